@@ -1,0 +1,1 @@
+//! Compute work on Intel GPUs through the i915 kernel interface.

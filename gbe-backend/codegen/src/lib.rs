@@ -1,0 +1,1 @@
+//! Gen IR, its optimiser and the code generator.

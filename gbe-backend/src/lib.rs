@@ -1,0 +1,1 @@
+//! The compiler executable: OpenCL C through LLVM to Gen code.

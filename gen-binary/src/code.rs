@@ -1,0 +1,93 @@
+//! A kernel's machine code, and what a thread expects to find when it starts.
+//!
+//! A thread's registers start as r0 (the hardware's header), then one register of 16-bit local
+//! ids for each of [`Code::local_id_dimensions`], then the cross-thread block.
+
+use serde::{Deserialize, Serialize};
+
+/// The size of a general register.
+pub const REGISTER_BYTES: u32 = 32;
+
+/// A value that the runtime writes into the cross-thread block. Dimensions count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Input {
+    /// Bytes of a by-value argument, from `offset` on.
+    Argument {
+        index: u16,
+        offset: u32,
+    },
+    /// The 64-bit GPU address of a surface; 0 for a null buffer.
+    Address(Surface),
+    /// Where a `__local` pointer argument's memory starts: past [`Code::local_bytes`], and
+    /// aligned as its [`ArgumentKind::Local`](crate::ArgumentKind::Local) asks.
+    LocalOffset {
+        index: u16,
+    },
+    WorkDimensions,
+    GlobalOffset(u8),
+    GlobalSize(u8),
+    /// The size of this walker's groups.
+    LocalSize(u8),
+    /// The local size that the application asked for, which a last, partial group falls short of.
+    EnqueuedLocalSize(u8),
+    GroupCount(u8),
+}
+
+/// The place of one input. All but `Argument` and `Address` are 32-bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Field {
+    pub input: Input,
+    /// From the start of the cross-thread block.
+    pub offset: u32,
+    pub bytes: u32,
+}
+
+/// Memory that the code reaches through the binding table: a raw buffer whose base is 4-byte
+/// aligned and whose size is below 4 GiB.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Surface {
+    /// The buffer argument with this index.
+    Argument(u16),
+    /// The program's [`Constants`](crate::Constants).
+    Constants,
+    /// Private memory: [`Code::private_bytes_per_lane`] times the SIMD width, for each of the
+    /// GPU's thread slots.
+    Private,
+}
+
+/// A compiled kernel.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Code {
+    /// Without the padding that instruction prefetch needs.
+    #[serde(skip)]
+    pub instructions: Vec<u8>,
+    /// Lanes per thread.
+    pub simd: u32,
+    /// How many of the X, Y and Z local ids the payload holds; at least 1.
+    pub local_id_dimensions: u32,
+    /// A multiple of [`REGISTER_BYTES`], possibly 0.
+    pub cross_thread_bytes: u32,
+    pub fields: Vec<Field>,
+    /// The binding table, in order. A buffer argument that is not here may still be reached by
+    /// its address, so every buffer argument must be resident.
+    pub surfaces: Vec<Surface>,
+    /// Local memory that the kernel itself declares, from offset 0.
+    pub local_bytes: u32,
+    pub private_bytes_per_lane: u32,
+    /// Room for spilled registers, before rounding to a size that the hardware can express.
+    pub scratch_bytes_per_thread: u32,
+    pub uses_barrier: bool,
+    pub statistics: Statistics,
+}
+
+/// Static counts that describe the code's quality.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Statistics {
+    pub instructions: u32,
+    pub registers: u32,
+    /// Messages that write registers to scratch.
+    pub spills: u32,
+    /// Messages that read them back.
+    pub fills: u32,
+    pub software_masks: bool,
+}

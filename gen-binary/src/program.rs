@@ -1,0 +1,70 @@
+//! A compiled program and the signatures of its kernels.
+
+use crate::Code;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ProgramKind {
+    /// The result of `clCompileProgram`: portable IR only.
+    Object,
+    /// The result of linking with `-create-library`: portable IR only.
+    Library,
+    Executable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Program {
+    pub kind: ProgramKind,
+    /// Identifies the compiler that made the code.
+    pub compiler: String,
+    /// The short name of the GPU family that the code is for.
+    pub target: String,
+    pub options: String,
+    /// LLVM bitcode from before built-ins are linked, from which a later release rebuilds the code.
+    #[serde(skip)]
+    pub portable: Vec<u8>,
+    pub constants: Constants,
+    pub kernels: Vec<Kernel>,
+}
+
+/// The program-scope data that all kernels share.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Constants {
+    #[serde(skip)]
+    pub bytes: Vec<u8>,
+    /// Offsets of 64-bit pointers within `bytes`, to which the loader adds the data's GPU address.
+    pub relocations: Vec<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kernel {
+    pub name: String,
+    /// The answer to `CL_KERNEL_ATTRIBUTES`.
+    pub attributes: String,
+    pub required_group_size: Option<[u32; 3]>,
+    pub arguments: Vec<Argument>,
+    pub code: Code,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Argument {
+    pub kind: ArgumentKind,
+    /// Empty unless the program was built with `-cl-kernel-arg-info`.
+    pub name: String,
+    pub type_name: String,
+    /// Any of `const`, `restrict` and `volatile`, separated by spaces.
+    pub type_qualifiers: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ArgumentKind {
+    /// A scalar, vector or struct.
+    Value {
+        bytes: u32,
+    },
+    Global,
+    Constant,
+    Local {
+        alignment: u32,
+    },
+}

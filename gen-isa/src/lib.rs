@@ -1,0 +1,1 @@
+//! The Gen instruction set.

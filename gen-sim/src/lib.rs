@@ -1,0 +1,1 @@
+//! A simulated GPU behind the i915 interface.

@@ -1,0 +1,1 @@
+//! Long validation runs and benchmarks.
