@@ -2,7 +2,10 @@
 #![forbid(unsafe_code)]
 
 mod code;
+pub mod features;
+pub mod options;
 mod program;
+pub mod protocol;
 
 pub use code::*;
 pub use program::*;

@@ -1,0 +1,64 @@
+//! The extensions and OpenCL C features on offer: the one list behind both the device's queries
+//! and the compiler's macros.
+
+use gen_device::Family;
+
+/// An extension or an optional OpenCL C feature.
+#[derive(Clone, Copy, Debug)]
+pub struct Feature {
+    pub name: &'static str,
+    /// Major, minor and patch.
+    pub version: (u32, u32, u32),
+    /// Kernels see it as a macro; other extensions concern only the API.
+    pub in_language: bool,
+    offered: fn(&Family) -> bool,
+}
+
+const fn api(name: &'static str) -> Feature {
+    Feature { name, version: (1, 0, 0), in_language: false, offered: |_| true }
+}
+
+const fn language(name: &'static str) -> Feature {
+    Feature { in_language: true, ..api(name) }
+}
+
+const fn optional(name: &'static str) -> Feature {
+    Feature { version: (3, 0, 0), ..language(name) }
+}
+
+impl Feature {
+    const fn when(self, offered: fn(&Family) -> bool) -> Feature {
+        Feature { offered, ..self }
+    }
+}
+
+const EXTENSIONS: &[Feature] = &[
+    api("cl_khr_icd"),
+    language("cl_khr_byte_addressable_store"),
+    language("cl_khr_global_int32_base_atomics"),
+    language("cl_khr_global_int32_extended_atomics"),
+    language("cl_khr_local_int32_base_atomics"),
+    language("cl_khr_local_int32_extended_atomics"),
+    language("cl_khr_fp64").when(|family| family.has_fp64),
+];
+
+const LANGUAGE_FEATURES: &[Feature] =
+    &[optional("__opencl_c_int64"), optional("__opencl_c_fp64").when(|family| family.has_fp64)];
+
+/// The major and minor OpenCL C versions of `CL_DEVICE_OPENCL_C_ALL_VERSIONS`.
+pub const LANGUAGE_VERSIONS: [(u32, u32); 4] = [(1, 0), (1, 1), (1, 2), (3, 0)];
+
+/// The answer to `CL_DEVICE_EXTENSIONS`.
+pub fn extensions(family: &Family) -> impl Iterator<Item = &'static Feature> {
+    EXTENSIONS.iter().filter(move |feature| (feature.offered)(family))
+}
+
+/// The answer to `CL_DEVICE_OPENCL_C_FEATURES`.
+pub fn language_features(family: &Family) -> impl Iterator<Item = &'static Feature> {
+    LANGUAGE_FEATURES.iter().filter(move |feature| (feature.offered)(family))
+}
+
+/// Whether the family has the extension or feature of this name.
+pub fn offers(family: &Family, name: &str) -> bool {
+    extensions(family).chain(language_features(family)).any(|feature| feature.name == name)
+}

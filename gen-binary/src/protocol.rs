@@ -1,0 +1,218 @@
+//! How the runtime and the `cruller` command talk to the compiler process.
+//!
+//! The compiler's standard input and standard error are one socket, over which it reads a
+//! [`Request`] and writes a [`Reply`]. A message is a zero byte and then counted sections: JSON,
+//! followed by the binary data that JSON leaves out. Any text before the zero is what a dying
+//! compiler had to say.
+
+use crate::Program;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::{fd::OwnedFd, unix::net::UnixStream};
+use std::path::Path;
+use std::process::{Child, Command};
+
+/// The compiler's file name. It is installed beside the driver's library.
+pub const COMPILER_FILE: &str = "cruller-gbe";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    /// What messages call the file; for a header, what `#include` calls it.
+    pub name: String,
+    #[serde(skip)]
+    pub text: Vec<u8>,
+}
+
+/// The [`Program::portable`] of an earlier job.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Portable(#[serde(skip)] pub Vec<u8>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Job {
+    /// From source to an executable.
+    Build(Source),
+    /// From source to an object. Of headers with one name, the first counts.
+    Compile { source: Source, headers: Vec<Source> },
+    /// From objects and libraries to an executable, or with `-create-library` to a library.
+    Link(Vec<Portable>),
+    /// From a program of another release, GPU or kind to an executable.
+    Rebuild(Portable),
+}
+
+/// A form of the program for people and tools to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Emit {
+    /// After linking the built-ins and optimising.
+    LlvmText,
+    LlvmBitcode,
+    GenIr,
+    Assembly,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    pub pci_id: u16,
+    /// As the user typed them.
+    pub options: String,
+    pub job: Job,
+    pub emit: Option<Emit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Failure {
+    InvalidOptions,
+    /// The program has errors, or the compiler died on it.
+    Build,
+    /// The compiler could not be started.
+    Unavailable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reply {
+    /// Warnings and errors. Never empty after a failure.
+    pub log: String,
+    pub program: Result<Program, Failure>,
+    /// What [`Request::emit`] asked for.
+    #[serde(skip)]
+    pub emitted: Vec<u8>,
+}
+
+impl Reply {
+    pub fn failed(failure: Failure, log: String) -> Reply {
+        Reply { log, program: Err(failure), emitted: Vec::new() }
+    }
+}
+
+/// Something that crosses the socket.
+pub trait Message: Serialize + DeserializeOwned {
+    /// The fields that JSON skips.
+    fn binary_fields(&mut self) -> Vec<&mut Vec<u8>>;
+
+    fn send(mut self, stream: &mut impl Write) -> io::Result<()> {
+        let mut json = serde_json::to_vec(&self)?;
+        let mut bytes = vec![0];
+        for section in [&mut json].into_iter().chain(self.binary_fields()) {
+            bytes.extend((section.len() as u64).to_le_bytes());
+            bytes.append(section);
+        }
+        stream.write_all(&bytes)
+    }
+
+    /// Reads one message, and adds whatever came before it to `preamble`.
+    fn receive(stream: &mut impl BufRead, preamble: &mut Vec<u8>) -> io::Result<Self> {
+        stream.read_until(0, preamble)?;
+        preamble.pop_if(|last| *last == 0).ok_or(io::ErrorKind::UnexpectedEof)?;
+        let mut message: Self = serde_json::from_slice(&read_section(stream)?)?;
+        for field in message.binary_fields() {
+            *field = read_section(stream)?;
+        }
+        Ok(message)
+    }
+}
+
+fn read_section(stream: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut length = [0; 8];
+    stream.read_exact(&mut length)?;
+    let length = u64::from_le_bytes(length);
+    let mut section = Vec::new();
+    if stream.take(length).read_to_end(&mut section)? as u64 != length {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    Ok(section)
+}
+
+impl Message for Request {
+    fn binary_fields(&mut self) -> Vec<&mut Vec<u8>> {
+        match &mut self.job {
+            Job::Build(source) => vec![&mut source.text],
+            Job::Compile { source, headers } => {
+                [source].into_iter().chain(headers).map(|file| &mut file.text).collect()
+            }
+            Job::Link(inputs) => inputs.iter_mut().map(|input| &mut input.0).collect(),
+            Job::Rebuild(input) => vec![&mut input.0],
+        }
+    }
+}
+
+impl Message for Reply {
+    fn binary_fields(&mut self) -> Vec<&mut Vec<u8>> {
+        let mut fields = vec![&mut self.emitted];
+        if let Ok(program) = &mut self.program {
+            fields.extend([&mut program.portable, &mut program.constants.bytes]);
+            fields.extend(program.kernels.iter_mut().map(|kernel| &mut kernel.code.instructions));
+        }
+        fields
+    }
+}
+
+/// Runs the executable `compiler` on one request. Whatever goes wrong is a failure with a log.
+pub fn run_compiler(compiler: &Path, request: Request) -> Reply {
+    let (mut socket, mut child) = match start(compiler) {
+        Ok(started) => started,
+        Err(error) => {
+            let log = format!("error: cannot start the compiler {}: {error}\n", compiler.display());
+            return Reply::failed(Failure::Unavailable, log);
+        }
+    };
+    // A compiler that stops reading may still have said why. The standard library sends with
+    // MSG_NOSIGNAL, so the application sees no SIGPIPE.
+    if request.send(&mut socket).is_err() {
+        socket.shutdown(std::net::Shutdown::Write).ok();
+    }
+    let mut last_words = Vec::new();
+    let reply = Reply::receive(&mut BufReader::new(socket), &mut last_words);
+    // Only a whole reply means success: the application may have reaped the child already.
+    let status = child.wait();
+    reply.unwrap_or_else(|error| {
+        let cause = status.map_or(error.to_string(), |status| status.to_string());
+        let last_words = String::from_utf8_lossy(&last_words);
+        let log = format!("{last_words}error: the compiler stopped without an answer ({cause})\n");
+        Reply::failed(Failure::Build, log)
+    })
+}
+
+fn start(compiler: &Path) -> io::Result<(UnixStream, Child)> {
+    let (ours, theirs) = UnixStream::pair()?;
+    let theirs = OwnedFd::from(theirs);
+    let child = Command::new(compiler)
+        .stdin(theirs.try_clone()?)
+        .stderr(theirs)
+        // What is preloaded into the application has no business in the compiler.
+        .env_remove("LD_PRELOAD")
+        .spawn()?;
+    Ok((ours, child))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn request(text: Vec<u8>) -> Request {
+        let source = Source { name: "é.cl".into(), text };
+        let job = Job::Compile { headers: vec![source.clone()], source };
+        Request { pci_id: 0x1912, options: "-w".into(), job, emit: Some(Emit::GenIr) }
+    }
+
+    #[test]
+    fn only_a_whole_message_is_received() {
+        let sent = request(vec![0, 0xff, 1]);
+        let mut bytes = b"noise".to_vec();
+        sent.clone().send(&mut bytes).unwrap();
+        let mut preamble = Vec::new();
+        assert_eq!(Request::receive(&mut &bytes[..], &mut preamble).unwrap(), sent);
+        assert_eq!(preamble, b"noise");
+        for length in 0..bytes.len() {
+            assert!(Request::receive(&mut &bytes[..length], &mut Vec::new()).is_err());
+        }
+    }
+
+    #[test]
+    fn a_missing_or_dying_compiler_gives_a_log() {
+        let missing = run_compiler(Path::new("/nonexistent/compiler"), request(Vec::new()));
+        assert_eq!(missing.program, Err(Failure::Unavailable));
+        assert!(missing.log.contains("/nonexistent/compiler"));
+        let died = run_compiler(Path::new("/bin/false"), request(vec![b' '; 1 << 20]));
+        assert_eq!(died.program, Err(Failure::Build));
+        assert!(died.log.contains("exit status: 1"), "{}", died.log);
+    }
+}
