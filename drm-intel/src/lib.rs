@@ -1,1 +1,3 @@
 //! Compute work on Intel GPUs through the i915 kernel interface.
+
+pub mod uapi;

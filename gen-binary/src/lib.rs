@@ -2,10 +2,12 @@
 #![forbid(unsafe_code)]
 
 mod code;
+mod container;
 pub mod features;
 pub mod options;
 mod program;
 pub mod protocol;
 
 pub use code::*;
+pub use container::*;
 pub use program::*;
