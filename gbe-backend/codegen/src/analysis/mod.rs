@@ -1,0 +1,3 @@
+//! Facts about a function that passes rely on.
+
+pub mod cfg;

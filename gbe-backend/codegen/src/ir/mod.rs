@@ -1,0 +1,294 @@
+//! Gen IR: SSA, with one scalar per lane in each value.
+//!
+//! Blocks take parameters in place of phis. Any control-flow graph is allowed, with any number of
+//! returns; block 0 is the entry and has no predecessor. Builders may emit naive code: the
+//! optimiser folds constants, shares common expressions, narrows 64-bit arithmetic whose high
+//! half is unused, merges neighbouring loads and stores, and deletes dead code.
+
+mod op;
+mod parse;
+mod print;
+mod types;
+mod verify;
+
+pub use op::*;
+pub use parse::ParseError;
+pub use types::{Const, Type};
+pub use verify::VerifyError;
+
+use smallvec::SmallVec;
+use std::ops::{Index, IndexMut};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(pub u32);
+
+impl Value {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlockId(pub u32);
+
+impl BlockId {
+    pub const ENTRY: BlockId = BlockId(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Values sort before constants, which is the order of a commutative operation's arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Operand {
+    Value(Value),
+    Const(Const),
+}
+
+impl Operand {
+    /// A constant of any type from its bits, which are cut to the type's width.
+    pub fn constant(ty: Type, bits: u64) -> Operand {
+        Operand::Const(Const::new(ty, bits))
+    }
+
+    pub fn i32(bits: u32) -> Operand {
+        Operand::constant(Type::I32, bits.into())
+    }
+
+    pub fn as_value(self) -> Option<Value> {
+        match self {
+            Operand::Value(value) => Some(value),
+            Operand::Const(_) => None,
+        }
+    }
+
+    pub fn as_const(self) -> Option<Const> {
+        match self {
+            Operand::Value(_) => None,
+            Operand::Const(constant) => Some(constant),
+        }
+    }
+
+    /// The zero-extended bits of a constant.
+    pub fn bits(self) -> Option<u64> {
+        self.as_const().map(Const::bits)
+    }
+}
+
+impl From<Value> for Operand {
+    fn from(value: Value) -> Operand {
+        Operand::Value(value)
+    }
+}
+
+impl From<Const> for Operand {
+    fn from(constant: Const) -> Operand {
+        Operand::Const(constant)
+    }
+}
+
+pub type Operands = SmallVec<[Operand; 3]>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Inst {
+    pub op: Op,
+    pub args: Operands,
+    pub results: SmallVec<[Value; 2]>,
+    /// Limits a memory access to the lanes where this is true. Results are undefined elsewhere.
+    pub guard: Option<Operand>,
+}
+
+impl Inst {
+    pub fn new(op: Op, args: &[Operand], results: &[Value]) -> Inst {
+        Inst { op, args: args.into(), results: results.into(), guard: None }
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = Operand> + '_ {
+        self.args.iter().copied().chain(self.guard)
+    }
+
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+        self.args.iter_mut().chain(&mut self.guard)
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Value> + '_ {
+        self.operands().filter_map(Operand::as_value)
+    }
+}
+
+/// A jump, with one argument for each parameter of its target.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edge {
+    pub target: BlockId,
+    pub args: Vec<Operand>,
+}
+
+impl Edge {
+    pub fn to(target: BlockId) -> Edge {
+        Edge { target, args: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Terminator {
+    Jump(Edge),
+    /// Takes the first edge where the condition is true.
+    Branch(Operand, [Edge; 2]),
+    #[default]
+    Return,
+}
+
+impl Terminator {
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Terminator::Jump(edge) => std::slice::from_ref(edge),
+            Terminator::Branch(_, edges) => edges,
+            Terminator::Return => &[],
+        }
+    }
+
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        match self {
+            Terminator::Jump(edge) => std::slice::from_mut(edge),
+            Terminator::Branch(_, edges) => edges,
+            Terminator::Return => &mut [],
+        }
+    }
+
+    pub fn condition(&self) -> Option<Operand> {
+        match self {
+            Terminator::Branch(condition, _) => Some(*condition),
+            _ => None,
+        }
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = Operand> + '_ {
+        let args = self.edges().iter().flat_map(|edge| edge.args.iter().copied());
+        self.condition().into_iter().chain(args)
+    }
+
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+        let (condition, edges): (_, &mut [Edge]) = match self {
+            Terminator::Branch(condition, edges) => (Some(condition), edges),
+            other => (None, other.edges_mut()),
+        };
+        condition.into_iter().chain(edges.iter_mut().flat_map(|edge| &mut edge.args))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Block {
+    pub params: Vec<Value>,
+    pub insts: Vec<Inst>,
+    pub terminator: Terminator,
+}
+
+impl Block {
+    pub fn successors(&self) -> impl Iterator<Item = BlockId> + '_ {
+        self.terminator.edges().iter().map(|edge| edge.target)
+    }
+
+    /// Every value that the instructions and the terminator read.
+    pub fn uses(&self) -> impl Iterator<Item = Value> + '_ {
+        let operands = self.insts.iter().flat_map(Inst::operands);
+        operands.chain(self.terminator.operands()).filter_map(Operand::as_value)
+    }
+
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+        self.insts.iter_mut().flat_map(Inst::operands_mut).chain(self.terminator.operands_mut())
+    }
+
+    /// The parameters, then the instructions' results.
+    pub fn definitions(&self) -> impl Iterator<Item = Value> + '_ {
+        self.params.iter().chain(self.insts.iter().flat_map(|inst| &inst.results)).copied()
+    }
+}
+
+/// One kernel, with everything inlined.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    pub name: String,
+    pub blocks: Vec<Block>,
+    /// Local memory that the kernel declares, from offset 0.
+    pub local_bytes: u32,
+    /// Private memory of one lane, from offset 0.
+    pub private_bytes: u32,
+    types: Vec<Type>,
+}
+
+impl Function {
+    /// A kernel whose entry block returns at once.
+    pub fn new(name: &str) -> Function {
+        Function {
+            name: name.to_owned(),
+            blocks: vec![Block::default()],
+            local_bytes: 0,
+            private_bytes: 0,
+            types: Vec::new(),
+        }
+    }
+
+    pub fn add_block(&mut self) -> BlockId {
+        self.blocks.push(Block::default());
+        BlockId(self.blocks.len() as u32 - 1)
+    }
+
+    /// Names a value, which the caller must then define.
+    pub fn add_value(&mut self, ty: Type) -> Value {
+        self.types.push(ty);
+        Value(self.types.len() as u32 - 1)
+    }
+
+    pub fn add_param(&mut self, block: BlockId, ty: Type) -> Value {
+        let value = self.add_value(ty);
+        self[block].params.push(value);
+        value
+    }
+
+    /// Appends an operation with one result, of type `ty`.
+    pub fn append(&mut self, block: BlockId, op: Op, ty: Type, args: &[Operand]) -> Operand {
+        let result = self.add_value(ty);
+        self[block].insts.push(Inst::new(op, args, &[result]));
+        result.into()
+    }
+
+    /// Appends an operation with no result.
+    pub fn append_effect(&mut self, block: BlockId, op: Op, args: &[Operand]) {
+        self[block].insts.push(Inst::new(op, args, &[]));
+    }
+
+    pub fn type_of(&self, operand: impl Into<Operand>) -> Type {
+        match operand.into() {
+            Operand::Value(value) => self.types[value.index()],
+            Operand::Const(constant) => constant.ty(),
+        }
+    }
+
+    /// One more than the highest value's number.
+    pub fn value_count(&self) -> usize {
+        self.types.len()
+    }
+
+    pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = BlockId> + use<> {
+        (0..self.blocks.len() as u32).map(BlockId)
+    }
+
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.blocks.iter().flat_map(|block| &block.insts)
+    }
+}
+
+impl Index<BlockId> for Function {
+    type Output = Block;
+
+    fn index(&self, block: BlockId) -> &Block {
+        &self.blocks[block.index()]
+    }
+}
+
+impl IndexMut<BlockId> for Function {
+    fn index_mut(&mut self, block: BlockId) -> &mut Block {
+        &mut self.blocks[block.index()]
+    }
+}

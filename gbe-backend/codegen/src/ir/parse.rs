@@ -1,0 +1,192 @@
+//! Reads the text form of Gen IR. A semicolon starts a comment.
+
+use super::*;
+use std::str::FromStr;
+
+/// Keeps a mistyped value number from sizing the table of types.
+const MAX_VALUE_NUMBER: u32 = 1 << 24;
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: cannot read `{text}`")]
+pub struct ParseError {
+    pub line: usize,
+    pub text: String,
+}
+
+impl FromStr for Function {
+    type Err = ParseError;
+
+    fn from_str(source: &str) -> Result<Function, ParseError> {
+        let mut function = Function::new("");
+        function.blocks.clear();
+        for (index, text) in source.lines().enumerate() {
+            let code = text.split(';').next().unwrap_or_default();
+            let words: Vec<&str> =
+                code.split([' ', '\t', ',', '(', ')']).filter(|word| !word.is_empty()).collect();
+            read_line(&mut function, &words)
+                .ok_or_else(|| ParseError { line: index + 1, text: text.trim().to_owned() })?;
+        }
+        Ok(function)
+    }
+}
+
+fn read_line(function: &mut Function, words: &[&str]) -> Option<()> {
+    match words {
+        [] => {}
+        ["kernel", name, "local", local, "private", private] => {
+            function.name = (*name).to_owned();
+            function.local_bytes = local.parse().ok()?;
+            function.private_bytes = private.parse().ok()?;
+        }
+        [label, params @ .., ":"] => read_label(function, label, params)?,
+        [label] if label.ends_with(':') => read_label(function, label.strip_suffix(':')?, &[])?,
+        ["return" | "jump" | "branch", ..] => {
+            function.blocks.last_mut()?.terminator = terminator(words)?;
+        }
+        _ => {
+            let inst = read_inst(function, words)?;
+            function.blocks.last_mut()?.insts.push(inst);
+        }
+    }
+    Some(())
+}
+
+fn read_label(function: &mut Function, label: &str, params: &[&str]) -> Option<()> {
+    let block = function.add_block();
+    function[block].params = define(function, params)?;
+    (block_id(label)? == block).then_some(())
+}
+
+fn read_inst(function: &mut Function, words: &[&str]) -> Option<Inst> {
+    let (results, rest) = match words.iter().position(|&word| word == "=") {
+        Some(equals) => (define(function, &words[..equals])?, &words[equals + 1..]),
+        None => (Vec::new(), words),
+    };
+    let (rest, guard) = match rest {
+        [rest @ .., "if", guard] => (rest, Some(operand(guard)?)),
+        _ => (rest, None),
+    };
+    let (name, args) = rest.split_first()?;
+    let args = args.iter().map(|word| operand(word)).collect::<Option<_>>()?;
+    Some(Inst { op: op(name)?, args, results: results.into(), guard })
+}
+
+fn define(function: &mut Function, words: &[&str]) -> Option<Vec<Value>> {
+    let define_one = |word: &&str| {
+        let (name, ty) = word.split_once(':')?;
+        let value = operand(name)?.as_value().filter(|value| value.0 < MAX_VALUE_NUMBER)?;
+        function.types.resize(function.types.len().max(value.index() + 1), Type::Bool);
+        function.types[value.index()] = Type::from_name(ty)?;
+        Some(value)
+    };
+    words.iter().map(define_one).collect()
+}
+
+fn terminator(words: &[&str]) -> Option<Terminator> {
+    let edges = |words: &[&str]| {
+        let mut edges: Vec<Edge> = Vec::new();
+        for word in words {
+            match block_id(word) {
+                Some(target) => edges.push(Edge::to(target)),
+                None => edges.last_mut()?.args.push(operand(word)?),
+            }
+        }
+        Some(edges)
+    };
+    match words {
+        ["return"] => Some(Terminator::Return),
+        ["jump", rest @ ..] => {
+            let [edge] = edges(rest)?.try_into().ok()?;
+            Some(Terminator::Jump(edge))
+        }
+        ["branch", condition, rest @ ..] => {
+            Some(Terminator::Branch(operand(condition)?, edges(rest)?.try_into().ok()?))
+        }
+        _ => None,
+    }
+}
+
+fn block_id(word: &str) -> Option<BlockId> {
+    word.strip_prefix('b')?.parse().ok().map(BlockId)
+}
+
+fn operand(word: &str) -> Option<Operand> {
+    if let Some(number) = word.strip_prefix('%') {
+        return Some(Value(number.parse().ok()?).into());
+    }
+    let (digits, ty) = word.split_once(':')?;
+    let bits = match digits.strip_prefix("0x") {
+        Some(hex) => u64::from_str_radix(hex, 16).ok()?,
+        None => digits.parse::<i64>().ok()? as u64,
+    };
+    Some(Operand::constant(Type::from_name(ty)?, bits))
+}
+
+fn op(word: &str) -> Option<Op> {
+    let parts: Vec<&str> = word.split('.').collect();
+    Some(match parts.as_slice() {
+        ["select"] => Op::Select,
+        ["pack"] => Op::Pack,
+        ["copy"] => Op::Copy,
+        ["lane_id"] => Op::LaneId,
+        ["thread_slot"] => Op::ThreadSlot,
+        ["cmp", cond] => Op::Cmp(Cond::from_name(cond)?),
+        ["local_id", axis] => Op::LocalId(axis.parse().ok()?),
+        ["group_id", axis] => Op::GroupId(axis.parse().ok()?),
+        ["load", rest @ ..] => Op::Load(access(rest)?),
+        ["store", rest @ ..] => Op::Store(access(rest)?),
+        ["atomic", op, place] => Op::Atomic(AtomicOp::from_name(op)?, space(place)?),
+        ["fence", scope @ ("local" | "global")] => Op::Fence { global: *scope == "global" },
+        ["barrier", scope @ ("local" | "global")] => Op::Barrier { global: *scope == "global" },
+        _ => (Alu::from_name(word).map(Op::Alu))
+            .or_else(|| Convert::from_name(word).map(Op::Convert))
+            .or_else(|| input(&parts).map(Op::Input))?,
+    })
+}
+
+fn input(parts: &[&str]) -> Option<Input> {
+    Some(match parts {
+        ["argument", index, offset] => {
+            Input::Argument { index: index.parse().ok()?, offset: offset.parse().ok()? }
+        }
+        ["address", name] => Input::Address(surface(name)?),
+        ["local_offset", index] => Input::LocalOffset { index: index.parse().ok()? },
+        ["work_dimensions"] => Input::WorkDimensions,
+        ["global_offset", axis] => Input::GlobalOffset(axis.parse().ok()?),
+        ["global_size", axis] => Input::GlobalSize(axis.parse().ok()?),
+        ["local_size", axis] => Input::LocalSize(axis.parse().ok()?),
+        ["enqueued_local_size", axis] => Input::EnqueuedLocalSize(axis.parse().ok()?),
+        ["group_count", axis] => Input::GroupCount(axis.parse().ok()?),
+        _ => return None,
+    })
+}
+
+fn access(parts: &[&str]) -> Option<Access> {
+    let [place, align, flags @ ..] = parts else { return None };
+    let mut access = Access::new(space(place)?, align.parse().ok()?);
+    for flag in flags {
+        match *flag {
+            "volatile" => access.volatile = true,
+            "invariant" => access.invariant = true,
+            _ => return None,
+        }
+    }
+    Some(access)
+}
+
+fn space(name: &str) -> Option<Space> {
+    match name {
+        "flat" => Some(Space::Flat),
+        "local" => Some(Space::Local),
+        "private" => Some(Space::Private),
+        _ => surface(name).map(Space::Surface),
+    }
+}
+
+fn surface(name: &str) -> Option<Surface> {
+    match name {
+        "constants" => Some(Surface::Constants),
+        "interleaved" => Some(Surface::Private),
+        _ => name.strip_prefix("arg")?.parse().ok().map(Surface::Argument),
+    }
+}

@@ -1,0 +1,156 @@
+//! The text form of Gen IR, which `parse` reads back.
+
+use super::*;
+use std::fmt::{Display, Formatter, Result};
+
+impl Display for Value {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        write!(f, "%{}", self.0)
+    }
+}
+
+impl Display for BlockId {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        write!(f, "b{}", self.0)
+    }
+}
+
+impl Display for Operand {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Operand::Value(value) => value.fmt(f),
+            Operand::Const(c) if c.ty().is_integer() => {
+                write!(f, "{}:{}", c.signed(), c.ty().name())
+            }
+            Operand::Const(c) => write!(f, "{:#x}:{}", c.bits(), c.ty().name()),
+        }
+    }
+}
+
+fn surface_name(surface: Surface) -> String {
+    match surface {
+        Surface::Argument(index) => format!("arg{index}"),
+        Surface::Constants => "constants".into(),
+        Surface::Private => "interleaved".into(),
+    }
+}
+
+impl Display for Space {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Space::Surface(surface) => f.write_str(&surface_name(*surface)),
+            Space::Flat => f.write_str("flat"),
+            Space::Local => f.write_str("local"),
+            Space::Private => f.write_str("private"),
+        }
+    }
+}
+
+impl Display for Access {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let volatile = if self.volatile { ".volatile" } else { "" };
+        let invariant = if self.invariant { ".invariant" } else { "" };
+        write!(f, "{}.{}{volatile}{invariant}", self.space, self.align)
+    }
+}
+
+fn write_input(f: &mut Formatter<'_>, input: Input) -> Result {
+    match input {
+        Input::Argument { index, offset } => write!(f, "argument.{index}.{offset}"),
+        Input::Address(surface) => write!(f, "address.{}", surface_name(surface)),
+        Input::LocalOffset { index } => write!(f, "local_offset.{index}"),
+        Input::WorkDimensions => f.write_str("work_dimensions"),
+        Input::GlobalOffset(axis) => write!(f, "global_offset.{axis}"),
+        Input::GlobalSize(axis) => write!(f, "global_size.{axis}"),
+        Input::LocalSize(axis) => write!(f, "local_size.{axis}"),
+        Input::EnqueuedLocalSize(axis) => write!(f, "enqueued_local_size.{axis}"),
+        Input::GroupCount(axis) => write!(f, "group_count.{axis}"),
+    }
+}
+
+impl Display for Op {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let scope = |global| if global { "global" } else { "local" };
+        match *self {
+            Op::Alu(alu) => f.write_str(alu.name()),
+            Op::Cmp(cond) => write!(f, "cmp.{}", cond.name()),
+            Op::Convert(convert) => f.write_str(convert.name()),
+            Op::Select => f.write_str("select"),
+            Op::Pack => f.write_str("pack"),
+            Op::Copy => f.write_str("copy"),
+            Op::Input(input) => write_input(f, input),
+            Op::LocalId(axis) => write!(f, "local_id.{axis}"),
+            Op::GroupId(axis) => write!(f, "group_id.{axis}"),
+            Op::LaneId => f.write_str("lane_id"),
+            Op::ThreadSlot => f.write_str("thread_slot"),
+            Op::Load(access) => write!(f, "load.{access}"),
+            Op::Store(access) => write!(f, "store.{access}"),
+            Op::Atomic(op, space) => write!(f, "atomic.{}.{space}", op.name()),
+            Op::Fence { global } => write!(f, "fence.{}", scope(global)),
+            Op::Barrier { global } => write!(f, "barrier.{}", scope(global)),
+        }
+    }
+}
+
+fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+impl Display for Edge {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self.args.as_slice() {
+            [] => write!(f, "{}", self.target),
+            args => write!(f, "{}({})", self.target, list(args)),
+        }
+    }
+}
+
+impl Display for Terminator {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Terminator::Jump(edge) => write!(f, "jump {edge}"),
+            Terminator::Branch(condition, [yes, no]) => {
+                write!(f, "branch {condition}, {yes}, {no}")
+            }
+            Terminator::Return => f.write_str("return"),
+        }
+    }
+}
+
+impl Function {
+    fn typed(&self, values: &[Value]) -> String {
+        list(values.iter().map(|&value| format!("{value}:{}", self.type_of(value).name())))
+    }
+
+    pub(crate) fn describe(&self, inst: &Inst) -> String {
+        let mut text = inst.op.to_string();
+        if !inst.results.is_empty() {
+            text = format!("{} = {text}", self.typed(&inst.results));
+        }
+        if !inst.args.is_empty() {
+            text = format!("{text} {}", list(&inst.args));
+        }
+        match inst.guard {
+            Some(guard) => format!("{text} if {guard}"),
+            None => text,
+        }
+    }
+}
+
+impl Display for Function {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let Function { name, local_bytes, private_bytes, .. } = self;
+        writeln!(f, "kernel {name} local {local_bytes} private {private_bytes}")?;
+        for (id, block) in self.block_ids().zip(&self.blocks) {
+            match block.params.as_slice() {
+                [] => writeln!(f, "{id}:")?,
+                params => writeln!(f, "{id}({}):", self.typed(params))?,
+            }
+            for inst in &block.insts {
+                writeln!(f, "    {}", self.describe(inst))?;
+            }
+            writeln!(f, "    {}", block.terminator)?;
+        }
+        Ok(())
+    }
+}
