@@ -1,1 +1,116 @@
-//! Tests that reach the driver through the ICD loader.
+//! The harness of the tests that reach the driver through the ICD loader.
+//!
+//! The functions here panic with the driver's message, as a test wants. For results instead of
+//! panics, use [`device`]'s methods; for the C API, call `opencl_sys` with its raw handles.
+
+pub mod stack;
+
+pub use cl_client::{Argument, Buffer, Device, Error, Installation, Kernel, Local, Pod, Program};
+
+use stack::Settings;
+use std::fmt::{Debug, Display};
+use std::path::PathBuf;
+
+/// Build options that between them take a kernel down each path of the code generator.
+pub const VARIANTS: [&str; 5] = [
+    "-cruller-simd=8",
+    "-cruller-simd=16",
+    "-cruller-simd=16 -cruller-software-masks",
+    "-cruller-simd=16 -cruller-registers=48",
+    "-cruller-simd=8 -cruller-software-masks -cruller-registers=32",
+];
+
+#[track_caller]
+fn expect<T>(result: Result<T, impl Display>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
+    }
+}
+
+/// The device under test. Each thread has its own context, so one test's GPU reset spares the rest.
+pub fn device() -> Device {
+    thread_local!(static DEVICE: Device = open());
+    DEVICE.with(Device::clone)
+}
+
+fn open() -> Device {
+    let settings = Settings::read();
+    expect(settings.kernels());
+    let device = expect(Device::open());
+    if settings.other_driver.is_none() {
+        assert_eq!(expect(device.platform_name()), "Cruller", "run the tests with `cargo test`");
+    }
+    device
+}
+
+/// [`VARIANTS`], or just no options on another driver, which would refuse them.
+pub fn variants() -> &'static [&'static str] {
+    if expect(device().platform_name()) == "Cruller" { &VARIANTS } else { &[""] }
+}
+
+/// The freshly built command, driver, compiler and simulator.
+pub fn installation() -> Installation {
+    expect(Settings::read().kernels());
+    expect(Installation::current())
+}
+
+/// The path of a file in `kernels/`.
+pub fn kernel_path(file: &str) -> PathBuf {
+    expect(Settings::read().kernels()).join(file)
+}
+
+/// The text of a file in `kernels/`.
+#[track_caller]
+pub fn kernel_source(file: &str) -> String {
+    let path = kernel_path(file);
+    expect(std::fs::read_to_string(&path).map_err(|error| format!("{}: {error}", path.display())))
+}
+
+#[track_caller]
+pub fn build(source: &str, options: &str) -> Program {
+    expect(device().build(source, options))
+}
+
+#[track_caller]
+pub fn buffer<T: Pod>(data: &[T]) -> Buffer<T> {
+    expect(device().buffer(data))
+}
+
+#[track_caller]
+pub fn read<T: Pod>(buffer: &Buffer<T>) -> Vec<T> {
+    expect(buffer.read())
+}
+
+/// Runs a kernel and waits. An empty `local` leaves the group size to the driver.
+#[track_caller]
+pub fn run(
+    program: &Program,
+    kernel: &str,
+    arguments: &[&dyn Argument],
+    global: &[usize],
+    local: &[usize],
+) {
+    let outcome = program.kernel(kernel).and_then(|kernel| kernel.run(arguments, global, local));
+    expect(outcome.map_err(|error| format!("kernel {kernel}: {error}")));
+}
+
+/// Names the first few elements that differ, and counts the rest.
+pub fn compare<T: PartialEq + Debug>(actual: &[T], expected: &[T]) -> Result<(), String> {
+    if actual.len() != expected.len() {
+        return Err(format!("{} elements instead of {}", actual.len(), expected.len()));
+    }
+    let wrong: Vec<_> = (0..actual.len()).filter(|&i| actual[i] != expected[i]).collect();
+    if wrong.is_empty() {
+        return Ok(());
+    }
+    let describe = |&i: &usize| format!("[{i}] is {:?}, not {:?}", actual[i], expected[i]);
+    let first: Vec<_> = wrong.iter().take(4).map(describe).collect();
+    Err(format!("{} of {} elements are wrong: {}", wrong.len(), actual.len(), first.join("; ")))
+}
+
+/// Like `assert_eq!` on slices, with a message that stays short.
+#[track_caller]
+pub fn assert_same<T: PartialEq + Debug>(actual: &[T], expected: &[T], what: impl Display) {
+    expect(compare(actual, expected).map_err(|error| format!("{what}: {error}")));
+}

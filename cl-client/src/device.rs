@@ -1,0 +1,79 @@
+//! A device with a context and an in-order queue.
+
+use crate::loader::{call, create, query_text};
+use crate::{Error, Result};
+use opencl_sys::*;
+use std::{ptr, rc::Rc};
+
+/// Clones share the context and the queue.
+#[derive(Clone)]
+pub struct Device(Rc<Handles>);
+
+struct Handles {
+    platform: cl_platform_id,
+    device: cl_device_id,
+    context: cl_context,
+    queue: cl_command_queue,
+}
+
+impl Device {
+    /// Opens the first device of the first platform. `OCL_ICD_VENDORS` chooses the driver.
+    pub fn open() -> Result<Self> {
+        let (mut platform, mut device) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: each output has room for the one handle asked for, and each handle is used
+        // only after the call that made it has succeeded.
+        unsafe {
+            match call!(clGetPlatformIDs(1, &mut platform, ptr::null_mut())) {
+                Err(Error::Call { status: CL_PLATFORM_NOT_FOUND_KHR, .. }) => {
+                    return Err(Error::NoPlatform);
+                }
+                other => other?,
+            }
+            call!(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &mut device, ptr::null_mut()))?;
+            let context = create!(clCreateContext(ptr::null(), 1, &device, None, ptr::null_mut()))?;
+            let mut handles = Handles { platform, device, context, queue: ptr::null_mut() };
+            handles.queue = create!(clCreateCommandQueue(context, device, 0))?;
+            Ok(Self(Rc::new(handles)))
+        }
+    }
+
+    pub fn platform_name(&self) -> Result<String> {
+        // SAFETY: `query_text` passes a buffer of the size that it states.
+        query_text(|size, value, size_out| unsafe {
+            call!(clGetPlatformInfo(self.platform(), CL_PLATFORM_NAME, size, value, size_out))
+        })
+    }
+
+    pub fn name(&self) -> Result<String> {
+        // SAFETY: `query_text` passes a buffer of the size that it states.
+        query_text(|size, value, size_out| unsafe {
+            call!(clGetDeviceInfo(self.id(), CL_DEVICE_NAME, size, value, size_out))
+        })
+    }
+
+    pub fn platform(&self) -> cl_platform_id {
+        self.0.platform
+    }
+
+    pub fn id(&self) -> cl_device_id {
+        self.0.device
+    }
+
+    pub fn context(&self) -> cl_context {
+        self.0.context
+    }
+
+    pub fn queue(&self) -> cl_command_queue {
+        self.0.queue
+    }
+}
+
+impl Drop for Handles {
+    fn drop(&mut self) {
+        // SAFETY: these are our own references. The loader refuses a null queue.
+        unsafe {
+            let _ = call!(clReleaseCommandQueue(self.queue));
+            let _ = call!(clReleaseContext(self.context));
+        }
+    }
+}

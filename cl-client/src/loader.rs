@@ -1,0 +1,97 @@
+//! The ICD loader's entry points. It is opened at run time, so that `cruller doctor` and
+//! `cruller compile` work on a machine without one.
+
+use crate::{Error, Result};
+use libloading::Library;
+use opencl_sys::{CL_SUCCESS, cl_function_types as types, cl_int};
+use std::{ffi::c_void, ptr, sync::OnceLock};
+
+macro_rules! entry_points {
+    ($($name:ident: $type:ident,)*) => {
+        #[allow(non_snake_case)]
+        pub(crate) struct Loader {
+            $(pub $name: types::$type,)*
+            _library: Library,
+        }
+
+        fn open() -> std::result::Result<Loader, libloading::Error> {
+            // SAFETY: this is the system's ICD loader, and each symbol gets its Khronos type.
+            unsafe {
+                let library = Library::new("libOpenCL.so.1")?;
+                Ok(Loader { $($name: *library.get(stringify!($name))?,)* _library: library })
+            }
+        }
+    };
+}
+
+entry_points! {
+    clBuildProgram: clBuildProgram_t,
+    clCreateBuffer: clCreateBuffer_t,
+    clCreateCommandQueue: clCreateCommandQueue_t,
+    clCreateContext: clCreateContext_t,
+    clCreateKernel: clCreateKernel_t,
+    clCreateProgramWithBinary: clCreateProgramWithBinary_t,
+    clCreateProgramWithSource: clCreateProgramWithSource_t,
+    clEnqueueNDRangeKernel: clEnqueueNDRangeKernel_t,
+    clEnqueueReadBuffer: clEnqueueReadBuffer_t,
+    clFinish: clFinish_t,
+    clGetDeviceIDs: clGetDeviceIDs_t,
+    clGetDeviceInfo: clGetDeviceInfo_t,
+    clGetPlatformIDs: clGetPlatformIDs_t,
+    clGetPlatformInfo: clGetPlatformInfo_t,
+    clGetProgramBuildInfo: clGetProgramBuildInfo_t,
+    clGetProgramInfo: clGetProgramInfo_t,
+    clReleaseCommandQueue: clReleaseCommandQueue_t,
+    clReleaseContext: clReleaseContext_t,
+    clReleaseKernel: clReleaseKernel_t,
+    clReleaseMemObject: clReleaseMemObject_t,
+    clReleaseProgram: clReleaseProgram_t,
+    clSetKernelArg: clSetKernelArg_t,
+}
+
+pub(crate) fn loader() -> Result<&'static Loader> {
+    static LOADER: OnceLock<Result<Loader>> = OnceLock::new();
+    let describe = |error: libloading::Error| {
+        Error::Loader(std::error::Error::source(&error).unwrap_or(&error).to_string())
+    };
+    LOADER.get_or_init(|| open().map_err(describe)).as_ref().map_err(Error::clone)
+}
+
+pub(crate) fn check(function: &'static str, status: cl_int) -> Result<()> {
+    if status == CL_SUCCESS { Ok(()) } else { Err(Error::Call { function, status }) }
+}
+
+/// Calls an entry point that returns a status.
+macro_rules! call {
+    ($name:ident($($argument:expr),* $(,)?)) => {
+        $crate::loader::loader().and_then(|loader| {
+            let function = loader.$name.expect("found symbols are not null");
+            $crate::loader::check(stringify!($name), function($($argument),*))
+        })
+    };
+}
+
+/// Calls an entry point that returns an object, and its status through a last argument.
+macro_rules! create {
+    ($name:ident($($argument:expr),* $(,)?)) => {
+        $crate::loader::loader().and_then(|loader| {
+            let function = loader.$name.expect("found symbols are not null");
+            let mut status = 0;
+            let object = function($($argument,)* &mut status);
+            $crate::loader::check(stringify!($name), status).map(|()| object)
+        })
+    };
+}
+
+pub(crate) use {call, create};
+
+/// Runs a query that yields a string: once for its size, then for its bytes.
+pub(crate) fn query_text(
+    query: impl Fn(usize, *mut c_void, *mut usize) -> Result<()>,
+) -> Result<String> {
+    let mut size = 0;
+    query(0, ptr::null_mut(), &mut size)?;
+    let mut bytes = vec![0u8; size];
+    query(size, bytes.as_mut_ptr().cast(), ptr::null_mut())?;
+    Ok(String::from_utf8_lossy(&bytes).trim_end_matches('\0').to_owned())
+}

@@ -1,0 +1,108 @@
+//! Builds the driver stack, and starts programs on it.
+
+use anyhow::{Context, Result, ensure};
+use cl_client::Installation;
+use gen_device::Gpu;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+/// The ICD file of Debian's intel-opencl-icd.
+pub const INTEL_ICD: &str = "/etc/OpenCL/vendors/intel.icd";
+
+/// The GPU that is simulated unless another is asked for.
+pub const DEFAULT_GPU: &str = "skl";
+
+/// The variables that steer the tests.
+pub struct Settings {
+    kernels: Option<PathBuf>,
+    /// `CRULLER_TEST_ICD`: an ICD file or library to test instead of Cruller.
+    pub other_driver: Option<OsString>,
+    /// `CRULLER_TEST_GPU`: `real`, or the GPU to simulate.
+    pub gpu: Option<String>,
+}
+
+impl Settings {
+    pub fn read() -> Self {
+        Self {
+            kernels: env::var_os("OCL_KERNEL_PATH").map(PathBuf::from),
+            other_driver: env::var_os("CRULLER_TEST_ICD"),
+            gpu: env::var("CRULLER_TEST_GPU").ok(),
+        }
+    }
+
+    pub fn kernels(&self) -> Result<PathBuf> {
+        let advice = "OCL_KERNEL_PATH is not set: run `. utest/setenv.sh` before `cargo test`";
+        self.kernels.clone().context(advice)
+    }
+}
+
+/// The root of the checkout.
+pub fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("utests is inside the workspace")
+}
+
+/// The folder of the cargo profile that the running program was built in, such as `target/debug`.
+pub fn profile_folder() -> Result<PathBuf> {
+    let mut folder = Installation::current()?.command();
+    folder.pop();
+    Ok(folder)
+}
+
+/// Brings the command, driver, compiler and simulator in a profile's folder up to date.
+/// `cargo test` alone would not, since no test links them.
+pub fn build(folder: &Path) -> Result<Installation> {
+    let (target, profile) = folder.parent().zip(folder.file_name()).context("no target folder")?;
+    let status = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+        .current_dir(checkout())
+        .args(["build", "--quiet", "--target-dir"])
+        .arg(target)
+        .arg("--profile")
+        .arg(if profile == "debug" { OsStr::new("dev") } else { profile })
+        .args(["-p", "cruller", "-p", "cl-runtime", "-p", "gbe-backend", "-p", "gen-sim"])
+        .status()
+        .context("cannot run cargo")?;
+    ensure!(status.success(), "the driver stack did not build");
+    Ok(Installation::at(folder))
+}
+
+/// The first supported GPU of this machine that the user may open.
+pub fn real_gpu() -> Option<&'static Gpu> {
+    fs::read_dir("/dev/dri").ok()?.flatten().find_map(|node| {
+        let device = Path::new("/sys/class/drm").join(node.file_name()).join("device");
+        let usable = node.file_name().to_str()?.starts_with("renderD")
+            && fs::read_link(device.join("driver")).ok()?.ends_with("i915")
+            && fs::File::options().read(true).write(true).open(node.path()).is_ok();
+        Gpu::by_name(fs::read_to_string(device.join("device")).ok()?.trim()).filter(|_| usable)
+    })
+}
+
+/// A driver, and the GPU that it runs on.
+#[derive(Clone)]
+pub struct Target {
+    pub installation: Installation,
+    /// An ICD file or library.
+    pub driver: OsString,
+    /// `None` for this machine's own devices.
+    pub simulated_gpu: Option<String>,
+}
+
+impl Target {
+    /// A command that runs `program` here. On the simulator it fails if a rule is broken, and
+    /// writes `report`.
+    pub fn command(&self, program: impl AsRef<OsStr>, report: Option<&Path>) -> Command {
+        let mut command = Command::new(&program);
+        if let Some(gpu) = &self.simulated_gpu {
+            command = Command::new(self.installation.command());
+            command.args(["sim", "--gpu", gpu]);
+            if let Some(report) = report {
+                command.arg("--report").arg(report);
+            }
+            command.arg("--").arg(program);
+        }
+        // A test may itself be running on a simulator, which this one replaces.
+        command.env_remove("LD_PRELOAD").env("OCL_ICD_VENDORS", &self.driver);
+        command
+    }
+}
