@@ -53,6 +53,8 @@ pub enum Surface {
     /// Private memory: [`Code::private_bytes_per_lane`] times the SIMD width, for each of the
     /// GPU's thread slots.
     Private,
+    /// The launch's [`printf`](crate::printf) buffer.
+    Printf,
 }
 
 /// A compiled kernel.

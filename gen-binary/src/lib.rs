@@ -5,6 +5,7 @@ mod code;
 mod container;
 pub mod features;
 pub mod options;
+pub mod printf;
 mod program;
 pub mod protocol;
 

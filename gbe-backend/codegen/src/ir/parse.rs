@@ -186,6 +186,7 @@ fn space(name: &str) -> Option<Space> {
 fn surface(name: &str) -> Option<Surface> {
     match name {
         "constants" => Some(Surface::Constants),
+        "printf" => Some(Surface::Printf),
         "interleaved" => Some(Surface::Private),
         _ => name.strip_prefix("arg")?.parse().ok().map(Surface::Argument),
     }

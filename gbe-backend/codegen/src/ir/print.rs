@@ -31,6 +31,7 @@ fn surface_name(surface: Surface) -> String {
     match surface {
         Surface::Argument(index) => format!("arg{index}"),
         Surface::Constants => "constants".into(),
+        Surface::Printf => "printf".into(),
         Surface::Private => "interleaved".into(),
     }
 }
