@@ -1,3 +1,60 @@
 //! Compute work on Intel GPUs through the i915 kernel interface.
+//!
+//! [`discover`] finds [`Adapter`]s. Opening one gives a [`Device`]: an address space of its own,
+//! in which [`Buffer`]s live. An [`Engine`] records [`Launch`]es into batches and submits them.
 
+mod address;
+mod batch;
+mod buffer;
+mod cache;
+mod commands;
+mod device;
+mod discovery;
+mod engine;
+mod file;
+mod launch;
+mod state;
 pub mod uapi;
+
+pub use buffer::{Buffer, Placement};
+pub use device::Device;
+pub use discovery::{Adapter, Node, Refusal, discover};
+pub use engine::{Engine, Submission, Timestamp};
+pub use launch::{Binding, KERNEL_ALIGNMENT, KERNEL_PADDING, Launch, MAX_BINDINGS};
+
+use std::io;
+
+pub const PAGE_BYTES: u64 = 4096;
+/// The width of the GPU's timestamp counter.
+pub const TIMESTAMP_BITS: u32 = 36;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{call} failed: {source}")]
+    System { call: &'static str, source: io::Error },
+    #[error("the GPU has no room for {0} more bytes")]
+    OutOfMemory(u64),
+    #[error("the GPU was reset while it ran this context's work")]
+    Reset,
+    #[error("the kernel cancelled this context's work")]
+    Cancelled,
+}
+
+impl Error {
+    /// The error that the last system call of this thread left.
+    fn last(call: &'static str) -> Error {
+        Error::System { call, source: io::Error::last_os_error() }
+    }
+
+    pub fn is_out_of_memory(&self) -> bool {
+        match self {
+            Error::System { source, .. } => {
+                matches!(source.raw_os_error(), Some(libc::ENOMEM | libc::ENOSPC | libc::E2BIG))
+            }
+            Error::OutOfMemory(_) => true,
+            Error::Reset | Error::Cancelled => false,
+        }
+    }
+}
+
+pub type Result<T> = std::result::Result<T, Error>;

@@ -85,8 +85,7 @@ impl Program {
     /// When its kernels are described in a way that this release does not read, the result has
     /// no kernels and an empty `compiler`, and must be rebuilt from its portable IR.
     pub fn from_bytes(file: &[u8]) -> Result<Program, ContainerError> {
-        let elf = ElfFile64::<Endianness, _>::parse(file);
-        let elf = match elf {
+        let elf = match ElfFile64::<Endianness, _>::parse(file) {
             Ok(elf) => elf,
             Err(error) if file.starts_with(&elf::ELFMAG) => return Err(damaged(error)),
             Err(_) => return Err(ContainerError::Foreign),
@@ -97,11 +96,8 @@ impl Program {
         };
 
         let format = elf.section_by_name(FORMAT_SECTION).ok_or(ContainerError::Foreign)?;
-        let ([number, stored], Some((offset, _))) = (
-            <[[u8; 4]; 2]>::try_from(format.data().map_err(damaged)?.as_chunks().0)
-                .map_err(|_| damaged("no format number"))?,
-            format.file_range(),
-        ) else {
+        let words = format.data().map_err(damaged)?.as_chunks().0;
+        let (&[number, stored], Some((offset, _))) = (words, format.file_range()) else {
             return Err(damaged("no format number"));
         };
         if checksum(file, offset as usize + 4) != u32::from_le_bytes(stored) {
@@ -236,6 +232,7 @@ mod tests {
             name: name.into(),
             attributes: String::new(),
             required_group_size: Some([8, 1, 1]),
+            allows_partial_groups: false,
             arguments: vec![Argument {
                 kind: ArgumentKind::Global,
                 name: "größe".into(),

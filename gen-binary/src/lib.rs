@@ -4,6 +4,7 @@
 mod code;
 mod container;
 pub mod features;
+mod identity;
 pub mod options;
 pub mod printf;
 mod program;
@@ -11,4 +12,5 @@ pub mod protocol;
 
 pub use code::*;
 pub use container::*;
+pub use identity::*;
 pub use program::*;

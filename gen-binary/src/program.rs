@@ -3,6 +3,9 @@
 use crate::Code;
 use serde::{Deserialize, Serialize};
 
+/// The size of an [`ArgumentKind::Printf`] buffer.
+pub const PRINTF_BUFFER_BYTES: u32 = 4 << 20;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ProgramKind {
     /// The result of `clCompileProgram`: portable IR only.
@@ -15,7 +18,7 @@ pub enum ProgramKind {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Program {
     pub kind: ProgramKind,
-    /// Identifies the compiler that made the code.
+    /// The [`compiler_identity`](crate::compiler_identity) of the compiler that made the code.
     pub compiler: String,
     /// The short name of the GPU family that the code is for.
     pub target: String,
@@ -42,6 +45,8 @@ pub struct Kernel {
     /// The answer to `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
     pub required_group_size: Option<[u32; 3]>,
+    /// The local size need not divide the global size.
+    pub allows_partial_groups: bool,
     pub arguments: Vec<Argument>,
     pub code: Code,
 }
@@ -67,4 +72,12 @@ pub enum ArgumentKind {
     Local {
         alignment: u32,
     },
+    /// The global buffer that `printf` appends to: a last argument, which applications do not see.
+    ///
+    /// It holds [`PRINTF_BUFFER_BYTES`], and its first `u32` is the offset of the first free byte.
+    /// A call atomically adds its record's size to that, and writes the record if all of it fits.
+    /// A record is its own size as a `u32`, then each argument, the format first, as a `u32` size
+    /// and that many bytes, padded to a multiple of 4. A string is its 64-bit address within the
+    /// program's [`Constants`].
+    Printf,
 }

@@ -1,0 +1,85 @@
+//! Hands out ranges of GPU addresses.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+/// A best-fit allocator that merges neighbouring free ranges.
+#[derive(Debug)]
+pub(crate) struct Zone {
+    bounds: Range<u64>,
+    size_by_start: BTreeMap<u64, u64>,
+    by_size: BTreeSet<(u64, u64)>,
+}
+
+impl Zone {
+    pub fn new(bounds: Range<u64>) -> Zone {
+        let mut zone = Zone { bounds, size_by_start: BTreeMap::new(), by_size: BTreeSet::new() };
+        zone.insert(zone.bounds.start, zone.bounds.end - zone.bounds.start);
+        zone
+    }
+
+    pub fn bounds(&self) -> &Range<u64> {
+        &self.bounds
+    }
+
+    pub fn allocate(&mut self, size: u64) -> Option<u64> {
+        let &(free, start) = self.by_size.range((size, 0)..).next()?;
+        self.remove(start, free);
+        if free > size {
+            self.insert(start + size, free - size);
+        }
+        Some(start)
+    }
+
+    pub fn free(&mut self, mut start: u64, mut size: u64) {
+        if let Some(&after) = self.size_by_start.get(&(start + size)) {
+            self.remove(start + size, after);
+            size += after;
+        }
+        if let Some((&before, &length)) = self.size_by_start.range(..start).next_back()
+            && before + length == start
+        {
+            self.remove(before, length);
+            (start, size) = (before, size + length);
+        }
+        self.insert(start, size);
+    }
+
+    fn insert(&mut self, start: u64, size: u64) {
+        self.size_by_start.insert(start, size);
+        self.by_size.insert((size, start));
+    }
+
+    fn remove(&mut self, start: u64, size: u64) {
+        self.size_by_start.remove(&start);
+        self.by_size.remove(&(size, start));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn freed_neighbours_merge() {
+        let mut zone = Zone::new(100..130);
+        assert_eq!(
+            [10, 10, 10, 1].map(|size| zone.allocate(size)),
+            [Some(100), Some(110), Some(120), None]
+        );
+        zone.free(100, 10);
+        zone.free(120, 10);
+        assert_eq!(zone.allocate(11), None);
+        zone.free(110, 10);
+        assert_eq!(zone.allocate(30), Some(100));
+    }
+
+    #[test]
+    fn the_smallest_gap_that_fits_is_taken() {
+        let mut zone = Zone::new(0..100);
+        let starts = [20, 1, 5, 1].map(|size| zone.allocate(size).unwrap());
+        zone.free(starts[0], 20);
+        zone.free(starts[2], 5);
+        assert_eq!(zone.allocate(4), Some(starts[2]));
+    }
+}

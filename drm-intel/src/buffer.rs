@@ -1,0 +1,80 @@
+//! Memory that the CPU and the GPU share.
+
+use crate::device::Object;
+use crate::{Device, PAGE_BYTES, Result};
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+/// Where in the GPU's address space a buffer goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// Anywhere. The buffer may hold what an earlier one of the same device left.
+    Data,
+    /// Within 32 bits, as code and scratch must be.
+    Low,
+    /// At its CPU address, so that pointers mean the same on both sides.
+    Shared,
+}
+
+/// A GEM object, mapped and coherent. Batches keep it alive until the GPU has finished with it.
+#[derive(Debug)]
+pub struct Buffer {
+    device: Arc<Device>,
+    object: Object,
+    /// Where the buffer starts within its first page.
+    start: u64,
+    size: u64,
+}
+
+impl Buffer {
+    pub fn new(device: &Arc<Device>, size: u64, placement: Placement) -> Result<Buffer> {
+        let object = device.allocate(size, placement)?;
+        Ok(Buffer { device: device.clone(), object, start: 0, size })
+    }
+
+    /// Lets the GPU use the process's own memory in place.
+    ///
+    /// # Safety
+    /// The `size` bytes at `memory` must stay valid until the buffer is dropped.
+    pub unsafe fn import(device: &Arc<Device>, memory: NonNull<u8>, size: u64) -> Result<Buffer> {
+        let start = memory.as_ptr() as u64 % PAGE_BYTES;
+        // SAFETY: the pages that hold valid bytes are mapped, and none of them is page 0.
+        let object = unsafe {
+            device.import(memory.sub(start as usize), (start + size).next_multiple_of(PAGE_BYTES))
+        }?;
+        Ok(Buffer { device: device.clone(), object, start, size })
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub fn gpu_address(&self) -> u64 {
+        self.object.address + self.start
+    }
+
+    /// The buffer's bytes. The user orders its accesses against the GPU's.
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.object.memory.as_ptr().wrapping_add(self.start as usize)
+    }
+
+    /// The bytes of a buffer that nobody else, and so no batch, holds.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: the mapping covers `size` bytes, and `&mut self` excludes the GPU too.
+        unsafe { std::slice::from_raw_parts_mut(self.as_ptr(), self.size as usize) }
+    }
+
+    pub(crate) fn object(&self) -> &Object {
+        &self.object
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.device
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        self.device.release(self.object);
+    }
+}

@@ -1,0 +1,178 @@
+//! An open GPU: its address space and the life cycle of its objects.
+
+use crate::address::Zone;
+use crate::cache::{Cache, size_class};
+use crate::file::DrmFile;
+use crate::{Adapter, Error, PAGE_BYTES, Placement, Result, uapi};
+use std::ptr::NonNull;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// Base addresses of 0 reach this far: their size fields hold 2^20 - 1 pages.
+const LOW_LIMIT: u64 = (1 << 32) - PAGE_BYTES;
+/// Ordinary buffers stay below this, clear of the CPU addresses at which shared ones are pinned.
+const DATA_LIMIT: u64 = 1 << 40;
+
+/// A GEM object with its GPU address and its CPU mapping.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Object {
+    pub handle: u32,
+    pub size: u64,
+    pub address: u64,
+    pub memory: NonNull<u8>,
+    /// `None` for the application's own pages.
+    pub placement: Option<Placement>,
+}
+
+// SAFETY: the mapping belongs to the process, not to a thread.
+unsafe impl Send for Object {}
+// SAFETY: sharing an `Object` shares only the pointer's value.
+unsafe impl Sync for Object {}
+
+#[derive(Debug)]
+struct Heap {
+    low: Zone,
+    data: Zone,
+    cache: Cache<Object>,
+    /// Cached objects included.
+    allocated_bytes: u64,
+}
+
+/// One opening of an [`Adapter`]. Devices share nothing, not even released memory.
+#[derive(Debug)]
+pub struct Device {
+    adapter: Adapter,
+    pub(crate) file: DrmFile,
+    heap: Mutex<Heap>,
+}
+
+impl Device {
+    pub fn open(adapter: &Adapter) -> Result<Arc<Device>> {
+        let file = DrmFile::open(&adapter.path)
+            .map_err(|source| Error::System { call: "open", source })?;
+        // The lowest addresses stay unmapped, so that a kernel's null pointers hit nothing.
+        let low_end = (adapter.address_space_bytes / 4).min(LOW_LIMIT) / PAGE_BYTES * PAGE_BYTES;
+        let heap = Heap {
+            low: Zone::new((low_end / 4).next_multiple_of(PAGE_BYTES)..low_end),
+            data: Zone::new(low_end + PAGE_BYTES..adapter.address_space_bytes.min(DATA_LIMIT)),
+            cache: Cache::new(),
+            allocated_bytes: 0,
+        };
+        Ok(Arc::new(Device { adapter: adapter.clone(), file, heap: Mutex::new(heap) }))
+    }
+
+    pub fn adapter(&self) -> &Adapter {
+        &self.adapter
+    }
+
+    /// The present value of the counter that [`Timestamp`](crate::Timestamp)s record.
+    pub fn timestamp(&self) -> Result<u64> {
+        Ok(self.file.request(uapi::RegRead { offset: uapi::RENDER_TIMESTAMP, value: 0 })?.value)
+    }
+
+    fn heap(&self) -> MutexGuard<'_, Heap> {
+        self.heap.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn allocate(&self, size: u64, placement: Placement) -> Result<Object> {
+        if size > self.adapter.memory_bytes {
+            return Err(Error::OutOfMemory(size));
+        }
+        let size = size_class(size);
+        let mut heap = self.heap();
+        if placement == Placement::Data
+            && let Some(object) = heap.cache.take(size)
+        {
+            return Ok(object);
+        }
+        self.create(&mut heap, size, placement).or_else(|_| {
+            self.empty_cache(&mut heap);
+            self.create(&mut heap, size, placement)
+        })
+    }
+
+    fn create(&self, heap: &mut Heap, size: u64, placement: Placement) -> Result<Object> {
+        // Pages come only on first use, when running out would invite the kernel's OOM killer.
+        if heap.allocated_bytes + size > self.adapter.memory_bytes {
+            return Err(Error::OutOfMemory(size));
+        }
+        let handle = self.file.request(uapi::GemCreate { size, ..Default::default() })?.handle;
+        let memory = self.file.map(handle, size, self.adapter.maps_by_offset);
+        let memory = memory.inspect_err(|_| self.close(handle))?;
+        heap.allocated_bytes += size;
+        self.place(heap, Object { handle, size, address: 0, memory, placement: Some(placement) })
+    }
+
+    /// # Safety
+    /// The pages must stay mapped until the object is released.
+    pub(crate) unsafe fn import(&self, memory: NonNull<u8>, size: u64) -> Result<Object> {
+        let pages = uapi::GemUserptr { address: memory.as_ptr() as u64, size, flags: 0, handle: 0 };
+        // SAFETY: the caller keeps the pages for as long as the object.
+        let handle = unsafe { self.file.request_unchecked(pages) }?.handle;
+        // This pins the pages, so that read-only and device memory fail now, not in a submission.
+        let read_domains = uapi::DOMAIN_CPU;
+        let pinned =
+            self.file.request(uapi::GemSetDomain { handle, read_domains, write_domain: 0 });
+        pinned.inspect_err(|_| self.close(handle))?;
+        self.place(&mut self.heap(), Object { handle, size, address: 0, memory, placement: None })
+    }
+
+    /// Gives the object its GPU address, or destroys it.
+    fn place(&self, heap: &mut Heap, object: Object) -> Result<Object> {
+        let address = match object.placement {
+            Some(Placement::Low) => heap.low.allocate(object.size),
+            Some(Placement::Data) | None => heap.data.allocate(object.size),
+            Some(Placement::Shared) => Some(object.memory.as_ptr() as u64).filter(|&address| {
+                address >= heap.data.bounds().end
+                    && address + object.size <= self.adapter.address_space_bytes
+            }),
+        };
+        address.map(|address| Object { address, ..object }).ok_or_else(|| {
+            self.destroy(heap, object);
+            Error::OutOfMemory(object.size)
+        })
+    }
+
+    /// Takes back an object that the GPU has finished with.
+    pub(crate) fn release(&self, object: Object) {
+        let mut heap = self.heap();
+        if object.placement != Some(Placement::Data) {
+            return self.destroy(&mut heap, object);
+        }
+        let mut evicted = Vec::new();
+        heap.cache.put(object.size, object, |object| evicted.push(object));
+        for object in evicted {
+            self.destroy(&mut heap, object);
+        }
+    }
+
+    fn empty_cache(&self, heap: &mut Heap) {
+        while let Some(object) = heap.cache.take_oldest() {
+            self.destroy(heap, object);
+        }
+    }
+
+    fn destroy(&self, heap: &mut Heap, object: Object) {
+        self.close(object.handle);
+        if object.placement.is_some() {
+            heap.allocated_bytes -= object.size;
+            // SAFETY: `create` made this mapping, and its one owner has let go of it.
+            unsafe { libc::munmap(object.memory.as_ptr().cast(), object.size as usize) };
+        }
+        let mut zones = [&mut heap.low, &mut heap.data].into_iter();
+        if let Some(zone) = zones.find(|zone| zone.bounds().contains(&object.address)) {
+            zone.free(object.address, object.size);
+        }
+    }
+
+    fn close(&self, handle: u32) {
+        if let Err(error) = self.file.request(uapi::GemClose { handle, pad: 0 }) {
+            tracing::warn!("{error}");
+        }
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        self.empty_cache(&mut self.heap());
+    }
+}

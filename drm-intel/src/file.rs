@@ -1,0 +1,93 @@
+//! An open render node, and the system calls made on it.
+
+use crate::uapi::{self, Request};
+use crate::{Error, Result};
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::Path;
+use std::ptr::{self, NonNull};
+
+#[derive(Debug)]
+pub(crate) struct DrmFile(File);
+
+impl DrmFile {
+    pub fn open(path: &Path) -> io::Result<DrmFile> {
+        OpenOptions::new().read(true).write(true).open(path).map(DrmFile)
+    }
+
+    /// Makes a request, again if a signal interrupts it, and returns what the kernel wrote back.
+    ///
+    /// # Safety
+    /// Every address in `argument` must be valid for what the request does with it.
+    pub unsafe fn request_unchecked<R: Request>(&self, mut argument: R) -> Result<R> {
+        loop {
+            // SAFETY: `Request` promises the layout, and the caller the addresses within it.
+            if unsafe { libc::ioctl(self.0.as_raw_fd(), R::REQUEST as _, &raw mut argument) } == 0 {
+                return Ok(argument);
+            }
+            let source = io::Error::last_os_error();
+            if !matches!(source.raw_os_error(), Some(libc::EINTR | libc::EAGAIN)) {
+                return Err(Error::System { call: R::NAME, source });
+            }
+        }
+    }
+
+    pub fn request<R: Plain>(&self, argument: R) -> Result<R> {
+        // SAFETY: a plain request holds no address that the kernel follows.
+        unsafe { self.request_unchecked(argument) }
+    }
+
+    pub fn driver_name(&self) -> Result<String> {
+        let mut name = [0u8; 64];
+        let version = uapi::Version {
+            name: name.as_mut_ptr() as u64,
+            name_len: name.len() as u64,
+            ..Default::default()
+        };
+        // SAFETY: `name` has the stated capacity, and the other strings have none.
+        let length = unsafe { self.request_unchecked(version) }?.name_len as usize;
+        Ok(String::from_utf8_lossy(&name[..length.min(name.len())]).into_owned())
+    }
+
+    pub fn parameter(&self, param: i32) -> Result<u32> {
+        let mut value = 0u32;
+        // SAFETY: the kernel writes 32 bits to `value`.
+        unsafe { self.request_unchecked(uapi::GetParam { param, value: &raw mut value as u64 }) }?;
+        Ok(value)
+    }
+
+    /// Maps an object for cached access. The caller unmaps it.
+    pub fn map(&self, handle: u32, size: u64, by_offset: bool) -> Result<NonNull<u8>> {
+        let address = if by_offset {
+            let flags = uapi::MMAP_OFFSET_WB;
+            let offset =
+                self.request(uapi::GemMmapOffset { handle, flags, ..Default::default() })?.offset;
+            let (access, fd) = (libc::PROT_READ | libc::PROT_WRITE, self.0.as_raw_fd());
+            // SAFETY: a new mapping at an address of the kernel's choice overlaps nothing.
+            unsafe {
+                libc::mmap(ptr::null_mut(), size as _, access, libc::MAP_SHARED, fd, offset as _)
+            }
+        } else {
+            self.request(uapi::GemMmap { handle, size, ..Default::default() })?.address as *mut _
+        };
+        let mapped = NonNull::new(address.cast()).filter(|_| address != libc::MAP_FAILED);
+        mapped.ok_or_else(|| Error::last("mmap"))
+    }
+}
+
+/// A request that holds no address for the kernel to follow.
+pub(crate) trait Plain: Request {}
+
+impl Plain for uapi::ContextCreate {}
+impl Plain for uapi::ContextDestroy {}
+impl Plain for uapi::ContextGetParam {}
+impl Plain for uapi::ContextSetParam {}
+impl Plain for uapi::GemClose {}
+impl Plain for uapi::GemCreate {}
+impl Plain for uapi::GemMmap {}
+impl Plain for uapi::GemMmapOffset {}
+impl Plain for uapi::GemSetDomain {}
+impl Plain for uapi::GemWait {}
+impl Plain for uapi::RegRead {}
+impl Plain for uapi::ResetStats {}

@@ -1,0 +1,109 @@
+//! What one walker needs, and the payload that its threads start with.
+
+use crate::Buffer;
+use std::sync::Arc;
+
+/// The alignment of a kernel's first instruction.
+pub const KERNEL_ALIGNMENT: usize = 64;
+/// Instruction prefetch reads this far past a kernel's end.
+pub const KERNEL_PADDING: usize = 512;
+/// Higher binding-table indices have special meanings.
+pub const MAX_BINDINGS: usize = 240;
+
+const REGISTER_BYTES: u32 = 32;
+
+/// An entry of the binding table: a range of GPU addresses, below 4 GiB in size and possibly empty.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Binding {
+    pub address: u64,
+    pub bytes: u64,
+}
+
+/// A box of equally sized work-groups.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch<'a> {
+    /// A [`Placement::Low`](crate::Placement::Low) buffer.
+    pub code: &'a Arc<Buffer>,
+    pub code_offset: u32,
+    pub simd: u32,
+    pub local_id_dimensions: u32,
+    /// Whole registers.
+    pub cross_thread: &'a [u8],
+    pub bindings: &'a [Binding],
+    pub local_bytes: u32,
+    pub uses_barrier: bool,
+    pub group_size: [u32; 3],
+    pub first_group: [u32; 3],
+    /// One past the last group.
+    pub end_group: [u32; 3],
+}
+
+impl Launch<'_> {
+    pub(crate) fn items_per_group(&self) -> u32 {
+        self.group_size.iter().product()
+    }
+
+    pub(crate) fn threads_per_group(&self) -> u32 {
+        self.items_per_group().div_ceil(self.simd)
+    }
+
+    pub(crate) fn per_thread_bytes(&self) -> u32 {
+        self.local_id_dimensions * id_bytes(self.simd) as u32
+    }
+
+    pub(crate) fn payload_bytes(&self) -> usize {
+        self.cross_thread.len() + (self.threads_per_group() * self.per_thread_bytes()) as usize
+    }
+
+    /// Writes the cross-thread block, then each thread's local ids.
+    pub(crate) fn write_payload(&self, payload: &mut [u8]) {
+        let (shared, threads) =
+            payload[..self.payload_bytes()].split_at_mut(self.cross_thread.len());
+        shared.copy_from_slice(self.cross_thread);
+        write_local_ids(threads, self.simd, self.local_id_dimensions, self.group_size);
+    }
+}
+
+/// The room for one dimension's 16-bit ids.
+fn id_bytes(simd: u32) -> usize {
+    (simd * 2).max(REGISTER_BYTES) as usize
+}
+
+/// Lanes past the group's end, which never run, start counting again.
+fn write_local_ids(threads: &mut [u8], simd: u32, dimensions: u32, group_size: [u32; 3]) {
+    let mut id = [0u16; 3];
+    for thread in threads.chunks_exact_mut(id_bytes(simd) * dimensions as usize) {
+        for lane in 0..simd as usize {
+            for (dimension, id) in id.iter().enumerate().take(dimensions as usize) {
+                let at = dimension * id_bytes(simd) + 2 * lane;
+                thread[at..at + 2].copy_from_slice(&id.to_le_bytes());
+            }
+            for (id, size) in id.iter_mut().zip(group_size) {
+                *id += 1;
+                if u32::from(*id) < size {
+                    break;
+                }
+                *id = 0;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn local_ids_count_x_first() {
+        for simd in [8, 16, 32] {
+            let (stride, lanes) = (id_bytes(simd), simd as usize);
+            let mut payload = vec![0xff; 60usize.div_ceil(lanes) * 3 * stride];
+            write_local_ids(&mut payload, simd, 3, [5, 4, 3]);
+            for item in 0..60 {
+                let at = item / lanes * 3 * stride + item % lanes * 2;
+                let id = [0, 1, 2].map(|dimension| usize::from(payload[at + dimension * stride]));
+                assert_eq!(id, [item % 5, item / 5 % 4, item / 20]);
+            }
+        }
+    }
+}
