@@ -3,9 +3,6 @@
 use crate::Code;
 use serde::{Deserialize, Serialize};
 
-/// The size of an [`ArgumentKind::Printf`] buffer.
-pub const PRINTF_BUFFER_BYTES: u32 = 4 << 20;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ProgramKind {
     /// The result of `clCompileProgram`: portable IR only.
@@ -72,12 +69,4 @@ pub enum ArgumentKind {
     Local {
         alignment: u32,
     },
-    /// The global buffer that `printf` appends to: a last argument, which applications do not see.
-    ///
-    /// It holds [`PRINTF_BUFFER_BYTES`], and its first `u32` is the offset of the first free byte.
-    /// A call atomically adds its record's size to that, and writes the record if all of it fits.
-    /// A record is its own size as a `u32`, then each argument, the format first, as a `u32` size
-    /// and that many bytes, padded to a multiple of 4. A string is its 64-bit address within the
-    /// program's [`Constants`].
-    Printf,
 }
