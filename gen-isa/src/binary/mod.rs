@@ -1,0 +1,101 @@
+//! The binary form: 16 bytes, or 8 when compacted.
+
+mod compaction;
+mod decoder;
+mod encoder;
+mod layout;
+
+use gen_device::Encoding;
+
+use crate::Instruction;
+use layout::{Bits, COMPACTED};
+
+const FULL_BYTES: usize = 16;
+const COMPACT_BYTES: usize = 8;
+
+/// An instruction that the binary form cannot express.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("cannot encode `{instruction}`: {reason}")]
+pub struct EncodeError {
+    pub instruction: String,
+    pub reason: &'static str,
+}
+
+impl EncodeError {
+    pub(crate) fn new(instruction: &Instruction, reason: &'static str) -> Self {
+        Self { instruction: instruction.to_string(), reason }
+    }
+}
+
+/// Bytes that are not an instruction of the model.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("cannot decode {bits:#034x} at offset {offset:#x}: {reason}")]
+pub struct DecodeError {
+    pub offset: usize,
+    pub bits: u128,
+    pub reason: &'static str,
+}
+
+/// An instruction with its place in the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Decoded {
+    pub offset: usize,
+    /// 16, or 8 when compacted.
+    pub length: usize,
+    pub instruction: Instruction,
+}
+
+/// Appends one instruction to `code`. With `compact`, it takes 8 bytes where the tables allow.
+pub fn encode(
+    encoding: Encoding,
+    instruction: &Instruction,
+    compact: bool,
+    code: &mut Vec<u8>,
+) -> Result<(), EncodeError> {
+    let Encoding::Gen9 = encoding;
+    let bits = encoder::encode(instruction).map_err(|why| EncodeError::new(instruction, why))?;
+    let opcode = instruction.opcode;
+    let short = (compact && opcode.is_arithmetic())
+        .then(|| compaction::compact(bits, opcode.is_three_source()));
+    match short.flatten() {
+        Some(short) => code.extend(short.to_le_bytes()),
+        None => code.extend(bits.0.to_le_bytes()),
+    }
+    Ok(())
+}
+
+/// Reads the instruction at `offset`.
+pub fn decode(encoding: Encoding, code: &[u8], offset: usize) -> Result<Decoded, DecodeError> {
+    let Encoding::Gen9 = encoding;
+    let rest = code.get(offset..).unwrap_or_default();
+    let available = rest.len().min(FULL_BYTES);
+    let mut window = [0; FULL_BYTES];
+    window[..available].copy_from_slice(&rest[..available]);
+    let mut bits = Bits(u128::from_le_bytes(window));
+    let length = if bits.is_set(COMPACTED) { COMPACT_BYTES } else { FULL_BYTES };
+    bits.0 &= u128::MAX >> (8 * (FULL_BYTES - length));
+    let error = |reason| DecodeError { offset, bits: bits.0, reason };
+    if available < length {
+        return Err(error("the code ends within the instruction"));
+    }
+    let opcode = decoder::opcode(bits).map_err(error)?;
+    let full = match length {
+        COMPACT_BYTES => compaction::expand(bits, opcode.is_three_source()),
+        _ => bits,
+    };
+    let instruction = decoder::decode(opcode, full, length).map_err(error)?;
+    Ok(Decoded { offset, length, instruction })
+}
+
+/// Reads a whole program, up to the zeros that may pad it.
+pub fn decode_all(encoding: Encoding, code: &[u8]) -> Result<Vec<Decoded>, DecodeError> {
+    let end = code.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    let mut program = Vec::new();
+    let mut offset = 0;
+    while offset < end {
+        let decoded = decode(encoding, code, offset)?;
+        offset += decoded.length;
+        program.push(decoded);
+    }
+    Ok(program)
+}

@@ -1,0 +1,288 @@
+//! The two dwords that describe a message. Fields follow Mesa's `brw_eu.h` and Intel's decoder.
+
+use super::{
+    AtomicOp, Direction, Message, STATELESS_INDEX, STATELESS_NON_COHERENT_INDEX, SampleKind, Space,
+};
+use Direction::{Read, Write};
+
+const SAMPLER: u32 = 2;
+const GATEWAY: u32 = 3;
+const SPAWNER: u32 = 7;
+const CONSTANT_CACHE: u32 = 9;
+const DATA_CACHE_0: u32 = 10;
+const DATA_CACHE_1: u32 = 12;
+
+const BARRIER: u32 = 4;
+/// Tells the spawner not to free a URB handle, which compute threads do not own.
+const KEEP_URB: u32 = 1 << 4;
+const SCRATCH: u32 = 1 << 18;
+
+/// Message types of data cache 0 and the constant cache; a pair is for reading and for writing.
+mod port0 {
+    pub const BLOCK: [u32; 2] = [0x00, 0x08];
+    pub const UNALIGNED_BLOCK_READ: u32 = 0x01;
+    pub const DWORDS: [u32; 2] = [0x03, 0x0b];
+    pub const BYTES: [u32; 2] = [0x04, 0x0c];
+    pub const FENCE: u32 = 0x07;
+}
+
+/// Message types of data cache 1; a pair of atomics is for integers and for floats.
+mod port1 {
+    pub const UNTYPED: [u32; 2] = [0x01, 0x09];
+    pub const MEDIA_BLOCK: [u32; 2] = [0x04, 0x0a];
+    pub const TYPED: [u32; 2] = [0x05, 0x0d];
+    pub const ATOMIC: [u32; 2] = [0x02, 0x1b];
+    pub const TYPED_ATOMIC: u32 = 0x06;
+    pub const A64_SCATTERED: [u32; 2] = [0x10, 0x1a];
+    pub const A64_UNTYPED: [u32; 2] = [0x11, 0x19];
+    pub const A64_BLOCK: [u32; 2] = [0x14, 0x15];
+    pub const A64_ATOMIC: [u32; 2] = [0x12, 0x1d];
+}
+
+/// Descriptors that name no message of the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("unknown message {descriptor:#010x} to shared function {function}")]
+pub struct UnknownMessage {
+    pub function: u32,
+    pub descriptor: u32,
+}
+
+/// A message with its lengths, in registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Descriptor {
+    pub message: Message,
+    /// The payload's first register is a header.
+    pub header: bool,
+    pub payload: u8,
+    /// The second payload of a split send, which continues the first.
+    pub split_payload: u8,
+    pub response: u8,
+}
+
+impl Descriptor {
+    /// The usual form: a header only where one is required, and with `split` the data in the second
+    /// payload. Image messages get four coordinates; other lengths that the sender chooses are 0.
+    pub fn new(message: Message, split: bool) -> Self {
+        let shape = message.shape();
+        let four = if let Message::Sample { lanes, .. } = message { lanes / 2 } else { 4 };
+        let addresses = u8::from(shape.needs_header) + shape.addresses.unwrap_or(four);
+        let data = shape.data.unwrap_or(0);
+        Self {
+            message,
+            header: shape.needs_header,
+            payload: if split { addresses } else { addresses + data },
+            split_payload: if split { data } else { 0 },
+            response: shape.response.unwrap_or(if shape.needs_header { 0 } else { four }),
+        }
+    }
+
+    /// The descriptor and the extended descriptor.
+    pub fn encode(self) -> (u32, u32) {
+        let (function, control) = encode_message(self.message);
+        let lengths = u32::from(self.payload) << 25
+            | u32::from(self.response) << 20
+            | u32::from(self.header) << 19;
+        (lengths | control, u32::from(self.split_payload) << 6 | function)
+    }
+
+    pub fn decode(descriptor: u32, extended: u32) -> Result<Self, UnknownMessage> {
+        let function = extended & 0xf;
+        Ok(Self {
+            message: decode_message(function, descriptor)
+                .ok_or(UnknownMessage { function, descriptor })?,
+            header: descriptor >> 19 & 1 != 0,
+            payload: (descriptor >> 25 & 0xf) as u8,
+            split_payload: (extended >> 6 & 0xf) as u8,
+            response: (descriptor >> 20 & 0x1f) as u8,
+        })
+    }
+}
+
+/// A data-port message in `space`, whose type is `a32` on `port` or else `a64`.
+fn port(space: Space, port: u32, a32: u32, a64: u32, control: u32) -> (u32, u32) {
+    let (function, kind, index) = match space {
+        Space::Surface(index) => (port, a32, index),
+        Space::Constant(index) => (CONSTANT_CACHE, a32, index),
+        Space::A64 { coherent: true } => (DATA_CACHE_1, a64, STATELESS_INDEX),
+        Space::A64 { coherent: false } => (DATA_CACHE_1, a64, STATELESS_NON_COHERENT_INDEX),
+    };
+    (function, kind << 14 | control << 8 | u32::from(index))
+}
+
+fn encode_message(message: Message) -> (u32, u32) {
+    let is_a64 = |space: Space| space.address_bytes() == 8;
+    let image =
+        |surface, kind, control| port(Space::Surface(surface), DATA_CACHE_1, kind, 0, control);
+    let disabled = |channels: u8| u32::from(!channels & 0xf);
+    match message {
+        Message::Untyped { direction, space, lanes, channels } => {
+            let control = if lanes == 16 { 0x10 } else { 0x20 } | disabled(channels);
+            let way = direction as usize;
+            port(space, DATA_CACHE_1, port1::UNTYPED[way], port1::A64_UNTYPED[way], control)
+        }
+        Message::ByteScattered { direction, space, lanes, bytes } => {
+            let wide = u32::from(lanes == 16) << if is_a64(space) { 4 } else { 0 };
+            let (way, control) = (direction as usize, wide | bytes.ilog2() << 2);
+            port(space, DATA_CACHE_0, port0::BYTES[way], port1::A64_SCATTERED[way], control)
+        }
+        Message::Scattered { direction, space, lanes, bytes, count } => {
+            let wide = u32::from(lanes == 16);
+            let form = if is_a64(space) { wide << 4 | u32::from(bytes / 4) } else { 2 | wide };
+            let (way, control) = (direction as usize, form | count.ilog2() << 2);
+            port(space, DATA_CACHE_0, port0::DWORDS[way], port1::A64_SCATTERED[way], control)
+        }
+        Message::Atomic { op, space, lanes, bytes, returns } => {
+            let size = if is_a64(space) { bytes == 8 } else { lanes == 8 };
+            let control = u32::from(returns) << 5 | u32::from(size) << 4 | op as u32 & 0xf;
+            let float = usize::from(op.is_float());
+            port(space, DATA_CACHE_1, port1::ATOMIC[float], port1::A64_ATOMIC[float], control)
+        }
+        Message::Block { direction, space, bytes, aligned } => {
+            let control = match bytes {
+                256 => 3 << 3 | 4,
+                _ => {
+                    let size = if bytes == 16 { 0 } else { bytes.ilog2() - 3 };
+                    u32::from(is_a64(space) && !aligned) << 3 | size
+                }
+            };
+            let way = direction as usize;
+            let kind = if aligned { port0::BLOCK[way] } else { port0::UNALIGNED_BLOCK_READ };
+            port(space, DATA_CACHE_0, kind, port1::A64_BLOCK[way], control)
+        }
+        Message::Scratch { direction, offset, registers } => {
+            assert!(offset < 4096, "scratch messages reach 4096 registers");
+            let control = (direction as u32) << 17 | registers.ilog2() << 12 | u32::from(offset);
+            (DATA_CACHE_0, SCRATCH | control)
+        }
+        Message::Typed { direction, surface, channels, high_lanes } => {
+            let control = 0x10 << u32::from(high_lanes) | disabled(channels);
+            image(surface, port1::TYPED[direction as usize], control)
+        }
+        Message::TypedAtomic { op, surface, high_lanes, returns } => {
+            let control = u32::from(returns) << 5 | u32::from(high_lanes) << 4 | op as u32;
+            image(surface, port1::TYPED_ATOMIC, control)
+        }
+        Message::MediaBlock { direction, surface } => {
+            image(surface, port1::MEDIA_BLOCK[direction as usize], 0)
+        }
+        Message::Sample { kind, surface, sampler, lanes, returns_halves } => {
+            let form = u32::from(returns_halves) << 30 | u32::from(lanes / 8) << 17;
+            (SAMPLER, form | (kind as u32) << 12 | u32::from(sampler) << 8 | u32::from(surface))
+        }
+        Message::Fence { commit, flushes } => {
+            (DATA_CACHE_0, port0::FENCE << 14 | u32::from(commit) << 13 | u32::from(flushes) << 8)
+        }
+        Message::Barrier => (GATEWAY, BARRIER),
+        Message::EndOfThread => (SPAWNER, KEEP_URB),
+    }
+}
+
+fn decode_message(function: u32, descriptor: u32) -> Option<Message> {
+    let index = descriptor as u8;
+    let (kind, control) = (descriptor >> 14 & 0x1f, (descriptor >> 8 & 0x3f) as u8);
+    match function {
+        GATEWAY => (descriptor & 7 == BARRIER).then_some(Message::Barrier),
+        SPAWNER => (descriptor & 1 == 0).then_some(Message::EndOfThread),
+        SAMPLER => Some(Message::Sample {
+            kind: SampleKind::from_code(descriptor >> 12 & 0x1f)?,
+            surface: index,
+            sampler: control & 0xf,
+            lanes: [None, Some(8), Some(16), None][(descriptor >> 17 & 3) as usize]?,
+            returns_halves: descriptor >> 30 & 1 != 0,
+        }),
+        DATA_CACHE_0 if descriptor & SCRATCH != 0 => Some(Message::Scratch {
+            direction: if descriptor >> 17 & 1 == 0 { Read } else { Write },
+            offset: (descriptor & 0xfff) as u16,
+            registers: 1 << (descriptor >> 12 & 3),
+        }),
+        DATA_CACHE_0 => decode_port0(kind, control, Space::Surface(index)),
+        CONSTANT_CACHE if kind <= port0::DWORDS[0] => {
+            decode_port0(kind, control, Space::Constant(index))
+        }
+        DATA_CACHE_1 => decode_port1(kind, control, index),
+        _ => None,
+    }
+}
+
+fn direction(pair: [u32; 2], kind: u32) -> Option<Direction> {
+    pair.iter().position(|&candidate| candidate == kind).map(|way| [Read, Write][way])
+}
+
+fn block_bytes(control: u8) -> Option<u16> {
+    match control & 7 {
+        0 => Some(16),
+        size @ 2..=4 => Some(8 << size),
+        _ => None,
+    }
+}
+
+fn decode_port0(kind: u32, control: u8, space: Space) -> Option<Message> {
+    let (lanes, size) = (8 << (control & 1), 1 << (control >> 2 & 3));
+    if let Some(direction) = direction(port0::BLOCK, kind) {
+        Some(Message::Block { direction, space, bytes: block_bytes(control)?, aligned: true })
+    } else if kind == port0::UNALIGNED_BLOCK_READ {
+        Some(Message::Block {
+            direction: Read,
+            space,
+            bytes: block_bytes(control)?,
+            aligned: false,
+        })
+    } else if let Some(direction) = direction(port0::BYTES, kind) {
+        (size <= 4).then_some(Message::ByteScattered { direction, space, lanes, bytes: size })
+    } else if let Some(direction) = direction(port0::DWORDS, kind) {
+        Some(Message::Scattered { direction, space, lanes, bytes: 4, count: size })
+    } else {
+        let fence = Message::Fence { commit: control >> 5 != 0, flushes: control & 0x1f };
+        (kind == port0::FENCE).then_some(fence)
+    }
+}
+
+fn decode_port1(kind: u32, control: u8, surface: u8) -> Option<Message> {
+    let a64 = Space::A64 { coherent: surface == STATELESS_INDEX };
+    let channels = Some(!control & 0xf).filter(|&channels| channels != 0);
+    let (bit4, returns) = (control >> 4 & 1, control >> 5 != 0);
+    let untyped = |direction, space| {
+        let lanes = [None, Some(16), Some(8), None][usize::from(control >> 4)]?;
+        Some(Message::Untyped { direction, space, lanes, channels: channels? })
+    };
+    let op = |float: bool| AtomicOp::from_code(u32::from(float) << 4 | u32::from(control & 0xf));
+    let is_a64 = [port1::A64_SCATTERED, port1::A64_UNTYPED, port1::A64_BLOCK, port1::A64_ATOMIC]
+        .as_flattened()
+        .contains(&kind);
+    if is_a64 && !matches!(surface, STATELESS_INDEX | STATELESS_NON_COHERENT_INDEX) {
+        None
+    } else if let Some(direction) = direction(port1::UNTYPED, kind) {
+        untyped(direction, Space::Surface(surface))
+    } else if let Some(direction) = direction(port1::A64_UNTYPED, kind) {
+        untyped(direction, a64)
+    } else if let Some(direction) = direction(port1::A64_SCATTERED, kind) {
+        let (space, lanes, size) = (a64, 8 << bit4, 1 << (control >> 2 & 3));
+        match control & 3 {
+            0 if size <= 4 => Some(Message::ByteScattered { direction, space, lanes, bytes: size }),
+            form @ (1 | 2) => {
+                Some(Message::Scattered { direction, space, lanes, bytes: 4 * form, count: size })
+            }
+            _ => None,
+        }
+    } else if let Some(direction) = direction(port1::A64_BLOCK, kind) {
+        let (bytes, aligned) = match (control >> 3 & 3, control & 7) {
+            (form @ (0 | 1), _) => (block_bytes(control)?, form == 0),
+            (3, size @ 1..=4) => (16 << size, true),
+            _ => return None,
+        };
+        Some(Message::Block { direction, space: a64, bytes, aligned })
+    } else if port1::ATOMIC.contains(&kind) {
+        let (op, space) = (op(kind == port1::ATOMIC[1])?, Space::Surface(surface));
+        Some(Message::Atomic { op, space, lanes: 16 >> bit4, bytes: 4, returns })
+    } else if port1::A64_ATOMIC.contains(&kind) {
+        let op = op(kind == port1::A64_ATOMIC[1])?;
+        Some(Message::Atomic { op, space: a64, lanes: 8, bytes: 4 << bit4, returns })
+    } else if let Some(direction) = direction(port1::TYPED, kind) {
+        let high_lanes = [None, Some(false), Some(true), None][usize::from(control >> 4)]?;
+        Some(Message::Typed { direction, surface, channels: channels?, high_lanes })
+    } else if kind == port1::TYPED_ATOMIC {
+        Some(Message::TypedAtomic { op: op(false)?, surface, high_lanes: bit4 != 0, returns })
+    } else {
+        Some(Message::MediaBlock { direction: direction(port1::MEDIA_BLOCK, kind)?, surface })
+    }
+}

@@ -1,0 +1,267 @@
+//! Reads what the printer or `iga64 -d` writes.
+
+use std::collections::HashMap;
+use std::str::FromStr;
+
+use super::{EXTENDED_END_OF_THREAD, OPTION_NAMES};
+use crate::{
+    Arf, Assembler, Condition, DescriptorSource, Flag, Instruction, Label, MathFunction, Opcode,
+    Operand, Options, Place, Predicate, REGISTER_COUNT, Reduction, Region, Type,
+};
+
+/// A line that is not an instruction.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: cannot read `{text}`")]
+pub struct ParseError {
+    pub line: usize,
+    pub text: String,
+}
+
+/// Reads a program: on each line one label (`name:`) or one instruction, whose parts are
+/// separated by spaces. Jump targets are labels or byte distances; `//` starts a comment.
+pub fn parse(text: &str) -> Result<Assembler, ParseError> {
+    let mut parser = Parser::default();
+    for (index, line) in text.lines().enumerate() {
+        let line = line.split("//").next().unwrap_or_default().trim();
+        if let Some(name) = line.strip_suffix(':') {
+            let label = parser.label(name);
+            parser.code.place(label);
+        } else if !line.is_empty() && parser.instruction(line).is_none() {
+            return Err(ParseError { line: index + 1, text: line.to_owned() });
+        }
+    }
+    Ok(parser.code)
+}
+
+#[derive(Default)]
+struct Parser<'a> {
+    code: Assembler,
+    labels: HashMap<&'a str, Label>,
+}
+
+impl<'a> Parser<'a> {
+    fn label(&mut self, name: &'a str) -> Label {
+        *self.labels.entry(name).or_insert_with(|| self.code.label())
+    }
+
+    fn instruction(&mut self, line: &'a str) -> Option<()> {
+        let (body, options) = line.split_once('{').unwrap_or((line, "}"));
+        let mut words = body.split_whitespace().peekable();
+        let mut instruction = Instruction::bare(Opcode::Nop, 1);
+        if let Some(word) = words.next_if(|word| word.starts_with('(')) {
+            masks(&mut instruction, parenthesised(word)?)?;
+        }
+        mnemonic(&mut instruction, words.next()?)?;
+        if let Some(word) = words.next_if(|word| word.contains("|M")) {
+            let (lanes, first_lane) = parenthesised(word)?.split_once("|M")?;
+            (instruction.lanes, instruction.first_lane) = (number(lanes)?, number(first_lane)?);
+        }
+        if let Some(word) = words.next_if(|word| word.contains(")f") && !word.contains(':')) {
+            let (condition, flag) = word.strip_prefix('(')?.split_once(')')?;
+            instruction.flag = Flag::from_name(flag)?;
+            if condition != "eo" {
+                instruction.condition = Some(Condition::from_name(condition)?);
+            }
+        }
+        for name in options.strip_suffix('}')?.split(',').map(str::trim) {
+            if !matches!(name, "" | "Compacted" | "NoCompact") {
+                instruction.options |= OPTION_NAMES.iter().find(|(_, known)| *known == name)?.0;
+            }
+        }
+        let operands: Vec<&str> = words.collect();
+        if instruction.opcode.is_branch() {
+            return self.branch(instruction, &operands);
+        } else if instruction.opcode.is_send() {
+            send(&mut instruction, &operands)?;
+        } else {
+            arithmetic(&mut instruction, &operands)?;
+        }
+        self.code.push(instruction);
+        Some(())
+    }
+
+    fn branch(&mut self, mut instruction: Instruction, mut operands: &[&'a str]) -> Option<()> {
+        let register = |text: &str| {
+            let name = text.split([':', '<']).next()?;
+            Some(Operand::new(place(name, Type::D)?, Type::D, Region::SCALAR))
+        };
+        if instruction.opcode.is_call() {
+            instruction.dst = register(operands.split_off_first()?)?.strided(1);
+        }
+        if operands.len() != 1 + usize::from(instruction.opcode.has_uip()) {
+            return None;
+        }
+        let (jip, uip) = (operands[0], operands[operands.len() - 1]);
+        if let Some(source) = register(jip) {
+            instruction.src[0] = source;
+        } else if let Some(distance) = number(jip) {
+            instruction.jip = distance;
+            if instruction.opcode.has_uip() {
+                instruction.uip = number(uip)?;
+            }
+        } else {
+            let (jip, uip) = (self.label(jip), self.label(uip));
+            self.code.jump(instruction, jip, uip);
+            return Some(());
+        }
+        self.code.push(instruction);
+        Some(())
+    }
+}
+
+fn number<T: FromStr>(text: &str) -> Option<T> {
+    text.parse().ok()
+}
+
+fn integer(text: &str) -> Option<u64> {
+    match text.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => number::<i128>(text).map(|value| value as u64),
+    }
+}
+
+fn parenthesised(word: &str) -> Option<&str> {
+    word.strip_prefix('(')?.strip_suffix(')')
+}
+
+/// Removes `prefix` from `text`, and tells whether it was there.
+fn take(text: &mut &str, prefix: &str) -> bool {
+    text.strip_prefix(prefix).map(|rest| *text = rest).is_some()
+}
+
+fn masks(instruction: &mut Instruction, mut text: &str) -> Option<()> {
+    instruction.options.set(Options::NO_MASK, take(&mut text, "W&") || take(&mut text, "W"));
+    if !text.is_empty() {
+        let inverted = take(&mut text, "~");
+        let (flag, reduction) = text.split_at_checked("f0.0".len())?;
+        instruction.flag = Flag::from_name(flag)?;
+        let reduction = Reduction::from_name(reduction.trim_start_matches('.'))?;
+        instruction.predicate = Some(Predicate { reduction, inverted });
+    }
+    Some(())
+}
+
+fn mnemonic(instruction: &mut Instruction, word: &str) -> Option<()> {
+    let (name, suffix) = word.split_once('.').unwrap_or((word, ""));
+    instruction.opcode = Opcode::from_name(name)?;
+    match suffix {
+        _ if instruction.opcode == Opcode::Math => {
+            instruction.function = Some(MathFunction::from_name(suffix)?);
+        }
+        "b" if instruction.opcode.is_branch() => instruction.options |= Options::BRANCH_CONTROL,
+        "" => {}
+        _ => return None,
+    }
+    Some(())
+}
+
+fn send(instruction: &mut Instruction, operands: &[&str]) -> Option<()> {
+    let [dst, sources @ .., extended, descriptor] = operands else { return None };
+    let whole = |text: &str| {
+        let (name, ty) = text.split_once(':').unwrap_or((text, "ud"));
+        let ty = Type::from_name(ty)?;
+        Some(Operand::new(place(name, ty)?, ty, Region::SCALAR))
+    };
+    instruction.dst = whole(dst)?.strided(1);
+    if sources.len() != instruction.source_count() {
+        return None;
+    }
+    for (slot, source) in instruction.src.iter_mut().zip(sources) {
+        *slot = whole(source)?.retyped(Type::Ud);
+    }
+    let source = |text: &str, ignored: u32| match text.strip_prefix("a0.") {
+        Some(dword) => number(dword).map(DescriptorSource::Address),
+        None => Some(DescriptorSource::Immediate(integer(text)? as u32 & !ignored)),
+    };
+    instruction.extended_descriptor = source(extended, EXTENDED_END_OF_THREAD)?;
+    instruction.descriptor = source(descriptor, 0)?;
+    Some(())
+}
+
+fn arithmetic(instruction: &mut Instruction, mut operands: &[&str]) -> Option<()> {
+    if instruction.opcode.is_arithmetic() {
+        let mut dst = *operands.split_off_first()?;
+        instruction.options.set(Options::SATURATE, take(&mut dst, "(sat)"));
+        instruction.dst = operand(dst)?;
+    }
+    if operands.len() != instruction.source_count() {
+        return None;
+    }
+    for (slot, source) in instruction.src.iter_mut().zip(operands) {
+        *slot = operand(source)?;
+    }
+    Some(())
+}
+
+fn operand(text: &str) -> Option<Operand> {
+    let (mut text, ty) = text.rsplit_once(':')?;
+    let ty = Type::from_name(ty)?;
+    if let Some(bits) = immediate(text, ty) {
+        return Some(Operand::immediate(bits, ty));
+    }
+    let negate = take(&mut text, "-") || take(&mut text, "~");
+    let abs = take(&mut text, "(abs)");
+    let (name, region, extension) = if let Some((name, shape)) = text.split_once('<') {
+        (name, region(shape.strip_suffix('>')?)?, None)
+    } else if let Some((name, index)) = text.split_once(".mme") {
+        (name, Region::strided(1), Some(number(index)?))
+    } else {
+        (text.strip_suffix(".nomme")?, Region::strided(1), None)
+    };
+    Some(Operand { place: place(name, ty)?, ty, region, negate, abs, extension })
+}
+
+fn region(text: &str) -> Option<Region> {
+    let Some((rows, horizontal)) = text.split_once(',') else {
+        return Some(Region::strided(number(text.rsplit(';').next()?)?));
+    };
+    let (vertical, width) = match rows.split_once(';') {
+        Some((vertical, width)) => (number(vertical)?, width),
+        None => (Region::ROW_ADDRESSES, rows),
+    };
+    Some(Region::new(vertical, number(width).filter(|&width| width > 0)?, number(horizontal)?))
+}
+
+fn place(text: &str, ty: Type) -> Option<Place> {
+    if text == "null" {
+        return Some(Place::Null);
+    }
+    if let Some(inner) = text.strip_prefix("r[a0.") {
+        let inner = inner.strip_suffix(']')?;
+        let (address, offset) = inner.split_once(',').unwrap_or((inner, "0"));
+        return Some(Place::Indirect { address: number(address)?, offset: number(offset)? });
+    }
+    let (name, element) = text.split_once('.').unwrap_or((text, "0"));
+    let element = number(element).filter(|&element| element < 32 / ty.bytes())?;
+    let operand = match Arf::from_name(name) {
+        Some(register) => Operand::arf(register, element, ty),
+        None => {
+            let register = number(name.strip_prefix('r')?).filter(|&n| n < REGISTER_COUNT)?;
+            Operand::grf(register, element, ty)
+        }
+    };
+    Some(operand.place)
+}
+
+fn immediate(text: &str, ty: Type) -> Option<u64> {
+    if text.starts_with("0x") || !ty.is_float() {
+        return integer(text);
+    }
+    let (infinity, fraction_bits) = match ty {
+        Type::Hf => (0x7c00, 10),
+        Type::F => (0x7f80_0000, 23),
+        _ => (0x7ff << 52, 52),
+    };
+    let mut rest = text;
+    let sign = u64::from(take(&mut rest, "-")) << (8 * ty.bytes() - 1);
+    let quiet = take(&mut rest, "qnan");
+    if quiet || take(&mut rest, "snan") {
+        let payload = integer(parenthesised(rest)?)?;
+        return Some(sign | infinity | u64::from(quiet) << (fraction_bits - 1) | payload);
+    }
+    Some(match ty {
+        Type::Hf => half::f16::from_f64(number(text)?).to_bits().into(),
+        Type::F => number::<f32>(text)?.to_bits().into(),
+        _ => number::<f64>(text)?.to_bits(),
+    })
+}

@@ -1,0 +1,228 @@
+//! Writes instructions as text.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display, Formatter, Write};
+
+use super::{EXTENDED_END_OF_THREAD, OPTION_NAMES};
+use crate::{
+    Arf, Decoded, DescriptorSource, Instruction, Opcode, Operand, Options, Place, Predicate,
+    REGISTER_BYTES, Reduction, Region, Type,
+};
+
+/// A program with labels, one instruction a line. `iga64 -a` accepts it.
+pub fn listing(program: &[Decoded]) -> String {
+    let labels: BTreeSet<i64> = program
+        .iter()
+        .flat_map(|decoded| {
+            let origin = jump_origin(&decoded.instruction, decoded.offset);
+            jump_distances(&decoded.instruction).map(move |distance| origin + distance)
+        })
+        .collect();
+    let mut text = String::new();
+    let mut end = 0;
+    for &Decoded { offset, length, ref instruction } in program {
+        if labels.contains(&(offset as i64)) {
+            text += &format!("L{offset}:\n");
+        }
+        text +=
+            &format!("    {}\n", Line { instruction, offset: Some(offset), compact: length == 8 });
+        end = offset + length;
+    }
+    if labels.contains(&(end as i64)) {
+        text += &format!("L{end}:\n");
+    }
+    text
+}
+
+fn jump_origin(instruction: &Instruction, offset: usize) -> i64 {
+    if instruction.opcode == Opcode::Calla { 0 } else { offset as i64 }
+}
+
+fn jump_distances(instruction: &Instruction) -> impl Iterator<Item = i64> {
+    let jip =
+        (instruction.opcode.has_jip() && instruction.src[0].is_null()).then_some(instruction.jip);
+    jip.into_iter().chain(instruction.opcode.has_uip().then_some(instruction.uip)).map(i64::from)
+}
+
+/// Jump targets are byte distances, as `iga64 -n` writes them.
+impl Display for Instruction {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        Line { instruction: self, offset: None, compact: false }.fmt(out)
+    }
+}
+
+struct Line<'a> {
+    instruction: &'a Instruction,
+    /// With it, jump targets are labels.
+    offset: Option<usize>,
+    compact: bool,
+}
+
+impl Display for Line<'_> {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let instruction = self.instruction;
+        let opcode = instruction.opcode;
+        masks(out, instruction)?;
+        out.write_str(opcode.name())?;
+        if let Some(function) = instruction.function {
+            write!(out, ".{}", function.name())?;
+        }
+        if instruction.has(Options::BRANCH_CONTROL) {
+            out.write_str(".b")?;
+        }
+        if !matches!(opcode, Opcode::Illegal | Opcode::Nop | Opcode::Wait | Opcode::Jmpi) {
+            write!(out, " ({}|M{})", instruction.lanes, instruction.first_lane)?;
+        }
+        if opcode.is_send() {
+            send_operands(out, instruction)?;
+        } else if opcode.is_branch() {
+            self.branch_operands(out)?;
+        } else {
+            arithmetic_operands(out, instruction)?;
+        }
+        let named = OPTION_NAMES.iter().filter(|(option, _)| instruction.has(*option));
+        let names: Vec<_> =
+            named.map(|(_, name)| *name).chain(self.compact.then_some("Compacted")).collect();
+        if names.is_empty() { Ok(()) } else { write!(out, " {{{}}}", names.join(",")) }
+    }
+}
+
+impl Line<'_> {
+    fn branch_operands(&self, out: &mut Formatter) -> fmt::Result {
+        let instruction = self.instruction;
+        for register in [instruction.dst, instruction.src[0]] {
+            if !register.is_null() {
+                write!(out, " {}", Name(register))?;
+            }
+        }
+        jump_distances(instruction).try_for_each(|distance| match self.offset {
+            Some(offset) => write!(out, " L{}", jump_origin(instruction, offset) + distance),
+            None => write!(out, " {distance}"),
+        })
+    }
+}
+
+fn masks(out: &mut Formatter, instruction: &Instruction) -> fmt::Result {
+    let no_mask = instruction.has(Options::NO_MASK);
+    let Some(Predicate { reduction, inverted }) = instruction.predicate else {
+        return out.write_str(if no_mask { "(W) " } else { "" });
+    };
+    let (unmasked, not) = (if no_mask { "W&" } else { "" }, if inverted { "~" } else { "" });
+    let dot = if reduction == Reduction::None { "" } else { "." };
+    write!(out, "({unmasked}{not}{}{dot}{}) ", instruction.flag.name(), reduction.name())
+}
+
+fn send_operands(out: &mut Formatter, instruction: &Instruction) -> fmt::Result {
+    let whole = |operand: Operand| match operand.place {
+        Place::Grf(offset) => format!("r{}", usize::from(offset) / REGISTER_BYTES),
+        _ => Name(operand).to_string(),
+    };
+    write!(out, " {}:{}", whole(instruction.dst), instruction.dst.ty.name())?;
+    for &source in instruction.sources() {
+        write!(out, " {}", whole(source))?;
+    }
+    let end = if instruction.has(Options::END_OF_THREAD) { EXTENDED_END_OF_THREAD } else { 0 };
+    for (source, extra) in [(instruction.extended_descriptor, end), (instruction.descriptor, 0)] {
+        match source {
+            DescriptorSource::Immediate(value) => write!(out, " {:#X}", value | extra)?,
+            DescriptorSource::Address(dword) => write!(out, " a0.{dword}")?,
+        }
+    }
+    Ok(())
+}
+
+fn arithmetic_operands(out: &mut Formatter, instruction: &Instruction) -> fmt::Result {
+    if let Some(condition) = instruction.condition {
+        write!(out, " ({}){}", condition.name(), instruction.flag.name())?;
+    } else if instruction.writes_flag() {
+        write!(out, " (eo){}", instruction.flag.name())?;
+    }
+    if instruction.opcode.is_arithmetic() {
+        let dst = instruction.dst;
+        out.write_str(if instruction.has(Options::SATURATE) { " (sat)" } else { " " })?;
+        if instruction.is_macro() {
+            macro_register(out, dst)?;
+        } else {
+            write!(out, "{}<{}>", Name(dst), dst.region.vertical)?;
+        }
+        write!(out, ":{}", dst.ty.name())?;
+    }
+    for (index, &source) in instruction.sources().iter().enumerate() {
+        out.write_char(' ')?;
+        if source.negate {
+            out.write_char(if instruction.opcode.is_logic() { '~' } else { '-' })?;
+        }
+        if source.abs {
+            out.write_str("(abs)")?;
+        }
+        if instruction.is_macro() {
+            macro_register(out, source)?;
+        } else {
+            write!(out, "{}", Name(source))?;
+            region(out, source, instruction.opcode.is_three_source().then_some(index))?;
+        }
+        write!(out, ":{}", source.ty.name())?;
+    }
+    Ok(())
+}
+
+fn region(out: &mut Formatter, source: Operand, ternary_index: Option<usize>) -> fmt::Result {
+    let Region { vertical, width, horizontal } = source.region;
+    match ternary_index {
+        _ if source.is_immediate() => Ok(()),
+        Some(2) if width == 1 => write!(out, "<{vertical}>"),
+        Some(_) if width == 1 => write!(out, "<{};{vertical}>", 2 * u32::from(vertical)),
+        _ if vertical == Region::ROW_ADDRESSES => write!(out, "<{width},{horizontal}>"),
+        _ => write!(out, "<{vertical};{width},{horizontal}>"),
+    }
+}
+
+fn macro_register(out: &mut Formatter, operand: Operand) -> fmt::Result {
+    let name = Name(operand).to_string();
+    out.write_str(name.strip_suffix(".0").unwrap_or(&name))?;
+    match operand.extension {
+        Some(index) => write!(out, ".mme{index}"),
+        None => out.write_str(".nomme"),
+    }
+}
+
+/// An operand without its modifiers, region and type.
+struct Name(Operand);
+
+impl Display for Name {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let Operand { place, ty, .. } = self.0;
+        match place {
+            Place::Null => out.write_str("null"),
+            Place::Grf(offset) => {
+                let offset = usize::from(offset);
+                write!(out, "r{}.{}", offset / REGISTER_BYTES, offset % REGISTER_BYTES / ty.bytes())
+            }
+            Place::Arf(register @ (Arf::ChannelEnable | Arf::InstructionPointer), 0) => {
+                out.write_str(register.name())
+            }
+            Place::Arf(register, offset) => {
+                write!(out, "{}.{}", register.name(), usize::from(offset) / ty.bytes())
+            }
+            Place::Indirect { address, offset } => write!(out, "r[a0.{address},{offset}]"),
+            Place::Immediate(bits) => immediate(out, bits, ty),
+        }
+    }
+}
+
+/// Floats are written in decimal only where that is short and exact.
+fn immediate(out: &mut Formatter, bits: u64, ty: Type) -> fmt::Result {
+    let float = match ty {
+        Type::W => return write!(out, "{}", bits as i16),
+        Type::D => return write!(out, "{}", bits as i32),
+        Type::Q => return write!(out, "{}", bits as i64),
+        Type::F => f64::from(f32::from_bits(bits as u32)),
+        Type::Df => f64::from_bits(bits),
+        _ => f64::NAN,
+    };
+    if float.abs() < 1e6 && (float * 256.0).fract() == 0.0 {
+        write!(out, "{float:?}")
+    } else {
+        write!(out, "{bits:#X}")
+    }
+}

@@ -1,0 +1,92 @@
+//! Rules about sends.
+
+use std::ops::Range;
+
+use super::{Findings, Violation};
+use crate::{
+    Descriptor, Direction, Instruction, Message, Operand, Options, Place, REGISTER_BYTES,
+    REGISTER_COUNT,
+};
+
+/// Where the payload that ends a thread must start.
+const FIRST_END_OF_THREAD_REGISTER: usize = 112;
+
+fn registers(operand: Operand, count: u8) -> Range<usize> {
+    match operand.place {
+        Place::Grf(offset) => {
+            let first = usize::from(offset) / REGISTER_BYTES;
+            first..first + usize::from(count)
+        }
+        _ => 0..0,
+    }
+}
+
+fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
+    a.start.max(b.start) < a.end.min(b.end)
+}
+
+/// Checks a send against its decoded descriptor.
+pub fn validate_send(instruction: &Instruction, descriptor: &Descriptor) -> Vec<Violation> {
+    let mut findings = Findings::default();
+    let payload = registers(instruction.src[0], descriptor.payload);
+    let data = registers(instruction.src[1], descriptor.split_payload);
+    let response = registers(instruction.dst, descriptor.response);
+    let ends = instruction.has(Options::END_OF_THREAD);
+
+    let high =
+        |range: &Range<usize>| range.is_empty() || range.start >= FIRST_END_OF_THREAD_REGISTER;
+    findings.require(
+        !ends || high(&payload) && high(&data),
+        30,
+        "an EOT payload lies in r112 to r127",
+    );
+    findings.require(!ends || descriptor.response == 0, 30, "an EOT send has no response");
+    findings.require(
+        ends || descriptor.message != Message::EndOfThread,
+        30,
+        "a message to the spawner has EOT",
+    );
+    findings.require(!overlap(&payload, &data), 31, "the payloads of a split send are disjoint");
+    findings.require(
+        response.end < REGISTER_COUNT || !overlap(&response, &payload),
+        31,
+        "a response that overlaps its payload stays below r127",
+    );
+    let in_file = [&payload, &data, &response].iter().all(|range| range.end <= REGISTER_COUNT);
+    findings.require(in_file, 51, "payloads and responses end by r127");
+    let has_data = data.len() == descriptor.split_payload.into();
+    findings.require(has_data, 51, "a second payload has a register");
+    check_lengths(&mut findings, descriptor);
+
+    match descriptor.message {
+        Message::Barrier => {
+            findings.require(
+                instruction.has(Options::NO_MASK),
+                34,
+                "the barrier message is NoMask",
+            );
+        }
+        Message::Block { direction: Direction::Write, aligned, .. } => {
+            findings.require(aligned, 32, "block writes are 16-byte aligned");
+        }
+        Message::Untyped { direction: Direction::Write, channels, .. } => {
+            let from_x = (channels + 1).is_power_of_two();
+            findings.require(from_x, 51, "an untyped write's channels are x, xy, xyz or xyzw");
+        }
+        _ => {}
+    }
+    findings.0
+}
+
+fn check_lengths(findings: &mut Findings, descriptor: &Descriptor) {
+    let shape = descriptor.message.shape();
+    findings.require(descriptor.header || !shape.needs_header, 51, "the message has its header");
+    let sent = descriptor.payload + descriptor.split_payload;
+    let least =
+        u8::from(descriptor.header) + shape.addresses.unwrap_or(0) + shape.data.unwrap_or(0);
+    let fixed = shape.addresses.is_some() && shape.data.is_some();
+    let fits = descriptor.payload > 0 && if fixed { sent == least } else { sent >= least };
+    findings.require(fits, 51, "the payload has the message's length");
+    let fits = shape.response.is_none_or(|response| response == descriptor.response);
+    findings.require(fits, 51, "the response has the message's length");
+}

@@ -1,0 +1,95 @@
+//! The hardware's rules that the code alone can break. The numbers are those of
+//! `docs/simulator.md`.
+
+mod messages;
+mod operations;
+mod regions;
+
+use gen_device::Family;
+
+pub use messages::validate_send;
+
+use crate::{Decoded, Descriptor, DescriptorSource, Instruction, MathFunction, Opcode, Options};
+
+/// A broken rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("rule {rule}: {requirement}")]
+pub struct Violation {
+    pub rule: u8,
+    /// What the hardware demands.
+    pub requirement: &'static str,
+}
+
+#[derive(Default)]
+struct Findings(Vec<Violation>);
+
+impl Findings {
+    fn require(&mut self, holds: bool, rule: u8, requirement: &'static str) {
+        let violation = Violation { rule, requirement };
+        if !holds && !self.0.contains(&violation) {
+            self.0.push(violation);
+        }
+    }
+}
+
+/// Checks one instruction. A send whose descriptor is in a register needs [`validate_send`] too.
+pub fn validate(family: &Family, instruction: &Instruction) -> Vec<Violation> {
+    let mut findings = Findings::default();
+    operations::check_lanes(&mut findings, instruction);
+    if instruction.opcode.is_arithmetic() {
+        regions::check(&mut findings, instruction);
+        operations::check_arithmetic(&mut findings, family, instruction);
+    } else if instruction.opcode.is_send() {
+        let supported = family.has_split_send || !instruction.opcode.is_split_send();
+        findings.require(supported, 31, "this GPU has no split send");
+        if let (DescriptorSource::Immediate(descriptor), DescriptorSource::Immediate(extended)) =
+            (instruction.descriptor, instruction.extended_descriptor)
+        {
+            match Descriptor::decode(descriptor, extended) {
+                Ok(descriptor) => findings.0.extend(validate_send(instruction, &descriptor)),
+                Err(_) => findings.require(false, 51, "the descriptor names a known message"),
+            }
+        }
+    } else {
+        operations::check_control(&mut findings, instruction);
+    }
+    findings.0
+}
+
+/// Checks the rules about the instruction that directly follows `first` in the code.
+pub fn validate_successor(first: &Instruction, next: &Instruction) -> Vec<Violation> {
+    let mut findings = Findings::default();
+    if matches!(first.function, Some(MathFunction::Pow | MathFunction::Fdiv)) {
+        let wide =
+            next.opcode.is_arithmetic() && regions::registers_spanned(next.dst, next.lanes) > 1;
+        findings.require(!wide, 18, "no two-register destination directly follows pow or fdiv");
+    }
+    if first.opcode.is_call() {
+        let switches = next.opcode.is_arithmetic() && next.has(Options::SWITCH);
+        findings.require(switches, 25, "an ALU instruction with Switch follows each call");
+    }
+    findings.0
+}
+
+/// Checks a whole program, and gives each violation with its instruction.
+pub fn validate_program<'a>(
+    family: &Family,
+    program: &'a [Decoded],
+) -> Vec<(&'a Decoded, Violation)> {
+    let mut violations = Vec::new();
+    for (index, decoded) in program.iter().enumerate() {
+        let instruction = &decoded.instruction;
+        let mut findings = Findings(validate(family, instruction));
+        if let Some(next) = program.get(index + 1) {
+            findings.0.extend(validate_successor(instruction, &next.instruction));
+        }
+        let origin = if instruction.opcode == Opcode::Calla { 0 } else { decoded.offset };
+        for distance in [instruction.jip, instruction.uip] {
+            let target = origin.wrapping_add_signed(distance as isize);
+            let lands = program.binary_search_by_key(&target, |other| other.offset).is_ok();
+            findings.require(lands, 23, "a jump lands on an instruction");
+        }
+        violations.extend(findings.0.into_iter().map(|violation| (decoded, violation)));
+    }
+    violations
+}

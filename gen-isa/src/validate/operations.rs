@@ -1,0 +1,177 @@
+//! Rules about types, modifiers and particular opcodes. Sources: Mesa's `brw_eu_validate.c` and
+//! `brw_eu_emit.c`, and the Ivy Bridge manual, volume 4 part 3.
+
+use gen_device::Family;
+
+use super::Findings;
+use crate::{Arf, Instruction, Opcode, Operand, Options, Place, Type};
+
+pub fn check_lanes(findings: &mut Findings, instruction: &Instruction) {
+    let Instruction { lanes, first_lane, .. } = *instruction;
+    findings.require(
+        first_lane % lanes.max(1) == 0,
+        1,
+        "the first lane is a multiple of the execution size",
+    );
+    if instruction.predicate.is_some() || instruction.writes_flag() {
+        let end = 16 * (instruction.flag as u8 % 2) + first_lane + lanes;
+        findings.require(end <= 32, 1, "the lanes' flag bits lie within one flag register");
+    }
+}
+
+pub fn check_control(findings: &mut Findings, instruction: &Instruction) {
+    let unmasked = instruction.has(Options::NO_MASK);
+    match instruction.opcode {
+        Opcode::Jmpi => {
+            findings.require(instruction.lanes == 1 && unmasked, 23, "jmpi is scalar and NoMask");
+        }
+        Opcode::Goto => findings.require(
+            instruction.has(Options::BRANCH_CONTROL) == (instruction.uip <= 0),
+            23,
+            "goto has branch control exactly when it jumps backward",
+        ),
+        Opcode::Wait => {
+            findings.require(instruction.predicate.is_none(), 34, "wait has no predicate")
+        }
+        _ => {}
+    }
+}
+
+pub fn check_arithmetic(findings: &mut Findings, family: &Family, instruction: &Instruction) {
+    check_types(findings, family, instruction);
+    check_registers(findings, instruction);
+    let sources = instruction.sources();
+    let modified = sources.iter().any(|source| source.negate || source.abs);
+    let has_condition = instruction.condition.is_some();
+    let saturates = instruction.has(Options::SATURATE);
+    match instruction.opcode {
+        Opcode::Cmp | Opcode::Cmpn | Opcode::Csel => {
+            findings.require(has_condition, 52, "a comparison has a condition");
+        }
+        Opcode::Sel => findings.require(
+            has_condition != instruction.predicate.is_some(),
+            52,
+            "sel has either a predicate or a condition",
+        ),
+        Opcode::Mul if !sources[0].ty.is_float() => {
+            let [first, second] = [0, 1].map(|index| sources[index].ty.bytes());
+            findings.require(first.max(second) <= 4, 14, "mul has no 64-bit integer source");
+            findings.require(
+                second < 4 || first == 4,
+                14,
+                "a dword times a word has the dword in src0",
+            );
+            let truncates = first == 4 && instruction.dst.ty.bytes() <= 4;
+            let plain = !truncates || !(saturates || has_condition);
+            findings.require(plain, 14, "a dword multiply has no saturation and no condition");
+        }
+        Opcode::Math => check_math(findings, instruction, modified),
+        Opcode::Bfrev | Opcode::Bfe | Opcode::Bfi1 | Opcode::Bfi2 | Opcode::Addc | Opcode::Subb => {
+            findings.require(
+                !modified,
+                19,
+                "bit-field and carry instructions take no source modifier",
+            );
+        }
+        opcode if opcode.is_logic() => {
+            let defined = !saturates && sources.iter().all(|source| !source.abs);
+            findings.require(defined, 19, "logic instructions take neither abs nor saturation");
+        }
+        _ => {}
+    }
+}
+
+fn check_types(findings: &mut Findings, family: &Family, instruction: &Instruction) {
+    use Opcode::*;
+    let (dst, sources) = (instruction.dst.ty, instruction.sources());
+    let execution = instruction.execution_type();
+    for ty in sources.iter().map(|source| source.ty).chain([dst]) {
+        let native = match ty {
+            Type::Df => family.has_fp64,
+            Type::Q | Type::Uq => family.has_int64,
+            _ => true,
+        };
+        findings.require(native, 52, "the GPU has the 64-bit type");
+    }
+    let small = |ty: Type| ty.bytes() == 1 || ty == Type::Hf;
+    for source in sources {
+        let direct = small(source.ty) && dst.bytes() == 8 || small(dst) && source.ty.bytes() == 8;
+        findings.require(
+            !direct,
+            8,
+            "64-bit types do not convert directly to or from byte or half",
+        );
+        let agrees = source.ty.is_float() == execution.is_float()
+            && (source.ty == Type::Df) == (execution == Type::Df);
+        findings.require(
+            agrees,
+            52,
+            "sources are all integers, all doubles, or all floats and halves",
+        );
+    }
+    let dwords = execution.bytes() == 4 && !execution.is_float();
+    let supported = match instruction.opcode {
+        Not | And | Or | Xor | Shr | Shl | Asr | Avg => !execution.is_float() && !dst.is_float(),
+        Bfrev | Bfe | Bfi1 | Bfi2 | Addc | Subb | Mach => dwords,
+        Lzd | Fbh | Fbl | Cbit => !execution.is_float() && execution.bytes() <= 4,
+        Frc | Rndu | Rndd | Rnde | Rndz | Lrp => execution == Type::F,
+        Mad | Madm | Csel => execution.is_float(),
+        Add | Mul | Mac => !execution.is_float() || dst.is_float(),
+        _ => true,
+    };
+    findings.require(supported, 52, "the opcode supports its operands' types");
+}
+
+fn check_registers(findings: &mut Findings, instruction: &Instruction) {
+    let sources = instruction.sources();
+    if let [first, second] = sources {
+        let wide_immediate = second.is_immediate() && second.ty.bytes() == 8;
+        findings.require(!first.is_immediate(), 10, "of two sources, only src1 is an immediate");
+        findings.require(!wide_immediate, 10, "an immediate in src1 has at most 32 bits");
+        let architectural = matches!(second.place, Place::Arf(..));
+        findings.require(!architectural, 10, "src1 is not an architecture register");
+    }
+    findings.require(!sources.iter().any(|source| source.is_null()), 10, "no source is null");
+    for operand in sources.iter().chain([&instruction.dst]) {
+        if operand.is_accumulator() && !operand.ty.is_float() && operand.ty.bytes() == 4 {
+            let fits = matches!(operand.place, Place::Arf(Arf::Acc0, _)) && instruction.lanes <= 8;
+            findings.require(fits, 15, "the accumulator holds eight dword integers, in acc0");
+        }
+        if matches!(operand.place, Place::Arf(Arf::Control, _)) {
+            findings.require(instruction.has(Options::SWITCH), 21, "access to cr0 needs Switch");
+        }
+    }
+    if matches!(instruction.opcode, Opcode::Mach | Opcode::Addc | Opcode::Subb) {
+        findings.require(
+            instruction.lanes <= 8,
+            15,
+            "mach, addc and subb have at most eight lanes",
+        );
+    }
+}
+
+fn check_math(findings: &mut Findings, instruction: &Instruction, modified: bool) {
+    let Instruction { dst, lanes, .. } = *instruction;
+    let Some(function) = instruction.function else { return };
+    let execution = instruction.execution_type();
+    let general = |operand: &Operand| matches!(operand.place, Place::Grf(_) | Place::Immediate(_));
+    findings.require(
+        general(&dst) && instruction.sources().iter().all(general),
+        16,
+        "math uses directly addressed general registers",
+    );
+    findings.require(dst.region.vertical == 1 || dst.ty == Type::Hf, 16, "math writes at stride 1");
+    if function.is_integer() {
+        let dwords = matches!(execution, Type::D | Type::Ud) && dst.ty.bytes() == 4;
+        findings.require(dwords, 16, "integer division works on dwords");
+        findings.require(
+            lanes <= 8 && !modified,
+            16,
+            "integer division is SIMD8 without modifiers",
+        );
+    } else {
+        let typed = matches!(execution, Type::F | Type::Hf) || instruction.is_macro();
+        findings.require(typed && dst.ty.is_float(), 16, "math works on floats and halves");
+        findings.require(execution != Type::Hf || lanes <= 8, 16, "half math is SIMD8");
+    }
+}

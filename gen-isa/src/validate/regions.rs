@@ -1,0 +1,219 @@
+//! Rules about the registers that operands cover. Source: Mesa's `brw_eu_validate.c`.
+
+use super::Findings;
+use crate::{
+    Instruction, Opcode, Operand, Options, Place, REGISTER_BYTES, REGISTER_COUNT, Region, Type,
+};
+
+pub fn check(findings: &mut Findings, instruction: &Instruction) {
+    for &operand in instruction.sources().iter().chain([&instruction.dst]) {
+        check_extent(findings, operand, instruction.lanes);
+    }
+    if instruction.opcode.is_three_source() {
+        check_three_source(findings, instruction);
+    } else if !instruction.is_macro() {
+        for &source in instruction.sources().iter().filter(|source| !source.is_immediate()) {
+            check_source(findings, source, instruction.lanes);
+        }
+        check_destination(findings, instruction);
+        check_halves(findings, instruction);
+    }
+    check_overlap(findings, instruction);
+}
+
+/// The operand's byte offset in its register, where the instruction gives it.
+fn subregister(operand: Operand) -> Option<usize> {
+    match operand.place {
+        Place::Grf(offset) => Some(usize::from(offset) % REGISTER_BYTES),
+        Place::Arf(_, offset) => Some(offset.into()),
+        _ => None,
+    }
+}
+
+pub fn registers_spanned(operand: Operand, lanes: u8) -> usize {
+    operand
+        .grf_span(lanes)
+        .map_or(0, |span| span.end.div_ceil(REGISTER_BYTES) - span.start / REGISTER_BYTES)
+}
+
+fn check_extent(findings: &mut Findings, operand: Operand, lanes: u8) {
+    findings.require(
+        registers_spanned(operand, lanes) <= 2,
+        2,
+        "an operand covers at most two registers",
+    );
+    if let Some(span) = operand.grf_span(lanes) {
+        findings.require(span.end <= REGISTER_COUNT * REGISTER_BYTES, 2, "an operand ends by r127");
+        findings.require(
+            span.start % operand.ty.bytes() == 0,
+            2,
+            "an operand is aligned to its type",
+        );
+    }
+}
+
+fn check_source(findings: &mut Findings, source: Operand, lanes: u8) {
+    let Region { vertical, width, horizontal } = source.region;
+    findings.require(width <= lanes, 1, "a region is no wider than the execution size");
+    findings.require(width > 1 || horizontal == 0, 1, "width 1 needs horizontal stride 0");
+    if vertical == Region::ROW_ADDRESSES {
+        return;
+    }
+    findings.require(lanes > 1 || vertical == 0, 1, "a scalar instruction needs zero strides");
+    findings.require(
+        vertical != 0 || horizontal != 0 || width == 1,
+        1,
+        "two zero strides need width 1",
+    );
+    findings.require(
+        lanes != width || horizontal == 0 || vertical == width * horizontal,
+        1,
+        "a single row needs a vertical stride of width times horizontal stride",
+    );
+    if let Some(start) = subregister(source) {
+        let register = |lane| (start + source.lane_offset(lane)) / REGISTER_BYTES;
+        let width = usize::from(width.min(lanes));
+        let rows_fit = (0..usize::from(lanes))
+            .step_by(width)
+            .all(|row| register(row) == register(row + width - 1));
+        findings.require(rows_fit, 2, "a row of a source stays within one register");
+    }
+}
+
+fn is_raw_move(instruction: &Instruction) -> bool {
+    let source = instruction.src[0];
+    instruction.opcode == Opcode::Mov
+        && !instruction.has(Options::SATURATE)
+        && !(source.negate || source.abs || source.ty.is_vector())
+        && source.ty.bytes() == instruction.dst.ty.bytes()
+}
+
+fn has_type(instruction: &Instruction, ty: Type) -> bool {
+    instruction.dst.ty == ty || instruction.sources().iter().any(|source| source.ty == ty)
+}
+
+fn check_destination(findings: &mut Findings, instruction: &Instruction) {
+    let Instruction { dst, lanes, .. } = *instruction;
+    let step = dst.lane_offset(1);
+    let start = subregister(dst).unwrap_or(0);
+    findings.require(step != 0 || dst.is_null(), 1, "a destination's stride is not 0");
+    if let Some(vector) = instruction.sources().iter().find(|source| source.ty.is_vector()) {
+        findings.require(
+            start % 16 == 0,
+            10,
+            "a vector immediate needs a 16-byte-aligned destination",
+        );
+        findings.require(
+            step == vector.ty.bytes(),
+            10,
+            "a vector immediate fixes the destination's stride",
+        );
+    }
+    if lanes == 1 {
+        return;
+    }
+    let execution = instruction.execution_type().bytes();
+    let mixed_float = has_type(instruction, Type::F) && has_type(instruction, Type::Hf);
+    if dst.ty.bytes() == 1 && is_raw_move(instruction) {
+        return;
+    }
+    findings.require(step != 1, 3, "only a raw mov writes packed bytes");
+    if execution > dst.ty.bytes() && !mixed_float {
+        findings.require(
+            step == execution,
+            3,
+            "a narrow destination has the execution type's stride",
+        );
+        let aligned = start % execution <= usize::from(dst.ty.bytes() == 1);
+        findings.require(aligned, 3, "a narrow destination has the execution type's alignment");
+    }
+    if instruction.opcode == Opcode::Math && registers_spanned(dst, lanes) == 2 {
+        let even = start + step * usize::from(lanes / 2) == REGISTER_BYTES;
+        findings.require(even, 4, "math splits its destination evenly over two registers");
+    }
+}
+
+fn check_halves(findings: &mut Findings, instruction: &Instruction) {
+    let Instruction { dst, lanes, .. } = *instruction;
+    if lanes == 1 || !has_type(instruction, Type::Hf) {
+        return;
+    }
+    let (step, start) = (dst.lane_offset(1), subregister(dst).unwrap_or(0));
+    if !dst.ty.is_float() || instruction.sources().iter().any(|source| !source.ty.is_float()) {
+        let holds = instruction.opcode == Opcode::Cmp || step == 4 && start % 4 == 0;
+        findings.require(
+            holds,
+            8,
+            "conversions between integer and half need a dword-strided destination",
+        );
+    } else if has_type(instruction, Type::F) {
+        let packed_halves = dst.ty == Type::Hf && step == 2;
+        findings.require(
+            lanes <= 8 || !(packed_halves || dst.ty == Type::F),
+            8,
+            "mixed half and float is SIMD8 with a float or packed-half destination",
+        );
+        findings.require(
+            dst.ty != Type::Hf || step == 4 || packed_halves && start % 16 == 0,
+            8,
+            "a half made from a float is dword-strided, or packed and 16-byte aligned",
+        );
+    }
+}
+
+fn check_three_source(findings: &mut Findings, instruction: &Instruction) {
+    let Instruction { dst, lanes, .. } = *instruction;
+    for source in instruction.src {
+        let Place::Grf(start) = source.place else {
+            return findings.require(
+                false,
+                11,
+                "three-source instructions read general registers only",
+            );
+        };
+        let fits = match source.region.stride(lanes) {
+            Some(0) => source.ty != Type::Df || lanes <= 2,
+            Some(1) => start % 16 == 0,
+            _ => false,
+        };
+        findings.require(
+            fits,
+            11,
+            "a source is packed and 16-byte aligned, or a scalar other than a double",
+        );
+    }
+    let start = subregister(dst).unwrap_or(0);
+    // A scalar is encoded as one channel of an aligned row, and uses that channel's masks.
+    let uses_masks = !instruction.has(Options::NO_MASK)
+        || instruction.predicate.is_some()
+        || instruction.writes_flag();
+    let slack = if lanes == 1 && !uses_masks { 4 * dst.ty.bytes() } else { 1 };
+    findings.require(
+        matches!(dst.place, Place::Grf(_)) && dst.region.vertical == 1 && start % 16 < slack,
+        11,
+        "a three-source destination is a packed general register, 16-byte aligned",
+    );
+}
+
+/// The second half of a two-register instruction may run after the first has written its result.
+fn check_overlap(findings: &mut Findings, instruction: &Instruction) {
+    let Instruction { dst, lanes, .. } = *instruction;
+    let Some(written) = dst.grf_span(lanes / 2).filter(|_| registers_spanned(dst, lanes) == 2)
+    else {
+        return;
+    };
+    for source in instruction.sources().iter().filter(|source| source.region != Region::SCALAR) {
+        let Place::Grf(start) = source.place else { continue };
+        let clobbered = (usize::from(lanes / 2)..usize::from(lanes)).any(|lane| {
+            let read = usize::from(start) + source.lane_offset(lane);
+            written.clone().step_by(dst.lane_offset(1).max(1)).any(|element| {
+                read < element + dst.ty.bytes() && element < read + source.ty.bytes()
+            })
+        });
+        findings.require(
+            !clobbered,
+            9,
+            "the first half of an instruction leaves the second half's sources alone",
+        );
+    }
+}
