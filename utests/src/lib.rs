@@ -3,6 +3,7 @@
 //! The functions here panic with the driver's message, as a test wants. For results instead of
 //! panics, use [`device`]'s methods; for the C API, call `opencl_sys` with its raw handles.
 
+pub mod random;
 pub mod stack;
 
 pub use cl_client::{Argument, Buffer, Device, Error, Installation, Kernel, Local, Pod, Program};
@@ -44,9 +45,14 @@ fn open() -> Device {
     device
 }
 
-/// [`VARIANTS`], or just no options on another driver, which would refuse them.
+/// The [`variants_of`] the device under test.
 pub fn variants() -> &'static [&'static str] {
-    if expect(device().platform_name()) == "Cruller" { &VARIANTS } else { &[""] }
+    variants_of(&device())
+}
+
+/// [`VARIANTS`], or just no options on another driver, which would refuse them.
+pub fn variants_of(device: &Device) -> &'static [&'static str] {
+    if expect(device.platform_name()) == "Cruller" { &VARIANTS } else { &[""] }
 }
 
 /// The freshly built command, driver, compiler and simulator.

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use cl_client::Installation;
 use gen_device::Gpu;
+use serde::Deserialize;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -104,5 +105,26 @@ impl Target {
         // A test may itself be running on a simulator, which this one replaces.
         command.env_remove("LD_PRELOAD").env("OCL_ICD_VENDORS", &self.driver);
         command
+    }
+}
+
+/// The parts of `cruller sim --report` that tests and benchmarks read.
+#[derive(Deserialize)]
+pub struct Report {
+    pub launches: Vec<Launch>,
+}
+
+#[derive(Deserialize)]
+pub struct Launch {
+    pub simd: u32,
+    pub instructions: u64,
+    pub messages: u64,
+    pub bytes: u64,
+}
+
+impl Report {
+    pub fn read(path: &Path) -> Result<Self> {
+        let read = || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?);
+        read().with_context(|| format!("cannot read the report {}", path.display()))
     }
 }

@@ -1,0 +1,98 @@
+//! The reference: a kernel's own text, compiled unoptimised for this machine's CPU.
+
+use super::Case;
+use anyhow::{Context, Result, ensure};
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const CLANG: &str = "clang-19";
+const BUILTINS: &str = include_str!("host_builtins.cl");
+const ENTRY: &str = include_str!("host_entry.cl");
+const SCHEDULER: &str = include_str!("host_scheduler.c");
+
+/// A kernel that the generator got wrong traps instead of giving an answer.
+const TRAPS: [&str; 2] = [
+    "-fsanitize=signed-integer-overflow,integer-divide-by-zero,array-bounds,float-cast-overflow",
+    "-fsanitize-trap=all",
+];
+
+/// Keeps its answers in a folder, which several processes may share.
+pub struct Host {
+    cache: PathBuf,
+    scheduler: PathBuf,
+}
+
+fn run(command: &mut Command) -> Result<Vec<u8>> {
+    let name = command.get_program().display().to_string();
+    let output = command.output().with_context(|| format!("cannot run {name}"))?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{name} ended with {}:\n{errors}", output.status);
+    Ok(output.stdout)
+}
+
+/// The file for `key`. If it is missing, `make` writes `made` in the scratch folder that it gets.
+fn cached(cache: &Path, key: impl Hash, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    key.hash(&mut hasher);
+    let path = cache.join(format!("{:016x}", hasher.finish()));
+    if !path.exists() {
+        let scratch = tempfile::tempdir_in(cache)?;
+        make(scratch.path())?;
+        fs::rename(scratch.path().join("made"), &path)?;
+    }
+    Ok(path)
+}
+
+/// The host's tools have no use for the simulator that the caller may be running on.
+fn command(program: impl AsRef<std::ffi::OsStr>, folder: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder).env_remove("LD_PRELOAD");
+    command
+}
+
+impl Host {
+    pub fn new(cache: &Path) -> Result<Self> {
+        fs::create_dir_all(cache)?;
+        let cache = cache.canonicalize()?;
+        let scheduler = cached(&cache, SCHEDULER, |folder| {
+            fs::write(folder.join("scheduler.c"), SCHEDULER)?;
+            run(command(CLANG, folder).args(["-O1", "-c", "scheduler.c", "-o", "made"])).map(drop)
+        })?;
+        Ok(Self { cache, scheduler })
+    }
+
+    /// The buffers that the kernel writes, end to end.
+    pub fn run(&self, case: &Case) -> Result<Vec<u32>> {
+        let key = (BUILTINS, ENTRY, SCHEDULER, &case.source, &case.buffers);
+        let answer = cached(&self.cache, key, |folder| {
+            fs::write(
+                folder.join("host.cl"),
+                format!("{BUILTINS}#line 1\n{}{ENTRY}", case.source),
+            )?;
+            run(command(CLANG, folder)
+                .args([
+                    "-O0",
+                    "-w",
+                    "-cl-std=CL1.2",
+                    "-cl-no-stdinc",
+                    "-include",
+                    "opencl-c-base.h",
+                ])
+                .args(TRAPS)
+                .args(["host.cl", "-o", "host", "-lm"])
+                .arg(&self.scheduler))?;
+
+            fs::write(folder.join("input"), bytemuck::cast_slice(&case.buffers.concat()))?;
+            let geometry = [case.geometry.local, case.geometry.groups, case.geometry.offset];
+            let sizes = case.buffers.iter().map(|buffer| size_of_val(&buffer[..]));
+            let output = run(command(folder.join("host"), folder)
+                .args(geometry.into_iter().flatten().chain(sizes).map(|number| number.to_string()))
+                .stdin(File::open(folder.join("input"))?))?;
+            Ok(fs::write(folder.join("made"), output)?)
+        })?;
+        let bytes = fs::read(answer)?;
+        Ok(bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect())
+    }
+}

@@ -1,0 +1,51 @@
+"""PyOpenCL programs for the `installed` suite. Each checks its answer against NumPy's."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array as cl_array
+from pyopencl.scan import InclusiveScanKernel
+
+RANDOM = np.random.default_rng(1)
+
+
+def reduction(queue: cl.CommandQueue) -> None:
+    values = RANDOM.integers(-100, 100, 100_003).astype(np.float32)
+    on_device = cl_array.to_device(queue, values)
+    np.testing.assert_equal(cl_array.sum(on_device).get(), values.sum())
+    np.testing.assert_equal(cl_array.max(on_device).get(), values.max())
+
+
+def scan(queue: cl.CommandQueue) -> None:
+    values = RANDOM.integers(-100, 100, 100_003).astype(np.int32)
+    on_device = cl_array.to_device(queue, values)
+    InclusiveScanKernel(queue.context, np.int32, "a + b", neutral="0")(on_device)
+    np.testing.assert_array_equal(on_device.get(), values.cumsum())
+
+
+def sgemm(queue: cl.CommandQueue, source: str) -> None:
+    size = 256
+    a, b = RANDOM.integers(-8, 8, (2, size, size)).astype(np.float32)
+    matrices = [cl_array.to_device(queue, matrix) for matrix in (a, b, np.zeros_like(a))]
+    kernel = cl.Program(queue.context, Path(source).read_text()).build().sgemm_tiled
+    kernel(queue, (size, size), (16, 16), np.int32(size), *(matrix.data for matrix in matrices))
+    np.testing.assert_array_equal(matrices[2].get(), a @ b)
+
+
+def main() -> None:
+    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    match sys.argv[1:]:
+        case ["reduction"]:
+            reduction(queue)
+        case ["scan"]:
+            scan(queue)
+        case ["sgemm", source]:
+            sgemm(queue, source)
+        case _:
+            sys.exit("usage: pyopencl_checks.py reduction | scan | sgemm FILE")
+
+
+if __name__ == "__main__":
+    main()

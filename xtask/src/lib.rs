@@ -1,1 +1,0 @@
-//! Long validation runs and benchmarks.

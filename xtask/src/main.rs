@@ -1,0 +1,37 @@
+//! Long validation runs and benchmarks: `cargo xtask`.
+
+mod process;
+mod random;
+mod stack;
+mod validate;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+/// Long validation runs and benchmarks.
+#[derive(Parser)]
+#[command(name = "cargo xtask", bin_name = "cargo xtask")]
+enum Task {
+    /// Run test suites, and compare the results with the list of known failures
+    Validate(validate::Arguments),
+    /// Run one random kernel, and cut it down if it fails
+    Random(random::Arguments),
+    #[command(hide = true)]
+    CheckKernel(random::Check),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Validate(arguments) => validate::run(&arguments),
+        Task::Random(arguments) => random::run(&arguments),
+        Task::CheckKernel(arguments) => random::check(&arguments),
+    };
+    match outcome {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

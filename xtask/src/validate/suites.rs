@@ -1,0 +1,178 @@
+//! What each suite runs, and how its output is read.
+
+use super::{Arguments, Cell, Outcome, Test, installed};
+use crate::{process, random};
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use utests::random::RandomKernel;
+use utests::stack::checkout;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Suite {
+    /// The tests in utests
+    Own,
+    /// Random kernels, against the host
+    Random,
+    /// piglit's `cl` profile
+    Piglit,
+    /// Debian's programs, on a copy installed under a prefix
+    Installed,
+    /// A build of the Khronos conformance suite
+    Cts,
+}
+
+impl Suite {
+    pub fn chosen(arguments: &Arguments, driver: &str) -> Vec<Self> {
+        if !arguments.suites.is_empty() {
+            return arguments.suites.clone();
+        }
+        let by_default = |suite: &Self| match suite {
+            Self::Random | Self::Piglit => true,
+            Self::Own | Self::Installed => !arguments.quick && driver == "cruller",
+            Self::Cts => arguments.cts.is_some(),
+        };
+        Self::value_variants().iter().copied().filter(by_default).collect()
+    }
+
+    pub fn name(self) -> String {
+        self.to_possible_value().expect("no suite is hidden").get_name().to_owned()
+    }
+
+    pub fn seconds(self) -> u32 {
+        match self {
+            Self::Random | Self::Piglit => 120,
+            Self::Own | Self::Installed | Self::Cts => 1800,
+        }
+    }
+
+    pub fn tests(self, cell: &Cell, arguments: &Arguments) -> Result<Vec<Test>> {
+        match self {
+            Self::Own => own(cell, arguments),
+            Self::Random => random(cell, arguments),
+            Self::Piglit => piglit(cell),
+            Self::Installed => installed::tests(cell, arguments),
+            Self::Cts => cts(cell, arguments.cts.as_deref().context("the cts suite needs --cts")?),
+        }
+    }
+}
+
+fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries =
+        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let mut paths: Vec<_> = entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+    paths.sort();
+    Ok(paths)
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().display().to_string()
+}
+
+fn own(cell: &Cell, arguments: &Arguments) -> Result<Vec<Test>> {
+    let test = |path: PathBuf| {
+        let name = stem(&path);
+        let mut command = Command::new("cargo");
+        command.current_dir(checkout()).args(["test", "-p", "utests", "--test", &name]);
+        command.args(arguments.release.then_some("--release"));
+        command.env("OCL_KERNEL_PATH", checkout().join("kernels"));
+        command.env("CRULLER_TEST_GPU", cell.target.simulated_gpu.as_deref().unwrap_or("real"));
+        if cell.driver != "cruller" {
+            command.env("CRULLER_TEST_ICD", &cell.target.driver);
+        }
+        Test { name, command, judge: Box::new(|_| Outcome::Pass) }
+    };
+    Ok(entries(&checkout().join("utests/tests"))?.into_iter().map(test).collect())
+}
+
+fn random(cell: &Cell, arguments: &Arguments) -> Result<Vec<Test>> {
+    let seeds = arguments.seeds.clone().unwrap_or(0..if arguments.quick { 100 } else { 1000 });
+    let judge = |output: &str| {
+        if output.contains(random::BUILD_FAILED) { Outcome::BuildFailure } else { Outcome::Pass }
+    };
+    let test = |seed| {
+        let name = format!("seed-{seed}-size-{}", arguments.size);
+        let file = cell.folder.join(format!("{name}.cl"));
+        fs::write(&file, RandomKernel::new(seed, arguments.size).source())?;
+        Ok(Test {
+            name,
+            command: random::command(&cell.target, &file, None)?,
+            judge: Box::new(judge),
+        })
+    };
+    seeds.map(test).collect()
+}
+
+/// Where Debian puts piglit's programs.
+pub fn piglit_program(name: impl AsRef<Path>) -> PathBuf {
+    Path::new(&format!("/usr/lib/{}-linux-gnu/piglit/bin", std::env::consts::ARCH)).join(name)
+}
+
+pub fn judge_piglit(output: &str) -> Outcome {
+    match output.rsplit_once(r#"PIGLIT: {"result": ""#).and_then(|(_, rest)| rest.split('"').next())
+    {
+        Some("pass") => Outcome::Pass,
+        Some("skip") => Outcome::Skip,
+        _ if output.contains("Could not build program") => Outcome::BuildFailure,
+        _ => Outcome::RunFailure,
+    }
+}
+
+fn piglit(cell: &Cell) -> Result<Vec<Test>> {
+    // Debian's package lacks the header that its include-directories test looks for.
+    fs::write(cell.folder.join("include_test.h"), "#define BUILD_OPT 1\n")?;
+    let listing = process::output(Command::new("piglit").args(["print-cmd", "cl"]))?;
+    let test = |line: &str| {
+        let (name, words) = line.split_once(" ::: ")?;
+        let mut words = words.split(' ');
+        let program = piglit_program(Path::new(words.next()?).file_name()?);
+        let mut command = cell.target.command(program, None);
+        command.args(words).current_dir(&cell.folder);
+        Some(Test { name: name.replace('@', "/"), command, judge: Box::new(judge_piglit) })
+    };
+    listing
+        .lines()
+        .map(|line| test(line).with_context(|| format!("piglit listed `{line}`")))
+        .collect()
+}
+
+/// The suite's programs are `test_*`, at any depth.
+fn cts_programs(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut programs = Vec::new();
+    for path in entries(folder)? {
+        if path.is_dir() {
+            programs.extend(cts_programs(&path)?);
+        } else if stem(&path).starts_with("test_") && path.extension().is_none() {
+            programs.push(path);
+        }
+    }
+    Ok(programs)
+}
+
+fn cts(cell: &Cell, build: &Path) -> Result<Vec<Test>> {
+    let programs = cts_programs(&std::path::absolute(build)?)?;
+    ensure!(!programs.is_empty(), "{} holds no test_* program", build.display());
+    let mut tests = Vec::new();
+    for program in programs {
+        let listing = process::output(cell.target.command(&program, None).arg("--list"))?;
+        for name in
+            listing.lines().map(str::trim).filter(|line| !line.is_empty() && !line.contains(' '))
+        {
+            let mut command = cell.target.command(&program, None);
+            command
+                .arg(name)
+                .env("CL_WIMPY_MODE", "1")
+                .current_dir(program.parent().unwrap_or(build));
+            // A skipped sub-test exits with 0 too.
+            let passed = format!("{name} passed");
+            let judge = move |output: &str| {
+                if output.contains(&passed) { Outcome::Pass } else { Outcome::Skip }
+            };
+            let name = format!("{}/{name}", stem(&program).trim_start_matches("test_"));
+            tests.push(Test { name, command, judge: Box::new(judge) });
+        }
+    }
+    Ok(tests)
+}
