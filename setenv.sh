@@ -4,7 +4,7 @@
 # bash and zsh name the sourced file. Plain sh does not, so there the search starts from here.
 cruller_root=$PWD
 if [ -n "${BASH_SOURCE:-}${ZSH_VERSION:-}" ]; then
-    cruller_root=$(CDPATH= cd -- "$(dirname -- "${BASH_SOURCE:-$0}")" >/dev/null && pwd)
+    cruller_root=$(CDPATH="" cd -- "$(dirname -- "${BASH_SOURCE:-$0}")" >/dev/null && pwd)
 fi
 while [ -n "$cruller_root" ] && [ ! -f "$cruller_root/utests/runner.sh" ]; do
     cruller_root=${cruller_root%/*}

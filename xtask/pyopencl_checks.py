@@ -29,7 +29,7 @@ def sgemm(queue: cl.CommandQueue, source: str) -> None:
     size = 256
     a, b = RANDOM.integers(-8, 8, (2, size, size)).astype(np.float32)
     matrices = [cl_array.to_device(queue, matrix) for matrix in (a, b, np.zeros_like(a))]
-    kernel = cl.Program(queue.context, Path(source).read_text()).build().sgemm_tiled
+    kernel = cl.Program(queue.context, Path(source).read_text()).build().sgemm
     kernel(queue, (size, size), (16, 16), np.int32(size), *(matrix.data for matrix in matrices))
     np.testing.assert_array_equal(matrices[2].get(), a @ b)
 

@@ -31,3 +31,8 @@ pub enum Error {
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// Fails if the machine has no ICD loader.
+pub fn find_loader() -> Result<()> {
+    loader::loader().map(drop)
+}

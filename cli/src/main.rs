@@ -1,25 +1,51 @@
 //! The `cruller` command. Each subcommand is a module with its `Arguments` and a `run`.
 #![forbid(unsafe_code)]
 
+mod compile;
+mod demo;
+mod disasm;
 mod doctor;
 
 use clap::Parser;
+use gen_device::{GPUS, Gpu};
+use std::collections::BTreeSet;
+use std::io;
 use std::process::ExitCode;
 
 /// Tools for Cruller, an OpenCL driver for Intel Gen GPUs.
 #[derive(Parser)]
 #[command(name = "cruller", version)]
 enum Command {
+    /// Run and check some kernels, and draw a picture, on the GPU or else on the simulator
+    Demo(demo::Arguments),
+    /// Compile OpenCL C to a program binary, with no GPU present
+    Compile(compile::Arguments),
+    /// Show the code in a program binary
+    Disasm(disasm::Arguments),
     /// Explain and test this machine's set-up
     Doctor,
 }
 
+fn parse_gpu(name: &str) -> Result<&'static Gpu, String> {
+    Gpu::by_name(name).ok_or_else(|| {
+        let families =
+            Vec::from_iter(GPUS.iter().map(|gpu| gpu.family.name).collect::<BTreeSet<_>>());
+        format!("expected {}, or the PCI id of such a GPU", families.join(", "))
+    })
+}
+
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Demo(arguments) => demo::run(arguments),
+        Command::Compile(arguments) => compile::run(arguments),
+        Command::Disasm(arguments) => disasm::run(arguments),
         Command::Doctor => doctor::run(),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("cruller: {error:#}");
+        // A reader such as `head` may leave early.
+        if error.downcast_ref().map(io::Error::kind) != Some(io::ErrorKind::BrokenPipe) {
+            eprintln!("cruller: {error:#}");
+        }
         ExitCode::FAILURE
     })
 }

@@ -7,10 +7,12 @@ pub mod random;
 pub mod stack;
 
 pub use cl_client::{Argument, Buffer, Device, Error, Installation, Kernel, Local, Pod, Program};
+pub use workloads::compare;
 
 use stack::Settings;
 use std::fmt::{Debug, Display};
 use std::path::PathBuf;
+use std::process::Command;
 
 /// Build options that between them take a kernel down each path of the code generator.
 pub const VARIANTS: [&str; 5] = [
@@ -101,22 +103,14 @@ pub fn run(
     expect(outcome.map_err(|error| format!("kernel {kernel}: {error}")));
 }
 
-/// Names the first few elements that differ, and counts the rest.
-pub fn compare<T: PartialEq + Debug>(actual: &[T], expected: &[T]) -> Result<(), String> {
-    if actual.len() != expected.len() {
-        return Err(format!("{} elements instead of {}", actual.len(), expected.len()));
-    }
-    let wrong: Vec<_> = (0..actual.len()).filter(|&i| actual[i] != expected[i]).collect();
-    if wrong.is_empty() {
-        return Ok(());
-    }
-    let describe = |&i: &usize| format!("[{i}] is {:?}, not {:?}", actual[i], expected[i]);
-    let first: Vec<_> = wrong.iter().take(4).map(describe).collect();
-    Err(format!("{} of {} elements are wrong: {}", wrong.len(), actual.len(), first.join("; ")))
-}
-
 /// Like `assert_eq!` on slices, with a message that stays short.
 #[track_caller]
 pub fn assert_same<T: PartialEq + Debug>(actual: &[T], expected: &[T], what: impl Display) {
     expect(compare(actual, expected).map_err(|error| format!("{what}: {error}")));
+}
+
+/// What a program that must succeed prints on its standard output.
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    expect(stack::output(command).map_err(|error| format!("{error:#}")))
 }

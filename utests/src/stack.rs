@@ -61,7 +61,7 @@ pub fn build(folder: &Path) -> Result<Installation> {
         .arg(target)
         .arg("--profile")
         .arg(if profile == "debug" { OsStr::new("dev") } else { profile })
-        .args(["-p", "cruller", "-p", "cl-runtime", "-p", "gbe-backend", "-p", "gen-sim"])
+        .args(["--workspace", "--exclude", "utests", "--exclude", "xtask"])
         .status()
         .context("cannot run cargo")?;
     ensure!(status.success(), "the driver stack did not build");
@@ -70,13 +70,7 @@ pub fn build(folder: &Path) -> Result<Installation> {
 
 /// The first supported GPU of this machine that the user may open.
 pub fn real_gpu() -> Option<&'static Gpu> {
-    fs::read_dir("/dev/dri").ok()?.flatten().find_map(|node| {
-        let device = Path::new("/sys/class/drm").join(node.file_name()).join("device");
-        let usable = node.file_name().to_str()?.starts_with("renderD")
-            && fs::read_link(device.join("driver")).ok()?.ends_with("i915")
-            && fs::File::options().read(true).write(true).open(node.path()).is_ok();
-        Gpu::by_name(fs::read_to_string(device.join("device")).ok()?.trim()).filter(|_| usable)
-    })
+    drm_intel::discover().into_iter().find_map(|node| Some(node.adapter.ok()?.gpu))
 }
 
 /// A driver, and the GPU that it runs on.
@@ -127,4 +121,14 @@ impl Report {
         let read = || anyhow::Ok(serde_json::from_slice(&fs::read(path)?)?);
         read().with_context(|| format!("cannot read the report {}", path.display()))
     }
+}
+
+/// The standard output of a program that must succeed.
+pub fn output(command: &mut Command) -> Result<String> {
+    let name = command.get_program().display().to_string();
+    let output = command.output().with_context(|| format!("cannot run {name}"))?;
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    let (printed, errors) = (text(&output.stdout), text(&output.stderr));
+    ensure!(output.status.success(), "{name} ended with {}:\n{printed}{errors}", output.status);
+    Ok(printed)
 }

@@ -1,5 +1,6 @@
 //! Long validation runs and benchmarks: `cargo xtask`.
 
+mod bench;
 mod process;
 mod random;
 mod stack;
@@ -16,6 +17,10 @@ enum Task {
     Validate(validate::Arguments),
     /// Run one random kernel, and cut it down if it fails
     Random(random::Arguments),
+    /// Compare generated code and compile time with Intel's driver
+    Bench(bench::Arguments),
+    #[command(hide = true)]
+    RunWorkload { name: String },
     #[command(hide = true)]
     CheckKernel(random::Check),
 }
@@ -24,6 +29,8 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Validate(arguments) => validate::run(&arguments),
         Task::Random(arguments) => random::run(&arguments),
+        Task::Bench(arguments) => bench::run(&arguments),
+        Task::RunWorkload { name } => bench::run_workload(&name),
         Task::CheckKernel(arguments) => random::check(&arguments),
     };
     match outcome {

@@ -39,17 +39,3 @@ pub fn run(command: &Command, seconds: u32, log: &Path) -> Result<Finished> {
     let status = limited.status().context("cannot run timeout")?;
     Ok(Finished { status, output: String::from_utf8_lossy(&fs::read(log)?).into_owned() })
 }
-
-/// The standard output of a program that must succeed.
-pub fn output(command: &mut Command) -> Result<String> {
-    let name = command.get_program().display().to_string();
-    let output = command.output().with_context(|| format!("cannot run {name}"))?;
-    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    let (printed, errors) = (text(&output.stdout), text(&output.stderr));
-    anyhow::ensure!(
-        output.status.success(),
-        "{name} ended with {}:\n{printed}{errors}",
-        output.status
-    );
-    Ok(printed)
-}

@@ -86,7 +86,7 @@ pub enum Failure {
     #[error(
         "buffer `{buffer}` is wrong, first in element {element} at byte {byte}; as 32-bit words, {words}"
     )]
-    Wrong { buffer: &'static str, element: usize, byte: usize, words: String },
+    Wrong { buffer: &'static str, element: usize, byte: usize, words: anyhow::Error },
 }
 
 /// A kernel's text with its inputs.

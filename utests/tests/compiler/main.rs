@@ -1,15 +1,33 @@
-//! Kernels that each exercise one part of the code generator.
+//! Kernels that each exercise one part of the code generator, down each of its paths.
 
-use utests::*;
+mod arguments;
+mod arithmetic;
+mod atomics;
+mod control;
+mod memory;
+mod quality;
+
+use utests::{Program, build, device, kernel_source, variants};
+
+/// Builds a file of `kernels/` with each set of options, for `check`.
+fn for_each_variant(file: &str, defines: &str, check: impl Fn(&Program, &str)) {
+    for variant in variants() {
+        let options = format!("{file} {variant} {defines}");
+        check(&build(&kernel_source(file), &options[file.len()..]), &options);
+    }
+}
+
+fn words(count: usize) -> Vec<u32> {
+    let mut rng = fastrand::Rng::with_seed(7);
+    (0..count).map(|_| rng.u32(..)).collect()
+}
 
 #[test]
-fn vectors_add() {
-    let a: Vec<f32> = (0..100).map(|i| i as f32).collect();
-    let expected: Vec<f32> = a.iter().map(|a| a + a).collect();
-    for options in variants() {
-        let program = build(&kernel_source("vector_add.cl"), options);
-        let sum = buffer(&[0f32; 100]);
-        run(&program, "vector_add", &[&buffer(&a), &buffer(&a), &sum], &[100], &[]);
-        assert_same(&read(&sum), &expected, options);
+fn the_workloads_are_right() {
+    for workload in workloads::WORKLOADS {
+        for options in variants() {
+            let outcome = workload.run(&device(), options);
+            outcome.unwrap_or_else(|error| panic!("{} {options}: {error}", workload.name));
+        }
     }
 }

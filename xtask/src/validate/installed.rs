@@ -2,13 +2,12 @@
 
 use super::suites::{judge_piglit, piglit_program};
 use super::{Arguments, Cell, Outcome, Test};
-use crate::process;
 use anyhow::{Result, ensure};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use utests::Installation;
-use utests::stack::{Report, Target, checkout};
+use utests::stack::{Report, Target, checkout, output};
 
 const PYTHON: &str = "/usr/bin/python3";
 
@@ -48,7 +47,7 @@ fn install(cell: &Cell, arguments: &Arguments) -> Result<Target> {
     make.arg(if arguments.release { "PROFILE=release" } else { "PROFILE=dev" });
     make.arg(format!("PREFIX={}", prefix.display()))
         .arg(format!("SYSCONFDIR={}/etc", prefix.display()));
-    process::output(&mut make)?;
+    output(&mut make)?;
     Ok(Target {
         installation: Installation::at(&prefix.join("bin")),
         driver: prefix.join("etc/OpenCL/vendors").into(),

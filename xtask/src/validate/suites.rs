@@ -1,14 +1,14 @@
 //! What each suite runs, and how its output is read.
 
 use super::{Arguments, Cell, Outcome, Test, installed};
-use crate::{process, random};
+use crate::random;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use utests::random::RandomKernel;
-use utests::stack::checkout;
+use utests::stack::{checkout, output};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Suite {
@@ -123,7 +123,7 @@ pub fn judge_piglit(output: &str) -> Outcome {
 fn piglit(cell: &Cell) -> Result<Vec<Test>> {
     // Debian's package lacks the header that its include-directories test looks for.
     fs::write(cell.folder.join("include_test.h"), "#define BUILD_OPT 1\n")?;
-    let listing = process::output(Command::new("piglit").args(["print-cmd", "cl"]))?;
+    let listing = output(Command::new("piglit").args(["print-cmd", "cl"]))?;
     let test = |line: &str| {
         let (name, words) = line.split_once(" ::: ")?;
         let mut words = words.split(' ');
@@ -156,7 +156,7 @@ fn cts(cell: &Cell, build: &Path) -> Result<Vec<Test>> {
     ensure!(!programs.is_empty(), "{} holds no test_* program", build.display());
     let mut tests = Vec::new();
     for program in programs {
-        let listing = process::output(cell.target.command(&program, None).arg("--list"))?;
+        let listing = output(cell.target.command(&program, None).arg("--list"))?;
         for name in
             listing.lines().map(str::trim).filter(|line| !line.is_empty() && !line.contains(' '))
         {

@@ -1,0 +1,101 @@
+#!/bin/sh
+# Installs the Debian packages that `build`, `test` or `validate` needs, and never removes one.
+set -eu
+cd "$(dirname "$0")/.."
+
+OLDEST_RUST=1.88
+BUILD="clang-19 g++ libclang-19-dev libclang-common-19-dev libzstd-dev llvm-19 llvm-19-dev
+       ocl-icd-libopencl1 zlib1g-dev"
+TEST="intel-opencl-icd libigc-tools ocl-icd-opencl-dev"
+VALIDATE="clblast-tests clinfo piglit python3-pyopencl"
+UNPACKED_LIBCLC=.deps/libclc
+LIBCLC_FILE=usr/lib/clc/nvptx64--.bc
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+case "${1:-}" in
+    build) packages=$BUILD ;;
+    test) packages="$BUILD $TEST" ;;
+    validate) packages="$BUILD $TEST $VALIDATE" ;;
+    *) fail "usage: setup.sh build | test | validate" ;;
+esac
+
+check_rust() {
+    advice="Cruller needs Rust $OLDEST_RUST or later, which https://rustup.rs installs"
+    version=$(scripts/cargo.sh --version 2>/dev/null) || fail "cargo does not run. $advice"
+    number=$(echo "$version" | cut -d ' ' -f 2)
+    printf '%s\n' "$OLDEST_RUST" "$number" | sort --version-sort --check=quiet ||
+        fail "$version is too old. $advice"
+}
+
+installed() {
+    [ "$(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | head -n 1)" = installed ]
+}
+
+apt_get() {
+    if [ "$(id -u)" = 0 ]; then
+        DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300 "$@"
+    else
+        command -v sudo >/dev/null || fail "sudo is missing. As root, run: scripts/setup.sh $purpose"
+        sudo env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300 "$@"
+    fi
+}
+
+# One unreachable source fails the update, though the others may have all that is needed.
+update_once() {
+    [ -n "${updated:-}" ] || apt_get update || true
+    updated=yes
+}
+
+install() {
+    update_once
+    apt_get install --yes --no-remove --no-install-recommends "$@"
+}
+
+# libclc's versions conflict with each other, and mesa-opencl-icd needs another one. Where that
+# stands in the way, the package is unpacked into the checkout instead.
+provide_libclc() {
+    if installed libclc-19 || [ -f "$UNPACKED_LIBCLC/$LIBCLC_FILE" ]; then
+        return
+    fi
+    if [ ! -e "/$LIBCLC_FILE" ] && install libclc-19; then
+        return
+    fi
+    echo "Unpacking libclc-19 into $UNPACKED_LIBCLC"
+    mkdir -p .deps
+    scratch=$(mktemp -d .deps/download.XXXXXX)
+    trap 'rm -rf "$scratch"' EXIT
+    if download_libclc || { update_once && download_libclc; }; then
+        dpkg-deb --extract "$scratch"/libclc-19_*.deb "$scratch/files"
+        rm -rf "$UNPACKED_LIBCLC"
+        mv "$scratch/files" "$UNPACKED_LIBCLC"
+        chown -R --reference=. .deps
+    elif llvm-nm-19 "/$LIBCLC_FILE" >/dev/null 2>&1; then
+        echo "Using the installed /$LIBCLC_FILE instead"
+    else
+        fail "cannot download libclc-19, and LLVM 19 can read no installed libclc"
+    fi
+}
+
+download_libclc() {
+    (cd "$scratch" && apt-get -q download libclc-19)
+}
+
+purpose=$1
+check_rust
+if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt-get. The build assumes its equivalents of:" $packages libclc-19
+    exit
+fi
+missing=
+for package in $packages; do
+    installed "$package" || missing="$missing $package"
+done
+if [ -n "$missing" ]; then
+    echo "Installing:$missing"
+    install $missing || fail "cannot install:$missing"
+fi
+provide_libclc

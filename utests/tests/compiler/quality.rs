@@ -1,0 +1,98 @@
+//! The choices that the compiler makes unasked, as its binaries show them.
+
+use crate::words;
+use gen_binary::Code;
+use gen_isa::{Instruction, Opcode};
+use utests::*;
+
+fn code(program: &Program, kernel: &str) -> Code {
+    let binary = gen_binary::Program::from_bytes(&program.binary().unwrap()).unwrap();
+    binary.kernels.into_iter().find(|found| found.name == kernel).unwrap().code
+}
+
+fn compile(file: &str, kernel: &str, options: &str) -> Code {
+    code(&build(&kernel_source(file), options), kernel)
+}
+
+fn count(code: &Code, wanted: impl Fn(&Instruction) -> bool) -> usize {
+    let instructions = gen_isa::decode_all(gen_device::Encoding::Gen9, &code.instructions).unwrap();
+    instructions.iter().filter(|decoded| wanted(&decoded.instruction)).count()
+}
+
+/// Runs `pressure.cl` with this many live values, checks it, and returns its code.
+fn stir(live: usize, shared: bool, options: &str) -> Code {
+    const GROUP: usize = 21;
+    const ROUNDS: u32 = 3;
+    let options = format!("{options} -DLIVE={live} {}", if shared { "-DSHARED" } else { "" });
+    let program = build(&kernel_source("pressure.cl"), &options);
+    let (input, out) = (words(live + 2 * GROUP), buffer(&[0u32; 2 * GROUP]));
+    run(&program, "stir", &[&buffer(&input), &out, &ROUNDS], &[2 * GROUP], &[GROUP]);
+    let item = |i: usize| {
+        let mut values = input[if shared { i / GROUP } else { i }..][..live].to_vec();
+        for round in 0..ROUNDS {
+            for n in 0..live {
+                values[n] ^= values[(n + 1) % live].wrapping_add(round);
+            }
+        }
+        values.into_iter().fold(0u32, |sum, x| sum.wrapping_mul(31).wrapping_add(x))
+    };
+    assert_same(&read(&out), &(0..2 * GROUP).map(item).collect::<Vec<_>>(), options);
+    code(&program, "stir")
+}
+
+#[test]
+fn pressure_chooses_the_width_and_then_spills() {
+    let choice = |code: Code| (code.simd, code.statistics.spills > 0);
+    assert_eq!(choice(stir(20, false, "")), (16, false));
+    assert_eq!(choice(stir(90, false, "")), (8, false));
+    assert_eq!(choice(stir(200, false, "")), (8, true));
+    assert_eq!(choice(stir(200, false, "-cruller-simd=16")), (16, true));
+}
+
+#[test]
+fn a_shrunken_register_file_is_kept_to() {
+    let statistics = stir(40, false, "-cruller-simd=16 -cruller-registers=32").statistics;
+    assert!(statistics.spills > 0 && statistics.registers <= 32, "{statistics:?}");
+}
+
+#[test]
+fn uniform_values_take_scalar_registers() {
+    let code = stir(200, true, "");
+    assert_eq!((code.simd, code.statistics.spills), (16, 0));
+}
+
+#[test]
+fn software_masks_are_chosen_only_where_needed() {
+    let masks = |file, kernel, options| compile(file, kernel, options).statistics.software_masks;
+    assert!(masks("barrier_back_edges.cl", "two_back_edges", ""));
+    assert!(!masks("reduce.cl", "reduce", ""));
+    assert!(!masks("control.cl", "collatz", ""));
+    assert!(masks("control.cl", "collatz", "-cruller-software-masks"));
+}
+
+#[test]
+fn adjacent_accesses_share_a_message() {
+    let code = compile("memory.cl", "adjacent", "-cruller-simd=16");
+    let is_send =
+        |instruction: &Instruction| matches!(instruction.opcode, Opcode::Send | Opcode::Sends);
+    assert_eq!(count(&code, is_send), 3, "a load, a store and the thread's end");
+}
+
+#[test]
+fn saxpy_is_a_mad_with_narrow_addresses() {
+    let code = compile("saxpy.cl", "saxpy", "-cruller-simd=16");
+    assert_eq!(count(&code, |instruction| instruction.opcode == Opcode::Mad), 1);
+    assert_eq!(count(&code, |instruction| instruction.dst.ty.bytes() == 8), 0);
+    assert_eq!(code.surfaces.len(), 2);
+}
+
+#[test]
+fn negation_and_absolute_value_cost_no_instruction() {
+    let instructions = |expression| {
+        let source = format!(
+            "kernel void k(global float2 *v) {{ v += get_global_id(0); float a = v->x, b = v->y; v->x = {expression}; }}"
+        );
+        code(&build(&source, ""), "k").statistics.instructions
+    };
+    assert_eq!(instructions("-a * fabs(b)"), instructions("a * b"));
+}
