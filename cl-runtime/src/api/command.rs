@@ -1,0 +1,98 @@
+//! The arguments that every `clEnqueue...` call has: a queue, a wait list and a place for an event.
+
+use super::handle::{object, publish};
+use super::{optional_array, put};
+use crate::core::context::Context;
+use crate::core::event::Event;
+use crate::core::memory::Memory;
+use crate::core::object::Ref;
+use crate::core::queue::{Command, Queue, Role};
+use crate::core::scheduler::{Signals, Work};
+use crate::core::{Result, ensure};
+use opencl_sys::*;
+use std::sync::Arc;
+
+pub struct Enqueue {
+    queue: Ref<Queue>,
+    wait_list: Signals,
+    event: *mut cl_event,
+    blocking: bool,
+    role: Role,
+}
+
+impl Enqueue {
+    /// # Safety
+    /// The contract, with `event` valid for as long as the result.
+    pub unsafe fn new(
+        queue: cl_command_queue,
+        waits: cl_uint,
+        wait_list: *const cl_event,
+        event: *mut cl_event,
+    ) -> Result<Enqueue> {
+        // SAFETY: the contract.
+        let (queue, handles) = unsafe {
+            (object::<Queue>(queue)?, optional_array(wait_list, waits, CL_INVALID_EVENT_WAIT_LIST)?)
+        };
+        let mut command = Enqueue {
+            queue,
+            wait_list: Signals::new(),
+            event,
+            blocking: false,
+            role: Role::Ordinary,
+        };
+        for &handle in handles {
+            // SAFETY: the contract.
+            let awaited =
+                unsafe { object::<Event>(handle) }.map_err(|_| CL_INVALID_EVENT_WAIT_LIST)?;
+            command.check_context(&awaited.context)?;
+            command.wait_list.push(awaited.signal.clone());
+        }
+        Ok(command)
+    }
+
+    pub fn blocking(self, blocking: cl_bool) -> Enqueue {
+        Enqueue { blocking: blocking != CL_FALSE, ..self }
+    }
+
+    pub fn check_context(&self, context: &Ref<Context>) -> Result {
+        ensure(Arc::ptr_eq(context, &self.queue.context), CL_INVALID_CONTEXT)
+    }
+
+    /// A memory object of the queue's context.
+    pub unsafe fn memory(&self, handle: cl_mem) -> Result<Ref<Memory>> {
+        // SAFETY: the contract.
+        let memory = unsafe { object::<Memory>(handle) }?;
+        self.check_context(&memory.context).map(|()| memory)
+    }
+
+    /// Enqueues a marker or a barrier.
+    pub fn order(self, role: Role) -> Result {
+        let kind = if role == Role::Barrier { CL_COMMAND_BARRIER } else { CL_COMMAND_MARKER };
+        Enqueue { role, ..self }.submit(kind, Work::Nothing)
+    }
+
+    /// Enqueues work for the CPU. `keep` is what must not be destroyed before it has run.
+    pub fn on_host(
+        self,
+        kind: cl_command_type,
+        keep: impl Send + 'static,
+        job: impl FnOnce() + Send + 'static,
+    ) -> Result {
+        let job = move || {
+            job();
+            drop(keep);
+        };
+        self.submit(kind, Work::Host(Box::new(job)))
+    }
+
+    pub fn submit(self, kind: cl_command_type, work: Work) -> Result {
+        let Enqueue { queue, wait_list, event, blocking, role } = self;
+        let observed = !event.is_null();
+        let signal = queue.enqueue(Command { work, role, wait_list, blocking, observed })?;
+        if observed {
+            // SAFETY: `new` was promised that `event` is valid.
+            unsafe { put(event, publish(Event::of_command(queue, kind, signal))) };
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,194 @@
+//! Kernel objects and their arguments.
+
+use super::handle::{object, publish, reference_count};
+use super::info::{Info, Reply, info_entry};
+use super::{bytes, create, put, status, string};
+use crate::core::kernel::{Kernel, Value, local_bytes};
+use crate::core::memory::Memory;
+use crate::core::object::Ref;
+use crate::core::platform::{Device, MAX_GROUP_SIZE};
+use crate::core::program::Program;
+use crate::core::{Result, ensure};
+use gen_binary::ArgumentKind;
+use libc::{c_char, c_void};
+use opencl_sys::*;
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+pub unsafe extern "C" fn by_name(
+    program: cl_program,
+    name: *const c_char,
+    error: *mut cl_int,
+) -> cl_kernel {
+    // SAFETY: the contract.
+    unsafe {
+        create(error, || {
+            let program = object::<Program>(program)?;
+            let name = string(name).ok_or(CL_INVALID_VALUE)?;
+            Kernel::new(&program, |all| all.iter().position(|kernel| kernel.name == name))
+                .map(publish)
+        })
+    }
+}
+
+pub unsafe extern "C" fn all_in_program(
+    program: cl_program,
+    capacity: cl_uint,
+    kernels: *mut cl_kernel,
+    count: *mut cl_uint,
+) -> cl_int {
+    // SAFETY: the contract, and the capacity is checked.
+    status(|| unsafe {
+        let program = object::<Program>(program)?;
+        let total = program.executable()?.binary.kernels.len();
+        if !kernels.is_null() {
+            ensure(capacity as usize >= total, CL_INVALID_VALUE)?;
+            let made = (0..total).map(|index| Kernel::new(&program, |_| Some(index)));
+            for (index, kernel) in made.collect::<Result<Vec<_>>>()?.into_iter().enumerate() {
+                put(kernels.add(index), publish(kernel));
+            }
+        }
+        put(count, total as cl_uint);
+        Ok(())
+    })
+}
+
+pub unsafe extern "C" fn clone(kernel: cl_kernel, error: *mut cl_int) -> cl_kernel {
+    // SAFETY: the contract.
+    unsafe { create(error, || object::<Kernel>(kernel)?.duplicate().map(publish)) }
+}
+
+fn argument(kernel: &Kernel, index: cl_uint) -> Result<&gen_binary::Argument> {
+    kernel.signature().arguments.get(index as usize).ok_or(CL_INVALID_ARG_INDEX)
+}
+
+pub unsafe extern "C" fn set_argument(
+    kernel: cl_kernel,
+    index: cl_uint,
+    size: usize,
+    value: *const c_void,
+) -> cl_int {
+    // SAFETY: the contract. The value is read only once its size is known to be right.
+    status(|| unsafe {
+        let kernel = object::<Kernel>(kernel)?;
+        let value = match argument(&kernel, index)?.kind {
+            ArgumentKind::Value { bytes: expected } => {
+                ensure(!value.is_null(), CL_INVALID_ARG_VALUE)?;
+                ensure(size == expected as usize, CL_INVALID_ARG_SIZE)?;
+                Value::Bytes(SmallVec::from_slice(bytes(value, size).unwrap_or_default()))
+            }
+            ArgumentKind::Local { .. } => {
+                ensure(value.is_null(), CL_INVALID_ARG_VALUE)?;
+                ensure(size != 0, CL_INVALID_ARG_SIZE)?;
+                Value::LocalBytes(size)
+            }
+            ArgumentKind::Global | ArgumentKind::Constant => {
+                ensure(size == size_of::<cl_mem>(), CL_INVALID_ARG_SIZE)?;
+                let handle = (!value.is_null()).then(|| value.cast::<cl_mem>().read_unaligned());
+                let memory = handle.filter(|handle| !handle.is_null());
+                let memory = memory.map(|handle| object::<Memory>(handle)).transpose()?;
+                let context = &kernel.program.context;
+                ensure(
+                    memory.iter().all(|at| Arc::ptr_eq(&at.context, context)),
+                    CL_INVALID_MEM_OBJECT,
+                )?;
+                Value::Buffer(memory.as_ref().map(Arc::downgrade))
+            }
+        };
+        kernel.set(index as usize, value);
+        Ok(())
+    })
+}
+
+info_entry!(get_info, info);
+
+fn info(kernel: &Ref<Kernel>, name: cl_kernel_info) -> Result<Info> {
+    let signature = kernel.signature();
+    Ok(match name {
+        CL_KERNEL_FUNCTION_NAME => Info::text(&signature.name),
+        CL_KERNEL_NUM_ARGS => Info::uint(signature.arguments.len() as cl_uint),
+        CL_KERNEL_ATTRIBUTES => Info::text(&signature.attributes),
+        CL_KERNEL_REFERENCE_COUNT => Info::uint(reference_count(kernel)),
+        CL_KERNEL_CONTEXT => Info::handle(&kernel.program.context),
+        CL_KERNEL_PROGRAM => Info::handle(&kernel.program),
+        _ => return Err(CL_INVALID_VALUE),
+    })
+}
+
+pub unsafe extern "C" fn get_argument_info(
+    kernel: cl_kernel,
+    index: cl_uint,
+    name: cl_kernel_arg_info,
+    capacity: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    let query = |kernel: &Ref<Kernel>| argument_info(argument(kernel, index)?, name);
+    // SAFETY: the contract.
+    unsafe { Reply(capacity, value, size).about(kernel, query) }
+}
+
+fn argument_info(argument: &gen_binary::Argument, name: cl_kernel_arg_info) -> Result<Info> {
+    let qualifier = |word| match word {
+        "const" => CL_KERNEL_ARG_TYPE_CONST,
+        "restrict" => CL_KERNEL_ARG_TYPE_RESTRICT,
+        "volatile" => CL_KERNEL_ARG_TYPE_VOLATILE,
+        _ => CL_KERNEL_ARG_TYPE_NONE,
+    };
+    let info = match name {
+        CL_KERNEL_ARG_NAME => Info::text(&argument.name),
+        CL_KERNEL_ARG_TYPE_NAME => Info::text(&argument.type_name),
+        CL_KERNEL_ARG_TYPE_QUALIFIER => Info::ulong(
+            argument
+                .type_qualifiers
+                .split(' ')
+                .fold(0, |bits, word| bits | u64::from(qualifier(word))),
+        ),
+        CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::uint(CL_KERNEL_ARG_ACCESS_NONE),
+        CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::uint(match argument.kind {
+            ArgumentKind::Value { .. } => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            ArgumentKind::Global => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgumentKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
+            ArgumentKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
+        }),
+        _ => return Err(CL_INVALID_VALUE),
+    };
+    ensure(!argument.name.is_empty(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE).map(|()| info)
+}
+
+pub unsafe extern "C" fn get_group_info(
+    kernel: cl_kernel,
+    device: cl_device_id,
+    name: cl_kernel_work_group_info,
+    capacity: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    // SAFETY: the contract.
+    unsafe {
+        Reply(capacity, value, size).about(kernel, |kernel| {
+            if !device.is_null() {
+                object::<Device>(device)?;
+            }
+            group_info(kernel, name)
+        })
+    }
+}
+
+fn group_info(kernel: &Ref<Kernel>, name: cl_kernel_work_group_info) -> Result<Info> {
+    let signature = kernel.signature();
+    let code = &signature.code;
+    Ok(match name {
+        CL_KERNEL_WORK_GROUP_SIZE => Info::size(MAX_GROUP_SIZE as usize),
+        CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Info::array(
+            &signature.required_group_size.unwrap_or_default().map(|size| size as usize),
+        ),
+        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::size(code.simd as usize),
+        CL_KERNEL_LOCAL_MEM_SIZE => Info::ulong(local_bytes(signature, &kernel.values())),
+        CL_KERNEL_PRIVATE_MEM_SIZE => Info::ulong(
+            u64::from(code.private_bytes_per_lane)
+                + u64::from(code.scratch_bytes_per_thread / code.simd),
+        ),
+        _ => return Err(CL_INVALID_VALUE),
+    })
+}

@@ -1,0 +1,93 @@
+//! Mapping and migration, which move no data unless a host pointer could not be used in place.
+
+use super::command::Enqueue;
+use super::memory::{check_host_may_read, check_host_may_write};
+use super::{array, create, status};
+use crate::core::memory::{Mapping, Memory};
+use crate::core::object::{Job, Ref};
+use crate::core::scheduler::Work;
+use crate::core::{Result, ensure};
+use libc::c_void;
+use opencl_sys::*;
+
+fn submit(
+    command: Enqueue,
+    kind: cl_command_type,
+    memory: &Ref<Memory>,
+    job: Option<Job>,
+) -> Result {
+    match job {
+        Some(job) => command.on_host(kind, memory.clone(), job),
+        None => command.submit(kind, Work::Nothing),
+    }
+}
+
+pub unsafe extern "C" fn map(
+    queue: cl_command_queue,
+    memory: cl_mem,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    offset: usize,
+    len: usize,
+    waits: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+    error: *mut cl_int,
+) -> *mut c_void {
+    // SAFETY: the contract.
+    unsafe {
+        create(error, || {
+            let command = Enqueue::new(queue, waits, wait_list, event)?.blocking(blocking);
+            let memory = command.memory(memory)?;
+            let known = flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0
+                || flags == CL_MAP_WRITE_INVALIDATE_REGION;
+            ensure(known && len != 0 && memory.contains(offset, len), CL_INVALID_VALUE)?;
+            if flags & CL_MAP_READ != 0 {
+                check_host_may_read(&memory)?;
+            }
+            if flags & !CL_MAP_READ != 0 {
+                check_host_may_write(&memory)?;
+            }
+            let mapping = Mapping { offset, len, flags };
+            submit(command, CL_COMMAND_MAP_BUFFER, &memory, memory.map_job(mapping))?;
+            memory.add_mapping(mapping);
+            Ok(memory.mapped_address(offset) as *mut c_void)
+        })
+    }
+}
+
+pub unsafe extern "C" fn unmap(
+    queue: cl_command_queue,
+    memory: cl_mem,
+    pointer: *mut c_void,
+    waits: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the contract.
+    status(|| unsafe {
+        let command = Enqueue::new(queue, waits, wait_list, event)?;
+        let memory = command.memory(memory)?;
+        let mapping = memory.remove_mapping(pointer as usize).ok_or(CL_INVALID_VALUE)?;
+        submit(command, CL_COMMAND_UNMAP_MEM_OBJECT, &memory, memory.unmap_job(mapping))
+    })
+}
+
+pub unsafe extern "C" fn migrate(
+    queue: cl_command_queue,
+    count: cl_uint,
+    memory: *const cl_mem,
+    flags: cl_mem_migration_flags,
+    waits: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the contract.
+    status(|| unsafe {
+        let command = Enqueue::new(queue, waits, wait_list, event)?;
+        array(memory, count)?.iter().try_for_each(|&handle| command.memory(handle).map(drop))?;
+        let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+        ensure(flags & !known == 0, CL_INVALID_VALUE)?;
+        command.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Work::Nothing)
+    })
+}

@@ -1,0 +1,217 @@
+//! Reads, writes, copies and fills. The CPU does them, since it shares the GPU's memory.
+
+use super::command::Enqueue;
+use super::memory::{check_host_may_read, check_host_may_write};
+use super::{bytes, status};
+use crate::core::memory::Memory;
+use crate::core::object::Ref;
+use crate::core::rect::Rect;
+use crate::core::{Result, ensure};
+use crate::span::Span;
+use libc::c_void;
+use opencl_sys::*;
+use std::sync::Arc;
+
+const MAX_PATTERN_BYTES: usize = 128;
+
+fn part(memory: &Memory, offset: usize, size: usize) -> Result<Span> {
+    ensure(memory.contains(offset, size), CL_INVALID_VALUE).map(|()| memory.data.part(offset, size))
+}
+
+unsafe fn application(start: *const c_void, len: usize) -> Result<Span> {
+    // SAFETY: the application keeps its memory until the command has finished.
+    ensure(!start.is_null(), CL_INVALID_VALUE).map(|()| unsafe { Span::application(start, len) })
+}
+
+unsafe fn rect(
+    origin: *const usize,
+    region: *const usize,
+    row_pitch: usize,
+    slice_pitch: usize,
+) -> Result<Rect> {
+    // SAFETY: each is null or has three elements.
+    let triples =
+        unsafe { origin.cast::<[usize; 3]>().as_ref().zip(region.cast::<[usize; 3]>().as_ref()) };
+    let rect =
+        triples.and_then(|(&origin, &region)| Rect::new(origin, region, row_pitch, slice_pitch));
+    rect.ok_or(CL_INVALID_VALUE)
+}
+
+/// A box within a buffer or within the application's memory.
+struct Side {
+    span: Span,
+    rect: Rect,
+}
+
+impl Side {
+    fn of(memory: &Memory, rect: Rect) -> Result<Side> {
+        Ok(Side { span: part(memory, 0, rect.end)?, rect })
+    }
+
+    fn copy_from(&self, source: &Side) {
+        self.rect.copy(&self.span, source.rect, &source.span);
+    }
+}
+
+/// Defines a read or a write, whose signatures differ only in the constness of the pointer.
+macro_rules! host_transfers {
+    ($linear:ident, $rectangular:ident, $pointer:ty, $check:ident, $kinds:expr, |$buffer:ident, $host:ident| $copy:expr) => {
+        pub unsafe extern "C" fn $linear(
+            queue: cl_command_queue,
+            memory: cl_mem,
+            blocking: cl_bool,
+            offset: usize,
+            size: usize,
+            pointer: $pointer,
+            waits: cl_uint,
+            wait_list: *const cl_event,
+            event: *mut cl_event,
+        ) -> cl_int {
+            // SAFETY: the contract.
+            status(|| unsafe {
+                let command = Enqueue::new(queue, waits, wait_list, event)?.blocking(blocking);
+                let memory = command.memory(memory)?;
+                let ($buffer, $host) = (part(&memory, offset, size)?, application(pointer, size)?);
+                $check(&memory)?;
+                command.on_host($kinds[0], memory, move || $copy)
+            })
+        }
+
+        pub unsafe extern "C" fn $rectangular(
+            queue: cl_command_queue,
+            memory: cl_mem,
+            blocking: cl_bool,
+            origin: *const usize,
+            host_origin: *const usize,
+            region: *const usize,
+            row_pitch: usize,
+            slice_pitch: usize,
+            host_row_pitch: usize,
+            host_slice_pitch: usize,
+            pointer: $pointer,
+            waits: cl_uint,
+            wait_list: *const cl_event,
+            event: *mut cl_event,
+        ) -> cl_int {
+            // SAFETY: the contract.
+            status(|| unsafe {
+                let command = Enqueue::new(queue, waits, wait_list, event)?.blocking(blocking);
+                let memory = command.memory(memory)?;
+                let $buffer = Side::of(&memory, rect(origin, region, row_pitch, slice_pitch)?)?;
+                let rect = rect(host_origin, region, host_row_pitch, host_slice_pitch)?;
+                let $host = Side { span: application(pointer, rect.end)?, rect };
+                $check(&memory)?;
+                command.on_host($kinds[1], memory, move || $copy)
+            })
+        }
+    };
+}
+
+host_transfers!(
+    read,
+    read_rect,
+    *mut c_void,
+    check_host_may_read,
+    [CL_COMMAND_READ_BUFFER, CL_COMMAND_READ_BUFFER_RECT],
+    |buffer, host| host.copy_from(&buffer)
+);
+host_transfers!(
+    write,
+    write_rect,
+    *const c_void,
+    check_host_may_write,
+    [CL_COMMAND_WRITE_BUFFER, CL_COMMAND_WRITE_BUFFER_RECT],
+    |buffer, host| buffer.copy_from(&host)
+);
+
+fn copy_between(
+    command: Enqueue,
+    kind: cl_command_type,
+    memory: [Ref<Memory>; 2],
+    rects: [Rect; 2],
+) -> Result {
+    let ([source, target], [from, to]) = (&memory, rects);
+    let sides = [Side::of(source, from)?, Side::of(target, to)?];
+    let shared = Arc::ptr_eq(&source.buffer, &target.buffer);
+    ensure(
+        !shared || !from.shifted(source.offset).overlaps(to.shifted(target.offset)),
+        CL_MEM_COPY_OVERLAP,
+    )?;
+    command.on_host(kind, memory, move || sides[1].copy_from(&sides[0]))
+}
+
+pub unsafe extern "C" fn copy(
+    queue: cl_command_queue,
+    source: cl_mem,
+    target: cl_mem,
+    source_offset: usize,
+    target_offset: usize,
+    size: usize,
+    waits: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the contract.
+    status(|| unsafe {
+        let command = Enqueue::new(queue, waits, wait_list, event)?;
+        let memory = [command.memory(source)?, command.memory(target)?];
+        let row = |offset| Rect::new([offset, 0, 0], [size, 1, 1], 0, 0).ok_or(CL_INVALID_VALUE);
+        copy_between(
+            command,
+            CL_COMMAND_COPY_BUFFER,
+            memory,
+            [row(source_offset)?, row(target_offset)?],
+        )
+    })
+}
+
+pub unsafe extern "C" fn copy_rect(
+    queue: cl_command_queue,
+    source: cl_mem,
+    target: cl_mem,
+    source_origin: *const usize,
+    target_origin: *const usize,
+    region: *const usize,
+    source_row_pitch: usize,
+    source_slice_pitch: usize,
+    target_row_pitch: usize,
+    target_slice_pitch: usize,
+    waits: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the contract.
+    status(|| unsafe {
+        let command = Enqueue::new(queue, waits, wait_list, event)?;
+        let memory = [command.memory(source)?, command.memory(target)?];
+        let from = rect(source_origin, region, source_row_pitch, source_slice_pitch)?;
+        let to = rect(target_origin, region, target_row_pitch, target_slice_pitch)?;
+        let shares_a_pitch = from.row_pitch == to.row_pitch || from.slice_pitch == to.slice_pitch;
+        ensure(source != target || shares_a_pitch, CL_INVALID_VALUE)?;
+        copy_between(command, CL_COMMAND_COPY_BUFFER_RECT, memory, [from, to])
+    })
+}
+
+pub unsafe extern "C" fn fill(
+    queue: cl_command_queue,
+    memory: cl_mem,
+    pattern: *const c_void,
+    pattern_size: usize,
+    offset: usize,
+    size: usize,
+    waits: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the contract.
+    status(|| unsafe {
+        let command = Enqueue::new(queue, waits, wait_list, event)?;
+        let memory = command.memory(memory)?;
+        let whole_patterns =
+            pattern_size.is_power_of_two() && (offset | size).is_multiple_of(pattern_size);
+        ensure(whole_patterns && pattern_size <= MAX_PATTERN_BYTES, CL_INVALID_VALUE)?;
+        let pattern = bytes(pattern, pattern_size).ok_or(CL_INVALID_VALUE)?.to_vec();
+        let target = part(&memory, offset, size)?;
+        command.on_host(CL_COMMAND_FILL_BUFFER, memory, move || target.fill(&pattern))
+    })
+}

@@ -1,0 +1,61 @@
+//! A context: its own opening of the GPU, and the scheduler that all its queues share.
+
+use super::object::{Destructors, Kind, Object, Ref};
+use super::platform::Device;
+use super::scheduler::{ErrorCallback, Scheduler};
+use super::{Result, ensure, gpu_error, lock};
+use drm_intel::{Buffer, Placement};
+use opencl_sys::{CL_INVALID_CONTEXT, CL_OUT_OF_RESOURCES, cl_context_properties, cl_int};
+use std::sync::{Arc, Mutex};
+
+pub struct Context {
+    pub device: Ref<Device>,
+    pub properties: Vec<cl_context_properties>,
+    pub gpu: Arc<drm_intel::Device>,
+    pub scheduler: Arc<Scheduler>,
+    private_memory: Mutex<Option<Arc<Buffer>>>,
+    pub destructors: Destructors,
+}
+
+impl Kind for Context {
+    const INVALID: cl_int = CL_INVALID_CONTEXT;
+}
+
+impl Context {
+    pub fn new(
+        device: Ref<Device>,
+        properties: Vec<cl_context_properties>,
+        on_error: Option<ErrorCallback>,
+    ) -> Result<Ref<Context>> {
+        let start = || {
+            let gpu = drm_intel::Device::open(&device.adapter).map_err(gpu_error)?;
+            Ok((Scheduler::start(&gpu, on_error)?, gpu))
+        };
+        // The specification gives contexts no error for the GPU's memory.
+        let (scheduler, gpu) = start().map_err(|_: cl_int| CL_OUT_OF_RESOURCES)?;
+        let (private_memory, destructors) = Default::default();
+        Ok(Object::new(Context { device, properties, gpu, scheduler, private_memory, destructors }))
+    }
+
+    pub fn allocate(&self, size: usize, placement: Placement) -> Result<Buffer> {
+        Buffer::new(&self.gpu, size as u64, placement).map_err(gpu_error)
+    }
+
+    /// The buffer that holds every thread slot's private memory. It only ever grows.
+    pub fn private_memory(&self, bytes_per_thread: u64) -> Result<Arc<Buffer>> {
+        let size = bytes_per_thread * u64::from(self.device.adapter.gpu.thread_slots());
+        ensure(size <= self.device.max_allocation(), CL_OUT_OF_RESOURCES)?;
+        let mut current = lock(&self.private_memory);
+        match current.take().filter(|buffer| buffer.size() >= size) {
+            Some(buffer) => Ok(buffer),
+            None => self.allocate(size as usize, Placement::Data).map(Arc::new),
+        }
+        .inspect(|buffer| *current = Some(buffer.clone()))
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.scheduler.close();
+    }
+}

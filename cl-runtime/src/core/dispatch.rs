@@ -1,0 +1,204 @@
+//! A kernel launch: all that it needs, gathered when it is enqueued, and its walkers.
+
+use super::executable::Executable;
+use super::kernel::{self, Kernel, Value, Values};
+use super::memory::Memory;
+use super::object::Ref;
+use super::range::{Range, Region};
+use super::{Result, ensure};
+use crate::{os, span::Span};
+use drm_intel::{Binding, Buffer, Engine, Launch, MAX_BINDINGS, Placement};
+use gen_binary::{ArgumentKind, Code, Input, Surface, printf};
+use opencl_sys::*;
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+pub struct Dispatch {
+    executable: Arc<Executable>,
+    index: usize,
+    values: Values,
+    /// The buffer arguments that are not null, with their indices.
+    memory: SmallVec<[(usize, Ref<Memory>); 8]>,
+    private: Option<Arc<Buffer>>,
+    printf: Option<Arc<Buffer>>,
+    local_bytes: u32,
+    range: Range,
+}
+
+/// A launch's `printf` output, to be printed once it has run.
+pub struct Output {
+    buffer: Span,
+    executable: Arc<Executable>,
+}
+
+impl Output {
+    pub fn print(&self) {
+        let claimed: u32 = bytemuck::pod_read_unaligned(&self.buffer.part(0, 4).to_vec());
+        let used = claimed.saturating_add(printf::WORD_BYTES).min(printf::BUFFER_BYTES);
+        let records = self.buffer.part(0, used as usize).to_vec();
+        os::print(&printf::render(&records, &self.executable.binary.constants.bytes));
+    }
+}
+
+impl Dispatch {
+    pub fn new(kernel: &Kernel, range: Range) -> Result<Dispatch> {
+        let (context, signature, values) =
+            (&kernel.program.context, kernel.signature(), kernel.values());
+        let mut memory = SmallVec::new();
+        for (index, value) in values.iter().enumerate() {
+            match value {
+                Value::Unset => return Err(CL_INVALID_KERNEL_ARGS),
+                Value::Buffer(Some(buffer)) => {
+                    memory.push((index, buffer.upgrade().ok_or(CL_INVALID_KERNEL_ARGS)?));
+                }
+                _ => {}
+            }
+        }
+        let code = &signature.code;
+        let local_bytes = kernel::local_bytes(signature, &values);
+        ensure(
+            local_bytes <= context.device.family().local_memory_bytes.into(),
+            CL_OUT_OF_RESOURCES,
+        )?;
+        ensure(code.surfaces.len() <= MAX_BINDINGS, CL_OUT_OF_RESOURCES)?;
+
+        let private_bytes = u64::from(code.private_bytes_per_lane) * u64::from(code.simd);
+        let private = (private_bytes != 0).then(|| context.private_memory(private_bytes));
+        let printf = uses(code, Surface::Printf).then(|| {
+            let mut buffer = context.allocate(printf::BUFFER_BYTES as usize, Placement::Data)?;
+            buffer.bytes_mut().fill(0);
+            Result::Ok(Arc::new(buffer))
+        });
+        Ok(Dispatch {
+            executable: kernel.executable.clone(),
+            index: kernel.index,
+            values,
+            memory,
+            private: private.transpose()?,
+            printf: printf.transpose()?,
+            local_bytes: local_bytes as u32,
+            range,
+        })
+    }
+
+    fn signature(&self) -> &gen_binary::Kernel {
+        &self.executable.binary.kernels[self.index]
+    }
+
+    pub fn scratch_bytes_per_thread(&self) -> u32 {
+        self.signature().code.scratch_bytes_per_thread
+    }
+
+    pub fn memory(&self) -> impl Iterator<Item = &Ref<Memory>> {
+        self.memory.iter().map(|(_, memory)| memory)
+    }
+
+    pub fn output(&self) -> Option<Output> {
+        let buffer = Span::of(self.printf.as_ref()?);
+        Some(Output { buffer, executable: self.executable.clone() })
+    }
+
+    pub fn fits(&self, engine: &Engine) -> bool {
+        let code = &self.signature().code;
+        let walkers = self.range.regions().count();
+        engine.has_room(walkers, code.surfaces.len(), code.cross_thread_bytes as usize)
+    }
+
+    /// Adds the launch to the engine's open batch.
+    pub fn record(&self, engine: &mut Engine) -> drm_intel::Result<()> {
+        let arguments = self.memory.iter();
+        let own = [&self.executable.constants, &self.private, &self.printf].into_iter().flatten();
+        engine.use_buffers(
+            arguments
+                .map(|(index, memory)| (&memory.buffer, self.may_write(*index, memory)))
+                .chain(own.map(|buffer| (buffer, true))),
+        )?;
+
+        let code = &self.signature().code;
+        let bindings: SmallVec<[_; 16]> =
+            code.surfaces.iter().map(|&at| self.binding(at)).collect();
+        let mut cross_thread =
+            SmallVec::<[u8; 512]>::from_elem(0, code.cross_thread_bytes as usize);
+        for region in self.range.regions() {
+            for field in &code.fields {
+                let place = &mut cross_thread[field.offset as usize..][..field.bytes as usize];
+                self.write_input(field.input, &region, place);
+            }
+            engine.launch(&Launch {
+                code: &self.executable.code,
+                code_offset: self.executable.code_offsets[self.index],
+                simd: code.simd,
+                local_id_dimensions: code.local_id_dimensions,
+                cross_thread: &cross_thread,
+                bindings: &bindings,
+                local_bytes: self.local_bytes,
+                uses_barrier: code.uses_barrier,
+                group_size: region.group_size,
+                first_group: region.first_group,
+                end_group: region.end_group,
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Programs in the wild write to read-only buffers, and C lets them cast `const` away, so
+    /// only the two together count as a promise.
+    fn may_write(&self, index: usize, memory: &Memory) -> bool {
+        let argument = &self.signature().arguments[index];
+        let promised =
+            memory.flags & CL_MEM_READ_ONLY != 0 && argument.type_qualifiers.contains("const");
+        argument.kind != ArgumentKind::Constant && !promised
+    }
+
+    fn binding(&self, surface: Surface) -> Binding {
+        let whole =
+            |buffer: &Arc<Buffer>| Binding { address: buffer.gpu_address(), bytes: buffer.size() };
+        let binding = match surface {
+            Surface::Argument(index) => {
+                let found = self.memory.iter().find(|(at, _)| *at == usize::from(index));
+                found.map(|(_, memory)| Binding {
+                    address: memory.gpu_address(),
+                    bytes: memory.size() as u64,
+                })
+            }
+            Surface::Constants => self.executable.constants.as_ref().map(whole),
+            Surface::Private => self.private.as_ref().map(whole),
+            Surface::Printf => self.printf.as_ref().map(whole),
+        };
+        binding.unwrap_or_default()
+    }
+
+    fn write_input(&self, input: Input, region: &Region, place: &mut [u8]) {
+        let range = &self.range;
+        let number = match input {
+            Input::Argument { index, offset } => {
+                if let Value::Bytes(bytes) = &self.values[usize::from(index)] {
+                    copy_start(bytes.get(offset as usize..).unwrap_or_default(), place);
+                }
+                return;
+            }
+            Input::Address(surface) => self.binding(surface).address,
+            Input::LocalOffset { index } => {
+                kernel::local_offset(self.signature(), &self.values, index.into())
+            }
+            Input::WorkDimensions => range.dimensions.into(),
+            Input::GlobalOffset(axis) => range.offset[usize::from(axis)].into(),
+            Input::GlobalSize(axis) => range.global[usize::from(axis)].into(),
+            Input::LocalSize(axis) => region.group_size[usize::from(axis)].into(),
+            Input::EnqueuedLocalSize(axis) => range.local[usize::from(axis)].into(),
+            Input::GroupCount(axis) => range.group_count(axis.into()).into(),
+        };
+        copy_start(&number.to_le_bytes(), place);
+    }
+}
+
+fn uses(code: &Code, surface: Surface) -> bool {
+    code.surfaces.contains(&surface)
+        || code.fields.iter().any(|field| field.input == Input::Address(surface))
+}
+
+/// Copies as many bytes as both sides have.
+fn copy_start(source: &[u8], target: &mut [u8]) {
+    let len = source.len().min(target.len());
+    target[..len].copy_from_slice(&source[..len]);
+}

@@ -1,0 +1,109 @@
+//! A kernel object and the arguments set on it.
+
+use super::executable::Executable;
+use super::memory::Memory;
+use super::object::{Kind, Object, Ref};
+use super::program::Program;
+use super::range::Limits;
+use super::{Result, lock};
+use gen_binary::ArgumentKind;
+use opencl_sys::*;
+use smallvec::SmallVec;
+use std::sync::{Arc, Mutex, Weak};
+
+#[derive(Clone)]
+pub enum Value {
+    Unset,
+    Bytes(SmallVec<[u8; 16]>),
+    /// Setting an argument does not keep the buffer alive. `None` is a null pointer.
+    Buffer(Option<Weak<Object<Memory>>>),
+    LocalBytes(usize),
+}
+
+/// One value for each argument. Launches share it until an argument changes.
+pub type Values = Arc<Vec<Value>>;
+
+pub struct Kernel {
+    pub executable: Arc<Executable>,
+    pub index: usize,
+    values: Mutex<Values>,
+    pub program: Ref<Program>,
+}
+
+impl Kind for Kernel {
+    const INVALID: cl_int = CL_INVALID_KERNEL;
+}
+
+impl Kernel {
+    /// Makes the kernel that `find` picks from the program's.
+    pub fn new(
+        program: &Ref<Program>,
+        find: impl FnOnce(&[gen_binary::Kernel]) -> Option<usize>,
+    ) -> Result<Ref<Kernel>> {
+        let mut build = program.last_build();
+        let executable = build.executable.clone().ok_or(CL_INVALID_PROGRAM_EXECUTABLE)?;
+        let kernels = &executable.binary.kernels;
+        let index = find(kernels).filter(|&at| at < kernels.len()).ok_or(CL_INVALID_KERNEL_NAME)?;
+        let values = Mutex::new(Arc::new(vec![Value::Unset; kernels[index].arguments.len()]));
+        build.kernels += 1;
+        Ok(Object::new(Kernel { executable, index, values, program: program.clone() }))
+    }
+
+    pub fn duplicate(&self) -> Result<Ref<Kernel>> {
+        let copy = Kernel::new(&self.program, |_| Some(self.index))?;
+        *lock(&copy.values) = self.values();
+        Ok(copy)
+    }
+
+    pub fn signature(&self) -> &gen_binary::Kernel {
+        &self.executable.binary.kernels[self.index]
+    }
+
+    pub fn values(&self) -> Values {
+        lock(&self.values).clone()
+    }
+
+    pub fn set(&self, index: usize, value: Value) {
+        Arc::make_mut(&mut lock(&self.values))[index] = value;
+    }
+
+    pub fn limits(&self) -> Limits {
+        let signature = self.signature();
+        Limits {
+            required: signature.required_group_size,
+            allows_partial_groups: signature.allows_partial_groups,
+            simd: signature.code.simd,
+            subslices: self.program.context.device.adapter.subslices,
+        }
+    }
+}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        self.program.last_build().kernels -= 1;
+    }
+}
+
+/// Lays out local memory: the kernel's own, then that of each `__local` argument in order. Returns
+/// where argument `index` starts or, for an index past the last, the total.
+pub fn local_offset(kernel: &gen_binary::Kernel, values: &[Value], index: usize) -> u64 {
+    let mut offset = u64::from(kernel.code.local_bytes);
+    for (at, (argument, value)) in kernel.arguments.iter().zip(values).enumerate() {
+        if let (ArgumentKind::Local { alignment }, &Value::LocalBytes(bytes)) =
+            (argument.kind, value)
+        {
+            // Data-port messages address dwords.
+            let alignment = u64::from(alignment.max(4));
+            offset = offset.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
+            if at == index {
+                break;
+            }
+            offset = offset.saturating_add(bytes as u64);
+        }
+    }
+    offset
+}
+
+pub fn local_bytes(kernel: &gen_binary::Kernel, values: &[Value]) -> u64 {
+    local_offset(kernel, values, usize::MAX)
+}

@@ -1,0 +1,103 @@
+//! What every handle points at.
+
+use super::lock;
+use crate::api::DISPATCH;
+use crate::os;
+use opencl_sys::{cl_icd::cl_icd_dispatch, cl_int};
+use std::ops::Deref;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+/// A type of OpenCL object.
+pub trait Kind: Send + Sync + 'static {
+    /// The error for a handle that is not of this kind. It also tells the kinds apart.
+    const INVALID: cl_int;
+    /// A forked child may go on using the object.
+    const SURVIVES_FORK: bool = false;
+}
+
+const fn tag<T: Kind>() -> u64 {
+    u64::from_be_bytes(*b"Cruller\0") | T::INVALID.unsigned_abs() as u64
+}
+
+/// The start of every object, whatever its kind.
+#[repr(C)]
+pub struct Header {
+    /// The ICD loader demands this first.
+    dispatch: &'static cl_icd_dispatch,
+    tag: AtomicU64,
+    generation: u32,
+    /// The application's references only. Each of them is also one of the [`Arc`]'s.
+    pub references: AtomicU32,
+}
+
+impl Header {
+    pub fn is_ours(dispatch: *const cl_icd_dispatch) -> bool {
+        std::ptr::eq(dispatch, &raw const DISPATCH)
+    }
+
+    pub fn is<T: Kind>(&self) -> bool {
+        self.tag.load(Relaxed) == tag::<T>()
+    }
+
+    /// The object came through `fork`, without the thread and the locks' owners that it needs.
+    pub fn is_inherited(&self) -> bool {
+        self.generation != os::fork_generation()
+    }
+}
+
+impl Drop for Header {
+    fn drop(&mut self) {
+        // While the memory lies unused, a stale handle gets an error.
+        self.tag.store(0, Relaxed);
+    }
+}
+
+#[repr(C)]
+pub struct Object<T> {
+    pub header: Header,
+    inner: T,
+}
+
+/// The runtime's own reference to an object.
+pub type Ref<T> = Arc<Object<T>>;
+
+impl<T: Kind> Object<T> {
+    pub fn new(inner: T) -> Ref<T> {
+        let header = Header {
+            dispatch: &DISPATCH,
+            tag: AtomicU64::new(tag::<T>()),
+            generation: os::fork_generation(),
+            references: AtomicU32::new(0),
+        };
+        Arc::new(Object { header, inner })
+    }
+}
+
+impl<T> Deref for Object<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.inner
+    }
+}
+
+/// A call into the application, or other work that must run with no lock held.
+pub type Job = Box<dyn FnOnce() + Send>;
+
+/// Callbacks that run when this is dropped, the newest first.
+#[derive(Default)]
+pub struct Destructors(Mutex<Vec<Job>>);
+
+impl Destructors {
+    pub fn push(&self, callback: Job) {
+        lock(&self.0).push(callback);
+    }
+}
+
+impl Drop for Destructors {
+    fn drop(&mut self) {
+        let callbacks = std::mem::take(&mut *lock(&self.0));
+        callbacks.into_iter().rev().for_each(|callback| callback());
+    }
+}

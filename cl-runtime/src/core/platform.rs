@@ -1,0 +1,76 @@
+//! The platform and its device, which exist once and only if there is a usable GPU.
+
+use super::object::{Kind, Object, Ref};
+use crate::{os, settings};
+use drm_intel::Adapter;
+use gen_binary::protocol::COMPILER_FILE;
+use gen_device::Family;
+use opencl_sys::{CL_INVALID_DEVICE, CL_INVALID_PLATFORM, cl_int};
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+pub const MAX_GROUP_SIZE: u32 = 256;
+/// The alignment of buffers and sub-buffers: that of the largest built-in type.
+pub const BUFFER_ALIGNMENT: usize = 128;
+pub const CACHE_LINE_BYTES: usize = 64;
+/// Surfaces hold less than 4 GiB.
+const MAX_SURFACE_BYTES: u64 = (4 << 30) - (8 << 10);
+
+pub struct Platform {
+    pub device: Ref<Device>,
+}
+
+pub struct Device {
+    pub adapter: Adapter,
+    pub compiler: PathBuf,
+}
+
+impl Kind for Platform {
+    const INVALID: cl_int = CL_INVALID_PLATFORM;
+    const SURVIVES_FORK: bool = true;
+}
+
+impl Kind for Device {
+    const INVALID: cl_int = CL_INVALID_DEVICE;
+    const SURVIVES_FORK: bool = true;
+}
+
+/// Never dropped, so that the application's exit handlers can still use it.
+static PLATFORM: LazyLock<Option<Ref<Platform>>> = LazyLock::new(|| {
+    settings::start_logging();
+    // These GPUs are part of the processor, so a machine has at most one.
+    let adapter = drm_intel::discover().into_iter().find_map(|node| {
+        let path = node.path.display();
+        node.adapter.inspect_err(|why| tracing::warn!("not using {path}: {why}")).ok()
+    })?;
+    tracing::info!("using {} at {}", adapter.gpu.marketing_name, adapter.path.display());
+    os::watch_forks();
+    let compiler = os::library_path()?.with_file_name(COMPILER_FILE);
+    Some(Object::new(Platform { device: Object::new(Device { adapter, compiler }) }))
+});
+
+impl Platform {
+    pub fn get() -> Option<&'static Ref<Platform>> {
+        PLATFORM.as_ref()
+    }
+}
+
+impl Device {
+    pub fn family(&self) -> &'static Family {
+        self.adapter.gpu.family
+    }
+
+    pub fn offers(&self, feature: &str) -> bool {
+        gen_binary::features::offers(self.family(), feature)
+    }
+
+    pub fn max_allocation(&self) -> u64 {
+        (self.adapter.memory_bytes / 2).min(MAX_SURFACE_BYTES)
+    }
+
+    /// Read each time, because an upgrade may replace the compiler under a running application.
+    pub fn compiler_identity(&self) -> Option<String> {
+        let identity = gen_binary::compiler_identity(&self.compiler);
+        identity.inspect_err(|error| tracing::warn!("{}: {error}", self.compiler.display())).ok()
+    }
+}

@@ -1,0 +1,197 @@
+//! Programs, and building them in the compiler's process.
+
+use super::context::Context;
+use super::executable::Executable;
+use super::object::{Kind, Object, Ref};
+use super::{Result, ensure, lock};
+use crate::settings::SETTINGS;
+use gen_binary::ProgramKind;
+use gen_binary::options::{Options, Stage};
+use gen_binary::protocol::{self, Failure, Job, Portable, Request, Source};
+use opencl_sys::*;
+use std::io::Write;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+/// What compiler messages call the application's source.
+const SOURCE_NAME: &str = "program.cl";
+
+pub type Binary = Arc<gen_binary::Program>;
+
+pub enum Origin {
+    Source(Vec<u8>),
+    Binary(Binary),
+    Link,
+}
+
+/// The result of the last build, compilation or link.
+pub struct Build {
+    pub status: cl_build_status,
+    pub options: String,
+    pub log: String,
+    pub binary: Option<Binary>,
+    pub executable: Option<Arc<Executable>>,
+    /// The kernel objects in existence, which forbid a new build.
+    pub kernels: usize,
+}
+
+pub struct Program {
+    pub origin: Origin,
+    build: Mutex<Build>,
+    pub context: Ref<Context>,
+}
+
+impl Kind for Program {
+    const INVALID: cl_int = CL_INVALID_PROGRAM;
+}
+
+/// The error codes of one of the three calls that run the compiler.
+struct Step {
+    stage: Stage,
+    bad_options: cl_int,
+    unavailable: cl_int,
+    failure: cl_int,
+}
+
+const BUILD: Step = Step {
+    stage: Stage::Compile,
+    bad_options: CL_INVALID_BUILD_OPTIONS,
+    unavailable: CL_COMPILER_NOT_AVAILABLE,
+    failure: CL_BUILD_PROGRAM_FAILURE,
+};
+const COMPILE: Step =
+    Step { bad_options: CL_INVALID_COMPILER_OPTIONS, failure: CL_COMPILE_PROGRAM_FAILURE, ..BUILD };
+const LINK: Step = Step {
+    stage: Stage::Link,
+    bad_options: CL_INVALID_LINKER_OPTIONS,
+    unavailable: CL_LINKER_NOT_AVAILABLE,
+    failure: CL_LINK_PROGRAM_FAILURE,
+};
+
+/// A log, and a binary or the reason for none.
+type Outcome = (String, std::result::Result<Binary, Failure>);
+
+impl Program {
+    pub fn new(context: Ref<Context>, origin: Origin) -> Ref<Program> {
+        let build = Build {
+            status: CL_BUILD_NONE,
+            options: String::new(),
+            log: String::new(),
+            binary: origin.binary(),
+            executable: None,
+            kernels: 0,
+        };
+        Object::new(Program { origin, build: Mutex::new(build), context })
+    }
+
+    pub fn last_build(&self) -> MutexGuard<'_, Build> {
+        lock(&self.build)
+    }
+
+    pub fn executable(&self) -> Result<Arc<Executable>> {
+        self.last_build().executable.clone().ok_or(CL_INVALID_PROGRAM_EXECUTABLE)
+    }
+
+    /// The program's text under the name by which the compiler is to know it.
+    pub fn source(&self, name: &str) -> Option<Source> {
+        let Origin::Source(text) = &self.origin else { return None };
+        Some(Source { name: name.into(), text: text.clone() })
+    }
+
+    pub fn build(&self, options: &str) -> Result {
+        if let Origin::Binary(binary) = &self.origin {
+            return self.run(&BUILD, options, || self.refresh(binary));
+        }
+        let source = self.source(SOURCE_NAME).ok_or(CL_INVALID_OPERATION)?;
+        self.run(&BUILD, options, || self.run_compiler(options, Job::Build(source)))
+    }
+
+    pub fn compile(&self, options: &str, headers: Vec<Source>) -> Result {
+        let source = self.source(SOURCE_NAME).ok_or(CL_INVALID_OPERATION)?;
+        self.run(&COMPILE, options, || self.run_compiler(options, Job::Compile { source, headers }))
+    }
+
+    pub fn link(&self, options: &str, inputs: &[Ref<Program>]) -> Result {
+        let portable = |input: &Ref<Program>| {
+            let binary = input.last_build().binary.clone();
+            let binary = binary.filter(|binary| binary.kind != ProgramKind::Executable);
+            binary.map(|binary| Portable(binary.portable.clone())).ok_or(CL_INVALID_OPERATION)
+        };
+        let inputs = inputs.iter().map(portable).collect::<Result<_>>()?;
+        self.run(&LINK, options, || self.run_compiler(options, Job::Link(inputs)))
+    }
+
+    /// Uses a stored binary's code only if this compiler made it for this GPU.
+    fn refresh(&self, binary: &Binary) -> Outcome {
+        let device = &self.context.device;
+        if binary.kind == ProgramKind::Executable
+            && binary.target == device.family().name
+            && Some(&binary.compiler) == device.compiler_identity().as_ref()
+        {
+            return (String::new(), Ok(binary.clone()));
+        }
+        tracing::info!("rebuilding a binary that {:?} made for {}", binary.compiler, binary.target);
+        // A library's options tell only the linker what to make.
+        let options = if binary.kind == ProgramKind::Library { "" } else { &binary.options };
+        self.run_compiler(options, Job::Rebuild(Portable(binary.portable.clone())))
+    }
+
+    fn run_compiler(&self, options: &str, job: Job) -> Outcome {
+        let device = &self.context.device;
+        let pci_id = device.adapter.gpu.pci_id;
+        let request = Request { pci_id, options: options.into(), job, emit: None };
+        let reply = protocol::run_compiler(&device.compiler, request);
+        (reply.log, reply.program.map(Arc::new))
+    }
+
+    /// Runs `make` with the program marked as busy but not locked, and records what came of it.
+    fn run(&self, step: &Step, options: &str, make: impl FnOnce() -> Outcome) -> Result {
+        {
+            let mut build = self.last_build();
+            ensure(
+                build.kernels == 0 && build.status != CL_BUILD_IN_PROGRESS,
+                CL_INVALID_OPERATION,
+            )?;
+            build.status = CL_BUILD_IN_PROGRESS;
+            build.options = options.into();
+            build.binary = self.origin.binary();
+            build.executable = None;
+        }
+        let (mut log, binary) = match Options::parse(options, step.stage) {
+            Ok(_) => make(),
+            Err(error) => (format!("error: {error}\n"), Err(Failure::InvalidOptions)),
+        };
+        let binary = binary.map_err(|failure| match failure {
+            Failure::InvalidOptions => step.bad_options,
+            Failure::Unavailable => step.unavailable,
+            Failure::Build => step.failure,
+        });
+        let loaded = binary.and_then(|binary| {
+            let executable = self.load(&binary).map_err(|_| {
+                log.push_str("error: the program could not be loaded into the GPU's memory\n");
+                CL_OUT_OF_RESOURCES
+            })?;
+            Ok((binary, executable))
+        });
+        if SETTINGS.print_build_logs {
+            std::io::stderr().write_all(log.as_bytes()).ok();
+        }
+
+        let mut build = self.last_build();
+        build.log = log;
+        build.status = if loaded.is_ok() { CL_BUILD_SUCCESS } else { CL_BUILD_ERROR };
+        loaded.map(|(binary, executable)| {
+            (build.binary, build.executable) = (Some(binary), executable)
+        })
+    }
+
+    fn load(&self, binary: &Binary) -> Result<Option<Arc<Executable>>> {
+        let load = || Executable::load(&self.context, binary.clone()).map(Arc::new);
+        (binary.kind == ProgramKind::Executable).then(load).transpose()
+    }
+}
+
+impl Origin {
+    fn binary(&self) -> Option<Binary> {
+        if let Origin::Binary(binary) = self { Some(binary.clone()) } else { None }
+    }
+}

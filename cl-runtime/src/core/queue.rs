@@ -1,0 +1,115 @@
+//! Command queues, which turn their ordering rules into dependencies for the scheduler.
+
+use super::context::Context;
+use super::object::{Kind, Object, Ref};
+use super::scheduler::{Signal, Signals, Work};
+use super::{Result, lock};
+use opencl_sys::*;
+use std::sync::{Arc, Mutex};
+
+/// What a command means to the others in an out-of-order queue.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Ordinary,
+    /// With an empty wait list, it follows all earlier commands.
+    Marker,
+    /// A marker that all later commands follow.
+    Barrier,
+}
+
+pub struct Command {
+    pub work: Work,
+    pub role: Role,
+    pub wait_list: Signals,
+    pub blocking: bool,
+    /// The application wants an event, so the command needs a signal of its own.
+    pub observed: bool,
+}
+
+/// The commands that later ones may have to follow. In an in-order queue each is a barrier.
+#[derive(Default)]
+struct Order {
+    barrier: Option<Arc<Signal>>,
+    since_barrier: Vec<Arc<Signal>>,
+}
+
+impl Order {
+    /// A failure passes to commands that were enqueued before it happened, but not to later ones.
+    fn unfinished(&self, all: bool) -> impl Iterator<Item = Arc<Signal>> {
+        let others = if all { &self.since_barrier[..] } else { &[] };
+        self.barrier.iter().chain(others).filter(|signal| !signal.is_finished()).cloned()
+    }
+
+    fn add(&mut self, signal: Arc<Signal>, is_barrier: bool, followed_all: bool) {
+        if followed_all {
+            self.since_barrier.clear();
+        }
+        if is_barrier {
+            self.barrier = Some(signal);
+        } else if self.since_barrier.last().is_none_or(|last| !Arc::ptr_eq(last, &signal)) {
+            if self.since_barrier.len() == self.since_barrier.capacity() {
+                self.since_barrier.retain(|signal| !signal.is_finished());
+                self.since_barrier.reserve(self.since_barrier.len());
+            }
+            self.since_barrier.push(signal);
+        }
+    }
+}
+
+pub struct Queue {
+    pub properties: cl_command_queue_properties,
+    /// The list that the queue was created with, if any.
+    pub property_list: Vec<cl_queue_properties>,
+    order: Mutex<Order>,
+    pub context: Ref<Context>,
+}
+
+impl Kind for Queue {
+    const INVALID: cl_int = CL_INVALID_COMMAND_QUEUE;
+}
+
+impl Queue {
+    pub const SUPPORTED: cl_command_queue_properties =
+        CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+    pub fn new(
+        context: Ref<Context>,
+        properties: cl_command_queue_properties,
+        property_list: Vec<cl_queue_properties>,
+    ) -> Ref<Queue> {
+        Object::new(Queue { properties, property_list, order: Mutex::default(), context })
+    }
+
+    /// Returns a signal that finishes no earlier than the command.
+    pub fn enqueue(&self, command: Command) -> Result<Arc<Signal>> {
+        let Command { work, role, wait_list: mut after, blocking, observed } = command;
+        let in_order = self.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+        let follows_all = role != Role::Ordinary && after.is_empty();
+        let own =
+            observed.then(|| Signal::queued(self.properties & CL_QUEUE_PROFILING_ENABLE != 0));
+
+        let scheduler = &self.context.scheduler;
+        let mut session = scheduler.admit(&work)?;
+        let mut order = lock(&self.order);
+        after.extend(order.unfinished(follows_all));
+        let awaited = if blocking { after.clone() } else { Signals::new() };
+        let signal = session.add(work, after, own);
+        order.add(signal.clone(), in_order || role == Role::Barrier, follows_all);
+        drop(order);
+        session.end();
+
+        if blocking {
+            // Waiting for each in turn lets this thread, not the scheduler's, do the command's work.
+            awaited.iter().chain([&signal]).for_each(|signal| scheduler.wait(signal));
+            signal.result()?;
+        }
+        Ok(signal)
+    }
+
+    pub fn finish(&self) -> Result {
+        let unfinished: Signals = lock(&self.order).unfinished(true).collect();
+        let scheduler = &self.context.scheduler;
+        unfinished.iter().for_each(|signal| scheduler.wait(signal));
+        scheduler.health()
+    }
+}

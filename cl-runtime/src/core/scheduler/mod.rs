@@ -1,0 +1,231 @@
+//! Runs the commands of all a context's queues.
+//!
+//! One lock guards the [`Graph`]. Whichever thread makes a command ready starts it, and whichever
+//! thread waits for a batch retires it. The scheduler's own thread only keeps things moving while
+//! the application is not looking.
+
+mod clock;
+mod graph;
+mod signal;
+mod timeline;
+
+pub use signal::{Moment, Signal, Signals};
+
+use super::dispatch::Dispatch;
+use super::object::Job;
+use super::{Result, ensure, gpu_error, lock};
+use crate::os;
+use graph::{Chore, Graph};
+use opencl_sys::{CL_INVALID_OPERATION, CL_OUT_OF_HOST_MEMORY, cl_int};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+use timeline::Timeline;
+
+/// How long a batch that nobody flushes stays open for more launches.
+const LINGER: Duration = Duration::from_micros(500);
+/// Past this, enqueuing waits for the GPU, so that batches do not fill memory.
+const MAX_BATCHES_IN_FLIGHT: usize = 64;
+
+pub type ErrorCallback = Box<dyn FnOnce(&str) + Send>;
+pub type StatusCallback = Box<dyn FnOnce(cl_int) + Send>;
+
+#[expect(clippy::large_enum_variant, reason = "a box would allocate on every launch")]
+pub enum Work {
+    /// Only ordering: a marker, or a mapping that needs no copy.
+    Nothing,
+    Host(Job),
+    Kernel(Dispatch),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Worker {
+    Busy,
+    /// Asleep until the open batch is due.
+    Lingering,
+    Idle,
+}
+
+struct State {
+    graph: Graph,
+    worker: Worker,
+    /// Application threads asleep on `Scheduler::progress`.
+    sleepers: usize,
+    closing: bool,
+}
+
+pub struct Scheduler {
+    state: Mutex<State>,
+    progress: Condvar,
+    worker_needed: Condvar,
+}
+
+type Guard<'a> = MutexGuard<'a, State>;
+
+/// The scheduler, locked so that a queue can add a command and note it in one step.
+#[must_use]
+pub struct Session<'a> {
+    scheduler: &'a Scheduler,
+    state: Guard<'a>,
+}
+
+impl Session<'_> {
+    pub fn add(&mut self, work: Work, after: Signals, own: Option<Arc<Signal>>) -> Arc<Signal> {
+        self.state.graph.add(work, after, own)
+    }
+
+    pub fn end(self) {
+        drop(self.scheduler.settle(self.state));
+    }
+}
+
+impl Scheduler {
+    pub fn start(
+        device: &Arc<drm_intel::Device>,
+        on_error: Option<ErrorCallback>,
+    ) -> Result<Arc<Scheduler>> {
+        let graph = Graph::new(Timeline::new(device).map_err(gpu_error)?, on_error);
+        let state = Mutex::new(State { graph, worker: Worker::Busy, sleepers: 0, closing: false });
+        let scheduler =
+            Arc::new(Scheduler { state, progress: Condvar::new(), worker_needed: Condvar::new() });
+        let worker = scheduler.clone();
+        os::spawn_thread("cruller", move || worker.work()).map_err(|_| CL_OUT_OF_HOST_MEMORY)?;
+        Ok(scheduler)
+    }
+
+    /// Lets the scheduler's thread end once the GPU has finished.
+    pub fn close(&self) {
+        lock(&self.state).closing = true;
+        self.worker_needed.notify_one();
+    }
+
+    /// Fails if the context is lost.
+    pub fn health(&self) -> Result {
+        lock(&self.state).graph.lost.map_or(Ok(()), Err)
+    }
+
+    /// Gets ready for `work`, so that what can fail does so in the call that enqueues it.
+    pub fn admit(&self, work: &Work) -> Result<Session<'_>> {
+        let mut state = lock(&self.state);
+        while state.graph.timeline.in_flight() >= MAX_BATCHES_IN_FLIGHT {
+            state = self.retire_oldest(state);
+        }
+        state.graph.lost.map_or(Ok(()), Err)?;
+        if let Work::Kernel(dispatch) = work {
+            let engine = &mut state.graph.timeline.engine;
+            engine.reserve_scratch(dispatch.scratch_bytes_per_thread()).map_err(gpu_error)?;
+        }
+        Ok(Session { scheduler: self, state })
+    }
+
+    pub fn flush(&self) {
+        let mut state = lock(&self.state);
+        state.graph.flush();
+        drop(self.settle(state));
+    }
+
+    /// Sleeps until the signal has finished.
+    pub fn wait(&self, signal: &Signal) {
+        if signal.is_finished() {
+            return;
+        }
+        let mut state = lock(&self.state);
+        while !signal.is_finished() {
+            state.graph.flush();
+            if signal.is_in_batch() {
+                state = self.retire_oldest(state);
+                continue;
+            }
+            state = self.settle(state);
+            if !signal.is_finished() && !signal.is_in_batch() {
+                state.sleepers += 1;
+                state = self.progress.wait(state).unwrap_or_else(PoisonError::into_inner);
+                state.sleepers -= 1;
+            }
+        }
+    }
+
+    pub fn watch(&self, signal: &Arc<Signal>, awaited: cl_int, callback: StatusCallback) {
+        let mut state = lock(&self.state);
+        state.graph.watch(signal, awaited, callback);
+        drop(self.settle(state));
+    }
+
+    pub fn finish_user_event(&self, signal: &Arc<Signal>, status: cl_int) -> Result {
+        let mut state = lock(&self.state);
+        ensure(!signal.is_finished(), CL_INVALID_OPERATION)?;
+        state.graph.set_status(signal, status);
+        drop(self.settle(state));
+        Ok(())
+    }
+
+    /// Does all that a change has made possible, and wakes whoever must know of it.
+    fn settle<'a>(&'a self, mut state: Guard<'a>) -> Guard<'a> {
+        loop {
+            // The application may have flushed while these commands were held up.
+            while state.graph.advance() {
+                state.graph.flush();
+            }
+            if state.sleepers != 0 {
+                self.progress.notify_all();
+            }
+            let timeline = &state.graph.timeline;
+            let needs_worker = match state.worker {
+                Worker::Busy => false,
+                Worker::Lingering => timeline.in_flight() != 0,
+                Worker::Idle => timeline.in_flight() != 0 || timeline.open_since().is_some(),
+            };
+            if needs_worker {
+                state.worker = Worker::Busy;
+                self.worker_needed.notify_one();
+            }
+
+            let Some(Chore { job, completes }) = state.graph.chores.pop_front() else {
+                return state;
+            };
+            drop(state);
+            job();
+            state = lock(&self.state);
+            if let Some(signal) = completes {
+                state.graph.complete(&signal);
+            }
+        }
+    }
+
+    fn retire_oldest<'a>(&'a self, mut state: Guard<'a>) -> Guard<'a> {
+        if let Some(submission) = state.graph.timeline.oldest() {
+            drop(state);
+            let result = submission.wait();
+            state = lock(&self.state);
+            state.graph.retire(&submission, result);
+        }
+        self.settle(state)
+    }
+
+    fn work(&self) {
+        let mut state = lock(&self.state);
+        loop {
+            state.worker = Worker::Busy;
+            let timeline = &state.graph.timeline;
+            let due_in = timeline.open_since().map(|since| LINGER.saturating_sub(since.elapsed()));
+            state = match due_in {
+                Some(Duration::ZERO) => {
+                    state.graph.flush();
+                    self.settle(state)
+                }
+                _ if timeline.in_flight() != 0 => self.retire_oldest(state),
+                Some(time) => {
+                    state.worker = Worker::Lingering;
+                    self.worker_needed
+                        .wait_timeout(state, time)
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .0
+                }
+                None if state.closing => return,
+                None => {
+                    state.worker = Worker::Idle;
+                    self.worker_needed.wait(state).unwrap_or_else(PoisonError::into_inner)
+                }
+            };
+        }
+    }
+}
