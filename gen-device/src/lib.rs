@@ -32,6 +32,8 @@ pub struct Family {
     pub has_llc: bool,
     /// A flag that was written must be read before the thread ends (WaClearArfDependenciesBeforeEot).
     pub needs_flag_read_before_eot: bool,
+    /// A forward `goto` moves the lanes whose predicate fails (IGC, `gotoJumpOnTrue`).
+    pub forward_goto_inverts: bool,
     pub address_bits: u32,
     pub threads_per_eu: u32,
     /// Thread slots are numbered as if each slice had this many subslices, enabled or not.

@@ -11,6 +11,7 @@ const SKYLAKE: Family = Family {
     has_fp64: true,
     has_llc: true,
     needs_flag_read_before_eot: true,
+    forward_goto_inverts: true,
     address_bits: 48,
     threads_per_eu: 7,
     slot_subslices_per_slice: 4,

@@ -185,7 +185,7 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn successors(&self) -> impl Iterator<Item = BlockId> + '_ {
+    pub fn successors(&self) -> impl Iterator<Item = BlockId> + Clone + '_ {
         self.terminator.edges().iter().map(|edge| edge.target)
     }
 
@@ -272,6 +272,49 @@ impl Function {
 
     pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = BlockId> + use<> {
         (0..self.blocks.len() as u32).map(BlockId)
+    }
+
+    /// Renumbers the blocks to follow `order`, and drops those that it leaves out.
+    pub(crate) fn reorder(&mut self, order: &[BlockId]) {
+        let mut renamed = vec![BlockId::ENTRY; self.blocks.len()];
+        for (place, block) in order.iter().enumerate() {
+            renamed[block.index()] = BlockId(place as u32);
+        }
+        self.blocks = order.iter().map(|&block| std::mem::take(&mut self[block])).collect();
+        for edge in self.blocks.iter_mut().flat_map(|block| block.terminator.edges_mut()) {
+            edge.target = renamed[edge.target.index()];
+        }
+    }
+
+    /// A new block that passes its parameters on to `target`.
+    pub(crate) fn add_forwarder(&mut self, target: BlockId) -> BlockId {
+        let block = self.add_block();
+        let params = self[target].params.clone();
+        let args = params.iter().map(|&p| self.add_param(block, self.type_of(p)).into()).collect();
+        self[block].terminator = Terminator::Jump(Edge { target, args });
+        block
+    }
+
+    /// Each value that an edge passes, with the parameter that receives it.
+    pub(crate) fn passed_values(&self) -> impl Iterator<Item = (Value, Value)> + '_ {
+        let edges = self.blocks.iter().flat_map(|block| block.terminator.edges());
+        let pairs = edges.flat_map(|edge| edge.args.iter().zip(&self[edge.target].params));
+        pairs.filter_map(|(arg, &param)| Some((arg.as_value()?, param)))
+    }
+
+    /// The block that defines each value.
+    pub(crate) fn homes(&self) -> Vec<BlockId> {
+        let mut homes = vec![BlockId::ENTRY; self.value_count()];
+        for id in self.block_ids() {
+            self[id].definitions().for_each(|value| homes[value.index()] = id);
+        }
+        homes
+    }
+
+    pub(crate) fn use_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.value_count()];
+        self.blocks.iter().flat_map(Block::uses).for_each(|value| counts[value.index()] += 1);
+        counts
     }
 
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {

@@ -88,6 +88,7 @@ named_enum! {
         Log2 = "log2",
         Sin = "sin",
         Cos = "cos",
+        FDiv = "fdiv",
         /// |a| to the power b.
         Pow = "pow",
     }
@@ -98,7 +99,7 @@ impl Alu {
         use Alu::*;
         match self {
             Fma => 3,
-            Pow => 2,
+            FDiv | Pow => 2,
             Abs | LeadingZeros | TrailingZeros | PopCount | BitReverse => 1,
             _ if self >= FNeg => 1,
             _ => 2,
@@ -160,6 +161,13 @@ impl Cond {
 
     pub fn is_signed(self) -> bool {
         matches!(self, Cond::LtS | Cond::LeS | Cond::GtS | Cond::GeS)
+    }
+
+    /// The same test on unsigned numbers.
+    pub fn unsigned(self) -> Cond {
+        use Cond::*;
+        let pairs = [(LtS, LtU), (LeS, LeU), (GtS, GtU), (GeS, GeU)];
+        self.partner(&pairs).filter(|_| self.is_signed()).unwrap_or(self)
     }
 
     /// The same test with its arguments exchanged.
@@ -291,6 +299,10 @@ pub enum Op {
     Select,
     /// An `i64` from its low and its high `i32`.
     Pack,
+    /// The `i64` product of two `i32`s.
+    MulWide {
+        signed: bool,
+    },
     Copy,
     /// A value from the runtime. An `Argument` may have any type but Boolean.
     Input(Input),

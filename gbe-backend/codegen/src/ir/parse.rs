@@ -127,6 +127,8 @@ fn op(word: &str) -> Option<Op> {
     Some(match parts.as_slice() {
         ["select"] => Op::Select,
         ["pack"] => Op::Pack,
+        ["mulwide_s"] => Op::MulWide { signed: true },
+        ["mulwide_u"] => Op::MulWide { signed: false },
         ["copy"] => Op::Copy,
         ["lane_id"] => Op::LaneId,
         ["thread_slot"] => Op::ThreadSlot,

@@ -78,6 +78,7 @@ impl Display for Op {
             Op::Convert(convert) => f.write_str(convert.name()),
             Op::Select => f.write_str("select"),
             Op::Pack => f.write_str("pack"),
+            Op::MulWide { signed } => f.write_str(if signed { "mulwide_s" } else { "mulwide_u" }),
             Op::Copy => f.write_str("copy"),
             Op::Input(input) => write_input(f, input),
             Op::LocalId(axis) => write!(f, "local_id.{axis}"),

@@ -32,6 +32,12 @@ impl Type {
         self.bits() / 8
     }
 
+    /// The size in a register. A Boolean is a dword of equal bits, and a byte has a word to itself
+    /// because arithmetic cannot write packed bytes.
+    pub(crate) fn slot_bytes(self) -> u32 {
+        if self == Type::Bool { 4 } else { self.bytes().max(2) }
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self, Type::F16 | Type::F32 | Type::F64)
     }

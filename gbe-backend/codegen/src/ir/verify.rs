@@ -92,7 +92,7 @@ impl Function {
             }
             (Op::Convert(convert), &[from], &[to]) => converts(convert, from, to),
             (Op::Select, [Bool, a, b], [ty]) => a == ty && b == ty,
-            (Op::Pack, [I32, I32], [I64]) => true,
+            (Op::Pack | Op::MulWide { .. }, [I32, I32], [I64]) => true,
             (Op::Copy, [from], [to]) => from == to,
             (Op::Input(Input::Argument { .. }), [], &[ty]) => ty != Bool,
             (Op::Input(Input::Address(_)), [], &[ty]) => ty == I64,

@@ -1,0 +1,83 @@
+//! Control flow with `goto` and `join`, and plain jumps where no lane is left behind or passed by.
+//!
+//! A `goto` parks lanes at their target. When none is left running, the thread goes to the nearest
+//! block at which lanes may wait, whose `join` wakes them or sends the thread on again.
+
+use super::{Emitter, flags::Predicate};
+use crate::ir::BlockId;
+use crate::machine::{Inst, Lanes};
+use gen_isa::{Instruction, Opcode};
+
+impl Emitter<'_> {
+    pub(super) fn blocks_with_hardware_masks(&mut self) {
+        let frontiers = &self.layout.frontiers;
+        let mut is_waited_at = vec![false; self.function.blocks.len()];
+        for waiting in self.function.block_ids().flat_map(|block| frontiers.waiting(block)) {
+            is_waited_at[waiting.index()] = true;
+        }
+        for block in self.function.block_ids() {
+            let nearest = frontiers.waiting(block).first().copied();
+            self.assembler.place(self.labels[block.index()]);
+            if is_waited_at[block.index()] {
+                self.rejoin(Opcode::Join, nearest.map(|next| self.labels[next.index()]));
+            }
+            let branch = self.body(block);
+            let targets: Vec<BlockId> = self.function[block].successors().collect();
+            match (branch, &targets[..]) {
+                (Some(branch), &[yes, no]) => self.branch(block, branch, [yes, no], nearest),
+                (_, &[target]) => self.leave(block, target, nearest),
+                _ => {}
+            }
+        }
+    }
+
+    /// Sends all running lanes to `target`. Others may wait at `nearest`.
+    fn leave(&mut self, block: BlockId, target: BlockId, nearest: Option<BlockId>) {
+        match nearest.filter(|&nearest| nearest < target) {
+            Some(nearest) => {
+                let everyone = Predicate { flag: self.clear_flag(), inverted: true };
+                self.park(everyone, target, nearest);
+            }
+            None if target.0 == block.0 + 1 => {}
+            None => self.jump_to(Instruction::branch(Opcode::Jmpi, 1), target),
+        }
+    }
+
+    pub(super) fn jump_to(&mut self, jump: Instruction, target: BlockId) {
+        self.jump(jump, self.labels[target.index()], self.labels[target.index()]);
+    }
+
+    /// Parks the `chosen` lanes at `target`, which lies ahead.
+    fn park(&mut self, chosen: Predicate, target: BlockId, nearest: BlockId) {
+        let goto = Instruction::branch(Opcode::Goto, self.all_lanes().count);
+        let goto = chosen.inverted_if(self.family.forward_goto_inverts).on(goto);
+        self.jump(goto, self.labels[nearest.index()], self.labels[target.index()]);
+    }
+
+    fn branch(
+        &mut self,
+        block: BlockId,
+        branch: &Inst,
+        targets: [BlockId; 2],
+        nearest: Option<BlockId>,
+    ) {
+        let guard = branch.guard.as_ref().expect("a branch has a guard");
+        let next = BlockId(block.0 + 1);
+        let (lower, higher) = (targets[0].min(targets[1]), targets[0].max(targets[1]));
+        let (taken, other) = if higher == next { (lower, higher) } else { (higher, lower) };
+        let passes_lanes = nearest.is_some_and(|nearest| nearest < taken);
+        let is_plain = !branch.lanes.masked && !passes_lanes;
+        let lanes = if is_plain { Lanes::SCALAR } else { self.all_lanes() };
+        let chosen = self.set_flag(guard, lanes).inverted_if(taken != targets[0]);
+        if is_plain {
+            self.jump_to(chosen.on(Instruction::branch(Opcode::Jmpi, 1)), taken);
+        } else if taken <= block {
+            // The lanes that stay behind wait at the next instruction, which is `other`'s join.
+            let goto = chosen.on(Instruction::branch(Opcode::Goto, lanes.count));
+            self.jump(goto, self.labels[other.index()], self.labels[taken.index()]);
+        } else {
+            self.park(chosen, taken, nearest.map_or(taken, |nearest| nearest.min(taken)));
+        }
+        self.leave(block, other, nearest);
+    }
+}

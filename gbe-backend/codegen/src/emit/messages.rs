@@ -1,0 +1,93 @@
+//! Emits sends: memory, scratch, fences, barriers and the end of the thread.
+
+use super::{Emitter, HEADER_REGISTER, on_lanes};
+use crate::machine::{Inst, Kind, Ref};
+use gen_isa::{
+    Direction, Instruction, Message, Opcode, Operand, REGISTER_BYTES, STATELESS_NON_COHERENT_INDEX,
+    Space, Type,
+};
+
+/// The registers that a scratch message's own offset field can reach.
+const NEAR_SCRATCH_REGISTERS: u32 = 1 << 12;
+
+impl Emitter<'_> {
+    fn register_of(&self, operand: Ref) -> usize {
+        self.physical(operand).grf_span(1).map_or(0, |span| span.start / REGISTER_BYTES)
+    }
+
+    pub(super) fn message(&mut self, inst: &Inst) {
+        let response = inst.dsts.first().map(|&dst| self.register_of(dst));
+        match inst.kind {
+            Kind::Send(message, _) => {
+                let address = self.register_of(inst.srcs[0]);
+                let data = inst.srcs.get(1).map(|&data| self.register_of(data));
+                let mut send =
+                    Instruction::send(message, inst.lanes.count, response, address, data);
+                if let Some(guard) = &inst.guard {
+                    send = self.set_flag(guard, inst.lanes).on(send);
+                }
+                self.push(on_lanes(send, inst.lanes));
+            }
+            Kind::Fence => {
+                if let Some(reply) = response {
+                    let fence = Message::Fence { commit: true, flushes: 0 };
+                    self.push(Instruction::send(fence, 8, response, 0, None).no_mask());
+                    // Reading the reply is what waits for it.
+                    let reply = Operand::grf(reply, 0, Type::Ud);
+                    self.push(Instruction::mov(8, Operand::null(Type::Ud), reply).no_mask());
+                }
+            }
+            Kind::Barrier => self.barrier(),
+            Kind::Spill(offset) => self.scratch(Direction::Write, offset, inst.srcs[0]),
+            Kind::Fill(offset) => self.scratch(Direction::Read, offset, inst.dsts[0]),
+            _ => unreachable!("{:?} is no message", inst.kind),
+        }
+    }
+
+    pub(super) fn barrier(&mut self) {
+        let header = Operand::grf(HEADER_REGISTER, 0, Type::Ud);
+        let id = [Operand::grf(0, 2, Type::Ud).scalar(), Operand::ud(self.family.barrier_id_mask)];
+        self.push(Instruction::new(Opcode::And, 8, header, &id).no_mask());
+        self.push(Instruction::send(Message::Barrier, 1, None, HEADER_REGISTER, None).no_mask());
+        self.push(Instruction::wait());
+    }
+
+    fn scratch(&mut self, direction: Direction, offset: u32, data: Ref) {
+        let bytes = data.vreg.map_or(0, |vreg| self.allocation.program[vreg].bytes);
+        let registers = bytes / REGISTER_BYTES as u32;
+        let (message, header) = if offset + registers <= NEAR_SCRATCH_REGISTERS {
+            (Message::Scratch { direction, offset: offset as u16, registers: registers as u8 }, 0)
+        } else {
+            // r0 holds the thread's scratch base, and dword 2 takes the offset in 16-byte units.
+            self.copy_header();
+            let field = Operand::grf(HEADER_REGISTER, 2, Type::Ud);
+            self.push(Instruction::mov(1, field, Operand::ud(2 * offset)).no_mask());
+            let space = Space::Surface(STATELESS_NON_COHERENT_INDEX);
+            (
+                Message::Block { direction, space, bytes: bytes as u16, aligned: true },
+                HEADER_REGISTER,
+            )
+        };
+        let (lanes, data) = (if registers == 1 { 8 } else { 16 }, Some(self.register_of(data)));
+        let send = match direction {
+            Direction::Read => Instruction::send(message, lanes, data, header, None),
+            Direction::Write => Instruction::send(message, lanes, None, header, data),
+        };
+        self.push(send.no_mask());
+    }
+
+    fn copy_header(&mut self) {
+        let [header, r0] = [HEADER_REGISTER, 0].map(|register| Operand::grf(register, 0, Type::Ud));
+        self.push(Instruction::mov(8, header, r0).no_mask());
+    }
+
+    pub(super) fn end_thread(&mut self) {
+        if self.family.needs_flag_read_before_eot {
+            for flag in self.flags.maybe_unread() {
+                self.push(Instruction::mov(1, Operand::null(Type::Uw), flag.operand()).no_mask());
+            }
+        }
+        self.copy_header();
+        self.push(Instruction::end_of_thread(HEADER_REGISTER));
+    }
+}

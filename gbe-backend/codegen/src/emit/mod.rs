@@ -1,0 +1,191 @@
+//! Turns allocated instructions into Gen code: splits them to legal sizes, sets flags, and adds
+//! control flow.
+
+mod flags;
+mod hardware_masks;
+mod messages;
+mod software_masks;
+
+use crate::Error;
+use crate::ir::{BlockId, Function};
+use crate::layout::Layout;
+use crate::machine::{Inst, Kind, Lanes, Ref};
+use crate::regalloc::Allocation;
+use flags::Flags;
+use gen_binary::Code;
+use gen_device::Family;
+use gen_isa::{
+    Arf, Assembler, Instruction, Label, Opcode, Operand, Options, REGISTER_BYTES, REGISTER_COUNT,
+    Type,
+};
+
+/// Holds message headers. It also ends the thread, which needs one of the last 16 registers.
+const HEADER_REGISTER: usize = REGISTER_COUNT - 1;
+/// The bits of cr0.0 that keep subnormal halves, floats and doubles.
+const KEEP_SUBNORMALS: u16 = 0x4c0;
+
+/// The registers from this one up are not the allocator's.
+pub fn first_reserved_register(software_masks: bool) -> u32 {
+    (if software_masks { software_masks::BLOCK_REGISTER } else { HEADER_REGISTER }) as u32
+}
+
+/// Fills in the instructions and their statistics.
+pub fn run(
+    function: &Function,
+    layout: &Layout,
+    allocation: &Allocation,
+    family: &Family,
+    code: &mut Code,
+) -> Result<(), Error> {
+    let mut assembler = Assembler::new();
+    let labels = function.block_ids().map(|_| assembler.label()).collect();
+    let mut emitter = Emitter {
+        function,
+        layout,
+        allocation,
+        family,
+        assembler,
+        labels,
+        flags: Flags::default(),
+    };
+    let mut operands =
+        allocation.program.insts().flat_map(|inst| inst.dsts.iter().chain(&inst.srcs));
+    let mut tests = allocation.program.insts().flat_map(|inst| &inst.guard).flat_map(|g| &g.tests);
+    if operands.any(|r| r.operand.ty.is_float())
+        || tests.any(|t| t.operands[0].operand.ty.is_float())
+    {
+        let control = Operand::arf(Arf::Control, 0, Type::Ud);
+        let keep =
+            Instruction::new(Opcode::Or, 1, control, &[control, Operand::uw(KEEP_SUBNORMALS)]);
+        emitter.push(keep.no_mask().with_options(Options::SWITCH));
+    }
+    if code.statistics.software_masks {
+        emitter.blocks_with_software_masks()?;
+    } else {
+        emitter.blocks_with_hardware_masks();
+    }
+    emitter.end_thread();
+
+    let instructions = emitter.assembler.instructions();
+    code.statistics.instructions = instructions.len() as u32;
+    code.instructions = (emitter.assembler.finish(family.encoding, true))
+        .map_err(|error| Error::Internal(error.to_string()))?;
+    Ok(())
+}
+
+struct Emitter<'a> {
+    function: &'a Function,
+    layout: &'a Layout,
+    allocation: &'a Allocation,
+    family: &'a Family,
+    assembler: Assembler,
+    labels: Vec<Label>,
+    flags: Flags,
+}
+
+impl<'a> Emitter<'a> {
+    fn all_lanes(&self) -> Lanes {
+        Lanes::masked(self.allocation.program.simd)
+    }
+
+    fn physical(&self, operand: Ref) -> Operand {
+        let start = operand.vreg.map_or(0, |vreg| self.allocation.places[vreg.index()]);
+        operand.operand.offset_by(start as usize)
+    }
+
+    /// Emits a block's instructions, except a final branch, which it returns.
+    fn body(&mut self, block: BlockId) -> Option<&'a Inst> {
+        self.flags.forget_contents();
+        for inst in &self.allocation.program.blocks[block.index()] {
+            match inst.kind {
+                Kind::Branch => return Some(inst),
+                _ if inst.is_arithmetic() => self.arithmetic(inst),
+                _ => self.message(inst),
+            }
+            for vreg in inst.writes() {
+                let start = self.allocation.places[vreg.index()] as usize;
+                self.flags.overwritten(start..start + self.allocation.program[vreg].bytes as usize);
+            }
+        }
+        None
+    }
+
+    fn arithmetic(&mut self, inst: &Inst) {
+        let predicate = inst.guard.as_ref().map(|guard| self.set_flag(guard, inst.lanes));
+        let mut template = match inst.kind {
+            Kind::Math(function) => {
+                Instruction { function: Some(function), ..Instruction::bare(Opcode::Math, 1) }
+            }
+            Kind::Saturating(opcode) => Instruction::bare(opcode, 1).saturated(),
+            Kind::Conditional(Opcode::Cmp, condition) => {
+                Instruction::bare(Opcode::Cmp, 1).with_condition(condition, self.flags.take())
+            }
+            Kind::Conditional(opcode, condition) => {
+                Instruction { condition: Some(condition), ..Instruction::bare(opcode, 1) }
+            }
+            Kind::Alu(opcode) => Instruction::bare(opcode, 1),
+            _ => unreachable!("{:?} is not arithmetic", inst.kind),
+        };
+        if let Some(predicate) = predicate {
+            template = predicate.on(template);
+        }
+        let sources: Vec<Operand> = inst.srcs.iter().map(|&source| self.physical(source)).collect();
+        self.push_split(template, inst.lanes, self.physical(inst.dsts[0]), &sources);
+    }
+
+    /// Emits `template` with these operands, in as many parts as the hardware needs.
+    fn push_split(
+        &mut self,
+        template: Instruction,
+        lanes: Lanes,
+        dst: Operand,
+        sources: &[Operand],
+    ) {
+        let operands = || sources.iter().chain([&dst]);
+        let widest = operands().map(|operand| operand.lane_offset(1)).max().unwrap_or(0).max(1);
+        // An operand spans at most two registers. Integer division, and half to float, are SIMD8.
+        let mut part = (2 * REGISTER_BYTES / widest).min(lanes.count.into());
+        if template.function.is_some_and(|function| function.is_integer())
+            || dst.ty == Type::F && sources.iter().any(|source| source.ty == Type::Hf)
+        {
+            part = part.min(8);
+        }
+        for first in (0..usize::from(lanes.count)).step_by(part) {
+            let sources: Vec<Operand> = sources.iter().map(|s| s.from_lane(first)).collect();
+            let shaped =
+                Instruction::new(template.opcode, part as u8, dst.from_lane(first), &sources);
+            let Instruction { lanes: count, dst, src, .. } = shaped;
+            let instruction = Instruction { lanes: count, dst, src, ..template };
+            self.push(on_lanes(instruction, Lanes { first: lanes.first + first as u8, ..lanes }));
+        }
+    }
+
+    fn push(&mut self, instruction: Instruction) {
+        let previous = self.assembler.instructions().last();
+        if previous
+            .is_some_and(|first| !gen_isa::validate_successor(first, &instruction).is_empty())
+        {
+            self.assembler.push(Instruction::bare(Opcode::Nop, 1));
+        }
+        self.flags.observe(&instruction);
+        self.assembler.push(instruction);
+    }
+
+    fn jump(&mut self, instruction: Instruction, jip: Label, uip: Label) {
+        self.flags.observe(&instruction);
+        self.assembler.jump(instruction, jip, uip);
+    }
+
+    /// A `join` or an `endif`. Were no lane left, it would go on to `onward`, or else straight on.
+    fn rejoin(&mut self, opcode: Opcode, onward: Option<Label>) {
+        let next = self.assembler.label();
+        let target = onward.unwrap_or(next);
+        self.jump(Instruction::branch(opcode, self.all_lanes().count), target, target);
+        self.assembler.place(next);
+    }
+}
+
+fn on_lanes(instruction: Instruction, lanes: Lanes) -> Instruction {
+    let instruction = instruction.at_lane(lanes.first);
+    if lanes.masked { instruction } else { instruction.no_mask() }
+}

@@ -1,0 +1,78 @@
+//! Control flow from a register that holds each lane's next block.
+//!
+//! The thread passes through every block in order, and runs each under an `if` for the lanes whose
+//! number it is. After a block with a backward edge, it goes back if any lane does.
+//!
+//! A lane that reaches a barrier takes its next block's number with a high bit set, which matches
+//! no block. When the thread gets to the last block, every lane has therefore arrived or finished.
+//! It signals the barrier once, clears the bits, and goes back.
+
+use super::{Emitter, HEADER_REGISTER};
+use crate::Error;
+use crate::ir::BlockId;
+use gen_isa::{Condition, Flag, Instruction, Opcode, Operand, Reduction, Type};
+
+pub const BLOCK_REGISTER: usize = HEADER_REGISTER - 1;
+const NEXT_BLOCK: Operand = Operand::grf(BLOCK_REGISTER, 0, Type::Uw);
+const AT_BARRIER: u16 = 0x8000;
+
+impl Emitter<'_> {
+    pub(super) fn blocks_with_software_masks(&mut self) -> Result<(), Error> {
+        let count = self.function.blocks.len() as u32;
+        if count > AT_BARRIER.into() {
+            return Err(Error::limit("software-masked blocks", count, AT_BARRIER.into()));
+        }
+        let exit = BlockId(count - 1);
+        let lanes = self.all_lanes().count;
+        self.block_and_successors(BlockId::ENTRY);
+        for block in (1..exit.0).map(BlockId) {
+            self.assembler.place(self.labels[block.index()]);
+            let (flag, end) = (self.flags.take(), self.assembler.label());
+            self.compare_next_block(Condition::Equal, block.0 as u16, flag);
+            self.jump(Instruction::branch(Opcode::If, lanes).predicated(flag), end, end);
+            self.block_and_successors(block);
+            self.assembler.place(end);
+            self.rejoin(Opcode::Endif, None);
+            if let Some(header) = self.function[block].successors().find(|&next| next <= block) {
+                self.jump_on_any(Condition::LessOrEqual, block.0 as u16, false, header);
+            }
+        }
+        if let Some(&first) = self.layout.frontiers.resumptions().first() {
+            self.jump_on_any(Condition::GreaterOrEqual, AT_BARRIER, true, exit);
+            self.barrier();
+            let released = [NEXT_BLOCK, Operand::uw(!AT_BARRIER)];
+            self.push(Instruction::new(Opcode::And, lanes, NEXT_BLOCK, &released));
+            self.jump_to(Instruction::branch(Opcode::Jmpi, 1), first);
+        }
+        self.assembler.place(self.labels[exit.index()]);
+        self.body(exit);
+        Ok(())
+    }
+
+    fn block_and_successors(&mut self, block: BlockId) {
+        let lanes = self.all_lanes();
+        let guard = self.body(block).and_then(|branch| branch.guard.as_ref());
+        let predicate = guard.map(|guard| self.set_flag(guard, lanes));
+        for (index, edge) in self.function[block].terminator.edges().iter().enumerate().rev() {
+            let resumes = self.layout.frontiers.resumptions().binary_search(&edge.target).is_ok();
+            let number = edge.target.0 as u16 | if resumes { AT_BARRIER } else { 0 };
+            let set = Instruction::mov(lanes.count, NEXT_BLOCK, Operand::uw(number));
+            self.push(predicate.filter(|_| index == 0).map_or(set, |predicate| predicate.on(set)));
+        }
+    }
+
+    fn compare_next_block(&mut self, condition: Condition, number: u16, flag: Flag) {
+        let lanes = self.all_lanes().count;
+        self.push(Instruction::compare(lanes, condition, flag, NEXT_BLOCK, Operand::uw(number)));
+    }
+
+    /// Jumps if any lane's next block meets the condition or, if `inverted`, none's does.
+    fn jump_on_any(&mut self, condition: Condition, number: u16, inverted: bool, target: BlockId) {
+        // `any` also reads the bits of lanes that were never dispatched (Beignet, commit 000d0870).
+        let flag = self.clear_flag();
+        self.compare_next_block(condition, number, flag);
+        let any = Reduction::any(self.all_lanes().count);
+        let jump = Instruction::branch(Opcode::Jmpi, 1).with_predicate(flag, any, inverted);
+        self.jump_to(jump, target);
+    }
+}

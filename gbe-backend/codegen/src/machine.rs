@@ -1,0 +1,277 @@
+//! Gen instructions on virtual registers: what lies between selection and emission.
+//!
+//! The blocks are those of the laid-out function. An instruction covers all its lanes, however many
+//! registers that takes, and carries the comparisons that predicate it, so flags need no allocator.
+
+use crate::analysis::liveness::{Accesses, Liveness};
+use crate::ir::BlockId;
+use crate::layout::Layout;
+use gen_isa::{Condition, MathFunction, Message, Opcode, Operand, Place};
+use smallvec::SmallVec;
+
+pub use gen_binary::REGISTER_BYTES;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct VReg(pub u32);
+
+impl VReg {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Storage {
+    pub bytes: u32,
+    pub align: u32,
+    /// Each lane has its own bytes, and writes leave inactive lanes alone.
+    pub per_lane: bool,
+    /// The byte at which the thread's payload delivers it.
+    pub fixed: Option<u32>,
+}
+
+impl Storage {
+    pub fn new(bytes: u32, per_lane: bool) -> Storage {
+        Storage { bytes, align: bytes.min(REGISTER_BYTES), per_lane, fixed: None }
+    }
+
+    /// Whole registers that no lane owns.
+    pub fn registers(count: u32) -> Storage {
+        Storage::new(count * REGISTER_BYTES, false)
+    }
+}
+
+/// An operand. With a virtual register, its place counts from that register's start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ref {
+    pub vreg: Option<VReg>,
+    pub operand: Operand,
+    /// As a destination, it leaves a part of the register that is still needed.
+    pub merges: bool,
+}
+
+impl Ref {
+    pub fn new(vreg: VReg, operand: Operand) -> Ref {
+        Ref { vreg: Some(vreg), operand, merges: false }
+    }
+
+    /// The start of a register, for instructions that ignore types and regions.
+    pub fn whole(vreg: VReg) -> Ref {
+        Ref::new(vreg, Operand::at(0, gen_isa::Type::Ud))
+    }
+
+    pub fn map(self, change: impl FnOnce(Operand) -> Operand) -> Ref {
+        Ref { operand: change(self.operand), ..self }
+    }
+
+    pub fn merging(self, merges: bool) -> Ref {
+        Ref { merges, ..self }
+    }
+}
+
+/// An immediate, or a place outside the allocator's care.
+impl From<Operand> for Ref {
+    fn from(operand: Operand) -> Ref {
+        Ref { vreg: None, operand, merges: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Test {
+    pub condition: Condition,
+    pub operands: [Ref; 2],
+}
+
+/// A predicate: all of the tests, or `any` of them, perhaps `inverted`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Guard {
+    pub tests: Vec<Test>,
+    pub any: bool,
+    pub inverted: bool,
+}
+
+/// How a message must stay ordered against others of its alias class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ordering {
+    Free,
+    Reads(usize),
+    Writes(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Alu(Opcode),
+    Saturating(Opcode),
+    /// `cmp`, or the `sel` of a minimum or maximum.
+    Conditional(Opcode, Condition),
+    Math(MathFunction),
+    /// The first source is the address. The others, like the destinations, lie side by side.
+    Send(Message, Ordering),
+    /// Waits for global writes if it has a destination, which takes the reply.
+    Fence,
+    Barrier,
+    /// Each moves whole registers, to or from this many registers into the scratch space.
+    Spill(u32),
+    Fill(u32),
+    /// Ends a block that has two successors. Lanes that pass the guard take the first.
+    Branch,
+}
+
+/// The lanes that an instruction works on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lanes {
+    pub first: u8,
+    pub count: u8,
+    pub masked: bool,
+}
+
+impl Lanes {
+    pub const SCALAR: Lanes = Lanes::unmasked(1);
+
+    pub const fn masked(count: u32) -> Lanes {
+        Lanes { first: 0, count: count as u8, masked: true }
+    }
+
+    pub const fn unmasked(count: u32) -> Lanes {
+        Lanes { first: 0, count: count as u8, masked: false }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub kind: Kind,
+    pub lanes: Lanes,
+    pub dsts: SmallVec<[Ref; 1]>,
+    pub srcs: SmallVec<[Ref; 3]>,
+    pub guard: Option<Guard>,
+}
+
+impl Inst {
+    pub fn new(kind: Kind, lanes: Lanes, dsts: &[Ref], srcs: &[Ref]) -> Inst {
+        Inst { kind, lanes, dsts: dsts.into(), srcs: srcs.into(), guard: None }
+    }
+
+    pub fn mov(lanes: Lanes, dst: Ref, src: Ref) -> Inst {
+        Inst::new(Kind::Alu(Opcode::Mov), lanes, &[dst], &[src])
+    }
+
+    /// Includes the destinations that merge.
+    pub fn reads(&self) -> impl Iterator<Item = VReg> + '_ {
+        let tested = self.guard.iter().flat_map(|guard| &guard.tests).flat_map(|t| &t.operands);
+        let merged = self.dsts.iter().filter(|dst| dst.merges);
+        self.srcs.iter().chain(tested).chain(merged).filter_map(|operand| operand.vreg)
+    }
+
+    pub fn writes(&self) -> impl Iterator<Item = VReg> + '_ {
+        self.dsts.iter().filter_map(|dst| dst.vreg)
+    }
+
+    pub fn vregs_mut(&mut self) -> impl Iterator<Item = &mut VReg> {
+        let tests = self.guard.iter_mut().flat_map(|guard| &mut guard.tests);
+        let operands = self.dsts.iter_mut().chain(&mut self.srcs);
+        operands.chain(tests.flat_map(|test| &mut test.operands)).filter_map(|r| r.vreg.as_mut())
+    }
+
+    /// Whether it does nothing but compute its destinations.
+    pub fn is_arithmetic(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Alu(_) | Kind::Saturating(_) | Kind::Conditional(..) | Kind::Math(_)
+        )
+    }
+
+    pub fn loads_constant(&self) -> bool {
+        self.kind == Kind::Alu(Opcode::Mov) && self.srcs[0].operand.is_immediate()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub simd: u32,
+    pub blocks: Vec<Vec<Inst>>,
+    pub storage: Vec<Storage>,
+}
+
+impl Program {
+    pub fn add_vreg(&mut self, storage: Storage) -> VReg {
+        self.storage.push(storage);
+        VReg(self.storage.len() as u32 - 1)
+    }
+
+    /// A register of the same kind that is free to go anywhere.
+    pub fn add_twin(&mut self, vreg: VReg) -> VReg {
+        self.add_vreg(Storage { fixed: None, ..self[vreg] })
+    }
+
+    pub fn numbered_blocks(&self) -> impl Iterator<Item = (BlockId, &Vec<Inst>)> {
+        (0..).map(BlockId).zip(&self.blocks)
+    }
+
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.blocks.iter().flatten()
+    }
+
+    /// The destination and source of a move that copies all of one register to another like it.
+    pub fn as_copy(&self, inst: &Inst) -> Option<(VReg, VReg)> {
+        let (Kind::Alu(Opcode::Mov), [dst], [src]) = (inst.kind, &inst.dsts[..], &inst.srcs[..])
+        else {
+            return None;
+        };
+        let (to, from) = (dst.vreg?, src.vreg?);
+        let bytes = dst.operand.ty.bytes() as u32 * u32::from(inst.lanes.count);
+        let is_plain = src.operand.ty == dst.operand.ty
+            && src.operand.place == Place::Grf(0)
+            && !(src.operand.negate || src.operand.abs);
+        let is_alike = self[to].per_lane == self[from].per_lane;
+        (is_plain && is_alike && self[to].bytes == bytes && self[from].bytes == bytes)
+            .then_some((to, from))
+    }
+
+    /// Copies all of `from`, for inactive lanes too, to the start of `to` or the other way round.
+    pub fn raw_copy(&self, to: VReg, from: VReg) -> Inst {
+        let bytes = self[to].bytes.min(self[from].bytes);
+        let ty = gen_isa::Type::integer(bytes.min(4) as usize, false);
+        let [to, from] = [to, from].map(|vreg| Ref::new(vreg, Operand::at(0, ty)));
+        Inst::mov(Lanes::unmasked(bytes.div_ceil(4)), to, from)
+    }
+
+    pub fn liveness(&self, layout: &Layout) -> Liveness {
+        let mut accesses = Accesses::new(self.storage.len());
+        for (id, block) in self.numbered_blocks() {
+            for inst in block {
+                inst.reads().for_each(|vreg| accesses.read(id, vreg.0));
+                inst.writes().for_each(|vreg| accesses.write(id, vreg.0));
+            }
+        }
+        accesses.solve(&layout.cfg, self.blocks.len())
+    }
+
+    /// Deletes the arithmetic that selection folded into all its users.
+    pub fn remove_unused(&mut self) {
+        let mut reads = vec![0u32; self.storage.len()];
+        self.insts().flat_map(foreign_reads).for_each(|vreg| reads[vreg.index()] += 1);
+        for block in self.blocks.iter_mut().rev() {
+            block.reverse();
+            block.retain(|inst| {
+                let is_used = !inst.is_arithmetic() || inst.writes().any(|v| reads[v.index()] > 0);
+                if !is_used {
+                    foreign_reads(inst).for_each(|vreg| reads[vreg.index()] -= 1);
+                }
+                is_used
+            });
+            block.reverse();
+        }
+    }
+}
+
+fn foreign_reads(inst: &Inst) -> impl Iterator<Item = VReg> + '_ {
+    inst.reads().filter(|&read| inst.writes().all(|written| written != read))
+}
+
+impl std::ops::Index<VReg> for Program {
+    type Output = Storage;
+
+    fn index(&self, vreg: VReg) -> &Storage {
+        &self.storage[vreg.index()]
+    }
+}

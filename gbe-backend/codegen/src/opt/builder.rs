@@ -1,0 +1,251 @@
+//! Rebuilds a function one instruction at a time. All that is built is folded, simplified and
+//! shared with an equal expression that dominates it.
+
+use super::{algebra, dead, fold, known::KnownBits};
+use crate::analysis::cfg::Cfg;
+use crate::ir::*;
+use rustc_hash::FxHashMap;
+use std::mem::take;
+
+/// Identities apply to what identities build. This keeps a long chain from exhausting the stack.
+const MAX_NESTED_IDENTITIES: u32 = 16;
+
+/// A pure operation and its arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Expr {
+    pub op: Op,
+    /// Padded with zeros.
+    pub args: [Operand; 3],
+}
+
+impl Expr {
+    pub fn new(op: Op, args: &[Operand]) -> Expr {
+        Expr { op, args: std::array::from_fn(|i| args.get(i).copied().unwrap_or(Operand::i32(0))) }
+    }
+}
+
+#[derive(Clone, Default)]
+struct Facts {
+    replacement: Option<Operand>,
+    definition: Option<Expr>,
+    known: KnownBits,
+}
+
+pub struct Builder<'f> {
+    function: &'f mut Function,
+    cfg: &'f Cfg,
+    block: BlockId,
+    insts: Vec<Inst>,
+    /// Operations without arguments, which all move to the start of the entry block.
+    inputs: Vec<Inst>,
+    facts: Vec<Facts>,
+    available: FxHashMap<(Expr, Type), (Value, BlockId)>,
+    nesting: u32,
+}
+
+/// Calls `visit` on each instruction, dominators first, with replaced operands filled in. It must
+/// keep the instruction or replace each result. Dead code is deleted afterwards.
+pub fn rewrite(function: &mut Function, mut visit: impl FnMut(&mut Builder<'_>, Inst)) {
+    rewrite_blocks(function, |builder, insts| {
+        for mut inst in insts {
+            builder.update(&mut inst);
+            visit(builder, inst);
+        }
+    });
+}
+
+/// Like [`rewrite`], for a pass that looks at a whole block and calls [`Builder::update`] itself.
+pub fn rewrite_blocks(function: &mut Function, mut visit: impl FnMut(&mut Builder<'_>, Vec<Inst>)) {
+    let cfg = Cfg::new(function);
+    let mut builder = Builder {
+        facts: vec![Facts::default(); function.value_count()],
+        function,
+        cfg: &cfg,
+        block: BlockId::ENTRY,
+        insts: Vec::new(),
+        inputs: Vec::new(),
+        available: FxHashMap::default(),
+        nesting: 0,
+    };
+    for &block in &cfg.order {
+        builder.block = block;
+        let insts = take(&mut builder.function[block].insts);
+        visit(&mut builder, insts);
+        let mut terminator = take(&mut builder.function[block].terminator);
+        terminator.operands_mut().for_each(|operand| *operand = builder.current(*operand));
+        builder.function[block].terminator = terminator;
+        builder.function[block].insts = take(&mut builder.insts);
+    }
+    let inputs = builder.inputs;
+    function[BlockId::ENTRY].insts.splice(..0, inputs);
+    dead::remove(function);
+}
+
+impl Builder<'_> {
+    pub fn block(&self) -> BlockId {
+        self.block
+    }
+
+    pub fn type_of(&self, operand: impl Into<Operand>) -> Type {
+        self.function.type_of(operand)
+    }
+
+    /// What stands for `operand` now.
+    pub fn current(&self, operand: Operand) -> Operand {
+        self.facts_of(operand).and_then(|facts| facts.replacement).unwrap_or(operand)
+    }
+
+    pub fn update(&self, inst: &mut Inst) {
+        inst.operands_mut().for_each(|operand| *operand = self.current(*operand));
+    }
+
+    pub fn definition(&self, operand: Operand) -> Option<Expr> {
+        self.facts_of(operand)?.definition
+    }
+
+    /// The first two arguments of the operation that defines `operand`, if it is `op`.
+    pub fn arguments(&self, operand: Operand, op: impl Into<Op>) -> Option<(Operand, Operand)> {
+        let expr = self.definition(operand).filter(|expr| expr.op == op.into())?;
+        Some((expr.args[0], expr.args[1]))
+    }
+
+    /// The same, where the second argument is a constant.
+    pub fn with_constant(&self, operand: Operand, op: Alu) -> Option<(Operand, u64)> {
+        let (first, second) = self.arguments(operand, op)?;
+        Some((first, second.bits()?))
+    }
+
+    pub fn known(&self, operand: Operand) -> KnownBits {
+        match operand {
+            Operand::Value(value) => self.facts[value.index()].known,
+            Operand::Const(constant) => KnownBits::of_constant(constant),
+        }
+    }
+
+    fn facts_of(&self, operand: Operand) -> Option<&Facts> {
+        Some(&self.facts[operand.as_value()?.index()])
+    }
+
+    pub fn new_value(&mut self, ty: Type) -> Value {
+        self.facts.push(Facts::default());
+        self.function.add_value(ty)
+    }
+
+    pub fn replace(&mut self, value: Value, with: Operand) {
+        self.facts[value.index()].replacement = Some(with);
+    }
+
+    pub fn keep(&mut self, mut inst: Inst) {
+        if inst.op.is_pure() {
+            let name = inst.results[0];
+            let result = self.build_named(inst.op, self.type_of(name), &inst.args, Some(name));
+            self.replace(name, result);
+        } else {
+            inst.guard = inst.guard.filter(|guard| guard.bits() != Some(1));
+            self.insts.push(inst);
+        }
+    }
+
+    pub fn build(&mut self, op: impl Into<Op>, ty: Type, args: &[Operand]) -> Operand {
+        self.build_named(op.into(), ty, args, None)
+    }
+
+    fn build_named(&mut self, op: Op, ty: Type, args: &[Operand], name: Option<Value>) -> Operand {
+        if let Some(constant) = fold::evaluate(op, ty, args) {
+            return constant.into();
+        }
+        let expr = canonical(Expr::new(op, args));
+        if self.nesting < MAX_NESTED_IDENTITIES || op == Op::Copy {
+            self.nesting += 1;
+            let simpler = algebra::simplify(self, expr, ty);
+            self.nesting -= 1;
+            if let Some(simpler) = simpler {
+                return simpler;
+            }
+        }
+        if let Some(&(value, home)) = self.available.get(&(expr, ty))
+            && self.cfg.dominates(home, self.block)
+        {
+            return value.into();
+        }
+        let value = name.unwrap_or_else(|| self.new_value(ty));
+        let known = KnownBits::of_expr(self, expr, ty);
+        self.facts[value.index()] = Facts { replacement: None, definition: Some(expr), known };
+        let (home, insts) = match args {
+            [] => (BlockId::ENTRY, &mut self.inputs),
+            _ => (self.block, &mut self.insts),
+        };
+        insts.push(Inst::new(expr.op, &expr.args[..args.len()], &[value]));
+        self.available.insert((expr, ty), (value, home));
+        value.into()
+    }
+
+    pub fn unary(&mut self, op: Alu, a: Operand) -> Operand {
+        self.build(op, self.type_of(a), &[a])
+    }
+
+    pub fn binary(&mut self, op: Alu, a: Operand, b: Operand) -> Operand {
+        self.build(op, self.type_of(a), &[a, b])
+    }
+
+    /// A binary operation with a constant of `a`'s type.
+    pub fn immediate(&mut self, op: Alu, a: Operand, bits: impl Into<u64>) -> Operand {
+        self.binary(op, a, Operand::constant(self.type_of(a), bits.into()))
+    }
+
+    pub fn negate(&mut self, a: Operand) -> Operand {
+        self.binary(Alu::Sub, Operand::constant(self.type_of(a), 0), a)
+    }
+
+    pub fn not(&mut self, a: Operand) -> Operand {
+        self.immediate(Alu::Xor, a, u64::MAX)
+    }
+
+    pub fn compare(&mut self, cond: Cond, a: Operand, b: Operand) -> Operand {
+        self.build(cond, Type::Bool, &[a, b])
+    }
+
+    pub fn select(&mut self, condition: Operand, yes: Operand, no: Operand) -> Operand {
+        self.build(Op::Select, self.type_of(yes), &[condition, yes, no])
+    }
+
+    /// Truncates or extends an integer, as `to` requires.
+    pub fn resize(&mut self, a: Operand, to: Type, signed: bool) -> Operand {
+        match to.bits().cmp(&self.type_of(a).bits()) {
+            std::cmp::Ordering::Equal => a,
+            std::cmp::Ordering::Less => self.build(Convert::Truncate, to, &[a]),
+            _ if signed => self.build(Convert::SignExtend, to, &[a]),
+            _ => self.build(Convert::ZeroExtend, to, &[a]),
+        }
+    }
+
+    pub fn bitcast(&mut self, a: Operand, to: Type) -> Operand {
+        if self.type_of(a) == to { a } else { self.build(Convert::Bitcast, to, &[a]) }
+    }
+
+    pub fn low(&mut self, a: Operand) -> Operand {
+        self.resize(a, Type::I32, false)
+    }
+
+    pub fn high(&mut self, a: Operand) -> Operand {
+        self.build(Convert::High, Type::I32, &[a])
+    }
+
+    pub fn pack(&mut self, low: Operand, high: Operand) -> Operand {
+        self.build(Op::Pack, Type::I64, &[low, high])
+    }
+}
+
+/// Orders interchangeable arguments, which puts a constant last.
+fn canonical(mut expr: Expr) -> Expr {
+    if expr.args[0] > expr.args[1] {
+        expr.op = match expr.op {
+            Op::Cmp(cond) => Op::Cmp(cond.swapped()),
+            Op::Alu(alu) if alu.commutes() => expr.op,
+            Op::MulWide { .. } => expr.op,
+            _ => return expr,
+        };
+        expr.args.swap(0, 1);
+    }
+    expr
+}

@@ -1,0 +1,21 @@
+//! Optimisations on Gen IR. LLVM has already inlined, promoted and unrolled.
+
+pub mod address;
+mod algebra;
+pub mod branches;
+pub mod builder;
+pub mod dead;
+pub mod fold;
+pub mod hoist;
+mod known;
+pub mod merge;
+pub mod narrow;
+pub mod predicate;
+pub mod sink;
+
+use crate::ir::Function;
+
+/// Folds constants, applies identities, shares common expressions and deletes dead code.
+pub fn simplify(function: &mut Function) {
+    builder::rewrite(function, |builder, inst| builder.keep(inst));
+}

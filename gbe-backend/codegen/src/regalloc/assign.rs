@@ -1,0 +1,167 @@
+//! Gives each register its bytes, in the order in which their ranges start.
+
+use super::{ranges::Ranges, weight};
+use crate::layout::Layout;
+use crate::machine::{Kind, Program, REGISTER_BYTES, VReg};
+use gen_isa::{Opcode, REGISTER_COUNT};
+use rustc_hash::FxHashMap;
+
+/// One bit for each word of each register.
+type Occupancy = [u16; REGISTER_COUNT];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Style {
+    /// Rotates through the file, so that a write seldom waits for an earlier read of its register,
+    /// and keeps the factors of a `mad` in different banks.
+    Spread,
+    /// Packs from both ends, with natural alignment, to leave the fewest gaps.
+    Tight,
+}
+
+pub fn run(
+    program: &Program,
+    layout: &Layout,
+    tuples: &[Vec<VReg>],
+    limit: u32,
+) -> Option<Vec<u32>> {
+    let ranges = Ranges::new(program, layout);
+    let vregs: Vec<VReg> = (0..program.storage.len() as u32).map(VReg).collect();
+    let mut is_tied = vec![false; vregs.len()];
+    tuples.iter().flatten().for_each(|member| is_tied[member.index()] = true);
+    let singles = vregs.chunks(1).filter(|single| !is_tied[single[0].index()]);
+    let mut bundles: Vec<(u32, &[VReg])> = (singles.chain(tuples.iter().map(Vec::as_slice)))
+        .filter_map(|bundle| {
+            Some((bundle.iter().filter_map(|&v| ranges.extent(v)).min()?.0, bundle))
+        })
+        .collect();
+    bundles.sort_by_key(|&(start, bundle)| (program[bundle[0]].fixed.is_none(), start));
+    let rivals = bank_rivals(program, layout);
+
+    [Style::Spread, Style::Tight].into_iter().find_map(|style| {
+        let places = vec![None; vregs.len()];
+        let mut file = File {
+            program,
+            ranges: &ranges,
+            rivals: &rivals,
+            style,
+            limit,
+            places,
+            live: Vec::new(),
+            next: 1,
+        };
+        bundles.iter().try_for_each(|&(start, bundle)| file.place(start, bundle))?;
+        Some(file.places.into_iter().map(Option::unwrap_or_default).collect())
+    })
+}
+
+/// The registers that each one is multiplied by in a `mad`, and how often. Odd and even registers
+/// are separate banks, and two factors from one bank cost a clock (Mesa, `brw_fs_bank_conflicts`).
+fn bank_rivals(program: &Program, layout: &Layout) -> FxHashMap<VReg, Vec<(VReg, u64)>> {
+    let mut rivals: FxHashMap<VReg, Vec<(VReg, u64)>> = FxHashMap::default();
+    for (index, block) in program.blocks.iter().enumerate() {
+        for mad in block.iter().filter(|inst| inst.kind == Kind::Alu(Opcode::Mad)) {
+            if let (Some(a), Some(b)) = (mad.srcs[1].vreg, mad.srcs[2].vreg) {
+                rivals.entry(a).or_default().push((b, weight(layout, index)));
+                rivals.entry(b).or_default().push((a, weight(layout, index)));
+            }
+        }
+    }
+    rivals
+}
+
+struct File<'a> {
+    program: &'a Program,
+    ranges: &'a Ranges,
+    rivals: &'a FxHashMap<VReg, Vec<(VReg, u64)>>,
+    style: Style,
+    limit: u32,
+    places: Vec<Option<u32>>,
+    /// The placed registers whose last range has not ended, with their first byte and that end.
+    live: Vec<(VReg, u32, u32)>,
+    /// Where the search starts in the spread style.
+    next: u32,
+}
+
+/// The bits of a register that `bytes` from byte `place` cover, up to the register's end.
+fn words(place: u32, bytes: u32) -> u16 {
+    (((1u32 << (bytes.min(REGISTER_BYTES) / 2)) - 1) << (place % REGISTER_BYTES / 2)) as u16
+}
+
+fn registers(place: u32, bytes: u32) -> std::ops::Range<usize> {
+    (place / REGISTER_BYTES) as usize..(place + bytes).div_ceil(REGISTER_BYTES) as usize
+}
+
+impl File<'_> {
+    fn place(&mut self, start: u32, bundle: &[VReg]) -> Option<()> {
+        self.live.retain(|&(_, _, last)| last >= start);
+        let storage = self.program[bundle[0]];
+        let mut place = match storage.fixed {
+            Some(place) => place,
+            None if storage.bytes < REGISTER_BYTES => self.find_words(bundle[0])?,
+            None => self.find_registers(bundle)? * REGISTER_BYTES,
+        };
+        for &member in bundle {
+            self.places[member.index()] = Some(place);
+            self.live.extend(self.ranges.extent(member).map(|(_, last)| (member, place, last)));
+            place += self.program[member].bytes;
+        }
+        Some(())
+    }
+
+    fn occupancy(&self, vreg: VReg) -> Occupancy {
+        let mut taken = [0; REGISTER_COUNT];
+        for &(other, place, _) in self.live.iter().filter(|live| self.ranges.overlap(vreg, live.0))
+        {
+            let bytes = self.program[other].bytes;
+            taken[registers(place, bytes)].iter_mut().for_each(|bits| *bits |= words(place, bytes));
+        }
+        taken
+    }
+
+    /// Small values share registers, at the top of the file.
+    fn find_words(&self, vreg: VReg) -> Option<u32> {
+        let (taken, storage) = (self.occupancy(vreg), self.program[vreg]);
+        let gap_in = |register: u32| {
+            let mut places = (0..REGISTER_BYTES).step_by(storage.align as usize);
+            let gap =
+                places.find(|&at| taken[register as usize] & words(at, storage.bytes) == 0)?;
+            Some(register * REGISTER_BYTES + gap)
+        };
+        let downwards = || (1..self.limit).rev();
+        let started = downwards().filter(|&register| taken[register as usize] != 0);
+        started.chain(downwards()).find_map(gap_in)
+    }
+
+    fn find_registers(&mut self, bundle: &[VReg]) -> Option<u32> {
+        let size = self.program[bundle[0]].bytes / REGISTER_BYTES;
+        let count = size * bundle.len() as u32;
+        let taken: Vec<Occupancy> = bundle.iter().map(|&member| self.occupancy(member)).collect();
+        let fits = |&first: &u32| {
+            let is_free = |i: u32| taken[(i / size) as usize][(first + i) as usize] == 0;
+            first + count <= self.limit && (0..count).all(is_free)
+        };
+        if self.style == Style::Tight {
+            let mut aligned = (1..self.limit).filter(|first| first % size == 0);
+            let is_ordinary = count * REGISTER_BYTES <= 4 * self.program.simd;
+            return if is_ordinary { aligned.rfind(fits) } else { aligned.find(fits) };
+        }
+        let rotation = || (self.next..self.limit).chain(1..self.next).filter(fits);
+        let bank = self.preferred_bank(bundle, size);
+        let first = rotation().find(|first| bank.is_none_or(|bank| first % 2 == bank));
+        let first = first.or_else(|| rotation().next())?;
+        self.next = first + count;
+        Some(first)
+    }
+
+    fn preferred_bank(&self, bundle: &[VReg], size: u32) -> Option<u32> {
+        let mut clashes = [0; 2];
+        for (member, offset) in bundle.iter().zip((0..).step_by(size as usize)) {
+            for &(rival, weight) in self.rivals.get(member).into_iter().flatten() {
+                if let Some(place) = self.places[rival.index()] {
+                    clashes[(place / REGISTER_BYTES + offset) as usize % 2] += weight;
+                }
+            }
+        }
+        (clashes[0] != clashes[1]).then(|| u32::from(clashes[1] < clashes[0]))
+    }
+}

@@ -1,0 +1,69 @@
+//! Ties together the registers that a message needs side by side. Each keeps its own live range.
+
+use crate::machine::{Inst, Kind, Lanes, Program, Ref, VReg};
+use rustc_hash::FxHashMap;
+
+#[derive(Default)]
+struct Tuples {
+    members: Vec<Vec<VReg>>,
+    /// A register's tuple, and its place in it.
+    places: FxHashMap<VReg, (usize, usize)>,
+}
+
+/// Gives the tuples. A register can be in just one, so others get a copy of it.
+pub fn tie(program: &mut Program) -> Vec<Vec<VReg>> {
+    let mut tuples = Tuples::default();
+    for index in 0..program.blocks.len() {
+        let mut block = Vec::with_capacity(program.blocks[index].len());
+        for mut inst in std::mem::take(&mut program.blocks[index]) {
+            if !matches!(inst.kind, Kind::Send(..)) {
+                block.push(inst);
+                continue;
+            }
+            let lanes = if inst.lanes.masked { Lanes::masked(program.simd) } else { Lanes::SCALAR };
+            let copy = |to, from| Inst::mov(lanes, Ref::whole(to), Ref::whole(from));
+            let (address, data) = inst.srcs.split_at_mut(1);
+            let address = address[0].vreg;
+            let staged = tuples.tie(program, data, address);
+            block.extend(staged.into_iter().map(|(old, new)| copy(new, old)));
+            let received = tuples.tie(program, &mut inst.dsts, None);
+            block.push(inst);
+            block.extend(received.into_iter().map(|(old, new)| copy(old, new)));
+        }
+        program.blocks[index] = block;
+    }
+    tuples.members
+}
+
+impl Tuples {
+    /// Gives the registers that had to be replaced, with their replacements. None may be `apart`:
+    /// the two payloads of a split send must not overlap.
+    fn tie(
+        &mut self,
+        program: &mut Program,
+        list: &mut [Ref],
+        apart: Option<VReg>,
+    ) -> Vec<(VReg, VReg)> {
+        let wanted: Vec<VReg> = list.iter().filter_map(|item| item.vreg).collect();
+        let is_tied = match wanted[..] {
+            [] | [_] => true,
+            [first, ..] => (self.places.get(&first))
+                .is_some_and(|&(tuple, place)| self.members[tuple][place..].starts_with(&wanted)),
+        };
+        if is_tied && apart.is_none_or(|apart| !wanted.contains(&apart)) {
+            return Vec::new();
+        }
+        let mut replaced = Vec::new();
+        let mut members = Vec::new();
+        for vreg in list.iter_mut().filter_map(|item| item.vreg.as_mut()) {
+            if self.places.contains_key(vreg) || Some(*vreg) == apart {
+                replaced.push((*vreg, program.add_twin(*vreg)));
+                *vreg = replaced[replaced.len() - 1].1;
+            }
+            self.places.insert(*vreg, (self.members.len(), members.len()));
+            members.push(*vreg);
+        }
+        self.members.push(members);
+        replaced
+    }
+}

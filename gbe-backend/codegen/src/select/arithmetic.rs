@@ -1,0 +1,294 @@
+//! Selects the pure operations.
+
+use super::Selector;
+use super::operand::{Slot, gen_type, slot_type};
+use crate::ir::{self, Alu, Cond, Convert, Op, Operand, Type};
+use crate::machine::{Guard, Inst, Kind, Lanes, Ref};
+use gen_isa::{Condition, MathFunction, Opcode, Operand as GenOperand, Type as GenType};
+
+/// Three-source instructions write at this alignment, even one lane (Beignet, commit bd8524f1).
+const THREE_SOURCE_ALIGN: u32 = 16;
+
+impl Selector<'_> {
+    pub(super) fn select_arithmetic(&mut self, inst: &ir::Inst) {
+        let (to, ty) = (self.slot(inst.results[0]), self.function.type_of(inst.results[0]));
+        match (inst.op, &inst.args[..]) {
+            (Op::Alu(op), args) if ty.is_float() => self.float_operation(op, to, ty, args),
+            (Op::Alu(op), &[x]) => self.integer_unary(op, to, ty, x),
+            (Op::Alu(op), &[x, y]) => self.integer_binary(op, to, ty, x, y),
+            (Op::Cmp(cond), &[x, y]) => self.store_comparison(cond, to, x, y),
+            (Op::Convert(convert), &[x]) => self.conversion(convert, to, ty, x),
+            (Op::Select, &[condition, yes, no]) => {
+                let guard = self.guard(condition);
+                self.choose(to, guard, yes, no);
+            }
+            (Op::Pack, &[low, high]) => {
+                for (half, offset) in [(low, 0), (high, 4)] {
+                    let source = self.register_or_immediate(half, GenType::Ud);
+                    let dst = to.offset_by(offset).write(GenType::Ud).merging(offset > 0);
+                    self.mov(to, dst, source);
+                }
+            }
+            (Op::MulWide { signed }, &[x, y]) => {
+                let from = gen_type(Type::I32, signed);
+                let sources = [self.register(x, from), self.register_or_immediate(y, from)];
+                self.compute(Kind::Alu(Opcode::Mul), to, to.write(gen_type(ty, signed)), &sources);
+            }
+            (Op::Copy, &[x]) => self.copy(to, x),
+            (Op::LaneId, []) => self.number_lanes(to),
+            (Op::ThreadSlot, []) => {
+                let mask = GenOperand::ud(self.family.thread_slot_mask).into();
+                let sources = [Slot::header(5).read(GenType::Ud), mask];
+                self.compute(Kind::Alu(Opcode::And), to, to.write(GenType::Ud), &sources);
+            }
+            _ => unreachable!("`{}` is not arithmetic", inst.op),
+        }
+    }
+
+    fn number_lanes(&mut self, to: Slot) {
+        let (eight, first) = (Lanes::unmasked(8), to.write(GenType::Uw));
+        self.push(Inst::mov(eight, first, GenOperand::immediate(0x7654_3210, GenType::V).into()));
+        for lane in (8..self.program.simd).step_by(8) {
+            let dst = to.offset_by(2 * lane).write(GenType::Uw).merging(true);
+            let sources = [first, GenOperand::uw(lane as u16).into()];
+            self.push(Inst::new(Kind::Alu(Opcode::Add), eight, &[dst], &sources));
+        }
+    }
+
+    fn integer_unary(&mut self, op: Alu, to: Slot, ty: Type, x: Operand) {
+        let source = self.register(x, gen_type(ty, op == Alu::Abs));
+        let dst = to.write(slot_type(ty, false));
+        let opcode = match op {
+            Alu::Abs => return self.mov(to, dst, source.map(GenOperand::absolute)),
+            Alu::LeadingZeros => Opcode::Lzd,
+            Alu::PopCount => Opcode::Cbit,
+            Alu::BitReverse => Opcode::Bfrev,
+            _ => {
+                // `fbl` gives all ones for 0.
+                let found = self.temporary(4, to.uniform);
+                self.compute(Kind::Alu(Opcode::Fbl), found, found.write(GenType::Ud), &[source]);
+                let sources = [found.read(GenType::Ud), GenOperand::ud(32).into()];
+                return self.compute(minimum(), to, dst, &sources);
+            }
+        };
+        self.compute(Kind::Alu(opcode), to, dst, &[source]);
+    }
+
+    fn integer_binary(&mut self, op: Alu, to: Slot, ty: Type, x: Operand, y: Operand) {
+        use Alu::*;
+        let signed = !matches!(op, DivU | RemU | ShrU | MinU | MaxU | AddSatU);
+        let read = gen_type(ty, signed);
+        let mut dst = to.write(slot_type(ty, signed));
+        let mut plain = || [self.register(x, read), self.register_or_immediate(y, read)];
+        let (kind, sources) = match op {
+            MinS | MinU => (minimum(), plain()),
+            MaxS | MaxU => (maximum(), plain()),
+            AddSatS | AddSatU => {
+                dst = to.write(read);
+                (Kind::Saturating(Opcode::Add), plain())
+            }
+            Add => (Kind::Alu(Opcode::Add), self.integer_pair(x, y, true)),
+            Sub => {
+                let negated = self.register(y, read).map(GenOperand::negated);
+                (Kind::Alu(Opcode::Add), [negated, self.register_or_immediate(x, read)])
+            }
+            Mul => (Kind::Alu(Opcode::Mul), self.factors(ty, x, y)),
+            Xor if y.bits() == Some(ty.mask()) => {
+                let source = self.register(x, read);
+                return self.compute(Kind::Alu(Opcode::Not), to, dst, &[source]);
+            }
+            And => (Kind::Alu(Opcode::And), self.logic_pair(ty, x, y)),
+            Or => (Kind::Alu(Opcode::Or), self.logic_pair(ty, x, y)),
+            Xor => (Kind::Alu(Opcode::Xor), self.logic_pair(ty, x, y)),
+            Shl => (Kind::Alu(Opcode::Shl), self.shift_pair(read, x, y, true)),
+            ShrS => (Kind::Alu(Opcode::Asr), self.shift_pair(read, x, y, false)),
+            ShrU => (Kind::Alu(Opcode::Shr), self.shift_pair(read, x, y, false)),
+            DivS | DivU => (Kind::Math(MathFunction::IntQuotient), self.packed_pair(x, y, read)),
+            RemS | RemU => (Kind::Math(MathFunction::IntRemainder), self.packed_pair(x, y, read)),
+            _ => unreachable!("`{}` is lowered before selection", op.name()),
+        };
+        self.compute(kind, to, dst, &sources);
+    }
+
+    /// A dword times a word runs at twice the rate, and takes the word second.
+    fn factors(&mut self, ty: Type, x: Operand, y: Operand) -> [Ref; 2] {
+        let read = gen_type(ty, true);
+        if ty != Type::I32 {
+            return [self.register(x, read), self.register_or_immediate(y, read)];
+        }
+        let small = y.as_const().and_then(|constant| {
+            let signed = i16::try_from(constant.signed()).map(GenOperand::w);
+            signed.or(u16::try_from(constant.signed()).map(GenOperand::uw)).ok()
+        });
+        match (self.unextended(x, true), small.map(Ref::from).or(self.unextended(y, true))) {
+            (Some(first), Some(second)) => [first, second],
+            (None, Some(second)) => [self.register(x, read), second],
+            (Some(second), None) => [self.register(y, read), second],
+            (None, None) => [self.register(x, read), self.register_or_immediate(y, read)],
+        }
+    }
+
+    fn logic_pair(&mut self, ty: Type, x: Operand, y: Operand) -> [Ref; 2] {
+        let read = gen_type(ty, true);
+        let (x, y) = if self.complement_of(y).is_some() { (y, x) } else { (x, y) };
+        match self.complement_of(x) {
+            Some(plain) => [
+                self.register(plain, read).map(GenOperand::negated),
+                self.register_or_immediate(y, read),
+            ],
+            None => self.integer_pair(x, y, true),
+        }
+    }
+
+    fn shift_pair(&mut self, read: GenType, x: Operand, count: Operand, left: bool) -> [Ref; 2] {
+        let is_dword = read.bytes() == 4;
+        let narrow = if left && is_dword { self.unextended(x, true) } else { None };
+        let count_type = GenType::integer(read.bytes().min(4), read.is_signed_integer());
+        let count = self.register_or_immediate(count, count_type);
+        [narrow.unwrap_or_else(|| self.register(x, read)), count]
+    }
+
+    fn packed_pair(&mut self, x: Operand, y: Operand, ty: GenType) -> [Ref; 2] {
+        [self.packed(x, ty), self.packed(y, ty)]
+    }
+
+    /// A source for the math unit or a three-source instruction, which take no strides. Only
+    /// 32-bit scalars can be broadcast.
+    fn packed(&mut self, operand: Operand, ty: GenType) -> Ref {
+        let (plain, with_signs) = self.strip_signs(operand);
+        let mut slot = self.locate(plain);
+        let bytes = ty.bytes() as u32;
+        if if slot.uniform { bytes != 4 } else { slot.step != bytes } {
+            let spread = self.temporary(bytes, false);
+            self.copy_slot(spread, slot, self.function.type_of(plain));
+            slot = spread;
+        }
+        with_signs(slot.read(ty))
+    }
+
+    fn float_operation(&mut self, op: Alu, to: Slot, ty: Type, args: &[Operand]) {
+        let (x, y) = (args[0], args[args.len() - 1]);
+        let read = gen_type(ty, true);
+        let mut pair = || vec![self.float(x), self.float_or_immediate(y)];
+        let (kind, sources) = match op {
+            Alu::FAdd => (Kind::Alu(Opcode::Add), pair()),
+            Alu::FMul => (Kind::Alu(Opcode::Mul), pair()),
+            Alu::FMin => (minimum(), pair()),
+            Alu::FMax => (maximum(), pair()),
+            Alu::FSub => {
+                let sources = match y.as_const() {
+                    Some(constant) => {
+                        let negated = Operand::constant(ty, constant.bits() ^ ty.sign_bit());
+                        vec![self.float(x), self.float_or_immediate(negated)]
+                    }
+                    None => {
+                        vec![self.float(y).map(GenOperand::negated), self.float_or_immediate(x)]
+                    }
+                };
+                (Kind::Alu(Opcode::Add), sources)
+            }
+            Alu::Fma => {
+                let storage = to.vreg.map(|vreg| &mut self.program.storage[vreg.index()]);
+                storage.into_iter().for_each(|s| s.align = s.align.max(THREE_SOURCE_ALIGN));
+                let order = [args[2], args[0], args[1]];
+                (Kind::Alu(Opcode::Mad), order.map(|arg| self.packed(arg, read)).to_vec())
+            }
+            Alu::FNeg => (Kind::Alu(Opcode::Mov), vec![self.float(x).map(GenOperand::negated)]),
+            Alu::FAbs => (Kind::Alu(Opcode::Mov), vec![self.float(x).map(GenOperand::absolute)]),
+            _ => (single_precision(op), args.iter().map(|&arg| self.packed(arg, read)).collect()),
+        };
+        self.compute(kind, to, to.write(read), &sources);
+    }
+
+    /// `cmp` writes all ones or zero, in the width of what it compares.
+    fn store_comparison(&mut self, cond: Cond, to: Slot, x: Operand, y: Operand) {
+        let test = self.comparison(cond, x, y);
+        let ty = self.function.type_of(x);
+        if ty.bits() == 32 {
+            let dst = to.write(gen_type(ty, true));
+            self.compute(Kind::Conditional(Opcode::Cmp, test.condition), to, dst, &test.operands);
+        } else {
+            let guard = Guard { tests: vec![test], any: false, inverted: false };
+            self.choose(to, guard, Operand::i32(u32::MAX), Operand::i32(0));
+        }
+    }
+
+    fn choose(&mut self, to: Slot, mut guard: Guard, mut yes: Operand, mut no: Operand) {
+        if yes.as_const().is_some() {
+            (yes, no, guard.inverted) = (no, yes, !guard.inverted);
+        }
+        let ty = self.function.type_of(yes).as_integer();
+        let read = gen_type(ty, true);
+        let sources = [self.register(yes, read), self.register_or_immediate(no, read)];
+        let dst = to.write(slot_type(ty, true));
+        let select = Inst::new(Kind::Alu(Opcode::Sel), self.lanes(to.uniform), &[dst], &sources);
+        self.push(Inst { guard: Some(guard), ..select });
+    }
+
+    fn conversion(&mut self, convert: Convert, to: Slot, ty: Type, x: Operand) {
+        use Convert::*;
+        let from = self.function.type_of(x);
+        let signed = matches!(convert, SignExtend | FloatToSigned | SignedToFloat);
+        let source = match convert {
+            Bitcast => return self.copy(to, x),
+            Truncate | High => {
+                let part = match convert {
+                    High => self.locate(x).offset_by(4),
+                    _ => self.locate_low_part(x, ty.bytes()),
+                };
+                return self.copy_slot(to, part, ty);
+            }
+            ZeroExtend | SignExtend if from == Type::Bool => {
+                let guard = self.guard(x);
+                let truth = Operand::constant(ty, if signed { u64::MAX } else { 1 });
+                return self.choose(to, guard, truth, Operand::constant(ty, 0));
+            }
+            ZeroExtend | SignExtend if (from, ty) == (Type::I8, Type::I64) => {
+                let (byte, dword) = (gen_type(from, signed), gen_type(Type::I32, signed));
+                let (source, halfway) = (self.register(x, byte), self.temporary(4, to.uniform));
+                self.mov(halfway, halfway.write(dword), source);
+                halfway.read(dword)
+            }
+            _ if from.is_float() => self.float(x),
+            _ => {
+                let narrow = if ty == Type::F32 { self.unextended(x, signed) } else { None };
+                narrow.unwrap_or_else(|| self.register(x, gen_type(from, signed)))
+            }
+        };
+        let written = slot_type(ty, signed);
+        if source.operand.ty.bytes() <= written.bytes() {
+            return self.mov(to, to.write(written), source);
+        }
+        // A narrower result keeps the source's stride (Mesa, `brw_eu_validate.c`).
+        let spread = self.temporary(source.operand.ty.bytes() as u32, to.uniform);
+        self.mov(spread, spread.write(written), source);
+        self.copy_slot(to, spread, ty);
+    }
+}
+
+fn minimum() -> Kind {
+    Kind::Conditional(Opcode::Sel, Condition::Less)
+}
+
+fn maximum() -> Kind {
+    Kind::Conditional(Opcode::Sel, Condition::GreaterOrEqual)
+}
+
+fn single_precision(op: Alu) -> Kind {
+    match op {
+        Alu::Floor => Kind::Alu(Opcode::Rndd),
+        Alu::Ceil => Kind::Alu(Opcode::Rndu),
+        Alu::RoundToZero => Kind::Alu(Opcode::Rndz),
+        Alu::RoundToEven => Kind::Alu(Opcode::Rnde),
+        Alu::Reciprocal => Kind::Math(MathFunction::Inv),
+        Alu::Sqrt => Kind::Math(MathFunction::Sqrt),
+        Alu::ReciprocalSqrt => Kind::Math(MathFunction::Rsqrt),
+        Alu::Exp2 => Kind::Math(MathFunction::Exp),
+        Alu::Log2 => Kind::Math(MathFunction::Log),
+        Alu::Sin => Kind::Math(MathFunction::Sin),
+        Alu::Cos => Kind::Math(MathFunction::Cos),
+        Alu::FDiv => Kind::Math(MathFunction::Fdiv),
+        Alu::Pow => Kind::Math(MathFunction::Pow),
+        _ => unreachable!("`{}` has more than one precision", op.name()),
+    }
+}

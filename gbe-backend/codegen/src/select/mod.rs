@@ -1,0 +1,173 @@
+//! Instruction selection, which also leaves SSA form.
+//!
+//! Every IR instruction gets code of its own. A user in the same block may look through it to its
+//! arguments instead, as a region, a source modifier or a predicate; unused code is then deleted.
+
+mod arithmetic;
+mod guard;
+mod memory;
+mod operand;
+mod payload;
+
+use crate::Error;
+use crate::ir::{self, BlockId, Const, Function, Op, Operand, Value};
+use crate::layout::Layout;
+use crate::machine::{Inst, Kind, Lanes, Program, Ref, Storage};
+use gen_binary::Code;
+use gen_device::Family;
+use operand::Slot;
+use rustc_hash::FxHashMap;
+
+/// Gives the program, and the description of its payload and surfaces.
+pub fn run(
+    function: &Function,
+    layout: &Layout,
+    family: &Family,
+    simd: u32,
+) -> Result<(Program, Code), Error> {
+    let mut selector = Selector {
+        function,
+        layout,
+        family,
+        program: Program {
+            simd,
+            blocks: vec![Vec::new(); function.blocks.len()],
+            ..Program::default()
+        },
+        code: Code {
+            simd,
+            local_bytes: function.local_bytes,
+            private_bytes_per_lane: function.private_bytes,
+            uses_barrier: !layout.frontiers.resumptions().is_empty(),
+            ..Code::default()
+        },
+        block: BlockId::ENTRY,
+        slots: vec![None; function.value_count()],
+        incoming: FxHashMap::default(),
+        definitions: vec![None; function.value_count()],
+        homes: function.homes(),
+        use_counts: function.use_counts(),
+        escapes: vec![false; function.value_count()],
+        constants: FxHashMap::default(),
+        loop_constants: Vec::new(),
+    };
+    for id in function.block_ids() {
+        for value in function[id].uses() {
+            selector.escapes[value.index()] |= selector.homes[value.index()] != id;
+        }
+    }
+    selector.place_payload()?;
+    for id in function.block_ids() {
+        selector.select_block(id)?;
+    }
+    let Selector { mut program, code, loop_constants, .. } = selector;
+    program.blocks[0].splice(..0, loop_constants);
+    program.remove_unused();
+    Ok((program, code))
+}
+
+struct Selector<'a> {
+    function: &'a Function,
+    layout: &'a Layout,
+    family: &'a Family,
+    program: Program,
+    code: Code,
+    block: BlockId,
+    slots: Vec<Option<Slot>>,
+    /// Where edges leave each parameter's argument. A block starts by copying from there, so no
+    /// edge needs splitting, and coalescing removes most of the copies.
+    incoming: FxHashMap<Value, Slot>,
+    definitions: Vec<Option<&'a ir::Inst>>,
+    homes: Vec<BlockId>,
+    use_counts: Vec<u32>,
+    /// Whether a block other than its own uses a value.
+    escapes: Vec<bool>,
+    /// Constants in registers, by the block that loads them. `None` serves all loops.
+    constants: FxHashMap<(Const, Option<BlockId>), Slot>,
+    loop_constants: Vec<Inst>,
+}
+
+impl<'a> Selector<'a> {
+    fn select_block(&mut self, id: BlockId) -> Result<(), Error> {
+        self.block = id;
+        let block = &self.function[id];
+        for &param in &block.params {
+            let (own, incoming) = (self.slot(param), self.incoming(param));
+            self.copy_slot(own, incoming, self.function.type_of(param));
+        }
+        for inst in &block.insts {
+            match inst.op {
+                Op::Input(_) | Op::LocalId(_) | Op::GroupId(_) => {}
+                op if op.is_pure() => self.select_arithmetic(inst),
+                _ => self.select_memory(inst)?,
+            }
+            for result in &inst.results {
+                self.definitions[result.index()] = Some(inst);
+            }
+        }
+
+        let branch = block.terminator.condition().map(|condition| Inst {
+            guard: Some(self.guard(condition)),
+            ..Inst::new(Kind::Branch, self.lanes_for([condition]), &[], &[])
+        });
+        for edge in block.terminator.edges() {
+            for (&arg, &param) in edge.args.iter().zip(&self.function[edge.target].params) {
+                let incoming = self.incoming(param);
+                self.copy(incoming, arg);
+            }
+        }
+        self.program.blocks[id.index()].extend(branch);
+        Ok(())
+    }
+
+    fn push(&mut self, inst: Inst) {
+        self.program.blocks[self.block.index()].push(inst);
+    }
+
+    /// Writes `dst`, which is a view of `slot`, for all of the slot's lanes.
+    fn compute(&mut self, kind: Kind, slot: Slot, dst: Ref, srcs: &[Ref]) {
+        self.push(Inst::new(kind, self.lanes(slot.uniform), &[dst], srcs));
+    }
+
+    fn lanes(&self, uniform: bool) -> Lanes {
+        if uniform { Lanes::SCALAR } else { Lanes::masked(self.program.simd) }
+    }
+
+    fn lanes_for(&self, operands: impl IntoIterator<Item = Operand>) -> Lanes {
+        self.lanes(operands.into_iter().all(|operand| self.layout.uniformity.is_uniform(operand)))
+    }
+
+    /// A new register with `step` bytes for each lane, or for all of them.
+    fn temporary(&mut self, step: u32, uniform: bool) -> Slot {
+        let bytes = if uniform { step } else { step * self.program.simd };
+        Slot::new(self.program.add_vreg(Storage::new(bytes, !uniform)), step, uniform)
+    }
+
+    fn slot_like(&mut self, value: Value) -> Slot {
+        let uniform = self.layout.uniformity.is_uniform(value);
+        self.temporary(self.function.type_of(value).slot_bytes(), uniform)
+    }
+
+    /// Where `value` itself is kept.
+    fn slot(&mut self, value: Value) -> Slot {
+        let slot = self.slots[value.index()].unwrap_or_else(|| self.slot_like(value));
+        *self.slots[value.index()].insert(slot)
+    }
+
+    fn incoming(&mut self, param: Value) -> Slot {
+        let slot = self.incoming.get(&param).copied().unwrap_or_else(|| self.slot_like(param));
+        self.incoming.insert(param, slot);
+        slot
+    }
+
+    /// The instruction that defines `operand`, if it is in the current block. Looking into other
+    /// blocks would keep values alive where the uniformity analysis has not seen them.
+    fn nearby(&self, operand: Operand) -> Option<&'a ir::Inst> {
+        let index = operand.as_value()?.index();
+        self.definitions[index].filter(|_| self.homes[index] == self.block)
+    }
+
+    fn has_one_use(&self, operand: Operand) -> bool {
+        operand.as_value().is_some_and(|value| self.use_counts[value.index()] == 1)
+    }
+}

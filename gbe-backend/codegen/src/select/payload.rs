@@ -1,0 +1,57 @@
+//! Lays out the thread's payload. It holds only the inputs that the kernel reads.
+
+use super::{Selector, operand::Slot};
+use crate::Error;
+use crate::ir::{BlockId, Op, Value};
+use crate::machine::{REGISTER_BYTES, Storage};
+use gen_binary::Field;
+use std::cmp::Reverse;
+
+/// Room for the 1,024 bytes of arguments that OpenCL promises, even as single bytes.
+const MAX_CROSS_THREAD_BYTES: u32 = 2304;
+/// The dwords of r0 that hold the group's X, Y and Z.
+const GROUP_ID_DWORDS: [u32; 3] = [1, 6, 7];
+
+impl Selector<'_> {
+    pub(super) fn place_payload(&mut self) -> Result<(), Error> {
+        let mut inputs = Vec::new();
+        let mut dimensions = 1;
+        for inst in &self.function[BlockId::ENTRY].insts {
+            match inst.op {
+                Op::Input(input) => inputs.push((input, inst.results[0])),
+                Op::GroupId(axis) => {
+                    let slot = Slot::header(GROUP_ID_DWORDS[usize::from(axis)]);
+                    self.slots[inst.results[0].index()] = Some(slot);
+                }
+                Op::LocalId(axis) => {
+                    dimensions = dimensions.max(u32::from(axis) + 1);
+                    self.fix(inst.results[0], (u32::from(axis) + 1) * REGISTER_BYTES);
+                }
+                _ => {}
+            }
+        }
+
+        // Largest first leaves each aligned without padding.
+        inputs.sort_by_key(|&(_, value)| Reverse(self.function.type_of(value).slot_bytes()));
+        let mut offset = 0;
+        for (input, value) in inputs {
+            let ty = self.function.type_of(value);
+            self.fix(value, (1 + dimensions) * REGISTER_BYTES + offset);
+            self.code.fields.push(Field { input, offset, bytes: ty.bytes() });
+            offset += ty.slot_bytes();
+        }
+        self.code.local_id_dimensions = dimensions;
+        self.code.cross_thread_bytes = offset.next_multiple_of(REGISTER_BYTES);
+        if offset > MAX_CROSS_THREAD_BYTES {
+            return Err(Error::limit("bytes of arguments", offset, MAX_CROSS_THREAD_BYTES));
+        }
+        Ok(())
+    }
+
+    fn fix(&mut self, value: Value, byte: u32) {
+        if let Some(vreg) = self.slot(value).vreg {
+            self.program.storage[vreg.index()] =
+                Storage { fixed: Some(byte), ..self.program[vreg] };
+        }
+    }
+}
