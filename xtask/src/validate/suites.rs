@@ -156,10 +156,11 @@ fn cts(cell: &Cell, build: &Path) -> Result<Vec<Test>> {
     ensure!(!programs.is_empty(), "{} holds no test_* program", build.display());
     let mut tests = Vec::new();
     for program in programs {
-        let listing = output(cell.target.command(&program, None).arg("--list"))?;
-        for name in
-            listing.lines().map(str::trim).filter(|line| !line.is_empty() && !line.contains(' '))
-        {
+        let help = output(Command::new(&program).arg("-h"))?;
+        let (_, names) = help
+            .split_once("Test names:\n")
+            .with_context(|| format!("{} -h lists no tests", program.display()))?;
+        for name in names.lines().map_while(|line| line.strip_prefix('\t')).map(str::trim) {
             let mut command = cell.target.command(&program, None);
             command
                 .arg(name)
