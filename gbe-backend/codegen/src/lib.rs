@@ -137,3 +137,6 @@ fn generate(
     emit::run(&function, &layout, &allocation, family, &mut code)?;
     Ok(Some(code))
 }
+
+#[cfg(test)]
+mod tests;

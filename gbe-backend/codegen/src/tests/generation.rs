@@ -1,0 +1,177 @@
+use super::parse;
+use crate::ir::*;
+use crate::{Error, Settings, compile};
+use gen_binary::Code;
+use gen_device::{Family, Gpu};
+use gen_isa::Opcode;
+use std::fmt::Write;
+
+fn skylake() -> &'static Family {
+    Gpu::by_name("skl").unwrap().family
+}
+
+/// Also holds the code to the instruction set's rules.
+fn generated(function: Function, settings: Settings) -> (Code, Vec<Opcode>) {
+    let text = function.to_string();
+    let code = compile(function, skylake(), &settings).unwrap();
+    let program = gen_isa::decode_all(skylake().encoding, &code.instructions).unwrap();
+    if let Some((decoded, violation)) = gen_isa::validate_program(skylake(), &program).first() {
+        panic!("{}: {violation}\n{text}", decoded.instruction);
+    }
+    (code, program.iter().map(|decoded| decoded.instruction.opcode).collect())
+}
+
+/// Each operation with each list of argument and result types, well typed or not.
+fn signatures() -> Vec<(Op, Vec<Type>, Type)> {
+    let mut all = Vec::new();
+    for &ty in Type::ALL {
+        all.extend(Alu::ALL.iter().map(|&op| (op.into(), vec![ty; op.arity()], ty)));
+        all.extend(Cond::ALL.iter().map(|&cond| (cond.into(), vec![ty; 2], Type::Bool)));
+        all.push((Op::Select, vec![Type::Bool, ty, ty], ty));
+        for &to in Type::ALL {
+            all.extend(Convert::ALL.iter().map(|&convert| (convert.into(), vec![ty], to)));
+        }
+    }
+    all
+}
+
+/// A kernel that applies one operation. Each base-3 digit of `kinds` makes an argument varying,
+/// uniform or constant.
+fn applying(op: Op, types: &[Type], result: Type, kinds: u32) -> Function {
+    let mut function = parse("b0:\n%0:i16 = local_id.0\n%1:i32 = zext %0\n%2:i32 = group_id.0");
+    let entry = BlockId::ENTRY;
+    let access = Access::new(Space::Local, 8);
+    let mut args = Vec::new();
+    for (index, &ty) in (0..).zip(types) {
+        let kind = kinds / 3u32.pow(index) % 3;
+        let stored = if ty == Type::Bool { Type::I8 } else { ty };
+        let loaded =
+            function.append(entry, Op::Load(access), stored, &[Value(1 + kind % 2).into()]);
+        args.push(match kind {
+            2 => Operand::constant(ty, 0x4123_4567_4123_4505),
+            _ if ty == stored => loaded,
+            _ => function.append(entry, Convert::Truncate.into(), ty, &[loaded]),
+        });
+        function.append_effect(entry, Op::Fence { global: false }, &[]);
+    }
+    let mut value = function.append(entry, op, result, &args);
+    if result == Type::Bool {
+        // The next block makes the Boolean live in a register.
+        let (body, exit) = (function.add_block(), function.add_block());
+        let param = function.add_param(body, Type::Bool);
+        function[entry].terminator = Terminator::Jump(Edge { target: body, args: vec![value] });
+        let again = Edge { target: body, args: vec![Operand::constant(Type::Bool, 0)] };
+        function[body].terminator = Terminator::Branch(param.into(), [again, Edge::to(exit)]);
+        value = Operand::i32(0);
+    }
+    function.append_effect(entry, Op::Store(access), &[Value(1).into(), value]);
+    function
+}
+
+#[test]
+fn every_operation_on_every_kind_of_operand_gives_legal_code() {
+    let mut count = 0;
+    for (op, types, result) in signatures() {
+        for kinds in 0..3u32.pow(types.len() as u32) {
+            let function = applying(op, &types, result, kinds);
+            let is_long_division =
+                matches!(op, Op::Alu(alu) if alu.is_division()) && result == Type::I64 && kinds < 6;
+            if function.verify().is_ok() && !is_long_division {
+                for simd in [8, 16] {
+                    generated(
+                        function.clone(),
+                        Settings { simd: Some(simd), ..Settings::default() },
+                    );
+                }
+                count += 1;
+            }
+        }
+    }
+    assert!(count > 2000, "only {count} kernels were well typed");
+}
+
+#[test]
+fn saxpy_needs_no_move_and_no_jump() {
+    let saxpy = parse(
+        "b0:
+            %0:i16 = local_id.0
+            %1:i32 = zext %0
+            %2:i32 = group_id.0
+            %3:i32 = enqueued_local_size.0
+            %4:i32 = mul %2, %3
+            %5:i32 = add %4, %1
+            %6:i32 = argument.0.0
+            %7:bool = cmp.lt_s %5, %6
+            branch %7, b1, b2
+        b1:
+            %8:i32 = shl %5, 2:i32
+            %9:f32 = load.arg2.4 %8
+            %10:f32 = load.arg3.4 %8
+            %11:f32 = argument.1.0
+            %12:f32 = fma %9, %11, %10
+            store.arg3.4 %8, %12
+            jump b2
+        b2:
+            return",
+    );
+    let (code, opcodes) = generated(saxpy, Settings::default());
+    use Opcode::*;
+    assert_eq!(opcodes, [Or, Mul, Add, Shl, Cmp, Send, Send, Mad, Sends, Mov, Send]);
+    assert_eq!((code.simd, code.cross_thread_bytes), (16, 32));
+    assert_eq!(code.surfaces, [Surface::Argument(2), Surface::Argument(3)]);
+}
+
+/// Keeps `count` loaded values alive across a barrier.
+fn under_pressure(count: u32) -> Function {
+    let mut body = "b0:\n%0:i16 = local_id.0\n%1:i32 = zext %0\n".to_owned();
+    for value in 2..count + 2 {
+        writeln!(body, "%{value}:i32 = load.arg0.4.volatile %1").unwrap();
+    }
+    body += "barrier.local\n";
+    for value in 2..count + 2 {
+        writeln!(body, "store.arg0.4.volatile %1, %{value}").unwrap();
+    }
+    parse(&body)
+}
+
+#[test]
+fn pressure_chooses_the_width_and_then_spills() {
+    let outcome = |count| {
+        let (code, _) = generated(under_pressure(count), Settings::default());
+        (code.simd, code.scratch_bytes_per_thread / 32)
+    };
+    assert_eq!(outcome(55), (16, 0));
+    assert_eq!(outcome(120), (8, 0));
+    assert!(matches!(outcome(200), (8, 75..=85)), "{:?}", outcome(200));
+    assert!(matches!(outcome(5000), (8, 4800..)), "beyond a scratch message's own reach");
+}
+
+#[test]
+fn software_masks_use_no_goto() {
+    let body = "b0:
+            %0:i16 = local_id.0
+            jump b1(%0)
+        b1(%1:i16):
+            %2:i16 = add %1, -1:i16
+            %3:bool = cmp.gt_s %2, 0:i16
+            branch %3, b1(%2), b2
+        b2:
+            return";
+    for software_masks in [false, true] {
+        let (code, opcodes) =
+            generated(parse(body), Settings { software_masks, ..Settings::default() });
+        assert_eq!(opcodes.contains(&Opcode::Goto), !software_masks);
+        assert_eq!(code.statistics.software_masks, software_masks);
+    }
+}
+
+#[test]
+fn too_many_arguments_are_refused_by_name() {
+    let mut body = "b0:\n".to_owned();
+    for index in 0..600 {
+        writeln!(body, "%{index}:i32 = argument.0.{}\nstore.local.4 0:i32, %{index}", 4 * index)
+            .unwrap();
+    }
+    let error = compile(parse(&body), skylake(), &Settings::default()).unwrap_err();
+    assert_eq!(error, Error::Limit { what: "bytes of arguments", needed: 2400, limit: 2304 });
+}
