@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 /// The size of a general register.
 pub const REGISTER_BYTES: u32 = 32;
 
+/// The most work-items in a group.
+pub const MAX_GROUP_SIZE: u32 = 256;
+
 /// A value that the runtime writes into the cross-thread block. Dimensions count from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Input {

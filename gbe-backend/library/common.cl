@@ -1,0 +1,63 @@
+// The common functions, and the maths that takes only a few instructions.
+#include "gen.h"
+
+#define COMMON(T, U, S, bits)                                                                      \
+  BUILTIN T fabs(T x) { return ABS(x); }                                                           \
+  BUILTIN T fmin(T a, T b) { return MIN(a, b); }                                                   \
+  BUILTIN T fmax(T a, T b) { return MAX(a, b); }                                                   \
+  BUILTIN T min(T a, T b) { return MIN(a, b); }                                                    \
+  BUILTIN T max(T a, T b) { return MAX(a, b); }                                                    \
+  BUILTIN T clamp(T x, T low, T high) { return MIN(MAX(x, low), high); }                           \
+  BUILTIN T maxmag(T a, T b) { return ABS(a) > ABS(b) ? a : ABS(b) > ABS(a) ? b : MAX(a, b); }     \
+  BUILTIN T minmag(T a, T b) { return ABS(a) < ABS(b) ? a : ABS(b) < ABS(a) ? b : MIN(a, b); }     \
+  BUILTIN T fdim(T a, T b) { return a <= b ? 0 : a - b; }                                          \
+  BUILTIN T copysign(T a, T b) { return COPYSIGN(a, b); }                                          \
+  BUILTIN T fma(T a, T b, T c) { return FMA(a, b, c); }                                            \
+  BUILTIN T mad(T a, T b, T c) { return FMA(a, b, c); }                                            \
+  BUILTIN T mix(T a, T b, T share) { return FMA(b - a, share, a); }                                \
+  BUILTIN T degrees(T x) { return x * (T)(180 / M_PI); }                                           \
+  BUILTIN T radians(T x) { return x * (T)(M_PI / 180); }                                           \
+  BUILTIN T step(T edge, T x) { return x < edge ? 0 : 1; }                                         \
+  BUILTIN T sign(T x) { return x > 0 ? 1 : x < 0 ? -1 : x == 0 ? x : 0; }                          \
+  BUILTIN T nan(U code) { return BITS_AS(T, BITS_AS(U, (T)NAN) | code); }                          \
+  BUILTIN T smoothstep(T low, T high, T x) {                                                       \
+    T t = clamp((x - low) / (high - low), (T)0, (T)1);                                             \
+    return t * t * FMA(t, (T)-2, (T)3);                                                            \
+  }
+EACH_FLOAT(COMMON)
+
+BUILTIN float floor(float x) { return FLOOR(x); }
+BUILTIN float ceil(float x) { return CEIL(x); }
+BUILTIN float trunc(float x) { return TRUNC(x); }
+BUILTIN float rint(float x) { return RINT(x); }
+
+// Gen rounds no doubles to integers, but a sum of 2^52 or more has no fraction.
+BUILTIN double rint(double x) {
+  return ABS(x) < 0x1p52 ? COPYSIGN(ABS(x) + 0x1p52 - 0x1p52, x) : x;
+}
+
+BUILTIN double floor(double x) { return rint(x) > x ? rint(x) - 1 : rint(x); }
+BUILTIN double ceil(double x) { return -floor(-x); }
+BUILTIN double trunc(double x) { return COPYSIGN(floor(ABS(x)), x); }
+
+#define FRACTIONS(T, U, S, bits)                                                                   \
+  BUILTIN T round(T x) {                                                                           \
+    T whole = floor(ABS(x));                                                                       \
+    return COPYSIGN(ABS(x) - whole >= (T)0.5 ? whole + 1 : whole, x);                              \
+  }                                                                                                \
+  BUILTIN T modf(T x, T *whole) {                                                                  \
+    *whole = trunc(x);                                                                             \
+    return COPYSIGN(ABS(x) == INFINITY ? 0 : x - trunc(x), x);                                     \
+  }                                                                                                \
+  BUILTIN T fract(T x, T *whole) {                                                                 \
+    *whole = floor(x);                                                                             \
+    T below_one = BITS_AS(T, BITS_AS(U, (T)1) - 1), part = x - floor(x);                           \
+    bool is_zero = x == 0 || ABS(x) == INFINITY;                                                   \
+    return is_zero ? COPYSIGN((T)0, x) : part > below_one ? below_one : part;                      \
+  }                                                                                                \
+  BUILTIN T nextafter(T x, T to) {                                                                 \
+    T next = BITS_AS(T, BITS_AS(S, x) + ((x < to) == (x > 0) ? 1 : -1));                           \
+    T least = COPYSIGN(BITS_AS(T, (S)1), to);                                                      \
+    return x != x || to != to ? x + to : x == to ? to : x == 0 ? least : next;                     \
+  }
+EACH_FLOAT(FRACTIONS)

@@ -1,0 +1,46 @@
+// Geometric functions, which take up to four lanes.
+#include "gen.h"
+
+#define PRODUCTS(T, U, S, bits)                                                                    \
+  BUILTIN T dot(T a, T b) { return a * b; }                                                        \
+  BUILTIN T dot(T##2 a, T##2 b) { return FMA(a.y, b.y, a.x * b.x); }                               \
+  BUILTIN T dot(T##3 a, T##3 b) { return FMA(a.z, b.z, dot(a.xy, b.xy)); }                         \
+  BUILTIN T dot(T##4 a, T##4 b) { return FMA(a.w, b.w, dot(a.xyz, b.xyz)); }                       \
+  BUILTIN T##3 cross(T##3 a, T##3 b) { return a.yzx * b.zxy - a.zxy * b.yzx; }                     \
+  BUILTIN T##4 cross(T##4 a, T##4 b) { return (T##4)(cross(a.xyz, b.xyz), 0); }                    \
+  BUILTIN T length(T x) { return ABS(x); }                                                         \
+  BUILTIN T distance(T a, T b) { return ABS(a - b); }                                              \
+  BUILTIN T normalize(T x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
+EACH_FLOAT(PRODUCTS)
+
+// The power of two that brings a vector's squares into range, given their sum.
+HELPER float rescaling(float sum) { return sum < 0x1p-90f ? 0x1p100f : sum > 0x1p120f ? 0x1p-70f : 1; }
+HELPER double rescaling(double sum) { return sum < 0x1p-900 ? 0x1p600 : sum > 0x1p1000 ? 0x1p-600 : 1; }
+HELPER float inverse_of_power(float x) { return as_float(2 * as_int(1.0f) - as_int(x)); }
+HELPER double inverse_of_power(double x) { return as_double(2 * as_long(1.0) - as_long(x)); }
+HELPER float inverse_root(float x) { return gen_rsqrt(x); }
+HELPER double inverse_root(double x) { return 1 / SQRT(x); }
+
+#define LENGTHS(T, V)                                                                              \
+  BUILTIN T length(V x) {                                                                          \
+    T scale = rescaling(dot(x, x));                                                                \
+    return SQRT(dot(x * scale, x * scale)) * inverse_of_power(scale);                              \
+  }                                                                                                \
+  BUILTIN T distance(V a, V b) { return length(a - b); }                                           \
+  BUILTIN V normalize(V x) {                                                                       \
+    x *= rescaling(dot(x, x));                                                                     \
+    if (dot(x, x) == INFINITY)                                                                     \
+      x = COPYSIGN(ABS(x) == (V)INFINITY ? (V)1 : (V)0, x);                                        \
+    return dot(x, x) == 0 ? x : x * inverse_root(dot(x, x));                                       \
+  }
+#define EACH_LENGTH(T, U, S, bits) LENGTHS(T, T##2) LENGTHS(T, T##3) LENGTHS(T, T##4)
+EACH_FLOAT(EACH_LENGTH)
+
+#define FAST(V)                                                                                    \
+  BUILTIN float fast_length(V x) { return SQRT(dot(x, x)); }                                       \
+  BUILTIN float fast_distance(V a, V b) { return fast_length(a - b); }                             \
+  BUILTIN V fast_normalize(V x) { return dot(x, x) == 0 ? x : x * gen_rsqrt(dot(x, x)); }
+FAST(float)
+FAST(float2)
+FAST(float3)
+FAST(float4)

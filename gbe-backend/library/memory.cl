@@ -1,0 +1,59 @@
+// Address spaces, copies and fills.
+#include "atomic.h"
+
+bool gen_is_global(void *) PURE("is_in.global");
+bool gen_is_local(void *) PURE("is_in.local");
+bool gen_is_private(void *) PURE("is_in.private");
+
+BUILTIN global void *__to_global(void *p) { return gen_is_global(p) ? (global void *)p : 0; }
+BUILTIN local void *__to_local(void *p) { return gen_is_local(p) ? (local void *)p : 0; }
+BUILTIN private void *__to_private(void *p) { return gen_is_private(p) ? (private void *)p : 0; }
+BUILTIN uint get_fence(void *p) { return gen_is_local(p) ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE; }
+
+// The group shares the copy, in units of T; an element is `units` of them. Waiting is a barrier.
+#define GROUP_COPY(T)                                                                              \
+  BUILTIN void group_copy(T *to, T *from, ulong count, uint units, ulong to_stride,                \
+                          ulong from_stride) {                                                     \
+    bool dense = to_stride == 1 && from_stride == 1;                                               \
+    for (uint i = local_linear_id(); i < (uint)count * units; i += local_linear_size()) {          \
+      uint within = i % units, start = i - within;                                                 \
+      to[dense ? i : start * to_stride + within] = from[dense ? i : start * from_stride + within]; \
+    }                                                                                              \
+  }
+GROUP_COPY(uchar)
+GROUP_COPY(ushort)
+GROUP_COPY(uint)
+
+BUILTIN void group_wait(void) { group_barrier(CLK_GLOBAL_MEM_FENCE); }
+
+// LLVM's intrinsics, where they are too long to write out. The type is what alignment allows.
+#define BLOCK_OPERATIONS(T)                                                                        \
+  BUILTIN void memcpy(T *to, T *from, ulong bytes) {                                               \
+    for (uint i = 0; i < (uint)bytes / sizeof(T); i++)                                             \
+      to[i] = from[i];                                                                             \
+  }                                                                                                \
+  BUILTIN void memmove(T *to, T *from, ulong bytes) {                                              \
+    uint count = (uint)bytes / sizeof(T);                                                          \
+    for (uint i = 0; i < count; i++) {                                                             \
+      uint index = to < from ? i : count - 1 - i;                                                  \
+      to[index] = from[index];                                                                     \
+    }                                                                                              \
+  }                                                                                                \
+  BUILTIN void memset(T *to, uchar byte, ulong bytes) {                                            \
+    for (uint i = 0; i < (uint)bytes / sizeof(T); i++)                                             \
+      to[i] = byte * 0x01010101u;                                                                  \
+  }
+BLOCK_OPERATIONS(uchar)
+BLOCK_OPERATIONS(uint)
+
+global uint *gen_printf_buffer(void) PURE("printf_buffer");
+
+// The place for a record of `bytes`, or null. gen-binary's printf module describes the buffer.
+BUILTIN global uchar *printf_claim(uint bytes, uint capacity) {
+  global uint *claimed = gen_printf_buffer();
+  // Once the buffer is full the count stands still, so it never wraps.
+  if (*(volatile global uint *)claimed > capacity)
+    return 0;
+  uint start = gen_atomic_add(claimed, bytes) + sizeof *claimed;
+  return start + bytes <= capacity ? (global uchar *)claimed + start : 0;
+}

@@ -1,0 +1,52 @@
+// Single-precision functions that the math unit computes as they are.
+#include "gen.h"
+
+#define LOG2_10 0x1.a934fp+1f
+#define LOG10_2 0x1.344136p-2f
+
+// The math unit is precise enough for the half_ functions and for relaxed maths too.
+#define NATIVE_AND_HALF(name, parameters, value)                                                   \
+  BUILTIN float native_##name parameters { return value; }                                         \
+  BUILTIN float half_##name parameters { return value; }
+#define EVERY_FORM(name, parameters, value)                                                        \
+  NATIVE_AND_HALF(name, parameters, value)                                                         \
+  BUILTIN float relaxed_##name parameters { return value; }
+
+NATIVE_AND_HALF(recip, (float x), gen_rcp(x))
+NATIVE_AND_HALF(sqrt, (float x), SQRT(x))
+EVERY_FORM(rsqrt, (float x), gen_rsqrt(x))
+EVERY_FORM(exp2, (float x), gen_exp2(x))
+EVERY_FORM(exp, (float x), gen_exp2(x * M_LOG2E_F))
+EVERY_FORM(exp10, (float x), gen_exp2(x * LOG2_10))
+
+// Near 1 the logarithm's error is absolute, which the half_ functions do not allow.
+#define NATIVE_AND_RELAXED(name, parameters, value)                                                \
+  BUILTIN float native_##name parameters { return value; }                                         \
+  BUILTIN float relaxed_##name parameters { return value; }
+
+NATIVE_AND_RELAXED(log2, (float x), gen_log2(x))
+NATIVE_AND_RELAXED(log, (float x), gen_log2(x) * M_LN2_F)
+NATIVE_AND_RELAXED(log10, (float x), gen_log2(x) * LOG10_2)
+NATIVE_AND_RELAXED(powr, (float x, float y), gen_exp2(y * gen_log2(x)))
+
+BUILTIN float native_divide(float a, float b) { return a * gen_rcp(b); }
+BUILTIN float half_divide(float a, float b) { return a / b; }
+BUILTIN float native_sin(float x) { return gen_sin(x); }
+BUILTIN float native_cos(float x) { return gen_cos(x); }
+BUILTIN float native_tan(float x) { return gen_sin(x) * gen_rcp(gen_cos(x)); }
+
+BUILTIN float relaxed_pow(float x, float y) {
+  float magnitude = y == 0 ? 1 : relaxed_powr(ABS(x), y);
+  bool is_odd = TRUNC(y * 0.5f) != y * 0.5f;
+  return x >= 0 ? magnitude : TRUNC(y) != y ? NAN : is_odd ? -magnitude : magnitude;
+}
+
+BUILTIN float sqrt(float x) { return SQRT(x); }
+BUILTIN float exp2(float x) { return gen_exp2(x); }
+
+// One Newton step brings the math unit's 3 ULP within the limit of 2.
+BUILTIN float rsqrt(float x) {
+  float y = gen_rsqrt(x);
+  float refined = FMA(FMA(-x * y, y, 1.0f), 0.5f * y, y);
+  return ABS(refined) < INFINITY ? refined : y;
+}

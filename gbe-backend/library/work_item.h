@@ -1,0 +1,45 @@
+// A work-item's place in its range, in 32 bits.
+#pragma once
+#include "gen.h"
+
+// Past the third dimension, a size is 1 and an id is 0.
+#define PER_DIMENSION(T, name, beyond)                                                             \
+  T gen_##name##_0(void) PURE(#name ".0");                                                         \
+  T gen_##name##_1(void) PURE(#name ".1");                                                         \
+  T gen_##name##_2(void) PURE(#name ".2");                                                         \
+  HELPER uint name(uint d) {                                                                       \
+    return d == 0 ? gen_##name##_0() : d == 1 ? gen_##name##_1() : d == 2 ? gen_##name##_2()       \
+                                                                          : beyond;                \
+  }
+
+PER_DIMENSION(ushort, local_id, 0)
+PER_DIMENSION(uint, group_id, 0)
+PER_DIMENSION(uint, global_offset, 0)
+PER_DIMENSION(uint, global_size, 1)
+PER_DIMENSION(uint, local_size, 1)
+PER_DIMENSION(uint, enqueued_local_size, 1)
+PER_DIMENSION(uint, group_count, 1)
+
+HELPER uint local_linear_id(void) {
+  return (local_id(2) * local_size(1) + local_id(1)) * local_size(0) + local_id(0);
+}
+
+HELPER uint local_linear_size(void) { return local_size(0) * local_size(1) * local_size(2); }
+
+// Unless the argument is a constant 0, these cover global memory too.
+void gen_barrier(uint global_flags) OPERATION("barrier");
+void gen_fence(uint global_flags) OPERATION("fence");
+
+// LLVM moves accesses through `restrict` pointers across a call, but not across its own fence,
+// which costs no instruction.
+#define KEEP_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+HELPER void group_barrier(uint flags) {
+  KEEP_ORDER();
+  gen_barrier(flags & ~CLK_LOCAL_MEM_FENCE);
+}
+
+HELPER void fence(uint flags) {
+  KEEP_ORDER();
+  gen_fence(flags & ~CLK_LOCAL_MEM_FENCE);
+}

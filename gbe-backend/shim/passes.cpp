@@ -1,0 +1,149 @@
+// What LLVM's C API lacks: a description of the target for the optimiser, a pass runner that uses
+// it, and linking on demand. src/llvm/shim.rs declares this interface.
+
+#include "llvm-c/Core.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/BasicAliasAnalysis.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TargetTransformInfoImpl.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Passes/PassBuilder.h"
+
+using namespace llvm;
+
+namespace {
+
+constexpr unsigned ConstantSpace = 2, GenericSpace = 4;
+
+// In LLVM's instruction costs: what a loop may grow to, and what it may if that frees an array.
+constexpr unsigned UnrolledCost = 400, UnrolledCostForPromotion = 4000;
+// Twice a SIMD8 thread's registers. A larger array is better left in memory.
+constexpr uint64_t PromotedArrayBytes = 1024;
+
+struct GenTarget : TargetTransformInfoImplCRTPBase<GenTarget> {
+  explicit GenTarget(const DataLayout &layout) : TargetTransformInfoImplCRTPBase(layout) {}
+
+  bool hasBranchDivergence(const Function * = nullptr) const { return true; }
+  unsigned getFlatAddressSpace() const { return GenericSpace; }
+  bool isNoopAddrSpaceCast(unsigned, unsigned) const { return true; }
+  bool hasVolatileVariant(Instruction *, unsigned) const { return true; }
+  bool shouldBuildLookupTables() const { return false; }
+
+  bool indexesPrivateArray(const Loop &loop, const Instruction &instruction) const {
+    auto *address = dyn_cast<GetElementPtrInst>(&instruction);
+    if (!address || loop.hasLoopInvariantOperands(address))
+      return false;
+    auto *array = dyn_cast<AllocaInst>(getUnderlyingObject(address));
+    auto bytes = array ? array->getAllocationSize(DL) : std::nullopt;
+    return bytes && *bytes <= PromotedArrayBytes;
+  }
+
+  void getUnrollingPreferences(Loop *loop, ScalarEvolution &evolution,
+                               TTI::UnrollingPreferences &unrolling,
+                               OptimizationRemarkEmitter *) const {
+    bool hasBarrier = false, freesArray = false;
+    for (BasicBlock *block : loop->blocks())
+      for (Instruction &instruction : *block) {
+        auto *call = dyn_cast<CallBase>(&instruction);
+        hasBarrier |= call && call->isConvergent();
+        freesArray |= indexesPrivateArray(*loop, instruction);
+      }
+    unrolling.Threshold = freesArray ? UnrolledCostForPromotion : UnrolledCost;
+    unrolling.MaxPercentThresholdBoost = 100;
+    unrolling.MaxIterationsCountToAnalyze = 0;
+    // Copies of a barrier are safe only if every lane that enters the loop meets them all.
+    if (hasBarrier && !(loop->getExitingBlock() && evolution.getSmallConstantTripCount(loop)))
+      unrolling.Threshold = unrolling.PartialThreshold = unrolling.MaxUpperBound = 0;
+  }
+
+  void getPeelingPreferences(Loop *, ScalarEvolution &, TTI::PeelingPreferences &peeling) const {
+    peeling.AllowPeeling = false;
+  }
+};
+
+// Named address spaces are disjoint, and constant memory never changes.
+struct SpaceAliasing : AnalysisInfoMixin<SpaceAliasing> {
+  static inline AnalysisKey Key;
+
+  struct Result : AAResultBase {
+    static unsigned space(const MemoryLocation &location) {
+      return location.Ptr->getType()->getPointerAddressSpace();
+    }
+
+    AliasResult alias(const MemoryLocation &a, const MemoryLocation &b, AAQueryInfo &,
+                      const Instruction *) {
+      bool disjoint = space(a) != space(b) && space(a) != GenericSpace && space(b) != GenericSpace;
+      return disjoint ? AliasResult::NoAlias : AliasResult::MayAlias;
+    }
+
+    ModRefInfo getModRefInfoMask(const MemoryLocation &location, AAQueryInfo &, bool) {
+      return space(location) == ConstantSpace ? ModRefInfo::NoModRef : ModRefInfo::ModRef;
+    }
+
+    bool invalidate(Function &, const PreservedAnalyses &, FunctionAnalysisManager::Invalidator &) {
+      return false;
+    }
+  };
+
+  Result run(Function &, FunctionAnalysisManager &) { return Result(); }
+};
+
+} // namespace
+
+// The pipeline is in the syntax of `opt -passes`, and must be valid.
+extern "C" void gbe_run_passes(LLVMModuleRef module, const char *pipeline) {
+  // A kernel's own `sinf` or `memcpy` is not the C library's.
+  TargetLibraryInfoImpl noLibrary;
+  noLibrary.disableAllFunctions();
+
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager callGraph;
+  ModuleAnalysisManager modules;
+  functions.registerPass([&] { return TargetLibraryAnalysis(noLibrary); });
+  functions.registerPass([] {
+    return TargetIRAnalysis([](const Function &function) {
+      return TargetTransformInfo(GenTarget(function.getParent()->getDataLayout()));
+    });
+  });
+  functions.registerPass([] { return SpaceAliasing(); });
+  functions.registerPass([] {
+    AAManager aliasing;
+    aliasing.registerFunctionAnalysis<SpaceAliasing>();
+    aliasing.registerFunctionAnalysis<BasicAA>();
+    return aliasing;
+  });
+
+  PassBuilder builder;
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(callGraph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, callGraph, modules);
+  ModulePassManager passes;
+  if (Error error = builder.parsePassPipeline(passes, pipeline))
+    report_fatal_error(std::move(error));
+  passes.run(*unwrap(module), modules);
+}
+
+// Consumes `library`. Gives true on failure, as LLVM does.
+extern "C" bool gbe_link_needed(LLVMModuleRef module, LLVMModuleRef library) {
+  return Linker::linkModules(*unwrap(module), std::unique_ptr<Module>(unwrap(library)),
+                             Linker::LinkOnlyNeeded);
+}
+
+extern "C" LLVMValueRef gbe_function_metadata(LLVMValueRef function, const char *kind) {
+  MDNode *node = unwrap<Function>(function)->getMetadata(kind);
+  return node ? wrap(MetadataAsValue::get(node->getContext(), node)) : nullptr;
+}
+
+// Bits `start` to `start + count` of an integer or floating-point constant; at most 64.
+extern "C" uint64_t gbe_constant_bits(LLVMValueRef constant, unsigned start, unsigned count) {
+  auto *real = dyn_cast<ConstantFP>(unwrap(constant));
+  APInt bits = real ? real->getValue().bitcastToAPInt() : unwrap<ConstantInt>(constant)->getValue();
+  return bits.extractBitsAsZExtValue(count, start);
+}

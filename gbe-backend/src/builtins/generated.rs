@@ -1,0 +1,244 @@
+//! Writes the body of each overload. One that cannot be written stays undefined.
+
+use super::Library;
+use super::mangling::{Parameter, Signature};
+use crate::llvm::{AddressSpace, Builder, IntPredicate, Module, Opcode, Type, Value};
+
+/// In the order of the constants in `library/gen.h`.
+#[derive(Clone, Copy)]
+enum Rounding {
+    Nearest,
+    Zero,
+    Positive,
+    Negative,
+}
+
+/// Takes any rounding suffix off a name.
+fn split_rounding(name: &str) -> (&str, Option<Rounding>) {
+    use Rounding::*;
+    let suffixes = [("_rte", Nearest), ("_rtz", Zero), ("_rtp", Positive), ("_rtn", Negative)];
+    let found =
+        suffixes.iter().find_map(|&(text, mode)| Some((name.strip_suffix(text)?, Some(mode))));
+    found.unwrap_or((name, None))
+}
+
+fn without_lanes(name: &str) -> &str {
+    name.trim_end_matches(|c: char| c.is_ascii_digit())
+}
+
+struct Overload<'a, 'b> {
+    library: &'a mut Library<'b>,
+    module: &'a Module,
+    function: Value,
+    parameters: &'a [Parameter<'a>],
+    arguments: Vec<Value>,
+    result: Type,
+}
+
+impl Library<'_> {
+    pub(super) fn define(&mut self, module: &Module, function: Value, signature: &Signature) {
+        let arguments: Vec<Value> = function.parameters().collect();
+        let result = function.value_type().result();
+        let parameters = &signature.parameters;
+        let mut overload =
+            Overload { library: self, module, function, parameters, arguments, result };
+        let (name, rounding) = split_rounding(signature.name);
+        match (without_lanes(name), overload.arguments.len()) {
+            ("vload" | "vload_half" | "vloada_half", 2) => overload.load(name),
+            ("vstore" | "vstore_half" | "vstorea_half", 3) => overload.store(name, rounding),
+            ("any" | "all", 1) => overload.reduce(name),
+            ("shuffle", 2 | 3) => overload.shuffle(),
+            ("async_work_group_copy", 4) | ("async_work_group_strided_copy", 5) => overload.copy(),
+            ("wait_group_events", 2) => overload.wait(),
+            ("prefetch", 2) => overload.body(|_| None),
+            (_, 1) if name.starts_with("convert_") => overload.convert(name, rounding),
+            _ => overload.by_lane(name).or_else(|| overload.whole()),
+        };
+    }
+}
+
+impl Overload<'_, '_> {
+    fn find(&mut self, name: &str, parameters: &str) -> Option<Value> {
+        self.library.find(self.module, name, parameters)
+    }
+
+    /// Nothing may fail once this is called.
+    fn body(&self, write: impl FnOnce(&Builder) -> Option<Value>) -> Option<()> {
+        let builder = Builder::defining(self.module.context, self.function);
+        builder.finish(write(&builder).filter(|_| !self.result.is_void()));
+        Some(())
+    }
+
+    fn generic(&self, builder: &Builder, pointer: Value) -> Value {
+        builder.cast(
+            Opcode::LLVMAddrSpaceCast,
+            pointer,
+            builder.context.pointer(AddressSpace::Generic),
+        )
+    }
+
+    /// The library has this very overload.
+    fn whole(&mut self) -> Option<()> {
+        let callee = self.library.declare(self.module, &self.function.name())?;
+        (callee.value_type() == self.function.value_type()).then_some(())?;
+        self.body(|builder| Some(builder.call(callee, &self.arguments)))
+    }
+
+    /// Applies the scalar function to each lane. A scalar argument serves every lane.
+    fn by_lane(&mut self, name: &str) -> Option<()> {
+        let is_vector = self.parameters.iter().any(|parameter| parameter.lanes > 1);
+        let mixes_lanes = !self.result.is_vector() || name.ends_with("normalize");
+        if is_vector && mixes_lanes {
+            return None;
+        }
+        let scalars: String = self.parameters.iter().map(Parameter::library_form).collect();
+        let prefixes =
+            [(is_vector, "vector_"), (self.library.settings.relaxed_math, "relaxed_"), (true, "")];
+        let callee = (prefixes.iter().filter(|prefix| prefix.0))
+            .find_map(|(_, prefix)| self.find(&format!("{prefix}{name}"), &scalars))?;
+        (callee.value_type().result() == self.result.scalar()).then_some(())?;
+        self.body(|builder| {
+            Some(builder.gather(self.result, |lane| {
+                let lanes =
+                    self.arguments.iter().zip(self.parameters).map(|(&argument, parameter)| {
+                        if !parameter.is_pointer {
+                            return builder.lane(argument, lane);
+                        }
+                        let element = parameter.scalar_type(builder.context);
+                        self.generic(builder, builder.index(element, argument, builder.int(lane)))
+                    });
+                builder.call(callee, &lanes.collect::<Vec<_>>())
+            }))
+        })
+    }
+
+    fn convert(&mut self, name: &str, rounding: Option<Rounding>) -> Option<()> {
+        let (name, saturate) = name.strip_suffix("_sat").map_or((name, false), |name| (name, true));
+        let callee = self.conversion(without_lanes(name), self.parameters[0].scalar)?;
+        let default =
+            if self.result.scalar().is_float() { Rounding::Nearest } else { Rounding::Zero };
+        self.body(|builder| {
+            let mode = rounding.unwrap_or(default) as u32;
+            let arguments = [self.arguments[0], builder.int(saturate.into()), builder.int(mode)];
+            Some(super::call_by_lane(builder, callee, &arguments, self.result))
+        })
+    }
+
+    fn conversion(&mut self, name: &str, from: &str) -> Option<Value> {
+        self.find(name, &format!("{from}jj"))
+    }
+
+    /// Where the vector at `offset` starts in the last argument, and its alignment.
+    fn vector_address(
+        &self,
+        builder: &Builder,
+        name: &str,
+        lanes: u32,
+        offset: Value,
+    ) -> (Value, u32) {
+        let last = self.arguments.len() - 1;
+        let element = self.parameters[last].scalar_type(builder.context);
+        let is_aligned = name.contains("a_half");
+        let stride = if is_aligned { lanes.next_power_of_two() } else { lanes };
+        let index = builder.binary(Opcode::LLVMMul, offset, builder.long(stride.into()));
+        let alignment = element.bits() / 8 * if is_aligned { stride } else { 1 };
+        (builder.index(element, self.arguments[last], index), alignment)
+    }
+
+    fn load(&self, name: &str) -> Option<()> {
+        self.body(|builder| {
+            let lanes = self.result.lanes();
+            let (address, alignment) = self.vector_address(builder, name, lanes, self.arguments[0]);
+            let stored = self.parameters[1].scalar_type(builder.context).with_lanes(lanes);
+            Some(builder.cast(
+                Opcode::LLVMFPExt,
+                builder.load(stored, address, alignment),
+                self.result,
+            ))
+        })
+    }
+
+    fn store(&mut self, name: &str, rounding: Option<Rounding>) -> Option<()> {
+        let to_half = match name.contains("half") {
+            true => Some(self.conversion("convert_half", self.parameters[0].scalar)?),
+            false => None,
+        };
+        self.body(|builder| {
+            let mut data = self.arguments[0];
+            let lanes = data.ty().lanes();
+            if let Some(to_half) = to_half {
+                let mode = rounding.unwrap_or(Rounding::Nearest) as u32;
+                let arguments = [data, builder.int(0), builder.int(mode)];
+                data = super::call_by_lane(
+                    builder,
+                    to_half,
+                    &arguments,
+                    builder.context.half().with_lanes(lanes),
+                );
+            }
+            let (address, alignment) = self.vector_address(builder, name, lanes, self.arguments[1]);
+            builder.store(data, address, alignment);
+            None
+        })
+    }
+
+    /// `any` and `all` test the lanes' sign bits.
+    fn reduce(&self, name: &str) -> Option<()> {
+        let opcode = if name == "any" { Opcode::LLVMOr } else { Opcode::LLVMAnd };
+        self.body(|builder| {
+            let vector = self.arguments[0];
+            let lanes = (0..vector.ty().lanes()).map(|lane| builder.lane(vector, lane));
+            let signs = lanes.reduce(|a, b| builder.binary(opcode, a, b))?;
+            let is_set = builder.compare(IntPredicate::LLVMIntSLT, signs, signs.ty().zero());
+            Some(builder.cast(Opcode::LLVMZExt, is_set, self.result))
+        })
+    }
+
+    /// Both `shuffle` and `shuffle2`.
+    fn shuffle(&self) -> Option<()> {
+        let (&mask, sources) = self.arguments.split_last()?;
+        let lanes = u64::from(sources[0].ty().lanes());
+        self.body(|builder| {
+            Some(builder.gather(self.result, |lane| {
+                let index = builder.lane(mask, lane);
+                let bits = |bits| builder.binary(Opcode::LLVMAnd, index, index.ty().constant(bits));
+                let first = builder.extract(sources[0], bits(lanes - 1));
+                sources.get(1).map_or(first, |&second| {
+                    let in_first =
+                        builder.compare(IntPredicate::LLVMIntEQ, bits(lanes), index.ty().zero());
+                    builder.select(in_first, first, builder.extract(second, bits(lanes - 1)))
+                })
+            }))
+        })
+    }
+
+    /// The copy is done at once, so its event means nothing.
+    fn copy(&mut self) -> Option<()> {
+        let element = self.parameters[0];
+        let bytes =
+            element.scalar_type(self.module.context).bits() / 8 * element.lanes.next_power_of_two();
+        let unit = super::lower::unit_code(bytes);
+        let callee = self.find("group_copy", &format!("PU3AS4{unit}S0_mjmm"))?;
+        self.body(|builder| {
+            let &[to, from, count, ref stride @ .., event] = &self.arguments[..] else {
+                return None;
+            };
+            let (dense, stride) = (builder.long(1), stride.first().copied());
+            let mut strides = [dense, stride.unwrap_or(dense)];
+            if to.ty().space() == AddressSpace::Global {
+                strides.reverse();
+            }
+            let (to, from) = (self.generic(builder, to), self.generic(builder, from));
+            builder.call(
+                callee,
+                &[to, from, count, builder.int(bytes.div_ceil(4)), strides[0], strides[1]],
+            );
+            Some(event)
+        })
+    }
+
+    fn wait(&mut self) -> Option<()> {
+        let callee = self.find("group_wait", "v")?;
+        self.body(|builder| Some(builder.call(callee, &[])))
+    }
+}

@@ -1,0 +1,136 @@
+//! Replaces the operations that Gen IR lacks with calls of the library.
+
+use super::{Library, call_by_lane};
+use crate::import::INLINE_COPY_BYTES;
+use crate::llvm::{AddressSpace, Builder, Module, Opcode, Type, Value};
+
+/// The mangled unsigned type, of at most four bytes, in which to move this many.
+pub(super) fn unit_code(bytes: u32) -> &'static str {
+    match bytes {
+        1 => "h",
+        2 => "t",
+        _ => "j",
+    }
+}
+
+fn type_code(ty: Type) -> &'static str {
+    match (ty.scalar().is_float(), ty.bits()) {
+        (true, 16) => "Dh",
+        (true, 32) => "f",
+        (true, _) => "d",
+        (false, 32) => "i",
+        (false, 64) => "m",
+        (false, _) => "y",
+    }
+}
+
+impl Library<'_> {
+    pub(super) fn lower(&mut self, module: &Module, function: Value) {
+        for instruction in function.instructions().collect::<Vec<_>>() {
+            let intrinsic = instruction.callee().map(Value::name);
+            let intrinsic =
+                intrinsic.as_ref().and_then(|name| name.strip_prefix("llvm.")?.split('.').next());
+            let replacement = match intrinsic {
+                Some(name @ ("memcpy" | "memmove" | "memset")) => {
+                    self.block_operation(module, instruction, name)
+                }
+                Some(name) => self.intrinsic_stand_in(instruction.ty(), name).and_then(|name| {
+                    self.call_instead(module, instruction, name, instruction.arguments().collect())
+                }),
+                None => self.operator_stand_in(instruction).and_then(|name| {
+                    self.call_instead(module, instruction, name, instruction.operands().collect())
+                }),
+            };
+            if let Some(replacement) = replacement {
+                if !instruction.ty().is_void() {
+                    instruction.replace_with(replacement);
+                }
+                instruction.erase();
+            }
+        }
+    }
+
+    fn operator_stand_in(&self, instruction: Value) -> Option<&'static str> {
+        let name = match instruction.opcode()? {
+            Opcode::LLVMFDiv if self.must_be_exact(instruction.ty()) => return Some("exact_fdiv"),
+            Opcode::LLVMFDiv => return Some("fdiv"),
+            Opcode::LLVMFRem => return Some("fmod"),
+            Opcode::LLVMUDiv => "udiv",
+            Opcode::LLVMSDiv => "sdiv",
+            Opcode::LLVMURem => "urem",
+            Opcode::LLVMSRem => "srem",
+            _ => return None,
+        };
+        let bits = instruction.ty().bits();
+        let by_constant = instruction.operand(1).as_integer().is_some_and(|divisor| divisor != 0);
+        (bits > 64 || bits > 32 && !by_constant).then_some(name)
+    }
+
+    fn intrinsic_stand_in<'a>(&self, ty: Type, name: &'a str) -> Option<&'a str> {
+        match name {
+            "sqrt" if self.must_be_exact(ty) => Some("exact_sqrt"),
+            "sqrt" | "floor" | "ceil" | "trunc" | "rint" => (ty.bits() == 64).then_some(name),
+            "nearbyint" | "roundeven" => (ty.bits() == 64).then_some("rint"),
+            "round" | "ldexp" | "pow" | "sin" | "cos" | "tan" | "exp" | "exp2" | "exp10"
+            | "log" | "log2" | "log10" => Some(name),
+            _ => None,
+        }
+    }
+
+    fn must_be_exact(&self, ty: Type) -> bool {
+        self.settings.correctly_rounded_divide_sqrt && ty.bits() == 32
+    }
+
+    fn call_instead(
+        &mut self,
+        module: &Module,
+        old: Value,
+        name: &str,
+        mut arguments: Vec<Value>,
+    ) -> Option<Value> {
+        let builder = Builder::before(self.context, old);
+        let mut result = old.ty();
+        // Integers of other widths are divided in the next width that the library has.
+        if !result.scalar().is_float() {
+            let bits = Some(result.bits().next_power_of_two()).filter(|&bits| bits <= 128)?;
+            result = self.context.integer(bits).with_lanes(result.lanes());
+            let extend = if name.starts_with('s') { Opcode::LLVMSExt } else { Opcode::LLVMZExt };
+            arguments.iter_mut().for_each(|value| *value = builder.cast(extend, *value, result));
+        }
+        let codes: String = arguments.iter().map(|argument| type_code(argument.ty())).collect();
+        let callee = self.find(module, name, &codes)?;
+        Some(builder.cast(
+            Opcode::LLVMTrunc,
+            call_by_lane(&builder, callee, &arguments, result),
+            old.ty(),
+        ))
+    }
+
+    fn block_operation(&mut self, module: &Module, call: Value, name: &str) -> Option<Value> {
+        let [to, from, length] = [0, 1, 2].map(|index| call.operand(index));
+        let bytes = length.as_integer();
+        if bytes.is_some_and(|bytes| bytes <= INLINE_COPY_BYTES) {
+            return None;
+        }
+        let is_fill = name == "memset";
+        let in_words = bytes.is_some_and(|bytes| bytes % 4 == 0)
+            && call.argument_alignment(0) >= 4
+            && (is_fill || call.argument_alignment(1) >= 4);
+        let (unit, source) =
+            (unit_code(if in_words { 4 } else { 1 }), if is_fill { "h" } else { "S0_" });
+        let callee = self.find(module, name, &format!("PU3AS4{unit}{source}m"))?;
+        let builder = Builder::before(self.context, call);
+        let generic = |pointer| {
+            builder.cast(
+                Opcode::LLVMAddrSpaceCast,
+                pointer,
+                self.context.pointer(AddressSpace::Generic),
+            )
+        };
+        let length = builder.cast(Opcode::LLVMZExt, length, self.context.integer(64));
+        Some(
+            builder
+                .call(callee, &[generic(to), if is_fill { from } else { generic(from) }, length]),
+        )
+    }
+}

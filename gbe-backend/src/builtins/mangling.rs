@@ -1,0 +1,120 @@
+//! The part of the Itanium C++ name mangling that OpenCL C's overloads use.
+
+use crate::llvm::{Context, Type};
+
+/// A parameter, or if it is a pointer, what it points to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameter<'a> {
+    /// Mangled, such as `f` for float. Enumerations count as `i`.
+    pub scalar: &'a str,
+    pub lanes: u32,
+    pub is_pointer: bool,
+}
+
+impl Parameter<'_> {
+    /// One lane, mangled as the library takes it: pointers are generic and unqualified.
+    pub fn library_form(&self) -> String {
+        format!("{}{}", if self.is_pointer { "PU3AS4" } else { "" }, self.scalar)
+    }
+
+    pub fn scalar_type(&self, context: Context) -> Type {
+        match self.scalar {
+            "Dh" => context.half(),
+            "f" => context.float(),
+            "d" => context.double(),
+            "b" | "c" | "h" => context.integer(8),
+            "s" | "t" => context.integer(16),
+            "i" | "j" => context.integer(32),
+            _ => context.integer(64),
+        }
+    }
+}
+
+pub struct Signature<'a> {
+    pub name: &'a str,
+    pub parameters: Vec<Parameter<'a>>,
+}
+
+impl<'a> Signature<'a> {
+    pub fn parse(mangled: &'a str) -> Option<Signature<'a>> {
+        if matches!(mangled, "__to_global" | "__to_local" | "__to_private") {
+            // Clang calls these by their plain names.
+            let pointer = Parameter { scalar: "v", lanes: 1, is_pointer: true };
+            return Some(Signature { name: mangled, parameters: vec![pointer] });
+        }
+        let mut parser = Parser { rest: mangled.strip_prefix("_Z")?, seen: Vec::new() };
+        let name = parser.identifier()?;
+        let mut parameters = Vec::new();
+        while !parser.rest.is_empty() {
+            parameters.push(parser.parameter()?);
+        }
+        Some(Signature { name, parameters })
+    }
+}
+
+/// The name that the source gives a function.
+pub fn source_name(symbol: &str) -> &str {
+    let parser = symbol.strip_prefix("_Z").map(|rest| Parser { rest, seen: Vec::new() });
+    parser.and_then(|mut parser| parser.identifier()).unwrap_or(symbol)
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    /// The compound types so far, which later ones refer back to.
+    seen: Vec<Parameter<'a>>,
+}
+
+impl<'a> Parser<'a> {
+    fn take(&mut self, length: usize) -> Option<&'a str> {
+        let taken;
+        (taken, self.rest) = self.rest.split_at_checked(length)?;
+        Some(taken)
+    }
+
+    fn skip(&mut self, prefix: &str) -> bool {
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn until_underscore(&mut self) -> Option<&'a str> {
+        let taken;
+        (taken, self.rest) = self.rest.split_once('_')?;
+        Some(taken)
+    }
+
+    fn identifier(&mut self) -> Option<&'a str> {
+        let digits = self.rest.bytes().take_while(u8::is_ascii_digit).count();
+        let length = self.take(digits)?.parse().ok()?;
+        self.take(length)
+    }
+
+    fn parameter(&mut self) -> Option<Parameter<'a>> {
+        let plain = |scalar| Parameter { scalar, lanes: 1, is_pointer: false };
+        let compound = if self.skip("P") {
+            Parameter { is_pointer: true, ..self.parameter()? }
+        } else if self.skip("U7_Atomic") {
+            self.parameter()?
+        } else if self.rest.starts_with(['U', 'V', 'K']) {
+            if self.skip("U") {
+                self.identifier()?;
+            }
+            self.rest = self.rest.trim_start_matches(['V', 'K']);
+            self.parameter()?
+        } else if self.skip("Dv") {
+            let lanes = self.until_underscore()?.parse().ok()?;
+            Parameter { lanes, ..self.parameter()? }
+        } else if self.rest.starts_with(|c: char| c.is_ascii_digit()) {
+            let name = self.identifier()?;
+            plain(if name.starts_with("memory_") { "i" } else { name })
+        } else if self.skip("S") {
+            let index = match self.until_underscore()? {
+                "" => 0,
+                number => usize::from_str_radix(number, 36).ok()? + 1,
+            };
+            return self.seen.get(index).copied();
+        } else {
+            return self.take(if self.rest.starts_with('D') { 2 } else { 1 }).map(plain);
+        };
+        self.seen.push(compound);
+        Some(compound)
+    }
+}

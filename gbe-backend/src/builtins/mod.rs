@@ -1,0 +1,146 @@
+//! The built-in functions.
+//!
+//! The library (`library/`) holds scalar functions, compiled when the compiler is built. Each
+//! overload that a program uses is given a body here, which calls them.
+
+mod generated;
+mod lower;
+mod mangling;
+mod printf;
+
+pub use mangling::source_name;
+
+use crate::llvm::{Builder, Context, Module, Value};
+use crate::optimize::DATA_LAYOUT;
+use crate::settings::Settings;
+use mangling::Signature;
+
+/// The start of the library's names in a module.
+const LIBRARY_PREFIX: &str = "gbe.";
+/// The start of the names that stand for Gen IR operations.
+pub const OPERATION_PREFIX: &str = "gen.";
+
+/// One compiled file of the library.
+struct Unit {
+    /// Its functions are long, so they stay calls while a kernel is optimised.
+    late: bool,
+    bitcode: &'static [u8],
+    /// Sorted.
+    names: &'static [&'static str],
+}
+
+static UNITS: &[Unit] = include!(concat!(env!("OUT_DIR"), "/units.rs"));
+
+/// Whether a function that has no body yet needs none from the program.
+pub fn is_provided(name: &str) -> bool {
+    [LIBRARY_PREFIX, OPERATION_PREFIX, "llvm."].iter().any(|prefix| name.starts_with(prefix))
+}
+
+pub struct Library<'a> {
+    context: Context,
+    settings: &'a Settings,
+    /// By unit: those whose functions have been declared and not yet linked.
+    pending: Vec<Option<Module>>,
+}
+
+impl<'a> Library<'a> {
+    pub fn new(context: Context, settings: &'a Settings) -> Library<'a> {
+        Library { context, settings, pending: UNITS.iter().map(|_| None).collect() }
+    }
+
+    /// Gives a body to each built-in function that the module declares.
+    pub fn define_builtins(&mut self, module: &Module) {
+        for function in module.functions().filter(|f| f.is_declaration()).collect::<Vec<_>>() {
+            let name = function.name();
+            if name == "printf" {
+                self.replace_printf(module, function);
+            } else if let Some(signature) = Signature::parse(&name) {
+                self.define(module, function, &signature);
+            }
+        }
+    }
+
+    pub fn link_early(&mut self, module: &mut Module) {
+        self.link(module, |unit| !unit.late);
+    }
+
+    /// Links the rest, and the functions that stand in for operations that Gen lacks. Those may
+    /// use such operations in turn. Tells whether there was anything to link.
+    pub fn link_late(&mut self, module: &mut Module) -> bool {
+        let mut lowered = rustc_hash::FxHashSet::default();
+        let mut linked = false;
+        loop {
+            for function in module.functions().filter(|function| !function.is_declaration()) {
+                if lowered.insert(function) {
+                    self.lower(module, function);
+                }
+            }
+            if !self.link(module, |_| true) {
+                return linked;
+            }
+            linked = true;
+        }
+    }
+
+    fn link(&mut self, module: &mut Module, wanted: impl Fn(&Unit) -> bool) -> bool {
+        let mut linked = false;
+        for (_, pending) in UNITS.iter().zip(&mut self.pending).filter(|(unit, _)| wanted(unit)) {
+            if let Some(unit) = pending.take() {
+                module.link_needed(unit);
+                linked = true;
+            }
+        }
+        // The library's build cannot say these in OpenCL C.
+        for operation in module.functions().filter(|function| function.is_declaration()) {
+            match operation.name().strip_prefix(OPERATION_PREFIX) {
+                Some("barrier") => operation.add_attribute("convergent"),
+                Some(_) if operation.has_attribute("memory") => {
+                    operation.add_attribute("speculatable")
+                }
+                _ => {}
+            }
+        }
+        linked
+    }
+
+    /// Declares the library's function of this mangled name, if it has one.
+    fn declare(&mut self, module: &Module, mangled: &str) -> Option<Value> {
+        let name = format!("{LIBRARY_PREFIX}{mangled}");
+        if let Some(function) = module.function(&name) {
+            return Some(function);
+        }
+        let index = UNITS.iter().position(|unit| unit.names.binary_search(&mangled).is_ok())?;
+        let unit = self.pending[index].get_or_insert_with(|| {
+            let unit = self.context.read_lazily(UNITS[index].bitcode);
+            unit.set_layout(DATA_LAYOUT);
+            unit
+        });
+        let function = module.add_function(&name, unit.function(&name)?.value_type());
+        if UNITS[index].late {
+            function.add_attribute("nounwind");
+            function.add_attribute("willreturn");
+            if !function.parameters().any(|parameter| parameter.ty().is_pointer()) {
+                function.add_attribute("memory");
+            }
+        }
+        Some(function)
+    }
+
+    /// `parameters` are mangled.
+    fn find(&mut self, module: &Module, name: &str, parameters: &str) -> Option<Value> {
+        self.declare(module, &format!("_Z{}{name}{parameters}", name.len()))
+    }
+}
+
+/// Calls `function` once for each lane of the result.
+fn call_by_lane(
+    builder: &Builder,
+    function: Value,
+    arguments: &[Value],
+    result: crate::llvm::Type,
+) -> Value {
+    builder.gather(result, |lane| {
+        let lanes: Vec<Value> = arguments.iter().map(|&value| builder.lane(value, lane)).collect();
+        builder.call(function, &lanes)
+    })
+}

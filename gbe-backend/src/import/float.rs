@@ -1,0 +1,176 @@
+//! Floating-point arithmetic. Halves are worked on as floats.
+
+use super::Importer;
+use super::emit::{Emitter, Parts, lane_type, one};
+use crate::error::Result;
+use crate::llvm::{Opcode, Value};
+use gbe_codegen::ir::{Alu, Cond, Convert, Operand, Type};
+use smallvec::SmallVec;
+
+impl Importer<'_> {
+    pub(super) fn float_operation(&mut self, value: Value, opcode: Opcode) -> Result<Parts> {
+        use Opcode::*;
+        if let Some(parts) = self.fused(value, opcode)? {
+            return Ok(parts);
+        }
+        let operands: SmallVec<[Value; 2]> = value.operands().collect();
+        let (from, to, ty) = (operands[0].ty().bits(), value.ty().bits(), lane_type(value.ty()));
+        self.by_lane(value, &operands, |emit, x| {
+            let x: Parts = x.iter().map(|lane| lane[0]).collect();
+            (from.max(to) <= 64).then(|| {
+                one(match opcode {
+                    LLVMFAdd => emit.float(Alu::FAdd, &x),
+                    LLVMFSub => emit.float(Alu::FSub, &x),
+                    LLVMFMul => emit.float(Alu::FMul, &x),
+                    LLVMFNeg => emit.float(Alu::FNeg, &x),
+                    LLVMFCmp => emit.compare_floats(value.float_predicate(), x[0], x[1]),
+                    LLVMFPToSI | LLVMFPToUI => {
+                        emit.float_to_integer(x[0], to, opcode == LLVMFPToSI)
+                    }
+                    LLVMSIToFP | LLVMUIToFP => {
+                        emit.integer_to_float(x[0], from, ty, opcode == LLVMSIToFP)
+                    }
+                    _ => emit.resize_float(x[0], ty),
+                })
+            })
+        })
+    }
+
+    /// A sum or difference with a product that nothing else needs, where the options allow it.
+    fn fused(&mut self, value: Value, opcode: Opcode) -> Result<Option<Parts>> {
+        if !matches!(opcode, Opcode::LLVMFAdd | Opcode::LLVMFSub) || !value.may_contract() {
+            return Ok(None);
+        }
+        let fusible =
+            |term: Value| term.is(Opcode::LLVMFMul) && term.may_contract() && term.has_one_use();
+        let Some(side) = (0..2).find(|&side| fusible(value.operand(side))) else { return Ok(None) };
+        let product = value.operand(side);
+        let terms = [product.operand(0), product.operand(1), value.operand(1 - side)];
+        let parts = self.by_lane(value, &terms, |emit, x| {
+            let mut terms = [x[0][0], x[1][0], x[2][0]];
+            if opcode == Opcode::LLVMFSub {
+                let negated = &mut terms[if side == 0 { 2 } else { 0 }];
+                *negated = emit.float(Alu::FNeg, &[*negated]);
+            }
+            Some(one(emit.float(Alu::Fma, &terms)))
+        });
+        parts.map(Some)
+    }
+}
+
+impl Emitter {
+    fn promoted(&mut self, value: Operand) -> Operand {
+        match self.type_of(value) {
+            Type::F16 => self.convert(Convert::FloatResize, value, Type::F32),
+            _ => value,
+        }
+    }
+
+    pub fn float(&mut self, alu: Alu, arguments: &[Operand]) -> Operand {
+        let promoted: Parts = arguments.iter().map(|&argument| self.promoted(argument)).collect();
+        let result = self.alu(alu, &promoted);
+        self.convert(Convert::FloatResize, result, self.type_of(arguments[0]))
+    }
+
+    fn resize_float(&mut self, value: Operand, ty: Type) -> Operand {
+        let single = self.convert(Convert::FloatResize, value, Type::F32);
+        self.convert(Convert::FloatResize, single, ty)
+    }
+
+    fn float_to_integer(&mut self, value: Operand, bits: u32, signed: bool) -> Operand {
+        let whole = self.truncated(value, bits, signed);
+        self.narrowed(whole, bits)
+    }
+
+    /// To 32 or 64 bits, at which it saturates.
+    fn truncated(&mut self, value: Operand, bits: u32, signed: bool) -> Operand {
+        let convert = if signed { Convert::FloatToSigned } else { Convert::FloatToUnsigned };
+        let value = self.promoted(value);
+        self.convert(convert, value, if bits > 32 { Type::I64 } else { Type::I32 })
+    }
+
+    pub fn saturate_to_integer(&mut self, value: Operand, bits: u32, signed: bool) -> Operand {
+        let mut whole = self.truncated(value, bits, signed);
+        if bits < self.type_of(whole).bits() {
+            let highest = (1u64 << (bits - u32::from(signed))) - 1;
+            whole = self.with_constant(if signed { Alu::MinS } else { Alu::MinU }, whole, highest);
+            if signed {
+                whole = self.with_constant(Alu::MaxS, whole, !highest);
+            }
+        }
+        self.narrowed(whole, bits)
+    }
+
+    fn integer_to_float(&mut self, value: Operand, bits: u32, ty: Type, signed: bool) -> Operand {
+        let convert = if signed { Convert::SignedToFloat } else { Convert::UnsignedToFloat };
+        let value = self.widened(value, bits, signed);
+        // A float holds exactly every integer that does not overflow a half.
+        let float = self.convert(convert, value, if ty == Type::F16 { Type::F32 } else { ty });
+        self.convert(Convert::FloatResize, float, ty)
+    }
+
+    /// See [`Value::float_predicate`] for `outcomes`.
+    fn compare_floats(&mut self, outcomes: u32, a: Operand, b: Operand) -> Operand {
+        let (a, b) = (self.promoted(a), self.promoted(b));
+        let mut both = |join, tests: [(Cond, Operand, Operand); 2]| {
+            let tests = tests.map(|(cond, a, b)| self.compare(cond, a, b));
+            self.alu(join, &tests)
+        };
+        match outcomes {
+            0 => Operand::constant(Type::Bool, 0),
+            1..=5 => {
+                let conds = [Cond::FEq, Cond::FGt, Cond::FGe, Cond::FLt, Cond::FLe];
+                self.compare(conds[outcomes as usize - 1], a, b)
+            }
+            6 => both(Alu::Or, [(Cond::FLt, a, b), (Cond::FGt, a, b)]),
+            7 => both(Alu::And, [(Cond::FEq, a, a), (Cond::FEq, b, b)]),
+            8 => both(Alu::Or, [(Cond::FNe, a, a), (Cond::FNe, b, b)]),
+            14 => self.compare(Cond::FNe, a, b),
+            _ => {
+                let opposite = self.compare_floats(15 - outcomes, a, b);
+                self.not(opposite)
+            }
+        }
+    }
+
+    pub fn copy_sign(&mut self, magnitude: Operand, sign: Operand) -> Operand {
+        let ty = self.type_of(magnitude);
+        let halves = [(magnitude, !ty.sign_bit()), (sign, ty.sign_bit())].map(|(value, mask)| {
+            let bits = self.bits_of(value);
+            self.with_constant(Alu::And, bits, mask)
+        });
+        let bits = self.alu(Alu::Or, &halves);
+        self.convert(Convert::Bitcast, bits, ty)
+    }
+
+    /// `classes` is the mask of `llvm.is.fpclass`. Each class is one range of bit patterns.
+    pub fn is_of_class(&mut self, value: Operand, classes: u64) -> Operand {
+        let ty = self.type_of(value);
+        let least_normal: u64 = match ty {
+            Type::F16 => 1 << 10,
+            Type::F32 => 1 << 23,
+            _ => 1 << 52,
+        };
+        let infinity = ty.sign_bit() - least_normal;
+        // Zero, subnormal, normal, infinity, signalling NaN and quiet NaN.
+        let starts = [
+            0,
+            1,
+            least_normal,
+            infinity,
+            infinity + 1,
+            infinity + least_normal / 2,
+            ty.sign_bit(),
+        ];
+        let bits = self.bits_of(value);
+        let mut result = Operand::constant(Type::Bool, 0);
+        for (sign, flags) in [(0, [6, 7, 8, 9, 0, 1]), (ty.sign_bit(), [5, 4, 3, 2, 0, 1])] {
+            for class in (0..flags.len()).filter(|&class| classes >> flags[class] & 1 != 0) {
+                let above = self.with_constant(Alu::Sub, bits, sign | starts[class]);
+                let inside = self.compare_with(Cond::LtU, above, starts[class + 1] - starts[class]);
+                result = self.alu(Alu::Or, &[result, inside]);
+            }
+        }
+        result
+    }
+}

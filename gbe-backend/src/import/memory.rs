@@ -1,0 +1,273 @@
+//! Loads, stores, atomics and short copies.
+
+use super::Importer;
+use super::bits::Piece;
+use super::emit::{Parts, container, lane_type, one, part_types};
+use super::pointer::{LOCAL_TAG, PRIVATE_TAG, Pointer};
+use crate::error::Result;
+use crate::llvm::{self, Value};
+use gbe_codegen::ir::{
+    Access, Alu, AtomicOp, Cond, Convert, Input, Inst, Op, Operand, Space, Type,
+};
+use smallvec::SmallVec;
+
+/// Longer copies and fills are loops in the library.
+pub const INLINE_COPY_BYTES: u64 = 256;
+
+/// A copy reads this many dwords before it writes them, which one message can move.
+const COPY_BATCH: usize = 4;
+
+#[derive(Clone, Copy)]
+pub enum Place {
+    Argument { index: u16, offset: u32 },
+    Memory(Memory),
+}
+
+#[derive(Clone, Copy)]
+pub struct Memory {
+    pointer: Pointer,
+    /// `None` if only the address's tag tells.
+    space: Option<Space>,
+    /// Of the pointer, before the displacement.
+    alignment: u32,
+    displacement: u32,
+    volatile: bool,
+    invariant: bool,
+}
+
+impl Place {
+    fn plus(mut self, bytes: u64) -> Place {
+        let (Place::Argument { offset, .. } | Place::Memory(Memory { displacement: offset, .. })) =
+            &mut self;
+        *offset += bytes as u32;
+        self
+    }
+}
+
+impl Memory {
+    fn access(&self, space: Space) -> Access {
+        let align = 1 << (self.alignment | self.displacement).trailing_zeros();
+        Access { space, align, volatile: self.volatile, invariant: self.invariant }
+    }
+}
+
+/// Cuts a run of bytes into dwords and a tail: the offset and type of each.
+fn chunks(bytes: u32) -> impl Iterator<Item = (u64, Type)> {
+    let mut offset = 0;
+    std::iter::from_fn(move || {
+        let size = 1 << (bytes - offset).min(4).checked_ilog2()?;
+        offset += size;
+        Some(((offset - size).into(), container(8 * size)))
+    })
+}
+
+/// Whether each lane of a scalar or vector fills a type of Gen IR.
+fn is_plain(ty: llvm::Type) -> bool {
+    matches!(ty.bits(), 8 | 16 | 32 | 64)
+}
+
+impl Importer<'_> {
+    pub(super) fn place_of(
+        &mut self,
+        pointer: Value,
+        alignment: u32,
+        volatile: bool,
+    ) -> Result<Place> {
+        if let Some(&(index, offset)) = self.argument_fields.get(&pointer) {
+            return Ok(Place::Argument { index, offset });
+        }
+        self.memory(pointer, alignment, volatile).map(Place::Memory)
+    }
+
+    fn memory(&mut self, pointer: Value, alignment: u32, volatile: bool) -> Result<Memory> {
+        Ok(Memory {
+            pointer: self.pointer(pointer)?,
+            space: self.origins.space(pointer),
+            alignment,
+            displacement: 0,
+            volatile,
+            invariant: self.origins.is_read_only(pointer) && !volatile,
+        })
+    }
+
+    fn accessed_place(&mut self, access: Value, pointer: Value) -> Result<Place> {
+        self.place_of(pointer, access.alignment(), access.is_volatile())
+    }
+
+    pub(super) fn load(&mut self, load: Value) -> Result<Parts> {
+        let place = self.accessed_place(load, load.operand(0))?;
+        Ok(self.read(place, load.ty()))
+    }
+
+    pub(super) fn store(&mut self, store: Value) -> Result<Parts> {
+        let (parts, place) =
+            (self.parts(store.operand(0))?, self.accessed_place(store, store.operand(1))?);
+        self.write(place, store.operand(0).ty(), &parts);
+        Ok(Parts::new())
+    }
+
+    pub(super) fn read(&mut self, place: Place, ty: llvm::Type) -> Parts {
+        let layout = self.layout;
+        match ty.member_count() {
+            _ if !is_plain(ty) => {
+                let piece = |(offset, ty): (u64, Type)| Piece {
+                    value: self.read_part(place.plus(offset), ty),
+                    bits: ty.bits(),
+                };
+                let string: Vec<Piece> =
+                    chunks((ty.lanes() * ty.bits()).div_ceil(8)).map(piece).collect();
+                self.emit.assemble(&string, ty)
+            }
+            Some(count) => (0..count)
+                .flat_map(|index| {
+                    self.read(place.plus(layout.member_offset(ty, index)), ty.member(index))
+                })
+                .collect(),
+            None => one(self.read_part(place, lane_type(ty))),
+        }
+    }
+
+    fn write(&mut self, place: Place, ty: llvm::Type, mut parts: &[Operand]) {
+        match ty.member_count() {
+            _ if !is_plain(ty) => {
+                let string = self.emit.pieces(parts, ty.bits());
+                for (offset, chunk) in chunks((ty.lanes() * ty.bits()).div_ceil(8)) {
+                    let value = self.emit.field(&string, 8 * offset as u32, chunk.bits(), chunk);
+                    self.write_part(place.plus(offset), value);
+                }
+            }
+            Some(count) => {
+                for index in 0..count {
+                    let own;
+                    (own, parts) = parts.split_at(part_types(ty.member(index)).len());
+                    self.write(
+                        place.plus(self.layout.member_offset(ty, index)),
+                        ty.member(index),
+                        own,
+                    );
+                }
+            }
+            None => self.write_part(place, parts[0]),
+        }
+    }
+
+    fn read_part(&mut self, place: Place, ty: Type) -> Operand {
+        match place {
+            Place::Argument { index, offset } => {
+                self.emit.op(Op::Input(Input::Argument { index, offset }), ty, &[])
+            }
+            Place::Memory(memory) => {
+                let load = |space| Some(Op::Load(memory.access(space)));
+                self.access(memory, load, &[], Some(ty)).expect("a load has a result")
+            }
+        }
+    }
+
+    fn write_part(&mut self, place: Place, value: Operand) {
+        let Place::Memory(memory) = place else {
+            unreachable!("a struct that is written is copied")
+        };
+        let store = |space| Some(Op::Store(Access { invariant: false, ..memory.access(space) }));
+        self.access(memory, store, &[value], None);
+    }
+
+    /// Emits `op` for each space that the memory may be in and that has such an operation.
+    fn access(
+        &mut self,
+        memory: Memory,
+        op: impl Fn(Space) -> Option<Op>,
+        data: &[Operand],
+        result_type: Option<Type>,
+    ) -> Option<Operand> {
+        let mut result = None;
+        for (space, guard) in self.possible_spaces(memory) {
+            let Some(op) = op(space) else { continue };
+            let base =
+                if space == Space::Flat { memory.pointer.address } else { memory.pointer.offset };
+            let mut arguments = one(self.emit.with_constant(Alu::Add, base, memory.displacement));
+            arguments.extend_from_slice(data);
+            let value = result_type.map(|ty| self.emit.function.add_value(ty));
+            let inst = Inst { guard, ..Inst::new(op, &arguments, value.as_slice()) };
+            self.emit.function[self.emit.block].insts.push(inst);
+            result = match (guard, value, result) {
+                (Some(guard), Some(value), Some(other)) => {
+                    Some(self.emit.select(guard, value.into(), other))
+                }
+                _ => value.map(Operand::from),
+            };
+        }
+        result
+    }
+
+    fn possible_spaces(&mut self, memory: Memory) -> SmallVec<[(Space, Option<Operand>); 3]> {
+        if let Some(space) = memory.space {
+            return smallvec::smallvec![(space, None)];
+        }
+        let tag = self.emit.op(Convert::High, Type::I32, &[memory.pointer.address]);
+        let [local, private] =
+            [LOCAL_TAG, PRIVATE_TAG].map(|own| self.emit.compare_with(Cond::Eq, tag, own.into()));
+        let tagged = self.emit.alu(Alu::Or, &[local, private]);
+        let guards = [
+            (Space::Flat, self.emit.not(tagged)),
+            (Space::Local, local),
+            (Space::Private, private),
+        ];
+        guards.into_iter().map(|(space, guard)| (space, Some(guard))).collect()
+    }
+
+    pub(super) fn atomic(
+        &mut self,
+        op: AtomicOp,
+        pointer: Value,
+        data: &[Operand],
+    ) -> Result<Parts> {
+        let atomic = |space| (space != Space::Private).then_some(Op::Atomic(op, space));
+        let memory = self.memory(pointer, Type::I32.bytes(), true)?;
+        match self.access(memory, atomic, data, Some(Type::I32)) {
+            Some(old) => Ok(one(old)),
+            None => self.unsupported("atomic operations on private memory"),
+        }
+    }
+
+    /// Whether a generic pointer points into the same kind of memory as `space`.
+    pub(super) fn is_in(&mut self, pointer: Value, space: Space) -> Result<Parts> {
+        let memory = self.memory(pointer, 1, false)?;
+        let mut spaces = self.possible_spaces(memory).into_iter();
+        let found = spaces.find(|possible| possible.0.alias_class() == space.alias_class());
+        let known = Operand::constant(Type::Bool, found.is_some().into());
+        Ok(one(found.and_then(|(_, guard)| guard).unwrap_or(known)))
+    }
+
+    /// `llvm.memcpy`, `llvm.memmove` or `llvm.memset`, of at most [`INLINE_COPY_BYTES`].
+    pub(super) fn block_operation(&mut self, call: Value, name: &str) -> Result<Parts> {
+        let bytes = call.operand(2).as_integer().expect("other lengths were lowered") as u32;
+        let volatile = !call.operand(3).is_zero();
+        let to = self.place_of(call.operand(0), call.argument_alignment(0), volatile)?;
+        if name == "memset" {
+            let byte = Piece { value: self.scalar(call.operand(1))?, bits: 8 };
+            let word = match byte.value.bits() {
+                Some(byte) => Operand::i32(byte as u32 * 0x0101_0101),
+                None => self.emit.field(&[byte; 4], 0, 32, Type::I32),
+            };
+            for (offset, ty) in chunks(bytes) {
+                let value = self.emit.resize(word, ty, false);
+                self.write_part(to.plus(offset), value);
+            }
+        } else {
+            let from = self.place_of(call.operand(1), call.argument_alignment(1), volatile)?;
+            self.copy(to, from, bytes, name == "memmove");
+        }
+        Ok(Parts::new())
+    }
+
+    pub(super) fn copy(&mut self, to: Place, from: Place, bytes: u32, may_overlap: bool) {
+        let all: Vec<_> = chunks(bytes).collect();
+        for batch in all.chunks(if may_overlap { usize::MAX } else { COPY_BATCH }) {
+            let values: Parts =
+                batch.iter().map(|&(offset, ty)| self.read_part(from.plus(offset), ty)).collect();
+            for (&(offset, _), value) in batch.iter().zip(values) {
+                self.write_part(to.plus(offset), value);
+            }
+        }
+    }
+}

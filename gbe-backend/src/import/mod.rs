@@ -1,0 +1,243 @@
+//! From an optimised LLVM kernel to Gen IR.
+//!
+//! Each LLVM value becomes a list of scalar *parts*: the lanes of a vector, the members of an
+//! aggregate, or the 64-bit limbs of a wide integer. An integer of an odd width lives in the next
+//! larger type, with zeros above it.
+
+mod bits;
+mod call;
+mod data;
+mod emit;
+mod float;
+mod integer;
+mod memory;
+mod origin;
+mod pointer;
+mod vector;
+
+pub use data::Data;
+pub use memory::INLINE_COPY_BYTES;
+
+use crate::error::{Error, Result};
+use crate::llvm::{Block, Layout, Module, Opcode, Value, ValueKind};
+use emit::{Emitter, Parts, part_types};
+use gbe_codegen::ir::{self, BlockId, Edge, Operand, Terminator};
+use gen_binary::Kernel;
+use origin::Origins;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+struct Importer<'a> {
+    emit: Emitter,
+    layout: Layout,
+    data: &'a Data,
+    origins: Origins,
+    blocks: FxHashMap<Block, BlockId>,
+    parts: FxHashMap<Value, Parts>,
+    /// Beside its address, the 32-bit offset of a pointer into a known surface or space.
+    offsets: FxHashMap<Value, Operand>,
+    /// Pointers into structs that are read straight from the arguments: which, and how far in.
+    argument_fields: FxHashMap<Value, (u16, u32)>,
+    local_variables: FxHashMap<Value, u32>,
+    /// What is being imported, for errors.
+    place: Value,
+}
+
+pub fn kernel(
+    module: &Module,
+    source: Value,
+    kernel: &Kernel,
+    data: &Data,
+) -> Result<ir::Function> {
+    let order = reverse_postorder(source);
+    let mut importer = Importer {
+        emit: Emitter::new(&kernel.name),
+        layout: module.layout(),
+        data,
+        origins: Origins::trace(source, kernel, &order),
+        blocks: FxHashMap::default(),
+        parts: FxHashMap::default(),
+        offsets: FxHashMap::default(),
+        argument_fields: FxHashMap::default(),
+        local_variables: FxHashMap::default(),
+        place: source,
+    };
+    importer.arguments(source, kernel)?;
+    importer.blocks.insert(order[0], BlockId::ENTRY);
+    order[1..].iter().for_each(|&block| importer.declare_block(block));
+    order.iter().try_for_each(|&block| importer.block(block))?;
+    let function = importer.emit.function;
+    debug_assert_eq!(function.verify(), Ok(()));
+    Ok(function)
+}
+
+/// An order in which definitions come before their uses.
+fn reverse_postorder(function: Value) -> Vec<Block> {
+    let mut seen = FxHashSet::default();
+    let mut order = Vec::new();
+    let visit = |block: Block| (block, block.successors().rev());
+    let mut path: Vec<_> = function.blocks().take(1).map(visit).collect();
+    while let Some((block, successors)) = path.last_mut() {
+        match successors.find(|&successor| seen.insert(successor)) {
+            Some(successor) => path.push(visit(successor)),
+            None => {
+                order.push(*block);
+                path.pop();
+            }
+        }
+    }
+    order.reverse();
+    order
+}
+
+impl Importer<'_> {
+    fn unsupported<T>(&self, what: impl std::fmt::Display) -> Result<T> {
+        Err(Error::at(self.place, format_args!("this device does not support {what}")))
+    }
+
+    fn declare_block(&mut self, block: Block) {
+        let id = self.emit.function.add_block();
+        self.blocks.insert(block, id);
+        for phi in block.phis() {
+            let mut parameter = |ty| Operand::from(self.emit.function.add_param(id, ty));
+            self.parts.insert(phi, part_types(phi.ty()).into_iter().map(&mut parameter).collect());
+            if self.origins.has_offset(phi) {
+                self.offsets.insert(phi, parameter(ir::Type::I32));
+            }
+        }
+    }
+
+    fn block(&mut self, block: Block) -> Result<()> {
+        self.emit.block = self.blocks[&block];
+        let last = block.terminator();
+        for instruction in block.instructions().skip_while(|phi| phi.is(Opcode::LLVMPHI)) {
+            self.place = instruction;
+            if instruction == last {
+                let terminator = self.terminator(block)?;
+                self.emit.function[self.emit.block].terminator = terminator;
+            } else if !self.argument_fields.contains_key(&instruction) {
+                let parts = self.operation(instruction)?;
+                self.parts.insert(instruction, parts);
+            }
+        }
+        Ok(())
+    }
+
+    fn terminator(&mut self, block: Block) -> Result<Terminator> {
+        let last = block.terminator();
+        Ok(match block.successors().collect::<Vec<_>>()[..] {
+            [] => Terminator::Return,
+            [target] if last.is(Opcode::LLVMBr) => Terminator::Jump(self.edge(block, target)?),
+            [yes, no] if last.is(Opcode::LLVMBr) => {
+                let condition = self.scalar(last.operand(0))?;
+                Terminator::Branch(condition, [self.edge(block, yes)?, self.edge(block, no)?])
+            }
+            _ => return self.unsupported("computed jumps"),
+        })
+    }
+
+    fn edge(&mut self, from: Block, to: Block) -> Result<Edge> {
+        let mut edge = Edge::to(self.blocks[&to]);
+        for phi in to.phis() {
+            let (_, value) =
+                phi.incoming().find(|choice| choice.0 == from).expect("a phi is complete");
+            edge.args.extend(self.parts(value)?);
+            if self.origins.has_offset(phi) {
+                edge.args.push(self.pointer(value)?.offset);
+            }
+        }
+        Ok(edge)
+    }
+
+    /// Constants are worked out afresh at each use, which they then dominate.
+    fn parts(&mut self, value: Value) -> Result<Parts> {
+        let ty = value.ty();
+        match value.kind() {
+            _ if !value.is_constant() => Ok(self.parts[&value].clone()),
+            _ if value.is_undefined() || value.is_zero() => Ok(emit::zeros(ty)),
+            ValueKind::LLVMConstantExprValueKind => self.operation(value),
+            ValueKind::LLVMGlobalVariableValueKind => self.variable(value),
+            ValueKind::LLVMConstantIntValueKind | ValueKind::LLVMConstantFPValueKind => {
+                let limbs = (0..).step_by(64).zip(part_types(ty));
+                let limb = |(start, part)| {
+                    Operand::constant(part, value.bit_field(start, (ty.bits() - start).min(64)))
+                };
+                Ok(limbs.map(limb).collect())
+            }
+            _ if ty.member_count().is_some() => {
+                let mut parts = Parts::new();
+                for member in (0..).map_while(|index| value.member(index)) {
+                    parts.extend(self.parts(member)?);
+                }
+                Ok(parts)
+            }
+            _ => self.unsupported("pointers to functions or labels"),
+        }
+    }
+
+    fn scalar(&mut self, value: Value) -> Result<Operand> {
+        Ok(self.parts(value)?[0])
+    }
+
+    /// Calls `lane` with the parts that each of `values` has in each lane of `result`. A scalar
+    /// serves every lane.
+    fn by_lane(
+        &mut self,
+        result: Value,
+        values: &[Value],
+        mut lane: impl FnMut(&mut Emitter, &[&[Operand]]) -> Option<Parts>,
+    ) -> Result<Parts> {
+        let inputs = values.iter().map(|&value| self.parts(value)).collect::<Result<Vec<_>>>()?;
+        let mut parts = Parts::new();
+        for index in 0..result.ty().lanes() as usize {
+            let lanes = values.iter().zip(&inputs).map(|(value, parts)| {
+                let count = value.ty().lanes() as usize;
+                let size = parts.len() / count;
+                &parts[index % count * size..][..size]
+            });
+            match lane(&mut self.emit, &lanes.collect::<smallvec::SmallVec<[_; 3]>>()) {
+                Some(lane) => parts.extend(lane),
+                None => return self.unsupported("this operation on integers of over 64 bits"),
+            }
+        }
+        Ok(parts)
+    }
+
+    /// An instruction or a constant expression.
+    fn operation(&mut self, value: Value) -> Result<Parts> {
+        use Opcode::*;
+        let opcode = value.opcode().expect("an operation");
+        match opcode {
+            LLVMAdd | LLVMSub | LLVMMul | LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem | LLVMShl
+            | LLVMLShr | LLVMAShr | LLVMAnd | LLVMOr | LLVMXor => {
+                let bits = value.ty().bits();
+                let operands = [value.operand(0), value.operand(1)];
+                self.by_lane(value, &operands, |emit, x| emit.integer(opcode, x[0], x[1], bits))
+            }
+            LLVMICmp => self.compare(value),
+            LLVMTrunc | LLVMZExt | LLVMSExt | LLVMPtrToInt | LLVMIntToPtr => {
+                let (from, to) = (value.operand(0).ty().bits(), value.ty().bits());
+                self.by_lane(value, &[value.operand(0)], |emit, x| {
+                    Some(emit.resize_integer(x[0], from, to, opcode == LLVMSExt))
+                })
+            }
+            LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFNeg | LLVMFCmp | LLVMFPTrunc | LLVMFPExt
+            | LLVMFPToSI | LLVMFPToUI | LLVMSIToFP | LLVMUIToFP => {
+                self.float_operation(value, opcode)
+            }
+            LLVMBitCast | LLVMAddrSpaceCast | LLVMFreeze => self.reinterpret(value),
+            LLVMSelect => self.select(value),
+            LLVMExtractElement => self.extract_lane(value),
+            LLVMInsertElement => self.insert_lane(value),
+            LLVMShuffleVector => self.shuffle(value),
+            LLVMExtractValue | LLVMInsertValue => self.member_operation(value),
+            LLVMAlloca => self.private_variable(value),
+            LLVMGetElementPtr => self.element_address(value),
+            LLVMLoad => self.load(value),
+            LLVMStore => self.store(value),
+            // The library's fences only restrain LLVM.
+            LLVMFence => Ok(Parts::new()),
+            LLVMCall => self.call(value),
+            _ => self.unsupported(format_args!("the operation {opcode:?}")),
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Traces each pointer to the memory that it points into.
+
+use crate::llvm::{AddressSpace, Block, Opcode, Value, ValueKind};
+use gbe_codegen::ir::{Space, Surface};
+use gen_binary::{ArgumentKind, Kernel};
+use rustc_hash::FxHashMap;
+
+const PRINTF_BUFFER: &str = "gen.printf_buffer";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Target {
+    /// Null, undefined, or not reached yet.
+    Nothing,
+    In(Space),
+    /// Only the address's tag tells.
+    Anything,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Origin {
+    target: Target,
+    /// A null constant may have been chosen instead, and its offset means nothing.
+    may_be_null: bool,
+    /// Nothing writes the memory while the kernel runs.
+    read_only: bool,
+}
+
+impl Origin {
+    const UNREACHED: Origin =
+        Origin { target: Target::Nothing, may_be_null: false, read_only: true };
+
+    fn of_space(space: Space, read_only: bool) -> Origin {
+        Origin { target: Target::In(space), may_be_null: false, read_only }
+    }
+
+    /// All that a pointer's type tells.
+    fn of_type(pointer: Value) -> Origin {
+        let space = pointer.ty().space();
+        let target = match space {
+            AddressSpace::Private => Target::In(Space::Private),
+            AddressSpace::Local => Target::In(Space::Local),
+            AddressSpace::Global | AddressSpace::Constant => Target::In(Space::Flat),
+            AddressSpace::Generic => Target::Anything,
+        };
+        Origin { target, may_be_null: true, read_only: space == AddressSpace::Constant }
+    }
+
+    fn either(self, other: Origin) -> Origin {
+        let target = match (self.target, other.target) {
+            (Target::Nothing, only) | (only, Target::Nothing) => only,
+            (a, b) if a == b => a,
+            (Target::In(a), Target::In(b)) if a.alias_class() == b.alias_class() => {
+                Target::In(Space::Flat)
+            }
+            _ => Target::Anything,
+        };
+        let may_be_null = self.may_be_null || other.may_be_null;
+        Origin { target, may_be_null, read_only: self.read_only && other.read_only }
+    }
+}
+
+pub struct Origins(FxHashMap<Value, Origin>);
+
+impl Origins {
+    pub fn trace(function: Value, kernel: &Kernel, order: &[Block]) -> Origins {
+        let mut origins = Origins(FxHashMap::default());
+        for ((index, parameter), argument) in
+            (0..).zip(function.parameters()).zip(&kernel.arguments)
+        {
+            let buffer = Space::Surface(Surface::Argument(index));
+            let says = |qualifier| argument.type_qualifiers.contains(qualifier);
+            let origin = match argument.kind {
+                ArgumentKind::Global => Origin::of_space(buffer, says("const") && says("restrict")),
+                ArgumentKind::Constant => Origin::of_space(buffer, true),
+                ArgumentKind::Local { .. } => Origin::of_space(Space::Local, false),
+                _ => Origin::of_space(Space::Private, false),
+            };
+            origins.0.insert(parameter, origin);
+        }
+        let instructions = order.iter().flat_map(|block| block.instructions());
+        let pointers: Vec<Value> = instructions.filter(|value| value.ty().is_pointer()).collect();
+        let mut changed = true;
+        while changed {
+            changed = false;
+            for &pointer in &pointers {
+                // Origins only ever get vaguer, so this ends.
+                let origin = origins.derive(pointer).either(origins.get(pointer));
+                changed |= origins.0.insert(pointer, origin) != Some(origin);
+            }
+        }
+        origins
+    }
+
+    fn get(&self, pointer: Value) -> Origin {
+        if pointer.is_constant() {
+            return self.derive(pointer);
+        }
+        self.0.get(&pointer).copied().unwrap_or(Origin::UNREACHED)
+    }
+
+    fn derive(&self, pointer: Value) -> Origin {
+        use Opcode::*;
+        let is_nothing =
+            |value: Value| value.is_constant() && (value.is_undefined() || value.is_zero());
+        let any_of = |skipped| {
+            let choices = pointer.operands().skip(skipped).map(|choice| self.get(choice));
+            choices.fold(Origin::UNREACHED, Origin::either)
+        };
+        match pointer.opcode() {
+            _ if is_nothing(pointer) => Origin { may_be_null: true, ..Origin::UNREACHED },
+            None if pointer.kind() != ValueKind::LLVMGlobalVariableValueKind => {
+                Origin::of_type(pointer)
+            }
+            None if pointer.ty().space() == AddressSpace::Local => {
+                Origin::of_space(Space::Local, false)
+            }
+            None => Origin::of_space(Space::Surface(Surface::Constants), pointer.is_read_only()),
+            Some(LLVMAlloca) => Origin::of_space(Space::Private, false),
+            // Null plus an integer is that integer as an address.
+            Some(LLVMGetElementPtr) if is_nothing(pointer.operand(0)) => Origin::of_type(pointer),
+            Some(LLVMGetElementPtr | LLVMAddrSpaceCast | LLVMFreeze) => {
+                self.get(pointer.operand(0))
+            }
+            Some(LLVMPHI) => any_of(0),
+            Some(LLVMSelect) => any_of(1),
+            _ if pointer.callee().is_some_and(|callee| callee.name() == PRINTF_BUFFER) => {
+                Origin::of_space(Space::Surface(Surface::Printf), false)
+            }
+            _ => Origin::of_type(pointer),
+        }
+    }
+
+    /// `None` for a generic pointer that may be in any space.
+    pub fn space(&self, pointer: Value) -> Option<Space> {
+        [self.get(pointer), Origin::of_type(pointer)].into_iter().find_map(|origin| {
+            match origin.target {
+                Target::In(space) => Some(space),
+                _ => None,
+            }
+        })
+    }
+
+    pub fn is_read_only(&self, pointer: Value) -> bool {
+        self.get(pointer).read_only
+    }
+
+    /// Whether the value is a pointer that is used through a 32-bit offset.
+    pub fn has_offset(&self, value: Value) -> bool {
+        value.ty().is_pointer() && self.space(value).is_some_and(|space| space != Space::Flat)
+    }
+
+    /// Whether two pointers are equal just when their offsets are.
+    pub fn share_base(&self, a: Value, b: Value) -> bool {
+        self.has_offset(a)
+            && self.space(a) == self.space(b)
+            && !(self.get(a).may_be_null || self.get(b).may_be_null)
+    }
+}

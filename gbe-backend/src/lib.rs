@@ -1,1 +1,0 @@
-//! The compiler executable: OpenCL C through LLVM to Gen code.

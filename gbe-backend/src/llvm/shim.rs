@@ -1,0 +1,70 @@
+//! The functions of the C++ shim.
+
+use super::{Context, Module, c_string};
+use gen_binary::protocol::Source;
+use inkwell::llvm_sys::{core::LLVMDisposeMessage, prelude::*};
+use std::ffi::{CStr, CString, c_char};
+
+#[repr(C)]
+struct File {
+    name: *const c_char,
+    text: *const u8,
+    length: usize,
+}
+
+unsafe extern "C" {
+    fn gbe_compile(
+        context: LLVMContextRef,
+        arguments: *const *const c_char,
+        argument_count: usize,
+        source: *const File,
+        headers: *const File,
+        header_count: usize,
+        messages: *mut *mut c_char,
+    ) -> LLVMModuleRef;
+    pub(super) fn gbe_run_passes(module: LLVMModuleRef, pipeline: *const c_char);
+    pub(super) fn gbe_link_needed(module: LLVMModuleRef, library: LLVMModuleRef) -> bool;
+    pub(super) fn gbe_function_metadata(
+        function: LLVMValueRef,
+        kind: *const c_char,
+    ) -> LLVMValueRef;
+    pub(super) fn gbe_constant_bits(constant: LLVMValueRef, start: u32, count: u32) -> u64;
+}
+
+/// Runs `clang -cc1`, and gives its messages and, unless there were errors, a module.
+pub fn run_clang(
+    context: Context,
+    arguments: &[String],
+    source: &Source,
+    headers: &[Source],
+) -> (String, Option<Module>) {
+    let arguments: Vec<CString> = arguments.iter().map(|argument| c_string(argument)).collect();
+    let arguments: Vec<*const c_char> =
+        arguments.iter().map(|argument| argument.as_ptr()).collect();
+    let sources = || [source].into_iter().chain(headers);
+    let names: Vec<CString> = sources().map(|source| c_string(&source.name)).collect();
+    let files: Vec<File> = (sources().zip(&names))
+        .map(|(Source { text, .. }, name)| File {
+            name: name.as_ptr(),
+            text: text.as_ptr(),
+            length: text.len(),
+        })
+        .collect();
+    let mut messages = std::ptr::null_mut();
+    // SAFETY: the arrays have the stated lengths and outlive the call. It always sets `messages`,
+    // and hands over both that string and the module.
+    unsafe {
+        let module = gbe_compile(
+            context.raw(),
+            arguments.as_ptr(),
+            arguments.len(),
+            &files[0],
+            files[1..].as_ptr(),
+            headers.len(),
+            &mut messages,
+        );
+        let log = CStr::from_ptr(messages).to_string_lossy().into_owned();
+        LLVMDisposeMessage(messages);
+        (log, (!module.is_null()).then(|| Module::adopt(context, module)))
+    }
+}

@@ -1,0 +1,100 @@
+//! The LLVM pipeline: from a linked program to kernels with everything inlined.
+
+use crate::builtins::Library;
+use crate::error::Result;
+use crate::llvm::{AddressSpace, Module, Value};
+use crate::settings::Settings;
+use crate::{calls, signature};
+
+/// SPIR's, with no native 64-bit integers, so that nothing is widened to them.
+pub const DATA_LAYOUT: &str = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-\
+                               v512:512-v1024:1024-n8:16:32-G1";
+
+/// Shrinks functions before they are copied, and drops the calls that can never happen.
+const PREPARE: &str = "globaldce,function(sroa,early-cse,simplifycfg)";
+
+const INLINE: &str = "always-inline,globaldce";
+
+/// Invariants are hoisted only before unrolling: afterwards each copy's address would take a
+/// register for the whole of the enclosing loop. Unrolling runs twice because a freed array may
+/// hold another loop's bound. Partial redundancy elimination also only lengthens lifetimes.
+const OPTIMIZE: &str = "function(sroa,infer-address-spaces,early-cse,instcombine<no-verify-fixpoint>,\
+    simplifycfg,reassociate,loop-mssa(loop-rotate,licm<allowspeculation>),\
+    loop(loop-deletion,loop-unroll-full),sroa,\
+    loop-unroll<O2;no-partial;no-peeling;no-runtime;no-profile-peeling>,sroa,\
+    gvn<no-pre;no-load-pre>,sccp,instcombine<no-verify-fixpoint>,dse,adce,simplifycfg)";
+
+/// The library is optimised already, but may now have constant arguments.
+const AFTER_LATE_INLINING: &str = "function(sroa,instsimplify,simplifycfg,early-cse)";
+
+const FINISH: &str = "function(lower-switch,infer-alignment)";
+
+/// What the runtime promises of every buffer.
+const BUFFER_ALIGNMENT: u32 = 4;
+
+pub fn run(module: &mut Module, settings: &Settings) -> Result<()> {
+    module.set_layout(DATA_LAYOUT);
+    module.kernels().for_each(align_buffers);
+    expose_only_kernels(module);
+    module.run_passes(PREPARE);
+
+    let mut library = Library::new(module.context, settings);
+    library.define_builtins(module);
+    library.link_early(module);
+    calls::check(module)?;
+    inline(module);
+    module.kernels().for_each(|kernel| fix_group_size(module, kernel));
+    module.run_passes(if settings.optimize { OPTIMIZE } else { "function(sroa)" });
+
+    if library.link_late(module) {
+        inline(module);
+        module.run_passes(AFTER_LATE_INLINING);
+    }
+    module.run_passes(FINISH);
+    Ok(())
+}
+
+fn expose_only_kernels(module: &Module) {
+    for function in module.functions().filter(|function| !function.is_declaration()) {
+        function.remove_attribute("optnone");
+        function.remove_attribute("noinline");
+        function.add_attribute("alwaysinline");
+        if !function.is_kernel() {
+            function.make_internal();
+        }
+    }
+    module.variables().filter(|variable| !variable.is_declaration()).for_each(Value::make_internal);
+}
+
+fn inline(module: &mut Module) {
+    expose_only_kernels(module);
+    module.run_passes(INLINE);
+}
+
+fn align_buffers(kernel: Value) {
+    for (index, parameter) in (0..).zip(kernel.parameters()) {
+        if parameter.ty().is_pointer() && parameter.ty().space() != AddressSpace::Private {
+            kernel.align_parameter(index, BUFFER_ALIGNMENT);
+        }
+    }
+}
+
+/// Makes constants of what `reqd_work_group_size` settles.
+fn fix_group_size(module: &Module, kernel: Value) {
+    let Some(sizes) = signature::required_group_size(kernel) else { return };
+    let is_uniform = signature::has_uniform_groups(kernel);
+    for (axis, size) in sizes.into_iter().enumerate() {
+        let facts = [
+            ("enqueued_local_size", size, true),
+            ("local_size", size, is_uniform),
+            ("local_id", 0, size == 1),
+        ];
+        for (name, value, _) in facts.into_iter().filter(|fact| fact.2) {
+            let calls =
+                module.function(&format!("gen.{name}.{axis}")).into_iter().flat_map(Value::users);
+            for call in calls.filter(|call| call.block().function() == kernel) {
+                call.replace_with(call.ty().constant(value.into()));
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! What the runtime needs to know of a kernel's declaration.
+
+use crate::error::{Error, Result};
+use crate::llvm::{AddressSpace, Module, Type, TypeKind, Value};
+use gen_binary::{Argument, ArgumentKind, Code, Kernel};
+
+/// Kernels often cast a `local char *` to something wider.
+const LEAST_LOCAL_ALIGNMENT: u32 = 16;
+
+/// All but the code.
+pub fn describe(module: &Module, kernel: Value) -> Result<Kernel> {
+    let texts = |kind| kernel.metadata(kind).into_iter().map(Value::metadata_text);
+    let mut names = texts("kernel_arg_name");
+    let (mut types, mut qualifiers) = (texts("kernel_arg_type"), texts("kernel_arg_type_qual"));
+    let arguments = (0..).zip(kernel.parameters()).map(|(index, _)| {
+        Ok(Argument {
+            kind: argument_kind(module, kernel, index)?,
+            name: names.next().unwrap_or_default(),
+            type_name: types.next().unwrap_or_default(),
+            type_qualifiers: qualifiers.next().unwrap_or_default(),
+        })
+    });
+    Ok(Kernel {
+        name: kernel.name(),
+        attributes: attributes(kernel),
+        required_group_size: required_group_size(kernel),
+        allows_partial_groups: !has_uniform_groups(kernel),
+        arguments: arguments.collect::<Result<_>>()?,
+        code: Code::default(),
+    })
+}
+
+pub fn required_group_size(kernel: Value) -> Option<[u32; 3]> {
+    dimensions(kernel, "reqd_work_group_size")
+}
+
+pub fn has_uniform_groups(kernel: Value) -> bool {
+    kernel.has_flag("uniform-work-group-size")
+}
+
+fn dimensions(kernel: Value, attribute: &str) -> Option<[u32; 3]> {
+    let sizes = kernel.metadata(attribute).into_iter().filter_map(Value::as_integer);
+    sizes.map(|size| size as u32).collect::<Vec<_>>().try_into().ok()
+}
+
+fn argument_kind(module: &Module, kernel: Value, index: u32) -> Result<ArgumentKind> {
+    let refuse = |what: &str| {
+        let message = format!("argument {index} of kernel '{}' is {what}", kernel.name());
+        Err(Error::at(kernel, message))
+    };
+    let ty = kernel.by_value_type(index).unwrap_or(kernel.parameter(index).ty());
+    match ty.kind() {
+        TypeKind::LLVMPointerTypeKind => match ty.space() {
+            AddressSpace::Global => Ok(ArgumentKind::Global),
+            AddressSpace::Constant => Ok(ArgumentKind::Constant),
+            AddressSpace::Local => {
+                let natural = kernel.parameter_alignment(index);
+                Ok(ArgumentKind::Local { alignment: natural.max(LEAST_LOCAL_ALIGNMENT) })
+            }
+            _ => refuse("a pointer to private or generic memory"),
+        },
+        TypeKind::LLVMTargetExtTypeKind => {
+            let name = ty.opaque_name().trim_start_matches("spirv.").to_lowercase();
+            refuse(&format!("of a type that this device does not support ({name})"))
+        }
+        _ => match u16::try_from(module.layout().size(ty)) {
+            Ok(bytes) => Ok(ArgumentKind::Value { bytes: bytes.into() }),
+            Err(_) => refuse("too large to pass by value"),
+        },
+    }
+}
+
+fn attributes(kernel: Value) -> String {
+    let sizes = ["reqd_work_group_size", "work_group_size_hint"].into_iter().filter_map(|name| {
+        dimensions(kernel, name).map(|[x, y, z]| format!("{name}({x},{y},{z})"))
+    });
+    let vector_hint = match kernel.metadata("vec_type_hint")[..] {
+        [example, signed] => {
+            Some(format!("vec_type_hint({})", type_name(example.ty(), !signed.is_zero())))
+        }
+        _ => None,
+    };
+    sizes.chain(vector_hint).collect::<Vec<_>>().join(" ")
+}
+
+fn type_name(ty: Type, signed: bool) -> String {
+    let is_float = ty.scalar().is_float();
+    let scalar = match (is_float, ty.bits()) {
+        (true, 16) => "half",
+        (true, 32) => "float",
+        (true, _) => "double",
+        (false, 8) => "char",
+        (false, 16) => "short",
+        (false, 32) => "int",
+        (false, _) => "long",
+    };
+    let lanes = if ty.is_vector() { ty.lanes().to_string() } else { String::new() };
+    format!("{}{scalar}{lanes}", if signed || is_float { "" } else { "u" })
+}
