@@ -60,6 +60,15 @@ pub enum Surface {
     Printf,
 }
 
+/// An entry of a kernel's sampler table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Sampler {
+    /// The sampler argument with this index.
+    Argument(u16),
+    /// One that the source declares, as its `CLK_` bits.
+    Constant(u32),
+}
+
 /// A compiled kernel.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Code {
@@ -76,6 +85,7 @@ pub struct Code {
     /// The binding table, in order. A buffer argument that is not here may still be reached by
     /// its address, so every buffer argument must be resident.
     pub surfaces: Vec<Surface>,
+    pub samplers: Vec<Sampler>,
     /// Local memory that the kernel itself declares, from offset 0.
     pub local_bytes: u32,
     pub private_bytes_per_lane: u32,

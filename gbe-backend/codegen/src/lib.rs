@@ -101,6 +101,7 @@ fn generate(
     let registers =
         settings.registers.unwrap_or(u32::MAX).min(emit::first_reserved_register(false));
     let file_bytes = registers * REGISTER_BYTES;
+    lower::fix_lane_count(&mut function, simd)?;
     pass(&mut function, "private memory", |f| lower::interleave_private_memory(f, simd));
     pass(&mut function, "loops", layout::shape_loops);
     pass(&mut function, "hoist", |f| opt::hoist::run(f, simd, file_bytes * 2 / 3));

@@ -6,7 +6,7 @@
 use crate::analysis::liveness::{Accesses, Liveness};
 use crate::ir::BlockId;
 use crate::layout::Layout;
-use gen_isa::{Condition, MathFunction, Message, Opcode, Operand, Place};
+use gen_isa::{Condition, Descriptor, MathFunction, Opcode, Operand, Place};
 use smallvec::SmallVec;
 
 pub use gen_binary::REGISTER_BYTES;
@@ -35,9 +35,9 @@ impl Storage {
         Storage { bytes, align: bytes.min(REGISTER_BYTES), per_lane, fixed: None }
     }
 
-    /// Whole registers that no lane owns.
-    pub fn registers(count: u32) -> Storage {
-        Storage::new(count * REGISTER_BYTES, false)
+    /// Whole registers that no lane owns, as many as a scratch message can move.
+    pub fn holding(bytes: u32) -> Storage {
+        Storage::new(bytes.max(REGISTER_BYTES).next_power_of_two(), false)
     }
 }
 
@@ -105,8 +105,10 @@ pub enum Kind {
     /// `cmp`, or the `sel` of a minimum or maximum.
     Conditional(Opcode, Condition),
     Math(MathFunction),
+    /// Reads the first source at the byte offsets in the second, one for each lane.
+    Gather,
     /// The first source is the address. The others, like the destinations, lie side by side.
-    Send(Message, Ordering),
+    Send(Descriptor, Ordering),
     /// Waits for global writes if it has a destination, which takes the reply.
     Fence,
     Barrier,
@@ -221,8 +223,9 @@ impl Program {
         let bytes = dst.operand.ty.bytes() as u32 * u32::from(inst.lanes.count);
         let is_plain = src.operand.ty == dst.operand.ty
             && src.operand.place == Place::Grf(0)
+            && (inst.lanes.count == 1 || src.operand.lane_offset(1) > 0)
             && !(src.operand.negate || src.operand.abs);
-        let is_alike = self[to].per_lane == self[from].per_lane;
+        let is_alike = [to, from].iter().all(|&vreg| self[vreg].per_lane == inst.lanes.masked);
         (is_plain && is_alike && self[to].bytes == bytes && self[from].bytes == bytes)
             .then_some((to, from))
     }

@@ -16,8 +16,11 @@ impl Uniformity {
     pub fn estimate(function: &Function) -> Uniformity {
         let mut dependents: Vec<_> = function.passed_values().collect();
         for inst in function.insts() {
+            // The value that these read from other lanes does not make their result vary.
+            let skipped = usize::from(matches!(inst.op, Op::Shuffle | Op::Reduce(_)));
             for &result in &inst.results {
-                dependents.extend(inst.uses().map(|used| (used, result)));
+                let used = inst.operands().skip(skipped).filter_map(Operand::as_value);
+                dependents.extend(used.map(|used| (used, result)));
             }
         }
         let mut varying = Closure::new(function.value_count(), &dependents);
@@ -60,7 +63,7 @@ impl Uniformity {
 
 fn always_varies(function: &Function, inst: &Inst) -> bool {
     match inst.op {
-        Op::LocalId(_) | Op::LaneId | Op::Atomic(..) => true,
+        Op::LocalId(_) | Op::LaneId | Op::Atomic(..) | Op::Image(..) => true,
         Op::Load(access) => access.space == Space::Private,
         // Three-source instructions can broadcast only 32-bit scalars.
         Op::Alu(Alu::Fma) => function.type_of(inst.results[0]) != Type::F32,

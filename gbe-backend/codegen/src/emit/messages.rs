@@ -9,6 +9,7 @@ use gen_isa::{
 
 /// The registers that a scratch message's own offset field can reach.
 const NEAR_SCRATCH_REGISTERS: u32 = 1 << 12;
+const MAX_BLOCK_REGISTERS: u32 = 4;
 
 impl Emitter<'_> {
     fn register_of(&self, operand: Ref) -> usize {
@@ -18,11 +19,16 @@ impl Emitter<'_> {
     pub(super) fn message(&mut self, inst: &Inst) {
         let response = inst.dsts.first().map(|&dst| self.register_of(dst));
         match inst.kind {
-            Kind::Send(message, _) => {
+            Kind::Send(descriptor, _) => {
                 let address = self.register_of(inst.srcs[0]);
                 let data = inst.srcs.get(1).map(|&data| self.register_of(data));
-                let mut send =
-                    Instruction::send(message, inst.lanes.count, response, address, data);
+                let mut send = Instruction::send_described(
+                    descriptor,
+                    inst.lanes.count,
+                    response,
+                    address,
+                    data,
+                );
                 if let Some(guard) = &inst.guard {
                     send = self.set_flag(guard, inst.lanes).on(send);
                 }
@@ -55,6 +61,14 @@ impl Emitter<'_> {
     fn scratch(&mut self, direction: Direction, offset: u32, data: Ref) {
         let bytes = data.vreg.map_or(0, |vreg| self.allocation.program[vreg].bytes);
         let registers = bytes / REGISTER_BYTES as u32;
+        for done in (0..registers).step_by(MAX_BLOCK_REGISTERS as usize) {
+            let first = self.register_of(data) + done as usize;
+            self.scratch_block(direction, offset + done, first, registers.min(MAX_BLOCK_REGISTERS));
+        }
+    }
+
+    fn scratch_block(&mut self, direction: Direction, offset: u32, first: usize, registers: u32) {
+        let bytes = registers * REGISTER_BYTES as u32;
         let (message, header) = if offset + registers <= NEAR_SCRATCH_REGISTERS {
             (Message::Scratch { direction, offset: offset as u16, registers: registers as u8 }, 0)
         } else {
@@ -68,7 +82,7 @@ impl Emitter<'_> {
                 HEADER_REGISTER,
             )
         };
-        let (lanes, data) = (if registers == 1 { 8 } else { 16 }, Some(self.register_of(data)));
+        let (lanes, data) = (if registers == 1 { 8 } else { 16 }, Some(first));
         let send = match direction {
             Direction::Read => Instruction::send(message, lanes, data, header, None),
             Direction::Write => Instruction::send(message, lanes, None, header, data),

@@ -16,7 +16,7 @@ use gen_binary::Code;
 use gen_device::Family;
 use gen_isa::{
     Arf, Assembler, Instruction, Label, Opcode, Operand, Options, REGISTER_BYTES, REGISTER_COUNT,
-    Type,
+    Region, Type,
 };
 
 /// Holds message headers. It also ends the thread, which needs one of the last 16 registers.
@@ -99,6 +99,7 @@ impl<'a> Emitter<'a> {
         for inst in &self.allocation.program.blocks[block.index()] {
             match inst.kind {
                 Kind::Branch => return Some(inst),
+                Kind::Gather => self.gather(inst),
                 _ if inst.is_arithmetic() => self.arithmetic(inst),
                 _ => self.message(inst),
             }
@@ -131,6 +132,20 @@ impl<'a> Emitter<'a> {
         }
         let sources: Vec<Operand> = inst.srcs.iter().map(|&source| self.physical(source)).collect();
         self.push_split(template, inst.lanes, self.physical(inst.dsts[0]), &sources);
+    }
+
+    fn gather(&mut self, inst: &Inst) {
+        let [source, offsets] = [0, 1].map(|index| self.physical(inst.srcs[index]));
+        let start = source.grf_span(1).map_or(0, |span| span.start as u16);
+        let (count, addresses) = (inst.lanes.count, Operand::arf(Arf::Address, 0, Type::Uw));
+        let add = Instruction::new(Opcode::Add, count, addresses, &[offsets, Operand::uw(start)]);
+        self.push(on_lanes(add, inst.lanes));
+        let each = if count == 1 { Region::SCALAR } else { Region::strided(Region::ROW_ADDRESSES) };
+        let gathered = Operand::indirect(0, 0, source.ty).with_region(each);
+        self.push(on_lanes(
+            Instruction::mov(count, self.physical(inst.dsts[0]), gathered),
+            inst.lanes,
+        ));
     }
 
     /// Emits `template` with these operands, in as many parts as the hardware needs.

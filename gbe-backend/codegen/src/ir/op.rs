@@ -1,7 +1,7 @@
 //! The operations of Gen IR.
 
 use super::Type;
-pub use gen_binary::{Input, Surface};
+pub use gen_binary::{Input, Sampler, Surface};
 
 /// Declares an enum together with the names that the text form uses.
 macro_rules! named_enum {
@@ -111,6 +111,11 @@ impl Alu {
         use Alu::*;
         matches!(self, Add | Mul | MulHighS | MulHighU | And | Or | Xor | AddSatS | AddSatU)
             || matches!(self, MinS | MinU | MaxS | MaxU | FAdd | FMul | Fma | FMin | FMax)
+    }
+
+    pub fn can_reduce(self) -> bool {
+        use Alu::*;
+        matches!(self, Add | And | Or | Xor | MinS | MinU | MaxS | MaxU | FAdd | FMin | FMax)
     }
 
     pub fn is_division(self) -> bool {
@@ -290,6 +295,30 @@ impl Access {
     }
 }
 
+/// A rectangle of an image's bytes, moved by a whole thread. With its rows padded to a power of
+/// two, value `k` of lane `l` is its element `k * lanes + l`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Rectangle {
+    /// In bytes: a multiple of 4, up to 32. `None` is one element for each lane.
+    pub width: Option<u8>,
+    pub rows: u8,
+}
+
+/// A texel is four 32-bit values. One to three coordinates come first, an array's index last among
+/// them, and are `i32` except for `Sample`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ImageOp {
+    /// This and `Fetch` go through the sampler, so the kernel must not write the image.
+    Sample(Sampler),
+    Fetch,
+    /// Goes through the data port, which sees the lane's own writes after a global fence.
+    Read,
+    Write,
+    /// Each takes lane 0's x, in bytes, and y. The values are all `i8`, all `i16` or all `i32`.
+    ReadBlock(Rectangle),
+    WriteBlock(Rectangle),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Alu(Alu),
@@ -312,6 +341,14 @@ pub enum Op {
     GroupId(u8),
     /// The lane's number within its thread, an `i16`.
     LaneId,
+    /// The SIMD width, an `i32`. It becomes a constant once the width is chosen.
+    LaneCount,
+    /// Of a value and an `i32`, the value in the running lane with that number, modulo the width.
+    Shuffle,
+    /// Combines the running lanes' values by an addition, minimum, maximum or logic operation.
+    Reduce(Alu),
+    /// On the image argument with this index.
+    Image(u16, ImageOp),
     /// An `i32` that no other running thread has.
     ThreadSlot,
     /// Reads its results, which are not Booleans, from consecutive addresses. The argument is the
@@ -319,7 +356,7 @@ pub enum Op {
     Load(Access),
     /// Takes an address, then the values to write.
     Store(Access),
-    /// Takes an address, then `i32` values. Not for private memory.
+    /// Takes an address, then `i32` values, or in flat memory also `i64`. Not for private memory.
     Atomic(AtomicOp, Space),
     /// Keeps the lane's accesses in order, and if `global`, waits until others can see them.
     Fence {
@@ -334,13 +371,15 @@ pub enum Op {
 impl Op {
     /// Whether the result depends on the arguments alone.
     pub fn is_pure(self) -> bool {
-        !matches!(self, Op::Load(_)) && !self.has_effect()
+        !matches!(self, Op::Load(_) | Op::Shuffle | Op::Reduce(_) | Op::Image(..))
+            && !self.has_effect()
     }
 
     /// Whether the operation must run even if its results are unused.
     pub fn has_effect(self) -> bool {
         match self {
             Op::Load(access) => access.volatile,
+            Op::Image(_, op) => matches!(op, ImageOp::Write | ImageOp::WriteBlock(_)),
             Op::Store(_) | Op::Atomic(..) | Op::Fence { .. } | Op::Barrier { .. } => true,
             _ => false,
         }

@@ -131,6 +131,10 @@ fn op(word: &str) -> Option<Op> {
         ["mulwide_u"] => Op::MulWide { signed: false },
         ["copy"] => Op::Copy,
         ["lane_id"] => Op::LaneId,
+        ["lane_count"] => Op::LaneCount,
+        ["shuffle"] => Op::Shuffle,
+        ["reduce", alu] => Op::Reduce(Alu::from_name(alu)?),
+        ["image", index, rest @ ..] => Op::Image(index.parse().ok()?, image_op(rest)?),
         ["thread_slot"] => Op::ThreadSlot,
         ["cmp", cond] => Op::Cmp(Cond::from_name(cond)?),
         ["local_id", axis] => Op::LocalId(axis.parse().ok()?),
@@ -143,6 +147,23 @@ fn op(word: &str) -> Option<Op> {
         _ => (Alu::from_name(word).map(Op::Alu))
             .or_else(|| Convert::from_name(word).map(Op::Convert))
             .or_else(|| input(&parts).map(Op::Input))?,
+    })
+}
+
+fn image_op(parts: &[&str]) -> Option<ImageOp> {
+    let block = |width: &str, rows: &str| {
+        let width = Some(width.parse().ok()?).filter(|&width| width > 0);
+        Some(Rectangle { width, rows: rows.parse().ok()? })
+    };
+    Some(match parts {
+        ["sample", "argument", index] => ImageOp::Sample(Sampler::Argument(index.parse().ok()?)),
+        ["sample", "constant", bits] => ImageOp::Sample(Sampler::Constant(bits.parse().ok()?)),
+        ["fetch"] => ImageOp::Fetch,
+        ["read"] => ImageOp::Read,
+        ["write"] => ImageOp::Write,
+        ["read_block", width, rows] => ImageOp::ReadBlock(block(width, rows)?),
+        ["write_block", width, rows] => ImageOp::WriteBlock(block(width, rows)?),
+        _ => return None,
     })
 }
 

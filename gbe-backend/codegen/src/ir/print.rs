@@ -69,6 +69,21 @@ fn write_input(f: &mut Formatter<'_>, input: Input) -> Result {
     }
 }
 
+impl Display for ImageOp {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let size = |block: &Rectangle| format!("{}.{}", block.width.unwrap_or(0), block.rows);
+        match self {
+            ImageOp::Sample(Sampler::Argument(index)) => write!(f, "sample.argument.{index}"),
+            ImageOp::Sample(Sampler::Constant(bits)) => write!(f, "sample.constant.{bits}"),
+            ImageOp::Fetch => f.write_str("fetch"),
+            ImageOp::Read => f.write_str("read"),
+            ImageOp::Write => f.write_str("write"),
+            ImageOp::ReadBlock(block) => write!(f, "read_block.{}", size(block)),
+            ImageOp::WriteBlock(block) => write!(f, "write_block.{}", size(block)),
+        }
+    }
+}
+
 impl Display for Op {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let scope = |global| if global { "global" } else { "local" };
@@ -84,6 +99,10 @@ impl Display for Op {
             Op::LocalId(axis) => write!(f, "local_id.{axis}"),
             Op::GroupId(axis) => write!(f, "group_id.{axis}"),
             Op::LaneId => f.write_str("lane_id"),
+            Op::LaneCount => f.write_str("lane_count"),
+            Op::Shuffle => f.write_str("shuffle"),
+            Op::Reduce(alu) => write!(f, "reduce.{}", alu.name()),
+            Op::Image(index, op) => write!(f, "image.{index}.{op}"),
             Op::ThreadSlot => f.write_str("thread_slot"),
             Op::Load(access) => write!(f, "load.{access}"),
             Op::Store(access) => write!(f, "store.{access}"),

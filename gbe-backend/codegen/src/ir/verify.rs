@@ -96,15 +96,19 @@ impl Function {
             (Op::Copy, [from], [to]) => from == to,
             (Op::Input(Input::Argument { .. }), [], &[ty]) => ty != Bool,
             (Op::Input(Input::Address(_)), [], &[ty]) => ty == I64,
-            (Op::Input(_) | Op::GroupId(0..3) | Op::ThreadSlot, [], [I32]) => true,
+            (Op::Input(_) | Op::GroupId(0..3) | Op::ThreadSlot | Op::LaneCount, [], [I32]) => true,
             (Op::LocalId(0..3) | Op::LaneId, [], [I16]) => true,
             (Op::Load(access), &[address], data) => transfers(access, address, data),
             (Op::Store(access), [address, data @ ..], []) => transfers(access, *address, data),
-            (Op::Atomic(op, space), [address, data @ ..], [I32]) => {
-                space != Space::Private
+            (Op::Shuffle, [from, I32], [to]) => from == to,
+            (Op::Reduce(alu), &[from], &[to]) => from == to && alu.can_reduce() && alu.accepts(to),
+            (Op::Image(_, op), args, results) => fits_image_op(op, args, results),
+            (Op::Atomic(op, space), [address, data @ ..], [result]) => {
+                (*result == I32 || (*result, space) == (I64, Space::Flat))
+                    && space != Space::Private
                     && *address == space.address_type()
                     && data.len() == op.arity()
-                    && data.iter().all(|&ty| ty == I32)
+                    && data.iter().all(|ty| ty == result)
             }
             (Op::Fence { .. } | Op::Barrier { .. }, [], []) => true,
             _ => false,
@@ -123,5 +127,35 @@ fn converts(convert: Convert, from: Type, to: Type) -> bool {
         Convert::FloatResize => from.is_float() && to.is_float() && from != to,
         Convert::Bitcast => from != to && from.bits() == to.bits(),
         Convert::High => (from, to) == (Type::I64, Type::I32),
+    }
+}
+
+fn fits_image_op(op: ImageOp, args: &[Type], results: &[Type]) -> bool {
+    let texel = |coordinates: &[Type], ty: Type, texel: &[Type]| {
+        (1..=3).contains(&coordinates.len())
+            && coordinates.iter().all(|&coordinate| coordinate == ty)
+            && texel.len() == 4
+            && texel.iter().all(|channel| channel.bits() == 32)
+    };
+    let block = |block: Rectangle, values: &[Type]| {
+        let rows = match block.width {
+            None => usize::from(block.rows) == values.len(),
+            Some(width) => width % 4 == 0 && width <= 32 && block.rows > 0,
+        };
+        let first = values.first().filter(|ty| matches!(ty, Type::I8 | Type::I16 | Type::I32));
+        rows && first.is_some_and(|first| values.iter().all(|ty| ty == first))
+    };
+    match (op, args) {
+        (ImageOp::Sample(_), _) => texel(args, Type::F32, results),
+        (ImageOp::Fetch | ImageOp::Read, _) => texel(args, Type::I32, results),
+        (ImageOp::Write, _) => {
+            let (coordinates, data) = args.split_at(args.len().saturating_sub(4));
+            results.is_empty() && texel(coordinates, Type::I32, data)
+        }
+        (ImageOp::ReadBlock(size), [Type::I32, Type::I32]) => block(size, results),
+        (ImageOp::WriteBlock(size), [Type::I32, Type::I32, data @ ..]) => {
+            results.is_empty() && block(size, data)
+        }
+        _ => false,
     }
 }

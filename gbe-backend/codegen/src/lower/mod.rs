@@ -3,12 +3,14 @@
 mod divide;
 mod float;
 mod integer;
+mod lanes;
 mod private;
 
 use crate::Error;
 use crate::ir::{Function, Op, Operand, Type};
 use crate::opt::builder::{Builder, rewrite};
 
+pub use lanes::fix_lane_count;
 pub use private::interleave_private_memory;
 
 pub fn arithmetic(function: &mut Function) -> Result<(), Error> {
@@ -32,6 +34,7 @@ fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Operand]) -> Option<Ope
         Op::Alu(alu) if ty.is_integer() => integer::expand(b, alu, ty, args),
         Op::Alu(alu) => float::expand(b, alu, ty, args),
         Op::Convert(convert) => float::expand_conversion(b, convert, ty, args[0]),
+        Op::Shuffle | Op::Reduce(_) => lanes::expand(b, op, ty, args),
         _ => None,
     }
 }

@@ -180,6 +180,13 @@ impl Builder<'_> {
         value.into()
     }
 
+    /// Emits an operation that is not pure, and has one result.
+    pub fn emit(&mut self, op: Op, ty: Type, args: &[Operand]) -> Operand {
+        let result = self.new_value(ty);
+        self.keep(Inst::new(op, args, &[result]));
+        result.into()
+    }
+
     pub fn unary(&mut self, op: Alu, a: Operand) -> Operand {
         self.build(op, self.type_of(a), &[a])
     }

@@ -56,7 +56,10 @@ fn cost(function: &Function, inst: &Inst) -> usize {
     let is_wide = inst.args.iter().any(|&arg| function.type_of(arg).bits() == 64);
     match inst.op {
         Op::Copy => 0,
-        Op::Fence { .. } | Op::Barrier { .. } => DIVERGENT_BUDGET + 1,
+        // None of these can be guarded.
+        Op::Fence { .. } | Op::Barrier { .. } | Op::Reduce(_) | Op::Image(..) => {
+            DIVERGENT_BUDGET + 1
+        }
         Op::Alu(alu) if alu.is_division() => DIVERGENT_BUDGET,
         Op::Alu(alu) if alu.is_single_precision() => 3,
         Op::Load(_) | Op::Store(_) | Op::Atomic(..) => 3,

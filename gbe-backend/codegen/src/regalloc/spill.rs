@@ -251,7 +251,7 @@ impl Rewriter<'_> {
     /// A whole register to pass through, for a value that is smaller.
     fn staging(&mut self, vreg: VReg) -> Option<VReg> {
         let is_small = self.program[vreg].bytes < REGISTER_BYTES;
-        is_small.then(|| self.program.add_vreg(Storage::registers(1)))
+        is_small.then(|| self.program.add_vreg(Storage::holding(REGISTER_BYTES)))
     }
 
     fn store(&mut self, home: VReg, from: VReg) {

@@ -266,11 +266,11 @@ impl Selector<'_> {
     }
 }
 
-fn minimum() -> Kind {
+pub fn minimum() -> Kind {
     Kind::Conditional(Opcode::Sel, Condition::Less)
 }
 
-fn maximum() -> Kind {
+pub fn maximum() -> Kind {
     Kind::Conditional(Opcode::Sel, Condition::GreaterOrEqual)
 }
 

@@ -3,14 +3,14 @@
 use super::Selector;
 use super::operand::{Slot, gen_type};
 use crate::Error;
-use crate::ir::{self, Access, AtomicOp, Op, Operand, Space, Type, Value};
+use crate::ir::{self, Access, AtomicOp, Op, Operand, Space, Surface, Value};
 use crate::machine::{Inst, Kind, Lanes, Ordering, REGISTER_BYTES, Ref, Storage};
-use gen_isa::{Direction, Message, Type as GenType};
+use gen_isa::{Descriptor, Direction, Message, Operand as GenOperand, Type as GenType};
 
 /// Higher binding-table indices are reserved, for local memory among others.
 const MAX_SURFACES: u32 = 240;
 /// The fewest lanes that a message can describe.
-const NARROWEST_MESSAGE: u32 = 8;
+pub const NARROWEST_MESSAGE: u32 = 8;
 
 impl Selector<'_> {
     pub(super) fn select_memory(&mut self, inst: &ir::Inst) -> Result<(), Error> {
@@ -31,26 +31,22 @@ impl Selector<'_> {
 
     /// A thread's local accesses stay in order by themselves: IGC sends no fence for them either.
     fn fence(&mut self, global: bool) {
-        let reply = global.then(|| Ref::whole(self.program.add_vreg(Storage::registers(1))));
+        let reply =
+            global.then(|| Ref::whole(self.program.add_vreg(Storage::holding(REGISTER_BYTES))));
         self.push(Inst::new(Kind::Fence, Lanes::SCALAR, reply.as_slice(), &[]));
     }
 
     fn message_space(&mut self, space: Space) -> Result<gen_isa::Space, Error> {
-        let surface = match space {
-            Space::Surface(surface) => surface,
-            Space::Flat => return Ok(gen_isa::Space::GLOBAL),
-            Space::Local => return Ok(gen_isa::Space::LOCAL),
+        Ok(match space {
+            Space::Surface(surface) => gen_isa::Space::Surface(self.binding(surface)?),
+            Space::Flat => gen_isa::Space::GLOBAL,
+            Space::Local => gen_isa::Space::LOCAL,
             Space::Private => unreachable!("private memory is interleaved before selection"),
-        };
-        let surfaces = &mut self.code.surfaces;
-        let index = surfaces.iter().position(|&known| known == surface).unwrap_or_else(|| {
-            surfaces.push(surface);
-            surfaces.len() - 1
-        });
-        match index as u32 {
-            0..MAX_SURFACES => Ok(gen_isa::Space::Surface(index as u8)),
-            index => Err(Error::limit("buffers", index + 1, MAX_SURFACES)),
-        }
+        })
+    }
+
+    pub(super) fn binding(&mut self, surface: Surface) -> Result<u8, Error> {
+        table_index(&mut self.code.surfaces, surface, "buffers and images", MAX_SURFACES)
     }
 
     fn transfer(
@@ -84,7 +80,12 @@ impl Selector<'_> {
         let guard = inst.guard.map(|guard| self.guard(guard));
         self.push(Inst {
             guard,
-            ..Inst::new(Kind::Send(message, ordering), lanes, &dsts, &sources)
+            ..Inst::new(
+                Kind::Send(Descriptor::new(message, sources.len() > 1), ordering),
+                lanes,
+                &dsts,
+                &sources,
+            )
         });
         for (&result, reply) in inst.results.iter().zip(replies) {
             self.receive(result, reply);
@@ -111,9 +112,10 @@ impl Selector<'_> {
     }
 
     /// `operand` in whole registers of its own, with a dword or an address for each lane.
-    fn component(&mut self, operand: Operand, uniform: bool) -> Ref {
+    pub(super) fn component(&mut self, operand: Operand, uniform: bool) -> Ref {
         let ty = self.function.type_of(operand).as_integer();
         let step = ty.bytes().max(4);
+        let whole = GenType::integer(step as usize, false);
         let found = operand.as_value().map(|_| self.locate(operand));
         if let Some(slot @ Slot { vreg: Some(vreg), offset: 0, .. }) = found
             && (slot.step, slot.uniform, self.program[vreg].fixed) == (step, uniform, None)
@@ -123,7 +125,7 @@ impl Selector<'_> {
                 self.program.storage[vreg.index()] = scalar_component(step);
             }
             if self.program[vreg].bytes >= step * NARROWEST_MESSAGE {
-                return Ref::whole(vreg);
+                return slot.write(whole);
             }
         }
         let slot = self.component_slot(step, uniform);
@@ -133,47 +135,87 @@ impl Selector<'_> {
         } else {
             self.copy(slot, operand);
         }
-        slot.write(gen_type(if step == 8 { Type::I64 } else { Type::I32 }, false))
+        slot.write(whole)
     }
 
     fn atomic(&mut self, inst: &ir::Inst, op: AtomicOp, space: Space) -> Result<(), Error> {
-        let simd = self.program.simd;
-        let width = if space == Space::Flat { NARROWEST_MESSAGE } else { simd };
+        let width = if space == Space::Flat { NARROWEST_MESSAGE } else { self.program.simd };
         let result = inst.results[0];
         let returns = self.use_counts[result.index()] > 0;
         let message = Message::Atomic {
             op: atomic_op(op),
             space: self.message_space(space)?,
             lanes: width as u8,
-            bytes: 4,
+            bytes: self.function.type_of(result).bytes() as u8,
             returns,
         };
-        let kind = Kind::Send(message, Ordering::Writes(space.alias_class()));
-        let components: Vec<Ref> =
-            inst.args.iter().map(|&arg| self.component(arg, false)).collect();
-        let guard = inst.guard.map(|guard| self.guard(guard));
-        for first in (0..simd).step_by(width as usize) {
-            let lanes = Lanes { first: first as u8, ..Lanes::masked(width) };
-            let part = |whole: Ref, step: u32| whole.map(|o| o.offset_by((first * step) as usize));
-            let mut sources = vec![part(components[0], space.address_type().bytes())];
-            sources.extend(components[1..].iter().map(|&data| part(data, 4)));
-            if width < simd && op == AtomicOp::CompareExchange {
-                let pair = Ref::whole(self.program.add_vreg(Storage::registers(2)));
-                for (index, data) in sources.drain(1..).enumerate() {
-                    let dst = pair.map(|o| o.offset_by(index * REGISTER_BYTES as usize));
-                    self.push(Inst::mov(lanes, dst.merging(index > 0), data));
-                }
-                sources.push(pair);
-            }
-            let dst =
-                returns.then(|| part(self.slot(result).write(GenType::Ud), 4).merging(first > 0));
-            self.push(Inst {
-                guard: guard.clone(),
-                ..Inst::new(kind, lanes, dst.as_slice(), &sources)
-            });
-        }
+        let descriptor = Descriptor::new(message, inst.args.len() > 1);
+        let kind = Kind::Send(descriptor, Ordering::Writes(space.alias_class()));
+        self.send_in_parts(inst, &inst.results[..usize::from(returns)], width, |_| kind);
         Ok(())
     }
+
+    /// Sends `inst`'s arguments for `width` lanes at a time. `kind` is given each part's first lane.
+    pub(super) fn send_in_parts(
+        &mut self,
+        inst: &ir::Inst,
+        results: &[Value],
+        width: u32,
+        kind: impl Fn(u32) -> Kind,
+    ) {
+        let args: Vec<Ref> = inst.args.iter().map(|&arg| self.component(arg, false)).collect();
+        let whole = |value| gen_type(self.function.type_of(value).as_integer(), false);
+        let types: Vec<GenType> = results.iter().map(|&result| whole(result)).collect();
+        let results: Vec<Ref> =
+            results.iter().zip(types).map(|(&r, ty)| self.slot(r).write(ty)).collect();
+        let guard = inst.guard.map(|guard| self.guard(guard));
+        for first in (0..self.program.simd).step_by(width as usize) {
+            let lanes = Lanes { first: first as u8, ..Lanes::masked(width) };
+            let part = |whole: &Ref| whole.map(|operand| operand.from_lane(first as usize));
+            let mut srcs: Vec<Ref> = args.iter().map(part).collect();
+            let mut dsts: Vec<Ref> = results.iter().map(|r| part(r).merging(first > 0)).collect();
+            let data = srcs.split_off(1);
+            let places = self.side_by_side(&data, width);
+            srcs.extend(places.first().map_or(data.clone(), |&start| vec![start]));
+            for (place, component) in places.into_iter().zip(data) {
+                self.push(Inst::mov(lanes, place, component));
+            }
+            let places = self.side_by_side(&dsts, width);
+            let replies = places.first().map_or(dsts.clone(), |&start| vec![start]);
+            self.push(Inst {
+                guard: guard.clone(),
+                ..Inst::new(kind(first), lanes, &replies, &srcs)
+            });
+            for (place, component) in places.into_iter().zip(dsts.drain(..)) {
+                self.push(Inst::mov(lanes, component, place));
+            }
+        }
+    }
+
+    /// Places in one new register for `width` lanes of each component, unless the components can
+    /// stay where they are.
+    fn side_by_side(&mut self, components: &[Ref], width: u32) -> Vec<Ref> {
+        if width == self.program.simd || components.len() < 2 {
+            return Vec::new();
+        }
+        let ty = components[0].operand.ty;
+        let bytes = width as usize * ty.bytes();
+        let staging = self.program.add_vreg(Storage::holding((bytes * components.len()) as u32));
+        let place = |index| Ref::new(staging, GenOperand::at(index * bytes, ty)).merging(index > 0);
+        (0..components.len()).map(place).collect()
+    }
+}
+
+/// The place of `entry` in `table`, to which it is added if it is new.
+pub fn table_index<T: PartialEq>(
+    table: &mut Vec<T>,
+    entry: T,
+    what: &'static str,
+    limit: u32,
+) -> Result<u8, Error> {
+    let index = table.iter().position(|known| *known == entry).unwrap_or(table.len());
+    table.extend((index == table.len()).then_some(entry));
+    if index < limit as usize { Ok(index as u8) } else { Err(Error::limit(what, limit + 1, limit)) }
 }
 
 fn scalar_component(step: u32) -> Storage {

@@ -5,6 +5,8 @@
 
 mod arithmetic;
 mod guard;
+mod image;
+mod lanes;
 mod memory;
 mod operand;
 mod payload;
@@ -98,6 +100,9 @@ impl<'a> Selector<'a> {
         for inst in &block.insts {
             match inst.op {
                 Op::Input(_) | Op::LocalId(_) | Op::GroupId(_) => {}
+                Op::Shuffle => self.shuffle(inst),
+                Op::Reduce(op) => self.reduce(inst, op),
+                Op::Image(index, op) => self.select_image(inst, index, op)?,
                 op if op.is_pure() => self.select_arithmetic(inst),
                 _ => self.select_memory(inst)?,
             }

@@ -27,6 +27,8 @@ fn signatures() -> Vec<(Op, Vec<Type>, Type)> {
     for &ty in Type::ALL {
         all.extend(Alu::ALL.iter().map(|&op| (op.into(), vec![ty; op.arity()], ty)));
         all.extend(Cond::ALL.iter().map(|&cond| (cond.into(), vec![ty; 2], Type::Bool)));
+        all.extend(Alu::ALL.iter().map(|&op| (Op::Reduce(op), vec![ty], ty)));
+        all.push((Op::Shuffle, vec![ty, Type::I32], ty));
         all.push((Op::Select, vec![Type::Bool, ty, ty], ty));
         for &to in Type::ALL {
             all.extend(Convert::ALL.iter().map(|&convert| (convert.into(), vec![ty], to)));
@@ -119,6 +121,32 @@ fn saxpy_needs_no_move_and_no_jump() {
     assert_eq!(opcodes, [Or, Mul, Add, Shl, Cmp, Send, Send, Mad, Sends, Mov, Send]);
     assert_eq!((code.simd, code.cross_thread_bytes), (16, 32));
     assert_eq!(code.surfaces, [Surface::Argument(2), Surface::Argument(3)]);
+}
+
+#[test]
+fn image_and_wide_atomic_messages_are_legal() {
+    let function = parse(
+        "b0:
+            %0:i16 = local_id.0
+            %1:i32 = zext %0
+            %2:f32 = u_to_float %1
+            %3:f32, %4:f32, %5:f32, %6:f32 = image.0.sample.argument.3 %2, %2
+            %7:i32, %8:i32, %9:i32, %10:i32 = image.0.fetch %1
+            %11:i32, %12:i32, %13:i32, %14:i32 = image.1.read %1, %7, 0:i32
+            image.1.write %1, %11, %3, %4, %9, %14
+            %15:i32, %16:i32 = image.0.read_block.0.2 %1, 4:i32
+            image.2.write_block.0.2 0:i32, 0:i32, %16, %15
+            %17:i8, %18:i8 = image.0.read_block.12.2 0:i32, 4:i32
+            image.2.write_block.4.1 0:i32, 0:i32, %18, %17
+            %19:i64 = zext %8
+            %20:i64 = atomic.cmpxchg.flat %19, %19, 5:i64
+            store.flat.8 %20, %20",
+    );
+    assert_eq!(function.to_string().parse(), Ok(function.clone()));
+    for (simd, registers) in [(8, None), (16, None), (16, Some(32))] {
+        let settings = Settings { simd: Some(simd), registers, ..Settings::default() };
+        assert_eq!(generated(function.clone(), settings).0.samplers, [Sampler::Argument(3)]);
+    }
 }
 
 /// Keeps `count` loaded values alive across a barrier.

@@ -1,0 +1,41 @@
+//! Operations across a thread's lanes.
+
+use crate::Error;
+use crate::ir::{Alu, Cond, Function, Op, Operand, Type};
+use crate::opt::builder::Builder;
+
+pub fn fix_lane_count(function: &mut Function, simd: u32) -> Result<(), Error> {
+    let mut insts = function.blocks.iter_mut().flat_map(|block| &mut block.insts);
+    let Some(inst) = insts.find(|inst| inst.op == Op::LaneCount) else { return Ok(()) };
+    (inst.op, inst.args) = (Op::Copy, [Operand::i32(simd)][..].into());
+    super::arithmetic(function)?;
+    crate::opt::branches::run(function);
+    Ok(())
+}
+
+/// Leaves shuffles of words and dwords, and reductions of words or more.
+pub fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Operand]) -> Option<Operand> {
+    let on = |b: &mut Builder<'_>, value: Operand| {
+        b.emit(op, b.type_of(value), &[&[value], &args[1..]].concat())
+    };
+    match (op, ty) {
+        (_, Type::Bool) => {
+            let dword = b.resize(args[0], Type::I32, true);
+            let result = on(b, dword);
+            Some(b.compare(Cond::Ne, result, Operand::i32(0)))
+        }
+        (_, Type::I8) => {
+            let word =
+                b.resize(args[0], Type::I16, matches!(op, Op::Reduce(Alu::MinS | Alu::MaxS)));
+            let result = on(b, word);
+            Some(b.resize(result, ty, false))
+        }
+        (Op::Shuffle, Type::I64 | Type::F64) => {
+            let bits = b.bitcast(args[0], Type::I64);
+            let [low, high] = [b.low(bits), b.high(bits)].map(|half| on(b, half));
+            let packed = b.pack(low, high);
+            Some(b.bitcast(packed, ty))
+        }
+        _ => None,
+    }
+}

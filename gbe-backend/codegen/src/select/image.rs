@@ -1,0 +1,156 @@
+//! Selects the messages that read and write images.
+
+use super::Selector;
+use super::memory::{NARROWEST_MESSAGE, table_index};
+use super::operand::{Slot, gen_type, slot_type};
+use crate::Error;
+use crate::ir::{self, ImageOp, Operand, Rectangle, Space, Surface};
+use crate::machine::{Inst, Kind, Lanes, Ordering, REGISTER_BYTES, Ref, Storage};
+use gen_isa::{Descriptor, Direction, Message, Operand as GenOperand, SampleKind, Type as GenType};
+
+/// What a descriptor can name without a header.
+const MAX_SAMPLERS: u32 = 16;
+/// The widest and the largest rectangle that one media block message moves (IGC, `MEDIA_LD.md`).
+const MAX_BLOCK_WIDTH: u32 = 32;
+const MAX_BLOCK_BYTES: u32 = 256;
+
+/// An image may share its memory with a buffer.
+fn ordering(direction: Direction) -> Ordering {
+    match direction {
+        Direction::Read => Ordering::Reads(Space::Flat.alias_class()),
+        Direction::Write => Ordering::Writes(Space::Flat.alias_class()),
+    }
+}
+
+/// The first coordinate is one payload, and the other arguments are the second.
+fn describe(message: Message, inst: &ir::Inst, lanes: u32) -> Descriptor {
+    let registers = |components: usize| (components as u32 * lanes * 4 / REGISTER_BYTES) as u8;
+    Descriptor {
+        message,
+        header: false,
+        payload: registers(1),
+        split_payload: registers(inst.args.len() - 1),
+        response: registers(inst.results.len()),
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn select_image(
+        &mut self,
+        inst: &ir::Inst,
+        index: u16,
+        op: ImageOp,
+    ) -> Result<(), Error> {
+        let surface = self.binding(Surface::Argument(index))?;
+        match op {
+            ImageOp::Sample(sampler) => {
+                let sampler =
+                    table_index(&mut self.code.samplers, sampler, "samplers", MAX_SAMPLERS)?;
+                self.sample(inst, SampleKind::SampleLevelZero, surface, sampler);
+            }
+            ImageOp::Fetch => self.sample(inst, SampleKind::LoadLevelZero, surface, 0),
+            ImageOp::Read => self.typed(inst, Direction::Read, surface),
+            ImageOp::Write => self.typed(inst, Direction::Write, surface),
+            ImageOp::ReadBlock(size) => self.media_block(inst, Direction::Read, surface, size)?,
+            ImageOp::WriteBlock(size) => self.media_block(inst, Direction::Write, surface, size)?,
+        }
+        Ok(())
+    }
+
+    fn sample(&mut self, inst: &ir::Inst, kind: SampleKind, surface: u8, sampler: u8) {
+        let simd = self.program.simd;
+        let message =
+            Message::Sample { kind, surface, sampler, lanes: simd as u8, returns_halves: false };
+        let kind = Kind::Send(describe(message, inst, simd), Ordering::Free);
+        self.send_in_parts(inst, &inst.results, simd, |_| kind);
+    }
+
+    fn typed(&mut self, inst: &ir::Inst, direction: Direction, surface: u8) {
+        self.send_in_parts(inst, &inst.results, NARROWEST_MESSAGE, |first| {
+            let message =
+                Message::Typed { direction, surface, channels: 0xf, high_lanes: first > 0 };
+            Kind::Send(describe(message, inst, NARROWEST_MESSAGE), ordering(direction))
+        });
+    }
+
+    /// A rectangle with a dword for each of 16 lanes is moved as two strips, of 8 lanes each.
+    fn media_block(
+        &mut self,
+        inst: &ir::Inst,
+        direction: Direction,
+        surface: u8,
+        size: Rectangle,
+    ) -> Result<(), Error> {
+        let results = inst.results.iter().map(|&result| Operand::from(result));
+        let values: Vec<Operand> = results.chain(inst.args[2..].iter().copied()).collect();
+        let ty = self.function.type_of(values[0]);
+        let (element, simd, rows) = (gen_type(ty, false), self.program.simd, u32::from(size.rows));
+        let full_width = size.width.map_or(simd * ty.bytes(), u32::from);
+        let (width, strips) =
+            (full_width.min(MAX_BLOCK_WIDTH), full_width.div_ceil(MAX_BLOCK_WIDTH));
+        let bytes = width.next_power_of_two() * rows;
+        if bytes > MAX_BLOCK_BYTES {
+            return Err(Error::limit("bytes in an image block", bytes, MAX_BLOCK_BYTES));
+        }
+        for strip in 0..strips {
+            let lanes =
+                Lanes { first: (strip * simd / strips) as u8, ..Lanes::masked(simd / strips) };
+            let value_bytes = u32::from(lanes.count) * ty.bytes();
+            let storage = Storage::holding(bytes.max(value_bytes));
+            let buffer = Slot::new(self.program.add_vreg(storage), ty.bytes(), false);
+            // Values that lie past the rectangle are not written, and are undefined when read.
+            let places = (0..).map(|index| buffer.offset_by(index * value_bytes % storage.bytes));
+            let own_lanes = |whole: Ref| whole.map(|operand| operand.from_lane(lanes.first.into()));
+
+            let header = self.block_header(inst, strip * width, (rows - 1) << 16 | (width - 1));
+            let registers = bytes.div_ceil(REGISTER_BYTES) as u8;
+            let message = Message::MediaBlock { direction, surface };
+            let mut descriptor = Descriptor::new(message, direction == Direction::Write);
+            let send = |descriptor, dsts: &[Ref], srcs: &[Ref]| {
+                Inst::new(
+                    Kind::Send(descriptor, ordering(direction)),
+                    Lanes::unmasked(8),
+                    dsts,
+                    srcs,
+                )
+            };
+            if direction == Direction::Read {
+                descriptor.response = registers;
+                self.push(send(descriptor, &[buffer.write(element)], &[header]));
+                for (&result, place) in inst.results.iter().zip(places) {
+                    let dst = own_lanes(self.slot(result).write(slot_type(ty, false)));
+                    self.push(Inst::mov(lanes, dst.merging(strip > 0), place.read(element)));
+                }
+            } else {
+                for (&value, place) in
+                    values.iter().zip(places).take(bytes.div_ceil(value_bytes) as usize)
+                {
+                    let source = own_lanes(self.register(value, element));
+                    self.push(Inst::mov(
+                        lanes,
+                        place.write(element).merging(place.offset > 0),
+                        source,
+                    ));
+                }
+                descriptor.split_payload = registers;
+                self.push(send(descriptor, &[], &[header, buffer.read(element)]));
+            }
+        }
+        Ok(())
+    }
+
+    /// A copy of r0 that starts with x, y and the rectangle's size.
+    fn block_header(&mut self, inst: &ir::Inst, x_offset: u32, size: u32) -> Ref {
+        let header = Slot::new(self.program.add_vreg(Storage::holding(REGISTER_BYTES)), 4, false);
+        let dword = |index: u32| header.offset_by(4 * index).write(GenType::D).merging(true);
+        let r0 = GenOperand::grf(0, 0, GenType::Ud);
+        self.push(Inst::mov(Lanes::unmasked(8), header.write(GenType::Ud), r0.into()));
+        let [x, y] =
+            [0, 1].map(|axis| self.register(inst.args[axis], GenType::D).map(GenOperand::scalar));
+        let sources = [x, GenOperand::d(x_offset as i32).into()];
+        self.push(Inst::new(Kind::Alu(gen_isa::Opcode::Add), Lanes::SCALAR, &[dword(0)], &sources));
+        self.push(Inst::mov(Lanes::SCALAR, dword(1), y));
+        self.push(Inst::mov(Lanes::SCALAR, dword(2), GenOperand::ud(size).into()));
+        header.write(GenType::Ud)
+    }
+}

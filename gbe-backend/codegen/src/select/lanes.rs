@@ -1,0 +1,77 @@
+//! Selects shuffles and reductions.
+
+use super::Selector;
+use super::arithmetic::{maximum, minimum};
+use super::operand::{Slot, gen_type};
+use crate::ir::{self, Alu, Operand, Type};
+use crate::machine::{Inst, Kind, Lanes, Storage};
+use gen_isa::{Opcode, Operand as GenOperand, Type as GenType};
+
+impl Selector<'_> {
+    pub(super) fn shuffle(&mut self, inst: &ir::Inst) {
+        let (to, ty) = (self.slot(inst.results[0]), self.function.type_of(inst.results[0]));
+        let from = self.locate(inst.args[0]);
+        let last_lane = self.program.simd - 1;
+        if from.uniform {
+            return self.copy_slot(to, from, ty);
+        }
+        if let Some(lane) = inst.args[1].bits() {
+            let one = from.offset_by((lane as u32 & last_lane) * from.step);
+            return self.copy_slot(to, Slot { uniform: true, ..one }, ty);
+        }
+        let word = GenType::Uw;
+        let [lane, offset] = [(); 2].map(|()| self.temporary(2, to.uniform));
+        let sources = [self.register(inst.args[1], word), GenOperand::uw(last_lane as u16).into()];
+        self.compute(Kind::Alu(Opcode::And), lane, lane.write(word), &sources);
+        let sources = [lane.read(word), GenOperand::uw(from.step.ilog2() as u16).into()];
+        self.compute(Kind::Alu(Opcode::Shl), offset, offset.write(word), &sources);
+        let raw = gen_type(ty.as_integer(), false);
+        self.compute(Kind::Gather, to, to.write(raw), &[from.read(raw), offset.read(word)]);
+    }
+
+    /// Fills idle lanes with the identity, then combines halves until one element is left.
+    pub(super) fn reduce(&mut self, inst: &ir::Inst, op: Alu) {
+        let ty = self.function.type_of(inst.results[0]);
+        let typed = gen_type(ty, !matches!(op, Alu::MinU | Alu::MaxU));
+        let (kind, identity) = reduction(op, ty);
+        let mut count = self.program.simd;
+        let mut partial = self.elements(count, ty);
+        let raw = gen_type(ty.as_integer(), false);
+        let identity =
+            self.register_or_immediate(Operand::constant(ty.as_integer(), identity), raw);
+        self.push(Inst::mov(Lanes::unmasked(count), partial.write(raw), identity));
+        let value = self.register(inst.args[0], raw);
+        self.push(Inst::mov(Lanes::masked(count), partial.write(raw).merging(true), value));
+        while count > 1 {
+            count /= 2;
+            let halves =
+                [partial, partial.offset_by(count * ty.bytes())].map(|half| half.read(typed));
+            partial = self.elements(count, ty);
+            self.push(Inst::new(kind, Lanes::unmasked(count), &[partial.write(typed)], &halves));
+        }
+        let to = self.slot(inst.results[0]);
+        self.copy_slot(to, Slot { uniform: true, ..partial }, ty);
+    }
+
+    fn elements(&mut self, count: u32, ty: Type) -> Slot {
+        Slot::new(self.program.add_vreg(Storage::new(count * ty.bytes(), false)), ty.bytes(), false)
+    }
+}
+
+/// The instruction that combines two elements, and the bits of the element that changes nothing.
+fn reduction(op: Alu, ty: Type) -> (Kind, u64) {
+    let not_a_number = ty.sign_bit() - 1;
+    match op {
+        Alu::And => (Kind::Alu(Opcode::And), ty.mask()),
+        Alu::Or => (Kind::Alu(Opcode::Or), 0),
+        Alu::Xor => (Kind::Alu(Opcode::Xor), 0),
+        Alu::MinS => (minimum(), ty.sign_bit() - 1),
+        Alu::MinU => (minimum(), ty.mask()),
+        Alu::MaxS => (maximum(), ty.sign_bit()),
+        Alu::MaxU => (maximum(), 0),
+        Alu::FMin => (minimum(), not_a_number),
+        Alu::FMax => (maximum(), not_a_number),
+        Alu::FAdd => (Kind::Alu(Opcode::Add), ty.sign_bit()),
+        _ => (Kind::Alu(Opcode::Add), 0),
+    }
+}
