@@ -1,0 +1,15 @@
+//! The runtime's behaviour, through the C API.
+#![allow(deprecated, reason = "the driver must keep the older calls working")]
+
+#[macro_use]
+mod support;
+
+mod dispatch;
+mod events;
+mod faults;
+mod host;
+mod kernels;
+mod memory;
+mod objects;
+mod programs;
+mod threads;

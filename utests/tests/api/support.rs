@@ -1,0 +1,191 @@
+//! Short ways to call the C API, and to run a test's body in a process of its own.
+
+pub use opencl_sys::*;
+pub use std::ffi::c_void;
+pub use std::ptr::{null, null_mut};
+pub use utests::*;
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+pub type Outcome<T> = Result<T, cl_int>;
+
+/// Calls a function, and gives what it returns.
+macro_rules! call {
+    ($function:ident($($argument:expr),* $(,)?)) => {{
+        // SAFETY: the tests pass pointers that are null or valid for the call.
+        unsafe { $function($($argument),*) }
+    }};
+}
+
+/// Calls a function that must return this status, or else succeed.
+macro_rules! check {
+    ($function:ident $arguments:tt) => {
+        check!($function $arguments, CL_SUCCESS)
+    };
+    ($function:ident $arguments:tt, $status:expr) => {
+        assert_eq!(call!($function $arguments), $status, stringify!($function))
+    };
+}
+
+/// Calls a function whose last argument, left out here, receives the status.
+macro_rules! make {
+    ($function:ident($($argument:expr),*)) => {{
+        let mut status = 1;
+        let made = call!($function($($argument,)* &mut status));
+        if status == CL_SUCCESS { Ok(made) } else { Err(status) }
+    }};
+}
+
+/// Enqueues a command behind some events, and gives its own.
+macro_rules! enqueue {
+    ($function:ident($($argument:expr),*)) => {
+        enqueue!($function($($argument),*), [])
+    };
+    ($function:ident($($argument:expr),*), $after:expr) => {{
+        let (after, mut event): (&[cl_event], cl_event) = (&$after, null_mut());
+        let list = if after.is_empty() { null() } else { after.as_ptr() };
+        match call!($function($($argument,)* after.len() as u32, list, &mut event)) {
+            CL_SUCCESS => Ok(event),
+            status => Err(status),
+        }
+    }};
+}
+
+/// Asks a `clGet...Info` function for the size of an answer, then for its bytes.
+macro_rules! query_bytes {
+    ($function:ident($($argument:expr),*)) => {
+        answer(|capacity, value, size| call!($function($($argument,)* capacity, value, size)))
+    };
+}
+
+/// An answer that must be one value of the expected type.
+macro_rules! query {
+    ($($call:tt)*) => {
+        bytemuck::pod_read_unaligned(&query_bytes!($($call)*).unwrap())
+    };
+}
+
+macro_rules! query_text {
+    ($($call:tt)*) => {
+        std::ffi::CString::from_vec_with_nul(query_bytes!($($call)*).unwrap()).unwrap().into_string().unwrap()
+    };
+}
+
+pub fn answer(ask: impl Fn(usize, *mut c_void, *mut usize) -> cl_int) -> Outcome<Vec<u8>> {
+    let mut size = usize::MAX;
+    let status = ask(0, null_mut(), &mut size);
+    if status != CL_SUCCESS {
+        return Err(status);
+    }
+    let mut bytes = vec![0xcc; size];
+    if size != 0 {
+        assert_eq!(ask(size - 1, out(&mut bytes), null_mut()), CL_INVALID_VALUE);
+    }
+    assert_eq!(ask(size, out(&mut bytes), null_mut()), CL_SUCCESS);
+    Ok(bytes)
+}
+
+pub fn input<T>(values: &[T]) -> *const c_void {
+    values.as_ptr().cast()
+}
+
+pub fn out<T>(values: &mut [T]) -> *mut c_void {
+    values.as_mut_ptr().cast()
+}
+
+pub fn new_queue(properties: cl_command_queue_properties) -> cl_command_queue {
+    make!(clCreateCommandQueue(device().context(), device().id(), properties)).unwrap()
+}
+
+pub fn user_event() -> cl_event {
+    make!(clCreateUserEvent(device().context())).unwrap()
+}
+
+pub fn status_of(event: cl_event) -> cl_int {
+    query!(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS))
+}
+
+pub fn read_words(queue: cl_command_queue, memory: cl_mem, count: usize) -> Outcome<Vec<u32>> {
+    let mut words = vec![0; count];
+    let event =
+        enqueue!(clEnqueueReadBuffer(queue, memory, CL_TRUE, 0, 4 * count, out(&mut words)))?;
+    check!(clReleaseEvent(event));
+    Ok(words)
+}
+
+/// Each launch turns every word `x` into `3 * x + y`, so results show the order of launches.
+pub const STEP: &str = "kernel void step_by(global uint *x, uint y) { size_t i = get_global_id(0); x[i] = 3 * x[i] + y; }";
+
+pub fn step_kernel() -> Kernel {
+    build(STEP, "").kernel("step_by").unwrap()
+}
+
+pub fn set_step(kernel: cl_kernel, memory: cl_mem, y: u32) {
+    check!(clSetKernelArg(kernel, 0, size_of::<cl_mem>(), input(&[memory])));
+    check!(clSetKernelArg(kernel, 1, 4, input(&[y])));
+}
+
+pub fn launch(
+    queue: cl_command_queue,
+    kernel: cl_kernel,
+    items: usize,
+    after: &[cl_event],
+) -> Outcome<cl_event> {
+    enqueue!(clEnqueueNDRangeKernel(queue, kernel, 1, null(), &items, null()), *after)
+}
+
+/// Launches without an event, which takes another path through the driver.
+pub fn launch_unobserved(queue: cl_command_queue, kernel: cl_kernel, items: usize) -> cl_int {
+    call!(clEnqueueNDRangeKernel(queue, kernel, 1, null(), &items, null(), 0, null(), null_mut()))
+}
+
+/// Waits for something that another thread is about to do.
+#[track_caller]
+pub fn eventually(condition: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
+        thread::sleep(Duration::from_millis(1));
+    }
+}
+
+const CHILD_VARIABLE: &str = "CRULLER_TEST_CHILD";
+
+/// A test whose body runs in new processes, each on a simulator of its own.
+pub struct Isolated {
+    test: String,
+    pub driver: std::path::PathBuf,
+}
+
+/// In a child this runs `body` and exits. In the test itself it gives the means to start children.
+pub fn isolated(body: impl FnOnce()) -> Isolated {
+    if env::var_os(CHILD_VARIABLE).is_some() {
+        println!("<<");
+        body();
+        println!(">>");
+        std::process::exit(0);
+    }
+    let test = thread::current().name().expect("the harness names each test's thread").to_owned();
+    Isolated { test, driver: installation().driver() }
+}
+
+impl Isolated {
+    /// Gives what the body printed. The process must succeed, and write no errors.
+    #[track_caller]
+    pub fn run(&self, simulator_flags: &[&str]) -> String {
+        let mut command = Command::new(installation().command());
+        command.arg("sim").args(simulator_flags).arg("--").arg(env::current_exe().unwrap());
+        command.args(["--exact", &self.test, "--nocapture"]).env(CHILD_VARIABLE, "1");
+        command.env_remove("LD_PRELOAD").env_remove("CRULLER_LOG");
+        let output = command.env("OCL_ICD_VENDORS", &self.driver).output().unwrap();
+        let [printed, errors] =
+            [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+        let body = printed.split_once("<<\n").and_then(|(_, rest)| rest.split_once(">>\n"));
+        match body {
+            Some((body, _)) if output.status.success() && errors.is_empty() => body.to_owned(),
+            _ => panic!("with {simulator_flags:?}, {}:\n{printed}{errors}", output.status),
+        }
+    }
+}
