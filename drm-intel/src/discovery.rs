@@ -50,6 +50,14 @@ pub struct Adapter {
     pub(crate) maps_by_offset: bool,
 }
 
+impl Adapter {
+    /// Whether the GPU's addresses reach as far as the process's, which
+    /// [`Placement::Shared`](crate::Placement::Shared) needs.
+    pub fn can_share_addresses(&self) -> bool {
+        self.address_space_bytes >= 1 << 47
+    }
+}
+
 /// Examines every render node, in order of name. It leaves none open.
 pub fn discover() -> Vec<Node> {
     let mut paths = entries(Path::new(NODE_FOLDER), NODE_PREFIX);

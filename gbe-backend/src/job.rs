@@ -52,7 +52,9 @@ impl Build<'_> {
                 (ProgramKind::Library, self.link(inputs)?)
             }
             Job::Link(inputs) => (ProgramKind::Executable, self.link(inputs)?),
-            Job::Rebuild(input) => (ProgramKind::Executable, self.read(input)?),
+            Job::Rebuild(input) | Job::RebuildFlat(input) => {
+                (ProgramKind::Executable, self.read(input)?)
+            }
         };
         let mut program = Program {
             kind,
@@ -110,7 +112,8 @@ impl Build<'_> {
         let data = Data::lay_out(module)?;
         for kernel in &mut program.kernels {
             let source = module.function(&kernel.name).expect("kernels are never deleted");
-            let function = import::kernel(module, source, kernel, &data)?;
+            let flat_arguments = matches!(self.request.job, Job::RebuildFlat(_));
+            let function = import::kernel(module, source, kernel, &data, flat_arguments)?;
             if self.request.emit == Some(Emit::GenIr) {
                 let mut optimized = function.clone();
                 gbe_codegen::optimize(&mut optimized);

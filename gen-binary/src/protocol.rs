@@ -37,6 +37,8 @@ pub enum Job {
     Link(Vec<Portable>),
     /// From a program of another release, GPU or kind to an executable.
     Rebuild(Portable),
+    /// The same, but no argument becomes a surface, so each may point anywhere in its buffer.
+    RebuildFlat(Portable),
 }
 
 /// A form of the program for people and tools to read.
@@ -129,7 +131,7 @@ impl Message for Request {
                 [source].into_iter().chain(headers).map(|file| &mut file.text).collect()
             }
             Job::Link(inputs) => inputs.iter_mut().map(|input| &mut input.0).collect(),
-            Job::Rebuild(input) => vec![&mut input.0],
+            Job::Rebuild(input) | Job::RebuildFlat(input) => vec![&mut input.0],
         }
     }
 }

@@ -54,6 +54,14 @@ impl Enqueue {
         Enqueue { blocking: blocking != CL_FALSE, ..self }
     }
 
+    pub fn queue(&self) -> &Ref<Queue> {
+        &self.queue
+    }
+
+    pub fn context(&self) -> &Ref<Context> {
+        &self.queue.context
+    }
+
     pub fn check_context(&self, context: &Ref<Context>) -> Result {
         ensure(Arc::ptr_eq(context, &self.queue.context), CL_INVALID_CONTEXT)
     }

@@ -142,6 +142,11 @@ fn memory(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => Info::uint(CL_READ_WRITE_CACHE),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Info::uint(CACHE_LINE_BYTES as u32),
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Info::ulong(L3_BYTES_PER_SLICE * u64::from(slices)),
+        CL_DEVICE_SVM_CAPABILITIES => Info::ulong(if device.adapter.can_share_addresses() {
+            CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
+        } else {
+            0
+        }),
         CL_DEVICE_LOCAL_MEM_TYPE => Info::uint(CL_LOCAL),
         CL_DEVICE_LOCAL_MEM_SIZE => Info::ulong(device.family().local_memory_bytes.into()),
         _ => return None,
@@ -249,8 +254,7 @@ fn absent(name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
         | CL_DEVICE_PARENT_DEVICE
         | CL_DEVICE_PARTITION_PROPERTIES => Info::size(0),
-        CL_DEVICE_SVM_CAPABILITIES
-        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Info::ulong(0),
         CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => Info::text(""),

@@ -37,12 +37,6 @@ extern "C" fn unload_compiler() -> cl_int {
     CL_SUCCESS
 }
 
-extern "C" fn svm_alloc(_: cl_context, _: cl_svm_mem_flags, _: usize, _: cl_uint) -> *mut c_void {
-    ptr::null_mut()
-}
-
-extern "C" fn svm_free(_: cl_context, _: *mut c_void) {}
-
 pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clGetPlatformIDs: Some(platform::get_ids),
     clGetPlatformInfo: Some(platform::get_info),
@@ -117,8 +111,16 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueBarrierWithWaitList: Some(queue::barrier),
     clGetExtensionFunctionAddressForPlatform: Some(platform::get_platform_function),
     clCreateCommandQueueWithProperties: Some(queue::with_properties),
-    clSVMAlloc: Some(svm_alloc),
-    clSVMFree: Some(svm_free),
+    clSVMAlloc: Some(shared::allocate),
+    clSVMFree: Some(shared::free),
+    clEnqueueSVMFree: Some(shared::enqueue_free),
+    clEnqueueSVMMemcpy: Some(shared::copy),
+    clEnqueueSVMMemFill: Some(shared::fill),
+    clEnqueueSVMMap: Some(shared::map),
+    clEnqueueSVMUnmap: Some(shared::unmap),
+    clEnqueueSVMMigrateMem: Some(shared::migrate),
+    clSetKernelArgSVMPointer: Some(shared::set_argument),
+    clSetKernelExecInfo: Some(shared::set_execution_info),
     clCloneKernel: Some(kernel::clone),
     clGetDeviceAndHostTimer: Some(device::get_timers),
     clGetHostTimer: Some(device::get_host_timer),
@@ -179,17 +181,9 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clCreateEventFromEGLSyncKHR: refuse_to_create!(CL_INVALID_OPERATION; A B C),
     clCreatePipe: refuse_to_create!(CL_INVALID_OPERATION; A B C D E),
     clGetPipeInfo: refuse!(CL_INVALID_MEM_OBJECT; A B C D E),
-    clEnqueueSVMFree: refuse!(CL_INVALID_OPERATION; A B C D E F G H),
-    clEnqueueSVMMemcpy: refuse!(CL_INVALID_OPERATION; A B C D E F G H),
-    clEnqueueSVMMemFill: refuse!(CL_INVALID_OPERATION; A B C D E F G H),
-    clEnqueueSVMMap: refuse!(CL_INVALID_OPERATION; A B C D E F G H),
-    clEnqueueSVMUnmap: refuse!(CL_INVALID_OPERATION; A B C D E),
     clCreateSamplerWithProperties: refuse_to_create!(CL_INVALID_OPERATION; A B),
-    clSetKernelArgSVMPointer: refuse!(CL_INVALID_OPERATION; A B C),
-    clSetKernelExecInfo: refuse!(CL_INVALID_OPERATION; A B C D),
     clGetKernelSubGroupInfoKHR: refuse!(CL_INVALID_OPERATION; A B C D E F G H),
     clCreateProgramWithIL: refuse_to_create!(CL_INVALID_OPERATION; A B C),
-    clEnqueueSVMMigrateMem: refuse!(CL_INVALID_OPERATION; A B C D E F G H),
     clGetKernelSubGroupInfo: refuse!(CL_INVALID_OPERATION; A B C D E F G H),
     clSetDefaultDeviceCommandQueue: refuse!(CL_INVALID_OPERATION; A B C),
     clSetProgramReleaseCallback: refuse!(CL_INVALID_OPERATION; A B C),

@@ -58,10 +58,6 @@ pub unsafe extern "C" fn clone(kernel: cl_kernel, error: *mut cl_int) -> cl_kern
     unsafe { create(error, || object::<Kernel>(kernel)?.duplicate().map(publish)) }
 }
 
-fn argument(kernel: &Kernel, index: cl_uint) -> Result<&gen_binary::Argument> {
-    kernel.signature().arguments.get(index as usize).ok_or(CL_INVALID_ARG_INDEX)
-}
-
 pub unsafe extern "C" fn set_argument(
     kernel: cl_kernel,
     index: cl_uint,
@@ -71,7 +67,7 @@ pub unsafe extern "C" fn set_argument(
     // SAFETY: the contract. The value is read only once its size is known to be right.
     status(|| unsafe {
         let kernel = object::<Kernel>(kernel)?;
-        let value = match argument(&kernel, index)?.kind {
+        let value = match kernel.argument(index)?.kind {
             ArgumentKind::Value { bytes: expected } => {
                 ensure(!value.is_null(), CL_INVALID_ARG_VALUE)?;
                 ensure(size == expected as usize, CL_INVALID_ARG_SIZE)?;
@@ -92,7 +88,7 @@ pub unsafe extern "C" fn set_argument(
                     memory.iter().all(|at| Arc::ptr_eq(&at.context, context)),
                     CL_INVALID_MEM_OBJECT,
                 )?;
-                Value::Buffer(memory.as_ref().map(Arc::downgrade))
+                memory.map_or(Value::Null, |memory| Value::Memory(Arc::downgrade(&memory)))
             }
         };
         kernel.set(index as usize, value);
@@ -123,7 +119,7 @@ pub unsafe extern "C" fn get_argument_info(
     value: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    let query = |kernel: &Ref<Kernel>| argument_info(argument(kernel, index)?, name);
+    let query = |kernel: &Ref<Kernel>| argument_info(kernel.argument(index)?, name);
     // SAFETY: the contract.
     unsafe { Reply(capacity, value, size).about(kernel, query) }
 }

@@ -10,6 +10,17 @@ use crate::core::{Result, ensure};
 use libc::c_void;
 use opencl_sys::*;
 
+pub fn check_map_flags(flags: cl_map_flags) -> Result {
+    let known =
+        flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 || flags == CL_MAP_WRITE_INVALIDATE_REGION;
+    ensure(known, CL_INVALID_VALUE)
+}
+
+pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result {
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure(flags & !known == 0, CL_INVALID_VALUE)
+}
+
 fn submit(
     command: Enqueue,
     kind: cl_command_type,
@@ -39,9 +50,8 @@ pub unsafe extern "C" fn map(
         create(error, || {
             let command = Enqueue::new(queue, waits, wait_list, event)?.blocking(blocking);
             let memory = command.memory(memory)?;
-            let known = flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0
-                || flags == CL_MAP_WRITE_INVALIDATE_REGION;
-            ensure(known && len != 0 && memory.contains(offset, len), CL_INVALID_VALUE)?;
+            check_map_flags(flags)?;
+            ensure(len != 0 && memory.contains(offset, len), CL_INVALID_VALUE)?;
             if flags & CL_MAP_READ != 0 {
                 check_host_may_read(&memory)?;
             }
@@ -86,8 +96,7 @@ pub unsafe extern "C" fn migrate(
     status(|| unsafe {
         let command = Enqueue::new(queue, waits, wait_list, event)?;
         array(memory, count)?.iter().try_for_each(|&handle| command.memory(handle).map(drop))?;
-        let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-        ensure(flags & !known == 0, CL_INVALID_VALUE)?;
+        check_migration_flags(flags)?;
         command.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Work::Nothing)
     })
 }

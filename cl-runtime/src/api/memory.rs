@@ -13,12 +13,12 @@ use libc::c_void;
 use opencl_sys::*;
 use std::ptr;
 
-const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+pub const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
 const HOST_ACCESS: cl_mem_flags =
     CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 const STORAGE: cl_mem_flags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
-fn check_flags(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result {
+pub fn check_flags(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result {
     ensure(
         flags & !allowed == 0
             && (flags & KERNEL_ACCESS).count_ones() <= 1
@@ -72,10 +72,7 @@ pub unsafe extern "C" fn buffer_with_properties(
         };
         ensure(properties.len() <= 1, CL_INVALID_PROPERTY)?;
         check_flags(flags, KERNEL_ACCESS | HOST_ACCESS | STORAGE)?;
-        ensure(
-            (1..=context.device.max_allocation()).contains(&(size as u64)),
-            CL_INVALID_BUFFER_SIZE,
-        )?;
+        ensure(context.device.allows_allocation(size), CL_INVALID_BUFFER_SIZE)?;
         let contents = match (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR), host.is_null())
         {
             (0, true) => Contents::Undefined(size),
@@ -168,7 +165,7 @@ fn info(memory: &Ref<Memory>, name: cl_mem_info) -> Result<Info> {
         CL_MEM_CONTEXT => Info::handle(&memory.context),
         CL_MEM_ASSOCIATED_MEMOBJECT => Info::optional_handle(memory.parent.as_ref()),
         CL_MEM_OFFSET => Info::size(memory.offset),
-        CL_MEM_USES_SVM_POINTER => Info::bool(false),
+        CL_MEM_USES_SVM_POINTER => Info::bool(memory.is_in_shared_memory()),
         CL_MEM_PROPERTIES if memory.has_properties => Info::ulong(0),
         CL_MEM_PROPERTIES => Info::empty(),
         _ => return Err(CL_INVALID_VALUE),

@@ -20,6 +20,7 @@ mod memory;
 mod platform;
 mod program;
 mod queue;
+mod shared;
 mod transfer;
 
 pub use dispatch::DISPATCH;

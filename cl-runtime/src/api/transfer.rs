@@ -18,9 +18,23 @@ fn part(memory: &Memory, offset: usize, size: usize) -> Result<Span> {
     ensure(memory.contains(offset, size), CL_INVALID_VALUE).map(|()| memory.data.part(offset, size))
 }
 
-unsafe fn application(start: *const c_void, len: usize) -> Result<Span> {
+pub unsafe fn application(start: *const c_void, len: usize) -> Result<Span> {
     // SAFETY: the application keeps its memory until the command has finished.
     ensure(!start.is_null(), CL_INVALID_VALUE).map(|()| unsafe { Span::application(start, len) })
+}
+
+/// Copies the pattern for a fill of `size` bytes from `start`.
+pub unsafe fn pattern(
+    pattern: *const c_void,
+    len: usize,
+    start: usize,
+    size: usize,
+) -> Result<Vec<u8>> {
+    let fits =
+        len.is_power_of_two() && len <= MAX_PATTERN_BYTES && (start | size).is_multiple_of(len);
+    ensure(fits, CL_INVALID_VALUE)?;
+    // SAFETY: the contract.
+    unsafe { bytes(pattern, len) }.map(Vec::from).ok_or(CL_INVALID_VALUE)
 }
 
 unsafe fn rect(
@@ -134,7 +148,7 @@ fn copy_between(
     let sides = [Side::of(source, from)?, Side::of(target, to)?];
     let shared = Arc::ptr_eq(&source.buffer, &target.buffer);
     ensure(
-        !shared || !from.shifted(source.offset).overlaps(to.shifted(target.offset)),
+        !shared || !from.shifted(source.start()).overlaps(to.shifted(target.start())),
         CL_MEM_COPY_OVERLAP,
     )?;
     command.on_host(kind, memory, move || sides[1].copy_from(&sides[0]))
@@ -195,7 +209,7 @@ pub unsafe extern "C" fn copy_rect(
 pub unsafe extern "C" fn fill(
     queue: cl_command_queue,
     memory: cl_mem,
-    pattern: *const c_void,
+    pattern_bytes: *const c_void,
     pattern_size: usize,
     offset: usize,
     size: usize,
@@ -207,10 +221,7 @@ pub unsafe extern "C" fn fill(
     status(|| unsafe {
         let command = Enqueue::new(queue, waits, wait_list, event)?;
         let memory = command.memory(memory)?;
-        let whole_patterns =
-            pattern_size.is_power_of_two() && (offset | size).is_multiple_of(pattern_size);
-        ensure(whole_patterns && pattern_size <= MAX_PATTERN_BYTES, CL_INVALID_VALUE)?;
-        let pattern = bytes(pattern, pattern_size).ok_or(CL_INVALID_VALUE)?.to_vec();
+        let pattern = pattern(pattern_bytes, pattern_size, offset, size)?;
         let target = part(&memory, offset, size)?;
         command.on_host(CL_COMMAND_FILL_BUFFER, memory, move || target.fill(&pattern))
     })

@@ -3,6 +3,7 @@
 use super::object::{Destructors, Kind, Object, Ref};
 use super::platform::Device;
 use super::scheduler::{ErrorCallback, Scheduler};
+use super::shared::SharedMemory;
 use super::{Result, ensure, gpu_error, lock};
 use drm_intel::{Buffer, Placement};
 use opencl_sys::{CL_INVALID_CONTEXT, CL_OUT_OF_RESOURCES, cl_context_properties, cl_int};
@@ -13,6 +14,7 @@ pub struct Context {
     pub properties: Vec<cl_context_properties>,
     pub gpu: Arc<drm_intel::Device>,
     pub scheduler: Arc<Scheduler>,
+    pub shared: SharedMemory,
     private_memory: Mutex<Option<Arc<Buffer>>>,
     pub destructors: Destructors,
 }
@@ -33,8 +35,16 @@ impl Context {
         };
         // The specification gives contexts no error for the GPU's memory.
         let (scheduler, gpu) = start().map_err(|_: cl_int| CL_OUT_OF_RESOURCES)?;
-        let (private_memory, destructors) = Default::default();
-        Ok(Object::new(Context { device, properties, gpu, scheduler, private_memory, destructors }))
+        let (shared, private_memory, destructors) = Default::default();
+        Ok(Object::new(Context {
+            device,
+            properties,
+            gpu,
+            scheduler,
+            shared,
+            private_memory,
+            destructors,
+        }))
     }
 
     pub fn allocate(&self, size: usize, placement: Placement) -> Result<Buffer> {

@@ -4,11 +4,12 @@ use super::executable::Executable;
 use super::kernel::{self, Kernel, Value, Values};
 use super::memory::Memory;
 use super::object::Ref;
+use super::pointer::Pointer;
 use super::range::{Range, Region};
 use super::{Result, ensure};
 use crate::{os, span::Span};
 use drm_intel::{Binding, Buffer, Engine, Launch, MAX_BINDINGS, Placement};
-use gen_binary::{ArgumentKind, Code, Input, Surface, printf};
+use gen_binary::{Code, Input, Surface, printf};
 use opencl_sys::*;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -17,8 +18,8 @@ pub struct Dispatch {
     executable: Arc<Executable>,
     index: usize,
     values: Values,
-    /// The buffer arguments that are not null, with their indices.
-    memory: SmallVec<[(usize, Ref<Memory>); 8]>,
+    /// With their indices among the values, in order.
+    pointers: SmallVec<[(usize, Pointer); 8]>,
     private: Option<Arc<Buffer>>,
     printf: Option<Arc<Buffer>>,
     local_bytes: u32,
@@ -42,18 +43,21 @@ impl Output {
 
 impl Dispatch {
     pub fn new(kernel: &Kernel, range: Range) -> Result<Dispatch> {
-        let (context, signature, values) =
-            (&kernel.program.context, kernel.signature(), kernel.values());
-        let mut memory = SmallVec::new();
+        let (context, values) = (&kernel.program.context, kernel.values());
+        let mut pointers = SmallVec::<[_; 8]>::new();
         for (index, value) in values.iter().enumerate() {
-            match value {
-                Value::Unset => return Err(CL_INVALID_KERNEL_ARGS),
-                Value::Buffer(Some(buffer)) => {
-                    memory.push((index, buffer.upgrade().ok_or(CL_INVALID_KERNEL_ARGS)?));
-                }
-                _ => {}
-            }
+            pointers.extend(Pointer::resolve(value, context)?.map(|pointer| (index, pointer)));
         }
+        let surfaces = &kernel.signature().code.surfaces;
+        let needs_flat_code = pointers.iter().any(|(index, pointer)| {
+            !pointer.suits_a_surface() && surfaces.contains(&Surface::Argument(*index as u16))
+        });
+        let executable = if needs_flat_code {
+            kernel.executable.flat(context)?
+        } else {
+            kernel.executable.clone()
+        };
+        let signature = &executable.binary.kernels[kernel.index];
         let code = &signature.code;
         let local_bytes = kernel::local_bytes(signature, &values);
         ensure(
@@ -70,10 +74,10 @@ impl Dispatch {
             Result::Ok(Arc::new(buffer))
         });
         Ok(Dispatch {
-            executable: kernel.executable.clone(),
+            executable,
             index: kernel.index,
             values,
-            memory,
+            pointers,
             private: private.transpose()?,
             printf: printf.transpose()?,
             local_bytes: local_bytes as u32,
@@ -90,7 +94,7 @@ impl Dispatch {
     }
 
     pub fn memory(&self) -> impl Iterator<Item = &Ref<Memory>> {
-        self.memory.iter().map(|(_, memory)| memory)
+        self.pointers.iter().filter_map(|(_, pointer)| pointer.memory())
     }
 
     pub fn output(&self) -> Option<Output> {
@@ -106,13 +110,12 @@ impl Dispatch {
 
     /// Adds the launch to the engine's open batch.
     pub fn record(&self, engine: &mut Engine) -> drm_intel::Result<()> {
-        let arguments = self.memory.iter();
+        let arguments = self.pointers.iter().filter_map(|(index, pointer)| {
+            let argument = self.signature().arguments.get(*index);
+            Some((pointer.buffer()?, !argument.is_some_and(|it| pointer.is_read_only(it))))
+        });
         let own = [&self.executable.constants, &self.private, &self.printf].into_iter().flatten();
-        engine.use_buffers(
-            arguments
-                .map(|(index, memory)| (&memory.buffer, self.may_write(*index, memory)))
-                .chain(own.map(|buffer| (buffer, true))),
-        )?;
+        engine.use_buffers(arguments.chain(own.map(|buffer| (buffer, true))))?;
 
         let code = &self.signature().code;
         let bindings: SmallVec<[_; 16]> =
@@ -141,25 +144,13 @@ impl Dispatch {
         Ok(())
     }
 
-    /// Programs in the wild write to read-only buffers, and C lets them cast `const` away, so
-    /// only the two together count as a promise.
-    fn may_write(&self, index: usize, memory: &Memory) -> bool {
-        let argument = &self.signature().arguments[index];
-        let promised =
-            memory.flags & CL_MEM_READ_ONLY != 0 && argument.type_qualifiers.contains("const");
-        argument.kind != ArgumentKind::Constant && !promised
-    }
-
     fn binding(&self, surface: Surface) -> Binding {
         let whole =
             |buffer: &Arc<Buffer>| Binding { address: buffer.gpu_address(), bytes: buffer.size() };
         let binding = match surface {
             Surface::Argument(index) => {
-                let found = self.memory.iter().find(|(at, _)| *at == usize::from(index));
-                found.map(|(_, memory)| Binding {
-                    address: memory.gpu_address(),
-                    bytes: memory.size() as u64,
-                })
+                let found = self.pointers.binary_search_by_key(&index.into(), |&(at, _)| at);
+                found.ok().map(|found| self.pointers[found].1.binding())
             }
             Surface::Constants => self.executable.constants.as_ref().map(whole),
             Surface::Private => self.private.as_ref().map(whole),

@@ -15,12 +15,16 @@ use std::sync::{Arc, Mutex, Weak};
 pub enum Value {
     Unset,
     Bytes(SmallVec<[u8; 16]>),
-    /// Setting an argument does not keep the buffer alive. `None` is a null pointer.
-    Buffer(Option<Weak<Object<Memory>>>),
+    Null,
+    /// Setting an argument does not keep the buffer alive.
+    Memory(Weak<Object<Memory>>),
+    /// An address in shared virtual memory.
+    Shared(usize),
     LocalBytes(usize),
 }
 
-/// One value for each argument. Launches share it until an argument changes.
+/// One value for each argument, then the shared memory that the kernel reaches in other ways.
+/// Launches share the list until it changes.
 pub type Values = Arc<Vec<Value>>;
 
 pub struct Kernel {
@@ -59,12 +63,23 @@ impl Kernel {
         &self.executable.binary.kernels[self.index]
     }
 
+    pub fn argument(&self, index: cl_uint) -> Result<&gen_binary::Argument> {
+        self.signature().arguments.get(index as usize).ok_or(CL_INVALID_ARG_INDEX)
+    }
+
     pub fn values(&self) -> Values {
         lock(&self.values).clone()
     }
 
     pub fn set(&self, index: usize, value: Value) {
         Arc::make_mut(&mut lock(&self.values))[index] = value;
+    }
+
+    pub fn set_indirect(&self, addresses: &[usize]) {
+        let mut values = lock(&self.values);
+        let arguments = self.signature().arguments.len();
+        Arc::make_mut(&mut values)
+            .splice(arguments.., addresses.iter().copied().map(Value::Shared));
     }
 
     pub fn limits(&self) -> Limits {

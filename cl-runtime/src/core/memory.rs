@@ -56,25 +56,28 @@ impl Memory {
         has_properties: bool,
         contents: Contents,
     ) -> Result<Ref<Memory>> {
-        let copy = |source: &Span| -> Result<Arc<Buffer>> {
+        let copy = |source: &Span| -> Result<(Arc<Buffer>, usize)> {
             let buffer = Arc::new(context.allocate(source.len(), Placement::Data)?);
             Span::of(&buffer).copy_from(source);
-            Ok(buffer)
+            Ok((buffer, 0))
         };
-        let (buffer, host) = match contents {
-            Contents::Undefined(size) => (Arc::new(context.allocate(size, Placement::Data)?), None),
+        let size = match &contents {
+            Contents::Undefined(size) => *size,
+            Contents::Copy(host) | Contents::Use(host) => host.len(),
+        };
+        let ((buffer, start), host) = match contents {
+            Contents::Undefined(_) => {
+                ((Arc::new(context.allocate(size, Placement::Data)?), 0), None)
+            }
             Contents::Copy(source) => (copy(&source)?, None),
             Contents::Use(host) => {
-                // The GPU writes back whole cache lines, so it cannot share one with other data.
-                let whole_lines = (host.address() | host.len()).is_multiple_of(CACHE_LINE_BYTES);
-                let imported = whole_lines.then(|| host.import(&context.gpu)).flatten();
-                (imported.map_or_else(|| copy(&host), |buffer| Ok(Arc::new(buffer)))?, Some(host))
+                (in_place(&context, &host).map_or_else(|| copy(&host), Ok)?, Some(host))
             }
         };
         Ok(Object::new(Memory {
             flags,
             has_properties,
-            data: Span::of(&buffer),
+            data: Span::of(&buffer).part(start, size),
             buffer,
             host,
             offset: 0,
@@ -112,7 +115,16 @@ impl Memory {
     }
 
     pub fn gpu_address(&self) -> u64 {
-        self.buffer.gpu_address() + self.offset as u64
+        self.buffer.gpu_address() + self.start() as u64
+    }
+
+    /// Where the object starts in its buffer.
+    pub fn start(&self) -> usize {
+        self.data.address() - self.buffer.as_ptr() as usize
+    }
+
+    pub fn is_in_shared_memory(&self) -> bool {
+        self.gpu_address() == self.data.address() as u64
     }
 
     pub fn contains(&self, offset: usize, len: usize) -> bool {
@@ -157,4 +169,12 @@ impl Memory {
         let (host, data) = self.copies(mapping)?;
         (mapping.flags != CL_MAP_READ).then(|| Box::new(move || data.copy_from(&host)) as Job)
     }
+}
+
+/// A buffer that holds the application's own bytes, and their offset in it.
+fn in_place(context: &Context, host: &Span) -> Option<(Arc<Buffer>, usize)> {
+    // The GPU writes back whole cache lines, so it cannot share one with other data.
+    let whole_lines = (host.address() | host.len()).is_multiple_of(CACHE_LINE_BYTES);
+    let import = || Some((Arc::new(whole_lines.then(|| host.import(&context.gpu))??), 0));
+    context.shared.find(host.address(), host.len()).or_else(import)
 }

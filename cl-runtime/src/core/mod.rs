@@ -9,11 +9,13 @@ pub mod kernel;
 pub mod memory;
 pub mod object;
 pub mod platform;
+pub mod pointer;
 pub mod program;
 pub mod queue;
 pub mod range;
 pub mod rect;
 pub mod scheduler;
+pub mod shared;
 
 use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, cl_int};
 use std::sync::{Mutex, MutexGuard, PoisonError};

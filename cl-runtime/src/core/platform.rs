@@ -3,11 +3,12 @@
 use super::object::{Kind, Object, Ref};
 use crate::{os, settings};
 use drm_intel::Adapter;
-use gen_binary::protocol::COMPILER_FILE;
+use gen_binary::ProgramKind;
+use gen_binary::protocol::{self, COMPILER_FILE, Failure, Job, Request};
 use gen_device::Family;
 use opencl_sys::{CL_INVALID_DEVICE, CL_INVALID_PLATFORM, cl_int};
 use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 pub const MAX_GROUP_SIZE: u32 = gen_binary::MAX_GROUP_SIZE;
 /// The alignment of buffers and sub-buffers: that of the largest built-in type.
@@ -15,6 +16,10 @@ pub const BUFFER_ALIGNMENT: usize = 128;
 pub const CACHE_LINE_BYTES: usize = 64;
 /// Surfaces hold less than 4 GiB.
 const MAX_SURFACE_BYTES: u64 = (4 << 30) - (8 << 10);
+
+pub type Binary = Arc<gen_binary::Program>;
+/// A compiler's log, and a binary or the reason for none.
+pub type Outcome = (String, Result<Binary, Failure>);
 
 pub struct Platform {
     pub device: Ref<Device>,
@@ -68,9 +73,26 @@ impl Device {
         (self.adapter.memory_bytes / 2).min(MAX_SURFACE_BYTES)
     }
 
+    pub fn allows_allocation(&self, size: usize) -> bool {
+        (1..=self.max_allocation()).contains(&(size as u64))
+    }
+
+    pub fn run_compiler(&self, options: &str, job: Job) -> Outcome {
+        let request =
+            Request { pci_id: self.adapter.gpu.pci_id, options: options.into(), job, emit: None };
+        let reply = protocol::run_compiler(&self.compiler, request);
+        (reply.log, reply.program.map(Arc::new))
+    }
+
     /// Read each time, because an upgrade may replace the compiler under a running application.
     pub fn compiler_identity(&self) -> Option<String> {
         let identity = gen_binary::compiler_identity(&self.compiler);
         identity.inspect_err(|error| tracing::warn!("{}: {error}", self.compiler.display())).ok()
     }
+}
+
+/// The options with which to make an executable from a binary's portable IR.
+pub fn rebuild_options(binary: &gen_binary::Program) -> &str {
+    // A library's options only tell the linker what to make.
+    if binary.kind == ProgramKind::Library { "" } else { &binary.options }
 }

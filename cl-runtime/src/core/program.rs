@@ -3,19 +3,18 @@
 use super::context::Context;
 use super::executable::Executable;
 use super::object::{Kind, Object, Ref};
+use super::platform::{Binary, Outcome, rebuild_options};
 use super::{Result, ensure, lock};
 use crate::settings::SETTINGS;
 use gen_binary::ProgramKind;
 use gen_binary::options::{Options, Stage};
-use gen_binary::protocol::{self, Failure, Job, Portable, Request, Source};
+use gen_binary::protocol::{Failure, Job, Portable, Source};
 use opencl_sys::*;
 use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// What compiler messages call the application's source.
 const SOURCE_NAME: &str = "program.cl";
-
-pub type Binary = Arc<gen_binary::Program>;
 
 pub enum Origin {
     Source(Vec<u8>),
@@ -67,9 +66,6 @@ const LINK: Step = Step {
     failure: CL_LINK_PROGRAM_FAILURE,
 };
 
-/// A log, and a binary or the reason for none.
-type Outcome = (String, std::result::Result<Binary, Failure>);
-
 impl Program {
     pub fn new(context: Ref<Context>, origin: Origin) -> Ref<Program> {
         let build = Build {
@@ -102,12 +98,14 @@ impl Program {
             return self.run(&BUILD, options, || self.refresh(binary));
         }
         let source = self.source(SOURCE_NAME).ok_or(CL_INVALID_OPERATION)?;
-        self.run(&BUILD, options, || self.run_compiler(options, Job::Build(source)))
+        self.run(&BUILD, options, || self.context.device.run_compiler(options, Job::Build(source)))
     }
 
     pub fn compile(&self, options: &str, headers: Vec<Source>) -> Result {
         let source = self.source(SOURCE_NAME).ok_or(CL_INVALID_OPERATION)?;
-        self.run(&COMPILE, options, || self.run_compiler(options, Job::Compile { source, headers }))
+        self.run(&COMPILE, options, || {
+            self.context.device.run_compiler(options, Job::Compile { source, headers })
+        })
     }
 
     pub fn link(&self, options: &str, inputs: &[Ref<Program>]) -> Result {
@@ -117,7 +115,7 @@ impl Program {
             binary.map(|binary| Portable(binary.portable.clone())).ok_or(CL_INVALID_OPERATION)
         };
         let inputs = inputs.iter().map(portable).collect::<Result<_>>()?;
-        self.run(&LINK, options, || self.run_compiler(options, Job::Link(inputs)))
+        self.run(&LINK, options, || self.context.device.run_compiler(options, Job::Link(inputs)))
     }
 
     /// Uses a stored binary's code only if this compiler made it for this GPU.
@@ -130,17 +128,8 @@ impl Program {
             return (String::new(), Ok(binary.clone()));
         }
         tracing::info!("rebuilding a binary that {:?} made for {}", binary.compiler, binary.target);
-        // A library's options tell only the linker what to make.
-        let options = if binary.kind == ProgramKind::Library { "" } else { &binary.options };
-        self.run_compiler(options, Job::Rebuild(Portable(binary.portable.clone())))
-    }
-
-    fn run_compiler(&self, options: &str, job: Job) -> Outcome {
-        let device = &self.context.device;
-        let pci_id = device.adapter.gpu.pci_id;
-        let request = Request { pci_id, options: options.into(), job, emit: None };
-        let reply = protocol::run_compiler(&device.compiler, request);
-        (reply.log, reply.program.map(Arc::new))
+        device
+            .run_compiler(rebuild_options(binary), Job::Rebuild(Portable(binary.portable.clone())))
     }
 
     /// Runs `make` with the program marked as busy but not locked, and records what came of it.

@@ -47,13 +47,14 @@ pub fn kernel(
     source: Value,
     kernel: &Kernel,
     data: &Data,
+    flat_arguments: bool,
 ) -> Result<ir::Function> {
     let order = reverse_postorder(source);
     let mut importer = Importer {
         emit: Emitter::new(&kernel.name),
         layout: module.layout(),
         data,
-        origins: Origins::trace(source, kernel, &order),
+        origins: Origins::trace(source, kernel, &order, flat_arguments),
         blocks: FxHashMap::default(),
         parts: FxHashMap::default(),
         offsets: FxHashMap::default(),

@@ -62,12 +62,18 @@ impl Origin {
 pub struct Origins(FxHashMap<Value, Origin>);
 
 impl Origins {
-    pub fn trace(function: Value, kernel: &Kernel, order: &[Block]) -> Origins {
+    pub fn trace(
+        function: Value,
+        kernel: &Kernel,
+        order: &[Block],
+        flat_arguments: bool,
+    ) -> Origins {
         let mut origins = Origins(FxHashMap::default());
         for ((index, parameter), argument) in
             (0..).zip(function.parameters()).zip(&kernel.arguments)
         {
-            let buffer = Space::Surface(Surface::Argument(index));
+            let buffer =
+                if flat_arguments { Space::Flat } else { Space::Surface(Surface::Argument(index)) };
             let says = |qualifier| argument.type_qualifiers.contains(qualifier);
             let origin = match argument.kind {
                 ArgumentKind::Global => Origin::of_space(buffer, says("const") && says("restrict")),

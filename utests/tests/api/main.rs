@@ -12,4 +12,5 @@ mod kernels;
 mod memory;
 mod objects;
 mod programs;
+mod shared;
 mod threads;

@@ -1,0 +1,82 @@
+//! What a kernel's pointer arguments refer to during one launch.
+
+use super::Result;
+use super::context::Context;
+use super::kernel::Value;
+use super::memory::Memory;
+use super::object::Ref;
+use drm_intel::{Binding, Buffer};
+use gen_binary::{Argument, ArgumentKind};
+use opencl_sys::{CL_INVALID_KERNEL_ARGS, CL_MEM_READ_ONLY};
+use std::sync::Arc;
+
+/// Surfaces start on a dword.
+const SURFACE_ALIGNMENT: u64 = 4;
+
+pub enum Pointer {
+    Memory(Ref<Memory>),
+    /// An address in shared virtual memory. A kernel may be given one that it never follows, so
+    /// it need not lie in any allocation.
+    Shared {
+        address: u64,
+        allocation: Option<Arc<Buffer>>,
+    },
+}
+
+impl Pointer {
+    /// `None` for values that are not pointers, or are null.
+    pub fn resolve(value: &Value, context: &Context) -> Result<Option<Pointer>> {
+        Ok(match *value {
+            Value::Unset => return Err(CL_INVALID_KERNEL_ARGS),
+            Value::Memory(ref memory) => {
+                Some(Pointer::Memory(memory.upgrade().ok_or(CL_INVALID_KERNEL_ARGS)?))
+            }
+            Value::Shared(address) => {
+                let allocation = context.shared.find(address, 0).map(|(buffer, _)| buffer);
+                Some(Pointer::Shared { address: address as u64, allocation })
+            }
+            Value::Null | Value::Bytes(_) | Value::LocalBytes(_) => None,
+        })
+    }
+
+    pub fn memory(&self) -> Option<&Ref<Memory>> {
+        if let Pointer::Memory(memory) = self { Some(memory) } else { None }
+    }
+
+    pub fn buffer(&self) -> Option<&Arc<Buffer>> {
+        match self {
+            Pointer::Memory(memory) => Some(&memory.buffer),
+            Pointer::Shared { allocation, .. } => allocation.as_ref(),
+        }
+    }
+
+    pub fn binding(&self) -> Binding {
+        match *self {
+            Pointer::Memory(ref memory) => {
+                Binding { address: memory.gpu_address(), bytes: memory.size() as u64 }
+            }
+            Pointer::Shared { address, ref allocation } => {
+                let end = allocation.as_ref().map_or(address, |all| all.gpu_address() + all.size());
+                Binding { address, bytes: end - address }
+            }
+        }
+    }
+
+    /// Whether a surface that starts at the pointer covers all that the kernel may reach by it.
+    pub fn suits_a_surface(&self) -> bool {
+        match self {
+            Pointer::Memory(memory) => memory.gpu_address().is_multiple_of(SURFACE_ALIGNMENT),
+            Pointer::Shared { address, allocation } => {
+                allocation.as_ref().is_none_or(|all| all.gpu_address() == *address)
+            }
+        }
+    }
+
+    /// Programs in the wild write to read-only buffers, and C lets them cast `const` away, so
+    /// only the two together count as a promise.
+    pub fn is_read_only(&self, argument: &Argument) -> bool {
+        let flagged = self.memory().is_some_and(|memory| memory.flags & CL_MEM_READ_ONLY != 0);
+        argument.kind == ArgumentKind::Constant
+            || flagged && argument.type_qualifiers.contains("const")
+    }
+}

@@ -1,0 +1,98 @@
+//! Coarse-grained shared virtual memory.
+
+use crate::support::*;
+
+fn allocate<T: Pod>(values: &[T]) -> *mut T {
+    let size = size_of_val(values);
+    let pointer = call!(clSVMAlloc(device().context(), 0, size, 0));
+    enqueue!(clEnqueueSVMMemcpy(device().queue(), CL_TRUE, pointer, input(values), size)).unwrap();
+    pointer.cast()
+}
+
+fn contents<T: Pod>(pointer: *mut T, count: usize) -> Vec<T> {
+    let (queue, size) = (device().queue(), count * size_of::<T>());
+    enqueue!(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, pointer.cast(), size)).unwrap();
+    // SAFETY: the range is mapped.
+    let values = unsafe { std::slice::from_raw_parts(pointer, count) }.to_vec();
+    enqueue!(clEnqueueSVMUnmap(queue, pointer.cast())).unwrap();
+    values
+}
+
+#[test]
+fn kernels_follow_pointers_that_the_host_stored() {
+    let source = "struct node { global struct node *next; ulong value; };
+        kernel void sum(global struct node *head) {
+            for (global struct node *at = head->next; at; at = at->next) head->value += at->value;
+        }";
+    let kernel = build(source, "").kernel("sum").unwrap();
+    let last = allocate(&[0, 300usize]);
+    let middle = allocate(&[last as usize, 20]);
+    let head = allocate(&[middle as usize, 1]);
+    check!(clSetKernelArgSVMPointer(kernel.raw(), 0, head.cast()));
+    check!(clSetKernelExecInfo(
+        kernel.raw(),
+        CL_KERNEL_EXEC_INFO_SVM_PTRS,
+        16,
+        input(&[middle, last])
+    ));
+    launch(device().queue(), kernel.raw(), 1, &[]).unwrap();
+    assert_eq!(contents(head, 2)[1], 321);
+}
+
+#[test]
+fn an_argument_may_point_anywhere_in_an_allocation() {
+    let source = "constant char table[] = {10, 20};
+        kernel void poke(global char *p, int at) { p[at] += table[at < 0]; }";
+    let kernel = build(source, "").kernel("poke").unwrap();
+    let bytes = allocate(&[1u8; 8]);
+    for (start, at) in [(0, 7), (4, -4), (3, 2)] {
+        check!(clSetKernelArgSVMPointer(kernel.raw(), 0, bytes.wrapping_add(start).cast()));
+        check!(clSetKernelArg(kernel.raw(), 1, 4, input(&[at])));
+        launch(device().queue(), kernel.raw(), 1, &[]).unwrap();
+    }
+    let window = bytes.wrapping_add(1).cast();
+    let memory = make!(clCreateBuffer(device().context(), CL_MEM_USE_HOST_PTR, 3, window)).unwrap();
+    let is_shared: cl_bool = query!(clGetMemObjectInfo(memory, CL_MEM_USES_SVM_POINTER));
+    kernel.run(&[&(memory as usize), &1], &[1], &[]).unwrap();
+    assert_eq!((is_shared, contents(bytes, 8)), (CL_TRUE, vec![21, 1, 11, 1, 1, 11, 1, 11]));
+}
+
+#[test]
+fn fills_and_frees_wait_their_turn() {
+    let (words, queue, gate) = (allocate(&[0u32; 4]), device().queue(), user_event());
+    enqueue!(
+        clEnqueueSVMMemFill(queue, words.wrapping_add(1).cast(), input(&[9u32]), 4, 8),
+        [gate]
+    )
+    .unwrap();
+    let mut copy = [1u32; 4];
+    enqueue!(clEnqueueSVMMemcpy(queue, CL_FALSE, out(&mut copy), words.cast(), 16)).unwrap();
+    let mut pointers = [words.cast::<c_void>()];
+    enqueue!(clEnqueueSVMFree(queue, 1, pointers.as_mut_ptr().cast(), None, null_mut())).unwrap();
+    check!(clSetUserEventStatus(gate, CL_COMPLETE));
+    check!(clFinish(queue));
+    assert_eq!(copy, [0, 9, 9, 0]);
+    assert_eq!(enqueue!(clEnqueueSVMUnmap(queue, words.cast())), Err(CL_INVALID_VALUE));
+}
+
+#[test]
+fn what_is_not_offered_is_refused() {
+    let allocate =
+        |flags, size, alignment| call!(clSVMAlloc(device().context(), flags, size, alignment));
+    let refused = [
+        allocate(CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0),
+        allocate(0, 0, 0),
+        allocate(0, 4, 3),
+        allocate(0, usize::MAX, 0),
+    ];
+    assert_eq!(refused, [null_mut(); 4]);
+    let start = allocate(0, 16, 128);
+    let overlapping = enqueue!(clEnqueueSVMMemcpy(
+        device().queue(),
+        CL_TRUE,
+        start,
+        start.wrapping_byte_add(4),
+        8
+    ));
+    assert_eq!(overlapping, Err(CL_MEM_COPY_OVERLAP));
+}
