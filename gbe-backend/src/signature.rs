@@ -25,6 +25,11 @@ pub fn describe(module: &Module, kernel: Value) -> Result<Kernel> {
         attributes: attributes(kernel),
         required_group_size: required_group_size(kernel),
         allows_partial_groups: !has_uniform_groups(kernel),
+        required_sub_group_size: kernel
+            .metadata("intel_reqd_sub_group_size")
+            .first()
+            .and_then(|size| size.as_integer())
+            .map(|size| size as u32),
         arguments: arguments.collect::<Result<_>>()?,
         code: Code::default(),
     })

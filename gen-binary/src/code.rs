@@ -14,7 +14,7 @@ pub const MAX_GROUP_SIZE: u32 = 256;
 /// A value that the runtime writes into the cross-thread block. Dimensions count from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Input {
-    /// Bytes of a by-value argument, from `offset` on.
+    /// Bytes of a by-value argument, from `offset` on. A sampler is its 32 `CLK_` bits.
     Argument {
         index: u16,
         offset: u32,
@@ -34,6 +34,19 @@ pub enum Input {
     /// The local size that the application asked for, which a last, partial group falls short of.
     EnqueuedLocalSize(u8),
     GroupCount(u8),
+    /// An image argument's width, height, or its depth or array size. An absent one is 1.
+    ImageSize {
+        index: u16,
+        axis: u8,
+    },
+    /// An image argument's `CLK_` channel type.
+    ChannelType {
+        index: u16,
+    },
+    /// An image argument's `CLK_` channel order.
+    ChannelOrder {
+        index: u16,
+    },
 }
 
 /// The place of one input. All but `Argument` and `Address` are 32-bit.
@@ -49,7 +62,7 @@ pub struct Field {
 /// aligned and whose size is below 4 GiB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Surface {
-    /// The buffer argument with this index.
+    /// The buffer or image argument with this index.
     Argument(u16),
     /// The program's [`Constants`](crate::Constants).
     Constants,

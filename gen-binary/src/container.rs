@@ -151,7 +151,11 @@ fn has_sound_layout(kernel: &Kernel) -> bool {
     let is_argument = |index: u16| usize::from(index) < kernel.arguments.len();
     let surface_exists = |surface| !matches!(surface, Surface::Argument(i) if !is_argument(i));
     let input_exists = |input| match input {
-        Input::Argument { index, .. } | Input::LocalOffset { index } => is_argument(index),
+        Input::Argument { index, .. }
+        | Input::LocalOffset { index }
+        | Input::ImageSize { index, .. }
+        | Input::ChannelType { index }
+        | Input::ChannelOrder { index } => is_argument(index),
         Input::Address(surface) => surface_exists(surface),
         _ => true,
     };
@@ -233,6 +237,7 @@ mod tests {
             attributes: String::new(),
             required_group_size: Some([8, 1, 1]),
             allows_partial_groups: false,
+            required_sub_group_size: None,
             arguments: vec![Argument {
                 kind: ArgumentKind::Global,
                 name: "größe".into(),

@@ -44,6 +44,7 @@ pub struct Kernel {
     pub required_group_size: Option<[u32; 3]>,
     /// The local size need not divide the global size.
     pub allows_partial_groups: bool,
+    pub required_sub_group_size: Option<u32>,
     pub arguments: Vec<Argument>,
     pub code: Code,
 }
@@ -69,4 +70,30 @@ pub enum ArgumentKind {
     Local {
         alignment: u32,
     },
+    Image {
+        kind: ImageKind,
+        access: ImageAccess,
+    },
+    Sampler,
+}
+
+/// A depth image is a 2D image or array of the order `CL_DEPTH`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ImageKind {
+    Image1d,
+    /// A buffer surface, which the sampler can fetch from but not filter.
+    Image1dBuffer,
+    Image1dArray,
+    Image2d,
+    Image2dArray,
+    Image3d,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ImageAccess {
+    ReadOnly,
+    WriteOnly,
+    /// Typed reads cannot normalise, so such an image of `CL_UNORM_INT8` is bound as unsigned
+    /// integers, and the kernel converts both ways.
+    ReadWrite,
 }

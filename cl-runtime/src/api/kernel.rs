@@ -78,6 +78,7 @@ pub unsafe extern "C" fn set_argument(
                 ensure(size != 0, CL_INVALID_ARG_SIZE)?;
                 Value::LocalBytes(size)
             }
+            ArgumentKind::Image { .. } | ArgumentKind::Sampler => return Err(CL_INVALID_ARG_VALUE),
             ArgumentKind::Global | ArgumentKind::Constant => {
                 ensure(size == size_of::<cl_mem>(), CL_INVALID_ARG_SIZE)?;
                 let handle = (!value.is_null()).then(|| value.cast::<cl_mem>().read_unaligned());
@@ -142,8 +143,8 @@ fn argument_info(argument: &gen_binary::Argument, name: cl_kernel_arg_info) -> R
         ),
         CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::uint(CL_KERNEL_ARG_ACCESS_NONE),
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::uint(match argument.kind {
-            ArgumentKind::Value { .. } => CL_KERNEL_ARG_ADDRESS_PRIVATE,
-            ArgumentKind::Global => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgumentKind::Value { .. } | ArgumentKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            ArgumentKind::Global | ArgumentKind::Image { .. } => CL_KERNEL_ARG_ADDRESS_GLOBAL,
             ArgumentKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
             ArgumentKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
         }),

@@ -172,6 +172,7 @@ impl Dispatch {
             Input::LocalOffset { index } => {
                 kernel::local_offset(self.signature(), &self.values, index.into())
             }
+            Input::ImageSize { .. } | Input::ChannelType { .. } | Input::ChannelOrder { .. } => 0,
             Input::WorkDimensions => range.dimensions.into(),
             Input::GlobalOffset(axis) => range.offset[usize::from(axis)].into(),
             Input::GlobalSize(axis) => range.global[usize::from(axis)].into(),

@@ -172,6 +172,11 @@ fn input(parts: &[&str]) -> Option<Input> {
         ["argument", index, offset] => {
             Input::Argument { index: index.parse().ok()?, offset: offset.parse().ok()? }
         }
+        ["image_size", index, axis] => {
+            Input::ImageSize { index: index.parse().ok()?, axis: axis.parse().ok()? }
+        }
+        ["channel_type", index] => Input::ChannelType { index: index.parse().ok()? },
+        ["channel_order", index] => Input::ChannelOrder { index: index.parse().ok()? },
         ["address", name] => Input::Address(surface(name)?),
         ["local_offset", index] => Input::LocalOffset { index: index.parse().ok()? },
         ["work_dimensions"] => Input::WorkDimensions,
