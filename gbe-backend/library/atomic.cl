@@ -1,22 +1,23 @@
 // The atomic functions of OpenCL C 1.0, 1.1 and 2.0.
 #include "atomic.h"
 
-#define LEGACY(prefix, T, sign)                                                                    \
-  BUILTIN T prefix##add(T *p, T x) { return gen_atomic_add(p, x); }                                \
-  BUILTIN T prefix##sub(T *p, T x) { return gen_atomic_sub(p, x); }                                \
-  BUILTIN T prefix##inc(T *p) { return gen_atomic_inc(p); }                                        \
-  BUILTIN T prefix##dec(T *p) { return gen_atomic_dec(p); }                                        \
-  BUILTIN T prefix##min(T *p, T x) { return gen_atomic_min_##sign(p, x); }                         \
-  BUILTIN T prefix##max(T *p, T x) { return gen_atomic_max_##sign(p, x); }                         \
-  BUILTIN T prefix##and(T *p, T x) { return gen_atomic_and(p, x); }                                \
-  BUILTIN T prefix##or(T *p, T x) { return gen_atomic_or(p, x); }                                  \
-  BUILTIN T prefix##xor(T *p, T x) { return gen_atomic_xor(p, x); }                                \
-  BUILTIN T prefix##xchg(T *p, T x) { return gen_atomic_xchg(p, x); }                              \
-  BUILTIN T prefix##cmpxchg(T *p, T expected, T x) { return gen_atomic_cmpxchg(p, expected, x); }
-LEGACY(atomic_, int, s)
-LEGACY(atomic_, uint, u)
-LEGACY(atom_, int, s)
-LEGACY(atom_, uint, u)
+// U is the unsigned type of T's width.
+#define UPDATE(T, U, name, operation)                                                              \
+  BUILTIN T name(T *p, T x) { return gen_atomic_##operation(p, (U)x); }
+
+#define LEGACY(prefix, T, U, sign)                                                                 \
+  UPDATE(T, U, prefix##add, add) UPDATE(T, U, prefix##sub, sub) UPDATE(T, U, prefix##xchg, xchg)   \
+  UPDATE(T, U, prefix##and, and) UPDATE(T, U, prefix##or, or) UPDATE(T, U, prefix##xor, xor)       \
+  UPDATE(T, U, prefix##min, min_##sign) UPDATE(T, U, prefix##max, max_##sign)                      \
+  BUILTIN T prefix##inc(T *p) { return sizeof(T) == 4 ? gen_atomic_inc(p) : prefix##add(p, 1); }   \
+  BUILTIN T prefix##dec(T *p) { return sizeof(T) == 4 ? gen_atomic_dec(p) : prefix##sub(p, 1); }   \
+  BUILTIN T prefix##cmpxchg(T *p, T old, T x) { return gen_atomic_cmpxchg(p, (U)old, (U)x); }
+LEGACY(atomic_, int, uint, s)
+LEGACY(atomic_, uint, uint, u)
+LEGACY(atom_, int, uint, s)
+LEGACY(atom_, uint, uint, u)
+LEGACY(atom_, long, ulong, s)
+LEGACY(atom_, ulong, ulong, u)
 
 BUILTIN float atomic_xchg(float *p, float x) { return as_float(gen_atomic_xchg(p, as_uint(x))); }
 
@@ -29,9 +30,9 @@ HELPER void fence_unless(int order, int weaker) {
 #define ORDERED(order, operation)                                                                  \
   ({                                                                                               \
     fence_unless(order, memory_order_acquire);                                                     \
-    uint old = operation;                                                                          \
+    __auto_type found = operation;                                                                 \
     fence_unless(order, memory_order_release);                                                     \
-    old;                                                                                           \
+    found;                                                                                         \
   })
 
 // A function with and without its order and scope. The statement may use `order`.
@@ -43,23 +44,15 @@ HELPER void fence_unless(int order, int weaker) {
   BUILTIN Result name##_explicit(__VA_ARGS__, int order) { statement; }                            \
   BUILTIN Result name##_explicit(__VA_ARGS__, int order, int scope) { statement; }
 
-#define FETCH(T, name, operation)                                                                  \
-  FORMS(T, name, return as_##T(ORDERED(order, gen_atomic_##operation(p, as_uint(x)))), T *p, T x)
+#define FETCH(T, U, name, operation)                                                               \
+  FORMS(T, name, return as_##T(ORDERED(order, gen_atomic_##operation(p, as_##U(x)))), T *p, T x)
 
-#define ARITHMETIC(T, sign)                                                                        \
-  FETCH(T, atomic_fetch_add, add) FETCH(T, atomic_fetch_sub, sub)                                  \
-  FETCH(T, atomic_fetch_and, and) FETCH(T, atomic_fetch_or, or) FETCH(T, atomic_fetch_xor, xor)    \
-  FETCH(T, atomic_fetch_min, min_##sign) FETCH(T, atomic_fetch_max, max_##sign)
-ARITHMETIC(int, s)
-ARITHMETIC(uint, u)
-
-#define COMPARE_EXCHANGE(T, name)                                                                  \
+#define COMPARE_EXCHANGE(T, U, name)                                                               \
   BUILTIN bool name##_explicit(T *p, T *expected, T x, int order, int on_failure) {                \
-    uint wanted = as_uint(*expected);                                                              \
-    uint found = ORDERED(order, gen_atomic_cmpxchg(p, wanted, as_uint(x)));                        \
-    if (found != wanted)                                                                           \
-      *expected = as_##T(found);                                                                   \
-    return found == wanted;                                                                        \
+    U wanted = as_##U(*expected), seen = ORDERED(order, gen_atomic_cmpxchg(p, wanted, as_##U(x))); \
+    if (seen != wanted)                                                                            \
+      *expected = as_##T(seen);                                                                    \
+    return seen == wanted;                                                                         \
   }                                                                                                \
   BUILTIN bool name##_explicit(T *p, T *expected, T x, int order, int on_failure, int scope) {     \
     return name##_explicit(p, expected, x, order, on_failure);                                     \
@@ -68,19 +61,34 @@ ARITHMETIC(uint, u)
     return name##_explicit(p, expected, x, memory_order_seq_cst, memory_order_seq_cst);            \
   }
 
-#define ACCESS(T)                                                                                  \
+#define ACCESS(T, U, S, bits)                                                                      \
   BUILTIN void atomic_init(T *p, T x) { *p = x; }                                                  \
-  FORMS(T, atomic_load, return as_##T(ORDERED(order, gen_atomic_or(p, 0))), T *p)                  \
-  FORMS(void, atomic_store, ORDERED(order, gen_atomic_xchg(p, as_uint(x))), T *p, T x)             \
-  FETCH(T, atomic_exchange, xchg)                                                                  \
-  COMPARE_EXCHANGE(T, atomic_compare_exchange_strong)                                              \
-  COMPARE_EXCHANGE(T, atomic_compare_exchange_weak)
-ACCESS(int)
-ACCESS(uint)
-ACCESS(float)
+  FORMS(T, atomic_load, return as_##T(ORDERED(order, gen_atomic_or(p, (U)0))), T *p)               \
+  FORMS(void, atomic_store, ORDERED(order, gen_atomic_xchg(p, as_##U(x))), T *p, T x)              \
+  FETCH(T, U, atomic_exchange, xchg)                                                               \
+  COMPARE_EXCHANGE(T, U, atomic_compare_exchange_strong)                                           \
+  COMPARE_EXCHANGE(T, U, atomic_compare_exchange_weak)
+EACH_WIDE_INTEGER(ACCESS)
+EACH_FLOAT(ACCESS)
 
-FORMS(bool, atomic_flag_test_and_set, return ORDERED(order, gen_atomic_xchg(p, 1)), int *p)
-FORMS(void, atomic_flag_clear, ORDERED(order, gen_atomic_xchg(p, 0)), int *p)
+#define ARITHMETIC(T, U, sign)                                                                     \
+  FETCH(T, U, atomic_fetch_add, add) FETCH(T, U, atomic_fetch_sub, sub)                            \
+  FETCH(T, U, atomic_fetch_and, and) FETCH(T, U, atomic_fetch_or, or)                              \
+  FETCH(T, U, atomic_fetch_xor, xor)                                                               \
+  FETCH(T, U, atomic_fetch_min, min_##sign) FETCH(T, U, atomic_fetch_max, max_##sign)
+ARITHMETIC(int, uint, s)
+ARITHMETIC(uint, uint, u)
+ARITHMETIC(long, ulong, s)
+ARITHMETIC(ulong, ulong, u)
+
+// An atomic_uintptr_t moves by a ptrdiff_t.
+#define MOVE(name, operation)                                                                      \
+  FORMS(ulong, name, return ORDERED(order, gen_atomic_##operation(p, (ulong)x)), ulong *p, long x)
+MOVE(atomic_fetch_add, add)
+MOVE(atomic_fetch_sub, sub)
+
+FORMS(bool, atomic_flag_test_and_set, return ORDERED(order, gen_atomic_xchg(p, 1u)), int *p)
+FORMS(void, atomic_flag_clear, ORDERED(order, gen_atomic_xchg(p, 0u)), int *p)
 
 BUILTIN void atomic_work_item_fence(uint flags, int order, int scope) {
   if (order != memory_order_relaxed)

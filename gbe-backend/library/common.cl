@@ -19,17 +19,19 @@
   BUILTIN T radians(T x) { return x * (T)(M_PI / 180); }                                           \
   BUILTIN T step(T edge, T x) { return x < edge ? 0 : 1; }                                         \
   BUILTIN T sign(T x) { return x > 0 ? 1 : x < 0 ? -1 : x == 0 ? x : 0; }                          \
-  BUILTIN T nan(U code) { return BITS_AS(T, BITS_AS(U, (T)NAN) | code); }                          \
   BUILTIN T smoothstep(T low, T high, T x) {                                                       \
     T t = clamp((x - low) / (high - low), (T)0, (T)1);                                             \
     return t * t * FMA(t, (T)-2, (T)3);                                                            \
   }
 EACH_FLOAT(COMMON)
 
-BUILTIN float floor(float x) { return FLOOR(x); }
-BUILTIN float ceil(float x) { return CEIL(x); }
-BUILTIN float trunc(float x) { return TRUNC(x); }
-BUILTIN float rint(float x) { return RINT(x); }
+#define ROUNDINGS(T)                                                                               \
+  BUILTIN T floor(T x) { return FLOOR(x); }                                                        \
+  BUILTIN T ceil(T x) { return CEIL(x); }                                                          \
+  BUILTIN T trunc(T x) { return TRUNC(x); }                                                        \
+  BUILTIN T rint(T x) { return RINT(x); }
+ROUNDINGS(half)
+ROUNDINGS(float)
 
 // Gen rounds no doubles to integers, but a sum of 2^52 or more has no fraction.
 BUILTIN double rint(double x) {
@@ -51,13 +53,22 @@ BUILTIN double trunc(double x) { return COPYSIGN(floor(ABS(x)), x); }
   }                                                                                                \
   BUILTIN T fract(T x, T *whole) {                                                                 \
     *whole = floor(x);                                                                             \
-    T below_one = BITS_AS(T, BITS_AS(U, (T)1) - 1), part = x - floor(x);                           \
+    T below_one = BITS_AS(T, (U)(BITS_AS(U, (T)1) - 1)), part = x - floor(x);                           \
     bool is_zero = x == 0 || ABS(x) == INFINITY;                                                   \
     return is_zero ? COPYSIGN((T)0, x) : part > below_one ? below_one : part;                      \
   }                                                                                                \
   BUILTIN T nextafter(T x, T to) {                                                                 \
-    T next = BITS_AS(T, BITS_AS(S, x) + ((x < to) == (x > 0) ? 1 : -1));                           \
+    T next = BITS_AS(T, (S)(BITS_AS(S, x) + ((x < to) == (x > 0) ? 1 : -1)));                      \
     T least = COPYSIGN(BITS_AS(T, (S)1), to);                                                      \
     return x != x || to != to ? x + to : x == to ? to : x == 0 ? least : next;                     \
-  }
-EACH_FLOAT(FRACTIONS)
+  }                                                                                                \
+  BUILTIN T nan(U code) { return BITS_AS(T, (U)(BITS_AS(U, (T)NAN) | code)); }
+AND_HALF(FRACTIONS)
+
+// The product is exact in a float. Rounding the sum to odd keeps the second rounding right.
+BUILTIN half fma(half a, half b, half c) {
+  float product = (float)a * b, sum = product + c, from_c = sum - product;
+  float error = (product - (sum - from_c)) + (c - from_c);
+  int truncated = as_int(sum) - ((error < 0) != (sum < 0));
+  return ABS(error) > 0 ? as_float(truncated | 1) : sum;
+}

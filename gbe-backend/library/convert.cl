@@ -13,8 +13,7 @@
     return rounding == TO_NEAREST ? nearest                                                        \
                                   : BITS_AS(T, (S)(word + (outwards ? too_small : -too_large)));   \
   }
-EACH_FLOAT(DIRECTED)
-DIRECTED(half, ushort, short, 16)
+AND_HALF(DIRECTED)
 
 #define INTEGER_FROM_INTEGER(To, From)                                                             \
   CONVERSION(To, From) {                                                                           \
@@ -66,3 +65,13 @@ CONVERSION(half, double) {
   float truncated = convert_float(x, false, TO_ZERO);
   return convert_half(as_float(as_uint(truncated) | (truncated != x)), saturate, rounding);
 }
+
+BUILTIN half fptrunc(double x) { return convert_half(x, false, TO_NEAREST); }
+
+// A float holds every half, and every integer that does not overflow a half.
+#define BY_WAY_OF_FLOAT(To, From)                                                                  \
+  CONVERSION(To, From) { return convert_##To((float)x, saturate, rounding); }
+#define FROM_HALF(T, U, S, bits) BY_WAY_OF_FLOAT(T, half)
+FROM_INTEGERS(BY_WAY_OF_FLOAT, half)
+EACH_INTEGER(FROM_HALF)
+AND_HALF(FROM_HALF)

@@ -3,6 +3,7 @@
 // A function here is a scalar overload whose pointers are generic and unqualified; the compiler
 // derives every other overload from it (src/builtins). `vector_NAME` is what one lane of a vector
 // does, where that differs, and `relaxed_NAME` replaces NAME under -cl-unsafe-math-optimizations.
+// A function that has no overload for half is computed in float.
 // Files in late/ are inlined after a kernel has been optimised.
 #pragma once
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
@@ -34,6 +35,8 @@ float gen_cos(float) PURE("cos");
 #define EACH_INTEGER(X) EACH_NARROW_INTEGER(X) EACH_WIDE_INTEGER(X)
 #define EACH_FLOAT(X) X(float, uint, int, 32) X(double, ulong, long, 64)
 
+#define AND_HALF(X) EACH_FLOAT(X) X(half, ushort, short, 16)
+
 #define IS_SIGNED(T) ((T)-1 < 0)
 #define HIGHEST(T) ((T)(~0UL >> (64 - 8 * sizeof(T) + IS_SIGNED(T))))
 #define LOWEST(T) ((T)~HIGHEST(T))
@@ -52,7 +55,7 @@ float gen_cos(float) PURE("cos");
 
 #define FRACTION_BITS(T) (sizeof(T) == 4 ? 23 : 52)
 #define EXPONENT_BIAS(T) (sizeof(T) == 4 ? 127 : 1023)
-#define LEAST_NORMAL(T) ((T)(sizeof(T) == 4 ? FLT_MIN : DBL_MIN))
+#define LEAST_NORMAL(T) ((T)(sizeof(T) == 2 ? HALF_MIN : sizeof(T) == 4 ? FLT_MIN : DBL_MIN))
 
 // For the exponents of normal numbers.
 HELPER float float_power(int n) { return as_float((n + 127) << 23); }

@@ -44,3 +44,18 @@ FAST(float)
 FAST(float2)
 FAST(float3)
 FAST(float4)
+
+// Halves are worked on as floats. Those of one lane need no overload.
+#define AS(V, x) __builtin_convertvector(x, V)
+#define HALF_CROSS(n)                                                                              \
+  BUILTIN half##n cross(half##n a, half##n b) {                                                    \
+    return AS(half##n, cross(AS(float##n, a), AS(float##n, b)));                                   \
+  }
+#define HALVES(n)                                                                                  \
+  BUILTIN half dot(half##n a, half##n b) { return dot(AS(float##n, a), AS(float##n, b)); }         \
+  BUILTIN half length(half##n x) { return fast_length(AS(float##n, x)); }                          \
+  BUILTIN half distance(half##n a, half##n b) { return fast_length(AS(float##n, a) - AS(float##n, b)); } \
+  BUILTIN half##n normalize(half##n x) { return AS(half##n, normalize(AS(float##n, x))); }
+HALVES(2)
+HALVES(3) HALF_CROSS(3)
+HALVES(4) HALF_CROSS(4)

@@ -1,10 +1,6 @@
 // Address spaces, copies and fills.
 #include "atomic.h"
 
-bool gen_is_global(void *) PURE("is_in.global");
-bool gen_is_local(void *) PURE("is_in.local");
-bool gen_is_private(void *) PURE("is_in.private");
-
 BUILTIN global void *__to_global(void *p) { return gen_is_global(p) ? (global void *)p : 0; }
 BUILTIN local void *__to_local(void *p) { return gen_is_local(p) ? (local void *)p : 0; }
 BUILTIN private void *__to_private(void *p) { return gen_is_private(p) ? (private void *)p : 0; }

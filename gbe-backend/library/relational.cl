@@ -21,7 +21,7 @@
   TEST(S, isnan, (T x), x != x)                                                                    \
   TEST(S, isnormal, (T x), ABS(x) >= LEAST_NORMAL(T) && ABS(x) < INFINITY)                         \
   TEST(S, signbit, (T x), BITS_AS(S, x) < 0)
-EACH_FLOAT(TESTS)
+AND_HALF(TESTS)
 
 #define SELECTS(T, U, S, bits)                                                                     \
   BUILTIN T select(T a, T b, S c) { return c ? b : a; }                                            \
@@ -33,4 +33,4 @@ EACH_FLOAT(TESTS)
     return BITS_AS(T, (U)(x ^ ((x ^ y) & BITS_AS(U, c))));                                         \
   }
 EACH_INTEGER(SELECTS)
-EACH_FLOAT(SELECTS)
+AND_HALF(SELECTS)

@@ -49,7 +49,7 @@ local void *gen_group_scratch(void) PURE("group_scratch");
 #define OF_INTEGERS(T, U, S, bits) COLLECTIVES(T, LOWEST(T), HIGHEST(T))
 #define OF_FLOATS(T, U, S, bits) COLLECTIVES(T, -INFINITY, INFINITY)
 EACH_WIDE_INTEGER(OF_INTEGERS)
-EACH_FLOAT(OF_FLOATS)
+AND_HALF(OF_FLOATS)
 
 BUILTIN int work_group_all(int x) { return work_group_reduce_min(x != 0); }
 BUILTIN int work_group_any(int x) { return work_group_reduce_max(x != 0); }

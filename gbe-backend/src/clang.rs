@@ -82,9 +82,8 @@ fn prelude(family: &Family, options: &Options) -> String {
         let is_false = |name: &str| {
             (name.starts_with("cl_") || name.starts_with("__opencl_c_"))
                 && !features::offers(family, name)
-                // These two only choose among the overloads of built-ins.
+                // This only chooses among the overloads of built-ins.
                 && name != "__opencl_c_named_address_space_builtins"
-                && name != "__opencl_c_generic_address_space"
         };
         if !claim.is_some_and(is_false) {
             text.extend([line, "\n"]);

@@ -1,8 +1,8 @@
 //! The LLVM pipeline: from a linked program to kernels with everything inlined.
 
-use crate::builtins::Library;
+use crate::builtins::{Library, OPERATION_PREFIX};
 use crate::error::Result;
-use crate::llvm::{AddressSpace, Module, Value};
+use crate::llvm::{AddressSpace, Module, Opcode, Value};
 use crate::settings::Settings;
 use crate::{calls, signature};
 
@@ -46,7 +46,7 @@ pub fn run(module: &mut Module, settings: &Settings) -> Result<()> {
     module.kernels().for_each(|kernel| fix_group_size(module, kernel));
     module.run_passes(if settings.optimize { OPTIMIZE } else { "function(sroa)" });
 
-    if library.link_late(module) {
+    if fold_space_tests(module) | library.link_late(module) {
         inline(module);
         module.run_passes(AFTER_LATE_INLINING);
     }
@@ -90,11 +90,31 @@ fn fix_group_size(module: &Module, kernel: Value) {
             ("local_id", 0, size == 1),
         ];
         for (name, value, _) in facts.into_iter().filter(|fact| fact.2) {
-            let calls =
-                module.function(&format!("gen.{name}.{axis}")).into_iter().flat_map(Value::users);
+            let calls = calls_of(module, &format!("{name}.{axis}"));
             for call in calls.filter(|call| call.block().function() == kernel) {
                 call.replace_with(call.ty().constant(value.into()));
             }
         }
     }
+}
+
+/// Answers `to_local` and the like where the pointer's space has become known, so that what the
+/// other answers need is never imported. Tells whether there were any.
+fn fold_space_tests(module: &Module) -> bool {
+    use AddressSpace::*;
+    let mut folded = false;
+    for (name, space) in [("global", Global), ("local", Local), ("private", Private)] {
+        for call in calls_of(module, &format!("is_in.{name}")) {
+            if call.operand(0).is(Opcode::LLVMAddrSpaceCast) {
+                let holds = call.operand(0).operand(0).ty().space() == space;
+                call.replace_with(call.ty().constant(holds.into()));
+                folded = true;
+            }
+        }
+    }
+    folded
+}
+
+fn calls_of(module: &Module, operation: &str) -> impl Iterator<Item = Value> + use<> {
+    module.function(&format!("{OPERATION_PREFIX}{operation}")).into_iter().flat_map(Value::users)
 }

@@ -39,11 +39,22 @@ const EXTENSIONS: &[Feature] = &[
     language("cl_khr_global_int32_extended_atomics"),
     language("cl_khr_local_int32_base_atomics"),
     language("cl_khr_local_int32_extended_atomics"),
+    language("cl_khr_int64_base_atomics").when(|family| family.has_int64),
+    language("cl_khr_int64_extended_atomics").when(|family| family.has_int64),
+    language("cl_khr_fp16"),
     language("cl_khr_fp64").when(|family| family.has_fp64),
 ];
 
-const LANGUAGE_FEATURES: &[Feature] =
-    &[optional("__opencl_c_int64"), optional("__opencl_c_fp64").when(|family| family.has_fp64)];
+const LANGUAGE_FEATURES: &[Feature] = &[
+    optional("__opencl_c_int64"),
+    optional("__opencl_c_fp64").when(|family| family.has_fp64),
+    optional("__opencl_c_generic_address_space"),
+    optional("__opencl_c_program_scope_global_variables"),
+    optional("__opencl_c_atomic_order_acq_rel"),
+    optional("__opencl_c_atomic_order_seq_cst"),
+    optional("__opencl_c_atomic_scope_device"),
+    optional("__opencl_c_work_group_collective_functions"),
+];
 
 /// The major and minor OpenCL C versions of `CL_DEVICE_OPENCL_C_ALL_VERSIONS`.
 pub const LANGUAGE_VERSIONS: [(u32, u32); 4] = [(1, 0), (1, 1), (1, 2), (3, 0)];

@@ -160,6 +160,8 @@ fn arithmetic(device: &Device, name: cl_device_info) -> Option<Info> {
     let doubles = device.offers("cl_khr_fp64");
     Some(match name {
         CL_DEVICE_SINGLE_FP_CONFIG => Info::ulong(BASIC | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        CL_DEVICE_HALF_FP_CONFIG => Info::ulong(BASIC),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => Info::uint(2),
         CL_DEVICE_DOUBLE_FP_CONFIG => Info::ulong(if doubles { FULL } else { 0 }),
         // Work-items are the lanes, so vectors help only to fill a dword-sized memory access.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => Info::uint(4),
@@ -225,9 +227,7 @@ fn absent(name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_IMAGE_SUPPORT
         | CL_DEVICE_PIPE_SUPPORT
         | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::bool(false),
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
-        | CL_DEVICE_MAX_READ_IMAGE_ARGS
+        CL_DEVICE_MAX_READ_IMAGE_ARGS
         | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
         | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
         | CL_DEVICE_MAX_SAMPLERS

@@ -1,12 +1,6 @@
 // Operators that Gen lacks, and the functions that work on exponents.
 #include "exponent.h"
 
-// The reciprocal of a very large or very small number is out of range, so both sides are scaled.
-BUILTIN float fdiv(float a, float b) {
-  float scale = ABS(b) > 0x1p96f ? 0x1p-32f : ABS(b) < 0x1p-96f ? 0x1p32f : 1;
-  return a * scale * gen_rcp(b * scale);
-}
-
 // The correctly rounded quotient, where neither it nor b comes near the limits of a float.
 HELPER double moderate_quotient(double a, double b) {
   double y = gen_rcp((float)b);

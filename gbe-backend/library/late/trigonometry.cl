@@ -70,3 +70,8 @@ FUNCTIONS(relaxed_, reduce_moderate)
 BUILTIN float half_sin(float x) { return relaxed_sin(x); }
 BUILTIN float half_cos(float x) { return relaxed_cos(x); }
 BUILTIN float half_tan(float x) { return relaxed_tan(x); }
+
+BUILTIN half sincos(half x, half *cosine) {
+  *cosine = relaxed_cos(x);
+  return relaxed_sin(x);
+}

@@ -1,7 +1,7 @@
 //! Writes the body of each overload. One that cannot be written stays undefined.
 
-use super::Library;
 use super::mangling::{Parameter, Signature};
+use super::{Library, call_by_lane, call_resizing};
 use crate::llvm::{AddressSpace, Builder, IntPredicate, Module, Opcode, Type, Value};
 
 /// In the order of the constants in `library/gen.h`.
@@ -69,14 +69,6 @@ impl Overload<'_, '_> {
         Some(())
     }
 
-    fn generic(&self, builder: &Builder, pointer: Value) -> Value {
-        builder.cast(
-            Opcode::LLVMAddrSpaceCast,
-            pointer,
-            builder.context.pointer(AddressSpace::Generic),
-        )
-    }
-
     /// The library has this very overload.
     fn whole(&mut self) -> Option<()> {
         let callee = self.library.declare(self.module, &self.function.name())?;
@@ -91,12 +83,17 @@ impl Overload<'_, '_> {
         if is_vector && mixes_lanes {
             return None;
         }
-        let scalars: String = self.parameters.iter().map(Parameter::library_form).collect();
+        let own: String = self.parameters.iter().map(Parameter::library_form).collect();
+        let widened: String =
+            self.parameters.iter().map(|p| p.half_as_float().library_form()).collect();
         let prefixes =
             [(is_vector, "vector_"), (self.library.settings.relaxed_math, "relaxed_"), (true, "")];
-        let callee = (prefixes.iter().filter(|prefix| prefix.0))
-            .find_map(|(_, prefix)| self.find(&format!("{prefix}{name}"), &scalars))?;
-        (callee.value_type().result() == self.result.scalar()).then_some(())?;
+        let callee = [own, widened].iter().find_map(|scalars| {
+            let mut prefixes = prefixes.iter().filter(|prefix| prefix.0);
+            prefixes.find_map(|(_, prefix)| self.find(&format!("{prefix}{name}"), scalars))
+        })?;
+        let (given, wanted) = (callee.value_type().result(), self.result.scalar());
+        (given == wanted || given.is_float() && wanted.is_float()).then_some(())?;
         self.body(|builder| {
             Some(builder.gather(self.result, |lane| {
                 let lanes =
@@ -105,9 +102,9 @@ impl Overload<'_, '_> {
                             return builder.lane(argument, lane);
                         }
                         let element = parameter.scalar_type(builder.context);
-                        self.generic(builder, builder.index(element, argument, builder.int(lane)))
+                        builder.generic(builder.index(element, argument, builder.int(lane)))
                     });
-                builder.call(callee, &lanes.collect::<Vec<_>>())
+                call_resizing(builder, callee, lanes, wanted)
             }))
         })
     }
@@ -120,7 +117,7 @@ impl Overload<'_, '_> {
         self.body(|builder| {
             let mode = rounding.unwrap_or(default) as u32;
             let arguments = [self.arguments[0], builder.int(saturate.into()), builder.int(mode)];
-            Some(super::call_by_lane(builder, callee, &arguments, self.result))
+            Some(call_by_lane(builder, callee, &arguments, self.result))
         })
     }
 
@@ -169,7 +166,7 @@ impl Overload<'_, '_> {
             if let Some(to_half) = to_half {
                 let mode = rounding.unwrap_or(Rounding::Nearest) as u32;
                 let arguments = [data, builder.int(0), builder.int(mode)];
-                data = super::call_by_lane(
+                data = call_by_lane(
                     builder,
                     to_half,
                     &arguments,
@@ -228,7 +225,7 @@ impl Overload<'_, '_> {
             if to.ty().space() == AddressSpace::Global {
                 strides.reverse();
             }
-            let (to, from) = (self.generic(builder, to), self.generic(builder, from));
+            let (to, from) = (builder.generic(to), builder.generic(from));
             builder.call(
                 callee,
                 &[to, from, count, builder.int(bytes.div_ceil(4)), strides[0], strides[1]],

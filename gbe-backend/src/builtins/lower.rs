@@ -2,7 +2,7 @@
 
 use super::{Library, call_by_lane};
 use crate::import::INLINE_COPY_BYTES;
-use crate::llvm::{AddressSpace, Builder, Module, Opcode, Type, Value};
+use crate::llvm::{Builder, Module, Opcode, Type, Value};
 
 /// The mangled unsigned type, of at most four bytes, in which to move this many.
 pub(super) fn unit_code(bytes: u32) -> &'static str {
@@ -13,10 +13,10 @@ pub(super) fn unit_code(bytes: u32) -> &'static str {
     }
 }
 
+/// Halves count as floats.
 fn type_code(ty: Type) -> &'static str {
     match (ty.scalar().is_float(), ty.bits()) {
-        (true, 16) => "Dh",
-        (true, 32) => "f",
+        (true, 16 | 32) => "f",
         (true, _) => "d",
         (false, 32) => "i",
         (false, 64) => "m",
@@ -53,7 +53,12 @@ impl Library<'_> {
     fn operator_stand_in(&self, instruction: Value) -> Option<&'static str> {
         let name = match instruction.opcode()? {
             Opcode::LLVMFDiv if self.must_be_exact(instruction.ty()) => return Some("exact_fdiv"),
-            Opcode::LLVMFDiv => return Some("fdiv"),
+            Opcode::LLVMFDiv if instruction.ty().bits() == 64 => return Some("fdiv"),
+            Opcode::LLVMFPTrunc
+                if instruction.operand(0).ty().bits() > 2 * instruction.ty().bits() =>
+            {
+                return Some("fptrunc");
+            }
             Opcode::LLVMFRem => return Some("fmod"),
             Opcode::LLVMUDiv => "udiv",
             Opcode::LLVMSDiv => "sdiv",
@@ -120,13 +125,7 @@ impl Library<'_> {
             (unit_code(if in_words { 4 } else { 1 }), if is_fill { "h" } else { "S0_" });
         let callee = self.find(module, name, &format!("PU3AS4{unit}{source}m"))?;
         let builder = Builder::before(self.context, call);
-        let generic = |pointer| {
-            builder.cast(
-                Opcode::LLVMAddrSpaceCast,
-                pointer,
-                self.context.pointer(AddressSpace::Generic),
-            )
-        };
+        let generic = |pointer| builder.generic(pointer);
         let length = builder.cast(Opcode::LLVMZExt, length, self.context.integer(64));
         Some(
             builder

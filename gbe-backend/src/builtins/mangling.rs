@@ -17,6 +17,14 @@ impl Parameter<'_> {
         format!("{}{}", if self.is_pointer { "PU3AS4" } else { "" }, self.scalar)
     }
 
+    pub fn half_as_float(self) -> Self {
+        if self.scalar == "Dh" && !self.is_pointer {
+            Parameter { scalar: "f", ..self }
+        } else {
+            self
+        }
+    }
+
     pub fn scalar_type(&self, context: Context) -> Type {
         match self.scalar {
             "Dh" => context.half(),

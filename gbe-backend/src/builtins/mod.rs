@@ -10,7 +10,7 @@ mod printf;
 
 pub use mangling::source_name;
 
-use crate::llvm::{Builder, Context, Module, Value};
+use crate::llvm::{Builder, Context, Module, Opcode, Type, Value};
 use crate::optimize::DATA_LAYOUT;
 use crate::settings::Settings;
 use mangling::Signature;
@@ -133,14 +133,23 @@ impl<'a> Library<'a> {
 }
 
 /// Calls `function` once for each lane of the result.
-fn call_by_lane(
+fn call_by_lane(builder: &Builder, function: Value, arguments: &[Value], result: Type) -> Value {
+    builder.gather(result, |lane| {
+        let lanes = arguments.iter().map(|&value| builder.lane(value, lane));
+        call_resizing(builder, function, lanes, result.scalar())
+    })
+}
+
+/// Calls a function that may work in floats where the caller has halves.
+fn call_resizing(
     builder: &Builder,
     function: Value,
-    arguments: &[Value],
-    result: crate::llvm::Type,
+    arguments: impl Iterator<Item = Value>,
+    result: Type,
 ) -> Value {
-    builder.gather(result, |lane| {
-        let lanes: Vec<Value> = arguments.iter().map(|&value| builder.lane(value, lane)).collect();
-        builder.call(function, &lanes)
-    })
+    let widen =
+        |(value, parameter): (Value, Value)| builder.cast(Opcode::LLVMFPExt, value, parameter.ty());
+    let call = builder
+        .call(function, &arguments.zip(function.parameters()).map(widen).collect::<Vec<_>>());
+    builder.cast(Opcode::LLVMFPTrunc, call, result)
 }

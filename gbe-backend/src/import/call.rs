@@ -50,6 +50,7 @@ impl Importer<'_> {
                 return self.is_in(call.operand(0), space).map(Some);
             }
             "printf_buffer" => return Ok(Some(self.point_into(call, Surface::Printf, 0))),
+            "group_lock" => return self.group_lock(call).map(Some),
             "group_scratch" => return self.group_scratch(call).map(Some),
             "local_id" => Op::LocalId(axis),
             "group_id" => Op::GroupId(axis),

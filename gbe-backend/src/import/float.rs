@@ -1,4 +1,4 @@
-//! Floating-point arithmetic. Halves are worked on as floats.
+//! Floating-point arithmetic.
 
 use super::Importer;
 use super::emit::{Emitter, Parts, lane_type, one};
@@ -22,6 +22,7 @@ impl Importer<'_> {
                     LLVMFAdd => emit.float(Alu::FAdd, &x),
                     LLVMFSub => emit.float(Alu::FSub, &x),
                     LLVMFMul => emit.float(Alu::FMul, &x),
+                    LLVMFDiv => emit.float(Alu::FDiv, &x),
                     LLVMFNeg => emit.float(Alu::FNeg, &x),
                     LLVMFCmp => emit.compare_floats(value.float_predicate(), x[0], x[1]),
                     LLVMFPToSI | LLVMFPToUI => {
@@ -66,7 +67,11 @@ impl Emitter {
         }
     }
 
+    /// The math unit's accuracy for halves is not documented, so it is given floats.
     pub fn float(&mut self, alu: Alu, arguments: &[Operand]) -> Operand {
+        if !alu.is_single_precision() {
+            return self.alu(alu, arguments);
+        }
         let promoted: Parts = arguments.iter().map(|&argument| self.promoted(argument)).collect();
         let result = self.alu(alu, &promoted);
         self.convert(Convert::FloatResize, result, self.type_of(arguments[0]))

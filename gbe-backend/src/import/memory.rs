@@ -221,9 +221,14 @@ impl Importer<'_> {
         pointer: Value,
         data: &[Operand],
     ) -> Result<Parts> {
+        let ty = data.first().map_or(Type::I32, |&value| self.emit.type_of(value));
+        let mut memory = self.memory(pointer, ty.bytes(), true)?;
+        if ty == Type::I64 {
+            // Only messages with whole addresses have these. The library sees to local memory.
+            memory.space = Some(Space::Flat);
+        }
         let atomic = |space| (space != Space::Private).then_some(Op::Atomic(op, space));
-        let memory = self.memory(pointer, Type::I32.bytes(), true)?;
-        match self.access(memory, atomic, data, Some(Type::I32)) {
+        match self.access(memory, atomic, data, Some(ty)) {
             Some(old) => Ok(one(old)),
             None => self.unsupported("atomic operations on private memory"),
         }

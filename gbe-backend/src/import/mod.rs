@@ -221,8 +221,8 @@ impl Importer<'_> {
                     Some(emit.resize_integer(x[0], from, to, opcode == LLVMSExt))
                 })
             }
-            LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFNeg | LLVMFCmp | LLVMFPTrunc | LLVMFPExt
-            | LLVMFPToSI | LLVMFPToUI | LLVMSIToFP | LLVMUIToFP => {
+            LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMFNeg | LLVMFCmp | LLVMFPTrunc
+            | LLVMFPExt | LLVMFPToSI | LLVMFPToUI | LLVMSIToFP | LLVMUIToFP => {
                 self.float_operation(value, opcode)
             }
             LLVMBitCast | LLVMAddrSpaceCast | LLVMFreeze => self.reinterpret(value),

@@ -6,7 +6,7 @@ use super::integer::condition;
 use super::memory::Place;
 use crate::error::{Error, Result};
 use crate::llvm::{self, AddressSpace, Layout, Opcode, Value};
-use gbe_codegen::ir::{Alu, Cond, Input, Op, Operand, Space, Surface, Type};
+use gbe_codegen::ir::{Access, Alu, BlockId, Cond, Input, Inst, Op, Operand, Space, Surface, Type};
 use gen_binary::{ArgumentKind, Kernel, MAX_GROUP_SIZE};
 
 /// The high halves of local and private addresses. No GPU address has either.
@@ -181,6 +181,20 @@ impl Importer<'_> {
     pub(super) fn group_scratch(&mut self, call: Value) -> Result<Parts> {
         let (owner, slot) = (call.callee().expect("a direct call"), Type::I64.bytes());
         self.local_variable(call, owner, (MAX_GROUP_SIZE * slot).into(), slot)
+    }
+
+    /// The lock of 64-bit atomics in local memory, which the kernel opens before all else.
+    pub(super) fn group_lock(&mut self, call: Value) -> Result<Parts> {
+        let (owner, slot) = (call.callee().expect("a direct call"), Type::I64.bytes());
+        let is_new = !self.local_variables.contains_key(&owner);
+        let parts = self.local_variable(call, owner, (2 * slot).into(), slot)?;
+        if is_new {
+            let store = Op::Store(Access::new(Space::Local, slot));
+            let open = Inst::new(store, &[self.offsets[&call], Operand::i32(0)], &[]);
+            let wait = Inst::new(Op::Barrier { global: false }, &[], &[]);
+            self.emit.function[BlockId::ENTRY].insts.splice(..0, [open, wait]);
+        }
+        Ok(parts)
     }
 
     /// Points `value` at the local memory of `owner`, which gets it when first used.

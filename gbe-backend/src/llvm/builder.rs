@@ -1,6 +1,6 @@
 //! Writes instructions.
 
-use super::{Block, Context, IntPredicate, Opcode, Type, Value};
+use super::{AddressSpace, Block, Context, IntPredicate, Opcode, Type, Value};
 use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use inkwell::llvm_sys::{core::*, prelude::*};
 
@@ -78,6 +78,10 @@ impl Builder {
 
     pub fn long(&self, value: u64) -> Value {
         self.context.integer(64).constant(value)
+    }
+
+    pub fn generic(&self, pointer: Value) -> Value {
+        self.cast(Opcode::LLVMAddrSpaceCast, pointer, self.context.pointer(AddressSpace::Generic))
     }
 
     /// A scalar stands for itself in every lane.

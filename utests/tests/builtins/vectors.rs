@@ -1,0 +1,152 @@
+//! The functions that work across a vector's lanes, and its loads and stores.
+
+use crate::conversions::{ROUNDINGS, to_float};
+use crate::lanes::{Case, FLOATS, WIDTHS, evaluate, integer, samples};
+use utests::{assert_same, buffer, build, read, run};
+
+fn length(x: &[f64]) -> f64 {
+    x.iter().fold(0.0, |sum, lane| lane.hypot(sum))
+}
+
+fn distance(x: &[f64], y: &[f64]) -> f64 {
+    length(&x.iter().zip(y).map(|(x, y)| x - y).collect::<Vec<_>>())
+}
+
+/// One lane of a result, from whole vectors.
+type Lane = fn(&[f64], &[f64], usize) -> f64;
+
+/// The expression, its reference, and how its result grows with its arguments.
+const GEOMETRY: [(&str, Lane, i32); 9] = [
+    ("(R)length(x)", |x, _, _| length(x), 1),
+    ("(R)distance(x, y)", |x, y, _| distance(x, y), 1),
+    ("normalize(x)", |x, _, lane| x[lane] / length(x), 0),
+    ("(R)dot(x, y)", |x, y, _| x.iter().zip(y).map(|(x, y)| x * y).sum(), 2),
+    ("mix(x, y, (R)0.25f)", |x, y, lane| 0.75 * x[lane] + 0.25 * y[lane], 2),
+    ("smoothstep((R)-2, (R)2, x)", |x, _, i| ((x[i] + 2.0) / 4.0).powi(2) * (2.0 - x[i] / 2.0), 2),
+    ("(R)fast_distance(x, y) + fast_length(x)", |x, y, _| distance(x, y) + length(x), 2),
+    ("fast_normalize(x)", |x, _, lane| x[lane] / length(x), 2),
+    (
+        "cross(x, y)",
+        |x, y, i| {
+            if i == 3 {
+                0.0
+            } else {
+                x[(i + 1) % 3] * y[(i + 2) % 3] - x[(i + 2) % 3] * y[(i + 1) % 3]
+            }
+        },
+        2,
+    ),
+];
+
+#[test]
+fn geometry_is_accurate_and_lengths_neither_overflow_nor_underflow() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    let (mut cases, mut checks) = (Vec::new(), Vec::new());
+    for (ty, (extreme, tolerance)) in
+        FLOATS.into_iter().zip([(1e3, 4e-3), (1e30, 1e-6), (1e300, 2e-15)])
+    {
+        for ((expression, reference, power), lanes) in
+            GEOMETRY.into_iter().flat_map(|g| (1..=4).map(move |n| (g, n)))
+        {
+            if expression.contains("fast") && ty.name != "float"
+                || expression.starts_with("cross") && lanes < 3
+            {
+                continue;
+            }
+            let scales = if power < 2 { [1.0, extreme, 1.0 / extreme] } else { [1.0; 3] };
+            let mut row =
+                |scale: f64| [0; 2].map(|_| ty.near((rng.f64() * 2.0 - 1.0) * scale)).to_vec();
+            let rows = (0..36).map(|index| row(scales[index / 12])).collect();
+            cases.push(Case { rows, ..Case::new(expression, lanes, ty, &[ty; 2], 0) });
+            checks.push((reference, scales.map(|scale| tolerance * scale.powi(power))));
+        }
+    }
+    for ((case, (reference, tolerances)), results) in
+        cases.iter().zip(checks).zip(evaluate(&cases, ""))
+    {
+        for (index, bits) in results.into_iter().enumerate() {
+            let rows = &case.rows[index - index % case.lanes..][..case.lanes];
+            let [x, y] = [0, 1].map(|column| {
+                rows.iter().map(|row| case.result.real(row[column])).collect::<Vec<_>>()
+            });
+            let (actual, exact) = (case.result.real(bits), reference(&x, &y, index % case.lanes));
+            assert!(
+                (actual - exact).abs() <= tolerances[index / 12],
+                "{}: {actual:e}, not {exact:e}",
+                case.describe(&case.rows[index])
+            );
+        }
+    }
+}
+
+#[test]
+fn shuffles_and_reductions_see_every_lane() {
+    type Lane = fn(&[Vec<u64>], usize, u32) -> u64;
+    let functions: [(&str, Lane); 4] = [
+        ("shuffle(x, z)", |rows, lane, _| rows[rows[lane][2] as usize % rows.len()][0]),
+        ("shuffle2(x, y, z)", |rows, lane, _| {
+            let index = rows[lane][2] as usize;
+            rows[index % rows.len()][index / rows.len() % 2]
+        }),
+        ("(R)any(x)", |rows, _, bits| rows.iter().any(|row| row[0] >> (bits - 1) != 0).into()),
+        ("(R)all(x)", |rows, _, bits| rows.iter().all(|row| row[0] >> (bits - 1) != 0).into()),
+    ];
+    for (bits, lanes) in [(8, 16), (16, 8), (32, 2), (64, 4)] {
+        let (ty, mask) = (integer(bits, true), integer(bits, false));
+        let cases =
+            functions.map(|(expression, _)| Case::new(expression, lanes, ty, &[ty, ty, mask], 200));
+        for ((case, (_, lane)), results) in cases.iter().zip(functions).zip(evaluate(&cases, "")) {
+            let expected =
+                case.rows.chunks(lanes).flat_map(|rows| (0..lanes).map(|i| lane(rows, i, bits)));
+            assert_same(&results, &expected.collect::<Vec<_>>(), &case.expression);
+        }
+    }
+}
+
+#[test]
+fn halves_are_stored_in_every_rounding_and_loaded_exactly() {
+    let [half, float, double] = FLOATS;
+    let widths = WIDTHS.into_iter().cycle();
+    let modes = [float, double].into_iter().flat_map(|ty| ROUNDINGS.map(|rounding| (ty, rounding)));
+    for ((ty, rounding), lanes) in modes.zip(widths) {
+        let (n, a) = if lanes == 1 {
+            (String::new(), "")
+        } else {
+            (lanes.to_string(), if ty == float { "a" } else { "" })
+        };
+        let source = format!(
+            "kernel void k(global double *in, global half *halves, global float *out) {{
+                size_t i = get_global_id(0);
+                union {{ {t}{n} vector; {t} lanes[{lanes}]; }} x;
+                union {{ float{n} vector; float lanes[{lanes}]; }} y;
+                for (int j = 0; j < {lanes}; j++) x.lanes[j] = in[i * {lanes} + j];
+                vstore{a}_half{n}{rounding}(x.vector, i, halves);
+                y.vector = vload{a}_half{n}(i, halves);
+                for (int j = 0; j < {lanes}; j++) out[i * {lanes} + j] = y.lanes[j];
+            }}",
+            t = ty.name
+        );
+        let rows: Vec<u64> = samples(&[ty], 300)
+            .concat()
+            .into_iter()
+            .map(|x| if ty.real(x).is_nan() { 0 } else { x })
+            .collect();
+        let input = buffer(&rows.iter().map(|&bits| ty.real(bits)).collect::<Vec<_>>());
+        let (halves, out) = (buffer(&vec![0u16; 2 * rows.len()]), buffer(&vec![0f32; rows.len()]));
+        run(&build(&source, ""), "k", &[&input, &halves, &out], &[rows.len() / lanes], &[]);
+
+        let rounded: Vec<u64> =
+            rows.iter().map(|&bits| to_float(half, ty, bits, rounding)).collect();
+        let stride = if a.is_empty() { lanes } else { lanes.next_power_of_two() };
+        let mut stored = vec![0; 2 * rows.len()];
+        for (index, &bits) in rounded.iter().enumerate() {
+            stored[index / lanes * stride + index % lanes] = bits as u16;
+        }
+        assert_same(&read(&halves), &stored, &source);
+        assert_same(
+            &read(&out),
+            &rounded.iter().map(|&bits| half.real(bits) as f32).collect::<Vec<_>>(),
+            &source,
+        );
+    }
+}

@@ -1,0 +1,63 @@
+//! What build options and the device's features look like from inside a program.
+
+use crate::results;
+use gen_binary::features;
+use std::fs;
+
+fn value_of(prologue: &str, expression: &str, options: &str) -> i32 {
+    let source = format!("{prologue}\nkernel void k(global int *out) {{ *out = {expression}; }}");
+    results(&source, options, 1, 1)[0]
+}
+
+fn holds(condition: &str, options: &str) -> bool {
+    value_of(&format!("#if {condition}\n#define V 1\n#else\n#define V 0\n#endif"), "V", options)
+        == 1
+}
+
+#[test]
+fn macros_and_folders_are_quoted_as_users_type_them() {
+    let folder = tempfile::Builder::new().prefix("é -g folder").tempdir().unwrap();
+    fs::write(folder.path().join("seven.h"), "\u{feff}// é\r\n#define SEVEN \\\r\n 7\r\n").unwrap();
+    let options = format!("-I\"{}\" -D S(x)=#x -D SUM=\"1 + 2\" -DC='a'", folder.path().display());
+    assert_eq!(value_of("#include S(seven.h)", "SEVEN * SUM + C", &options), 7 + 2 + 97);
+}
+
+#[test]
+fn options_set_their_macros() {
+    for (options, version) in [
+        ("", 120),
+        ("-cl-std=CL1.0", 100),
+        ("-cl-std=CL1.1", 110),
+        ("-cl-std=CL2.0", 200),
+        ("-cl-std=CL3.0", 300),
+    ] {
+        let source =
+            "kernel void k(global int *out) { out[get_global_id(0)] = __OPENCL_C_VERSION__; }";
+        assert_eq!(results(source, options, 1, 1), [version]);
+    }
+    assert!(holds(
+        "__OPENCL_VERSION__ == 300 && __ENDIAN_LITTLE__ && !defined __FAST_RELAXED_MATH__",
+        ""
+    ));
+    assert!(holds("__FAST_RELAXED_MATH__ && __FINITE_MATH_ONLY__", "-cl-fast-relaxed-math"));
+    assert_eq!(value_of("", "sizeof(0.1)", "-cl-single-precision-constant"), 4);
+    assert_eq!(value_of("", "sizeof(0.1)", ""), 8);
+}
+
+#[test]
+fn the_macros_are_those_of_the_features_on_offer() {
+    let family = gen_device::Gpu::by_name("skl").unwrap().family;
+    let all = features::extensions(family).chain(features::language_features(family));
+    let offered: Vec<_> =
+        all.filter(|feature| feature.in_language).map(|feature| feature.name).collect();
+    assert!(holds(&offered.join(" && "), "-cl-std=CL3.0"));
+    let others = [
+        "__opencl_c_pipes",
+        "__opencl_c_device_enqueue",
+        "cl_khr_subgroup_ballot",
+        "cl_khr_mipmap_image",
+    ];
+    for version in ["1.2", "2.0", "3.0"] {
+        assert!(!holds(&others.join(" || "), &format!("-cl-std=CL{version}")), "{version}");
+    }
+}
