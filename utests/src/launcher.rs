@@ -27,5 +27,5 @@ fn main() -> Result<()> {
 
     let mut arguments = env::args_os().skip(1);
     let test = arguments.next().context("no test binary was named")?;
-    Err(target.command(test, None).args(arguments).exec()).context("cannot start the tests")
+    Err(target.command(test, &[]).args(arguments).exec()).context("cannot start the tests")
 }

@@ -84,17 +84,13 @@ pub struct Target {
 }
 
 impl Target {
-    /// A command that runs `program` here. On the simulator it fails if a rule is broken, and
-    /// writes `report`.
-    pub fn command(&self, program: impl AsRef<OsStr>, report: Option<&Path>) -> Command {
+    /// A command that runs `program` here. `options` are for `cruller sim`, under which the
+    /// command also fails if a rule is broken.
+    pub fn command(&self, program: impl AsRef<OsStr>, options: &[&OsStr]) -> Command {
         let mut command = Command::new(&program);
         if let Some(gpu) = &self.simulated_gpu {
             command = Command::new(self.installation.command());
-            command.args(["sim", "--gpu", gpu]);
-            if let Some(report) = report {
-                command.arg("--report").arg(report);
-            }
-            command.arg("--").arg(program);
+            command.args(["sim", "--gpu", gpu]).args(options).arg("--").arg(program);
         }
         // A test may itself be running on a simulator, which this one replaces.
         command.env_remove("LD_PRELOAD").env("OCL_ICD_VENDORS", &self.driver);

@@ -74,7 +74,9 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
 fn execute(target: &Target, workload: &Workload, folder: &Path) -> Result<(u32, [u64; 3])> {
     let report = folder.join("report.json");
     output(
-        target.command(env::current_exe()?, Some(&report)).args(["run-workload", workload.name]),
+        target
+            .command(env::current_exe()?, &["--report".as_ref(), report.as_ref()])
+            .args(["run-workload", workload.name]),
     )?;
     // Any other launch would be a driver's own copy kernel, which must not count as the workload's.
     let launches = Report::read(&report)?.launches;

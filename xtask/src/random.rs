@@ -104,7 +104,7 @@ fn symptom(finished: &process::Finished) -> Option<String> {
 
 /// Runs [`check`] in a process of its own, on the target.
 pub fn command(target: &Target, file: &Path, options: Option<&str>) -> Result<Command> {
-    let mut command = target.command(env::current_exe()?, None);
+    let mut command = target.command(env::current_exe()?, &[]);
     command
         .arg("check-kernel")
         .arg(file)

@@ -21,7 +21,8 @@ fn intels_driver_is_right_on_the_simulator() {
     let simulated_gpu = Some(DEFAULT_GPU.into());
     let target = Target { installation: installation(), driver: INTEL_ICD.into(), simulated_gpu };
     let report = tempfile::NamedTempFile::new().unwrap();
-    let mut again = target.command(env::current_exe().unwrap(), Some(report.path()));
+    let mut again =
+        target.command(env::current_exe().unwrap(), &["--report".as_ref(), report.path().as_ref()]);
     utests::succeed(again.args(["--exact", "intels_driver_is_right_on_the_simulator"]));
     assert!(Report::read(report.path()).unwrap().launches.len() >= WORKLOADS.len());
 }

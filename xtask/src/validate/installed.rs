@@ -73,7 +73,7 @@ pub fn tests(cell: &Cell, arguments: &Arguments) -> Result<Vec<Test>> {
     let test = |(name, program, words, judge): Entry| {
         let report = cell.folder.join(format!("{name}.json"));
         fs::write(&report, "")?;
-        let mut command = target.command(program, Some(&report));
+        let mut command = target.command(program, &["--report".as_ref(), report.as_ref()]);
         command.args(words).current_dir(&cell.folder).env("PYOPENCL_NO_CACHE", "1");
         let must_launch = name != "clinfo" && target.simulated_gpu.is_some();
         let judge = move |output: &str| match judge(output) {

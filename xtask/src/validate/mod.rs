@@ -2,6 +2,7 @@
 
 mod installed;
 mod known;
+mod outside;
 mod suites;
 
 use crate::{process, stack};
@@ -20,7 +21,7 @@ use utests::stack::{DEFAULT_GPU, Target};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The suites to run [default: all, with cts only if --cts is given]
+    /// The suites to run [default: all, with cts and beignet only if their builds are named]
     #[arg(value_enum)]
     suites: Vec<Suite>,
     /// By default run only piglit and random, and only 100 random kernels
@@ -29,6 +30,9 @@ pub struct Arguments {
     /// Only tests whose names contain one of these
     #[arg(long, value_delimiter = ',', value_name = "TEXT")]
     filter: Vec<String>,
+    /// Leave out tests whose names contain one of these
+    #[arg(long, value_delimiter = ',', value_name = "TEXT")]
+    skip: Vec<String>,
     /// `cruller`, `intel`, or paths of ICD files or libraries
     #[arg(long, value_delimiter = ',', default_value = "cruller")]
     driver: Vec<String>,
@@ -47,6 +51,9 @@ pub struct Arguments {
     /// The build folder of the Khronos conformance suite
     #[arg(long, value_name = "FOLDER")]
     cts: Option<PathBuf>,
+    /// Beignet's utest_run, built inside its source tree
+    #[arg(long, value_name = "PROGRAM")]
+    beignet: Option<PathBuf>,
     /// Test the release build, which is faster but does not verify after each pass
     #[arg(long)]
     release: bool,
@@ -111,6 +118,7 @@ pub struct Cell<'a> {
 }
 
 struct Verdict {
+    name: String,
     /// `driver/gpu/suite/test`, as the list of known failures has it.
     key: String,
     outcome: Outcome,
@@ -133,14 +141,15 @@ impl Cell<'_> {
             outcome => outcome,
         };
         let key = format!("{}/{}/{}/{}", file_name(self.driver), self.gpu, suite.name(), test.name);
-        Ok(Verdict { key, outcome, log })
+        Ok(Verdict { name: test.name, key, outcome, log })
     }
 
     fn run_suite(&self, suite: Suite, arguments: &Arguments) -> Result<Vec<Verdict>> {
         let mut tests = suite.tests(self, arguments)?;
-        let Arguments { filter, .. } = arguments;
+        let Arguments { filter, skip, .. } = arguments;
         tests
             .retain(|test| filter.is_empty() || filter.iter().any(|text| test.name.contains(text)));
+        tests.retain(|test| !skip.iter().any(|text| test.name.contains(text)));
         let bar = ProgressBar::new(tests.len() as u64);
         let run = |test| self.run(suite, test, arguments);
         let verdicts: Vec<_> = tests
@@ -150,12 +159,6 @@ impl Cell<'_> {
             .map(run)
             .collect::<Result<_>>()?;
 
-        let mut counts = BTreeMap::from([(Outcome::Pass, 0)]);
-        for verdict in &verdicts {
-            *counts.entry(verdict.outcome).or_insert(0) += 1;
-        }
-        let counts: Vec<_> =
-            counts.iter().map(|(outcome, n)| format!("{n} {}", outcome.label())).collect();
         let place = if self.target.simulated_gpu.is_some() { "simulated " } else { "" };
         let width = self.simd.map(|simd| format!(", SIMD{simd}")).unwrap_or_default();
         println!(
@@ -163,10 +166,28 @@ impl Cell<'_> {
             suite.name(),
             self.driver,
             self.gpu,
-            counts.join(", ")
+            tally(&verdicts)
         );
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for verdict in &verdicts {
+            if let Some((group, _)) = verdict.name.split_once('/') {
+                groups.entry(group).or_default().push(verdict);
+            }
+        }
+        for (group, verdicts) in groups {
+            println!("  {group}: {}", tally(verdicts));
+        }
         Ok(verdicts)
     }
+}
+
+fn tally<'a>(verdicts: impl IntoIterator<Item = &'a Verdict>) -> String {
+    let mut counts = BTreeMap::from([(Outcome::Pass, 0)]);
+    for verdict in verdicts {
+        *counts.entry(verdict.outcome).or_insert(0) += 1;
+    }
+    let counts = counts.iter().map(|(outcome, n)| format!("{n} {}", outcome.label()));
+    counts.collect::<Vec<_>>().join(", ")
 }
 
 pub fn run(arguments: &Arguments) -> Result<bool> {
@@ -210,7 +231,7 @@ fn report(verdicts: &[Verdict], known: &KnownFailures) -> bool {
         failures.partition(|verdict| known.contains(&verdict.key));
     new.sort_by_key(|verdict| verdict.outcome);
     let current = std::env::current_dir().unwrap_or_default();
-    for Verdict { key, outcome, log } in &new {
+    for Verdict { key, outcome, log, .. } in &new {
         let log: &Path = log.strip_prefix(&current).unwrap_or(log);
         println!("new {}: {key} ({})", outcome.label(), log.display());
     }

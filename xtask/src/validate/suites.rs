@@ -1,8 +1,8 @@
 //! What each suite runs, and how its output is read.
 
-use super::{Arguments, Cell, Outcome, Test, installed};
+use super::{Arguments, Cell, Outcome, Test, installed, outside};
 use crate::random;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::ValueEnum;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -22,6 +22,8 @@ pub enum Suite {
     Installed,
     /// A build of the Khronos conformance suite
     Cts,
+    /// A stand-alone build of Beignet's utests
+    Beignet,
 }
 
 impl Suite {
@@ -33,6 +35,7 @@ impl Suite {
             Self::Random | Self::Piglit => true,
             Self::Own | Self::Installed => !arguments.quick && driver == "cruller",
             Self::Cts => arguments.cts.is_some(),
+            Self::Beignet => arguments.beignet.is_some(),
         };
         Self::value_variants().iter().copied().filter(by_default).collect()
     }
@@ -43,7 +46,7 @@ impl Suite {
 
     pub fn seconds(self) -> u32 {
         match self {
-            Self::Random | Self::Piglit => 120,
+            Self::Random | Self::Piglit | Self::Beignet => 120,
             Self::Own | Self::Installed | Self::Cts => 1800,
         }
     }
@@ -54,12 +57,18 @@ impl Suite {
             Self::Random => random(cell, arguments),
             Self::Piglit => piglit(cell),
             Self::Installed => installed::tests(cell, arguments),
-            Self::Cts => cts(cell, arguments.cts.as_deref().context("the cts suite needs --cts")?),
+            Self::Cts => {
+                outside::cts(cell, arguments.cts.as_deref().context("the cts suite needs --cts")?)
+            }
+            Self::Beignet => outside::beignet(
+                cell,
+                arguments.beignet.as_deref().context("the beignet suite needs --beignet")?,
+            ),
         }
     }
 }
 
-fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries =
         fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
     let mut paths: Vec<_> = entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
@@ -67,7 +76,7 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn stem(path: &Path) -> String {
+pub fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().display().to_string()
 }
 
@@ -128,7 +137,7 @@ fn piglit(cell: &Cell) -> Result<Vec<Test>> {
         let (name, words) = line.split_once(" ::: ")?;
         let mut words = words.split(' ');
         let program = piglit_program(Path::new(words.next()?).file_name()?);
-        let mut command = cell.target.command(program, None);
+        let mut command = cell.target.command(program, &[]);
         command.args(words).current_dir(&cell.folder);
         Some(Test { name: name.replace('@', "/"), command, judge: Box::new(judge_piglit) })
     };
@@ -136,44 +145,4 @@ fn piglit(cell: &Cell) -> Result<Vec<Test>> {
         .lines()
         .map(|line| test(line).with_context(|| format!("piglit listed `{line}`")))
         .collect()
-}
-
-/// The suite's programs are `test_*`, at any depth.
-fn cts_programs(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut programs = Vec::new();
-    for path in entries(folder)? {
-        if path.is_dir() {
-            programs.extend(cts_programs(&path)?);
-        } else if stem(&path).starts_with("test_") && path.extension().is_none() {
-            programs.push(path);
-        }
-    }
-    Ok(programs)
-}
-
-fn cts(cell: &Cell, build: &Path) -> Result<Vec<Test>> {
-    let programs = cts_programs(&std::path::absolute(build)?)?;
-    ensure!(!programs.is_empty(), "{} holds no test_* program", build.display());
-    let mut tests = Vec::new();
-    for program in programs {
-        let help = output(Command::new(&program).arg("-h"))?;
-        let (_, names) = help
-            .split_once("Test names:\n")
-            .with_context(|| format!("{} -h lists no tests", program.display()))?;
-        for name in names.lines().map_while(|line| line.strip_prefix('\t')).map(str::trim) {
-            let mut command = cell.target.command(&program, None);
-            command
-                .arg(name)
-                .env("CL_WIMPY_MODE", "1")
-                .current_dir(program.parent().unwrap_or(build));
-            // A skipped sub-test exits with 0 too.
-            let passed = format!("{name} passed");
-            let judge = move |output: &str| {
-                if output.contains(&passed) { Outcome::Pass } else { Outcome::Skip }
-            };
-            let name = format!("{}/{name}", stem(&program).trim_start_matches("test_"));
-            tests.push(Test { name, command, judge: Box::new(judge) });
-        }
-    }
-    Ok(tests)
 }
