@@ -18,6 +18,7 @@
 // The importer turns a call of `gen.NAME` into the Gen IR operation of that name.
 #define OPERATION(name) __asm__("gen." name)
 #define PURE(name) OPERATION(name) __attribute__((const))
+#define ACROSS_LANES(name) PURE(name) __attribute__((convergent))
 
 float gen_rcp(float) PURE("rcp");
 float gen_rsqrt(float) PURE("rsqrt");

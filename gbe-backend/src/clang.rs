@@ -9,6 +9,7 @@ use std::fmt::Write;
 
 /// OpenCL C's types and macros. Clang itself declares the functions, as they are used.
 const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
+const INTEL_HEADER: &str = include_str!("builtins/intel.h");
 const PRELUDE: &str = "/<built-in>/opencl-c-base.h";
 
 /// Clang is always asked for optimisable code: only then does it emit `inline` functions.
@@ -34,8 +35,19 @@ pub fn compile(
         // Embedded headers appear in the working folder, and come before all others.
         arguments.insert(0, "-I.".into());
     }
-    let prelude = Source { name: PRELUDE.into(), text: prelude(family, options).into_bytes() };
+    let mut text = prelude(family, options);
+    if may_name_intel_functions(source, options) {
+        text += INTEL_HEADER;
+    }
+    let prelude = Source { name: PRELUDE.into(), text: text.into_bytes() };
     llvm::run_clang(context, &arguments, source, &[&[prelude], headers].concat())
+}
+
+/// Their hundreds of declarations would take longer to read than a small program does.
+fn may_name_intel_functions(source: &Source, options: &Options) -> bool {
+    let text = String::from_utf8_lossy(&source.text);
+    let defines = |item: &Macro| matches!(item, Macro::Define(text) if text.contains("intel"));
+    text.contains("intel") || text.contains("include") || options.macros.iter().any(defines)
 }
 
 fn arguments(family: &Family, options: &Options) -> Vec<String> {

@@ -119,9 +119,12 @@ impl Build<'_> {
                 gbe_codegen::optimize(&mut optimized);
                 self.emitted.extend(format!("{optimized}\n").bytes());
             }
-            kernel.code = gbe_codegen::compile(function, self.family, &settings.codegen).map_err(
-                |error| Error::at(source, format_args!("in kernel '{}': {error}", kernel.name)),
-            )?;
+            let simd = kernel.required_sub_group_size.or(settings.codegen.simd);
+            let choices = gbe_codegen::Settings { simd, ..settings.codegen };
+            kernel.code =
+                gbe_codegen::compile(function, self.family, &choices).map_err(|error| {
+                    Error::at(source, format_args!("in kernel '{}': {error}", kernel.name))
+                })?;
             if self.request.emit == Some(Emit::Assembly) {
                 self.emitted.extend(self.assembly(kernel)?.bytes());
             }

@@ -1,14 +1,19 @@
 //! What the runtime needs to know of a kernel's declaration.
 
+use crate::builtins::ImageType;
 use crate::error::{Error, Result};
 use crate::llvm::{AddressSpace, Module, Type, TypeKind, Value};
-use gen_binary::{Argument, ArgumentKind, Code, Kernel};
+use gen_binary::{Argument, ArgumentKind, Code, ImageAccess, Kernel};
 
 /// Kernels often cast a `local char *` to something wider.
 const LEAST_LOCAL_ALIGNMENT: u32 = 16;
 
 /// All but the code.
 pub fn describe(module: &Module, kernel: Value) -> Result<Kernel> {
+    if let Some(size) = sub_group_size(kernel).filter(|size| !matches!(size, 8 | 16)) {
+        let message = format!("sub-groups of {size} are not supported: the sizes are 8 and 16");
+        return Err(Error::at(kernel, message));
+    }
     let texts = |kind| kernel.metadata(kind).into_iter().map(Value::metadata_text);
     let mut names = texts("kernel_arg_name");
     let (mut types, mut qualifiers) = (texts("kernel_arg_type"), texts("kernel_arg_type_qual"));
@@ -25,11 +30,7 @@ pub fn describe(module: &Module, kernel: Value) -> Result<Kernel> {
         attributes: attributes(kernel),
         required_group_size: required_group_size(kernel),
         allows_partial_groups: !has_uniform_groups(kernel),
-        required_sub_group_size: kernel
-            .metadata("intel_reqd_sub_group_size")
-            .first()
-            .and_then(|size| size.as_integer())
-            .map(|size| size as u32),
+        required_sub_group_size: sub_group_size(kernel),
         arguments: arguments.collect::<Result<_>>()?,
         code: Code::default(),
     })
@@ -37,6 +38,10 @@ pub fn describe(module: &Module, kernel: Value) -> Result<Kernel> {
 
 pub fn required_group_size(kernel: Value) -> Option<[u32; 3]> {
     dimensions(kernel, "reqd_work_group_size")
+}
+
+fn sub_group_size(kernel: Value) -> Option<u32> {
+    Some(kernel.metadata("intel_reqd_sub_group_size").first()?.as_integer()? as u32)
 }
 
 pub fn has_uniform_groups(kernel: Value) -> bool {
@@ -65,8 +70,22 @@ fn argument_kind(module: &Module, kernel: Value, index: u32) -> Result<ArgumentK
             _ => refuse("a pointer to private or generic memory"),
         },
         TypeKind::LLVMTargetExtTypeKind => {
-            let name = ty.opaque_name().trim_start_matches("spirv.").to_lowercase();
-            refuse(&format!("of a type that this device does not support ({name})"))
+            let text = |kind| kernel.metadata(kind)[index as usize].metadata_text();
+            let access = match text("kernel_arg_access_qual").as_str() {
+                "write_only" => ImageAccess::WriteOnly,
+                "read_write" => ImageAccess::ReadWrite,
+                _ => ImageAccess::ReadOnly,
+            };
+            let image = ImageType::new(text("kernel_arg_base_type").trim_end_matches("_t"), access);
+            match (ty.opaque_name().trim_start_matches("spirv.").to_lowercase().as_str(), image) {
+                ("sampler", _) => Ok(ArgumentKind::Sampler),
+                ("image", Some(ImageType { kind, access })) => {
+                    Ok(ArgumentKind::Image { kind, access })
+                }
+                (name, _) => {
+                    refuse(&format!("of a type that this device does not support ({name})"))
+                }
+            }
         }
         _ => match u16::try_from(module.layout().size(ty)) {
             Ok(bytes) => Ok(ArgumentKind::Value { bytes: bytes.into() }),
@@ -85,7 +104,8 @@ fn attributes(kernel: Value) -> String {
         }
         _ => None,
     };
-    sizes.chain(vector_hint).collect::<Vec<_>>().join(" ")
+    let sub_group = sub_group_size(kernel).map(|size| format!("intel_reqd_sub_group_size({size})"));
+    sizes.chain(vector_hint).chain(sub_group).collect::<Vec<_>>().join(" ")
 }
 
 fn type_name(ty: Type, signed: bool) -> String {

@@ -51,6 +51,7 @@ impl Library<'_> {
             ("async_work_group_copy", 4) | ("async_work_group_strided_copy", 5) => overload.copy(),
             ("wait_group_events", 2) => overload.wait(),
             ("prefetch", 2) => overload.body(|_| None),
+            (_, 1 | 2) if name.starts_with("intel_sub_group_block_") => overload.block(),
             (_, 1) if name.starts_with("convert_") => overload.convert(name, rounding),
             _ => overload.by_lane(name).or_else(|| overload.whole()),
         };
@@ -175,6 +176,29 @@ impl Overload<'_, '_> {
             }
             let (address, alignment) = self.vector_address(builder, name, lanes, self.arguments[1]);
             builder.store(data, address, alignment);
+            None
+        })
+    }
+
+    /// A sub-group's block read or write, in which the lanes' elements alternate.
+    fn block(&mut self) -> Option<()> {
+        let index_of_row = self.find("sub_group_block_index", "j")?;
+        self.body(|builder| {
+            let element = self.parameters[0].scalar_type(builder.context);
+            let alignment = element.bits() / 8;
+            let address = |row| {
+                let index = builder.call(index_of_row, &[builder.int(row)]);
+                builder.index(element, self.arguments[0], index)
+            };
+            let Some(&data) = self.arguments.get(1) else {
+                return Some(
+                    builder
+                        .gather(self.result, |row| builder.load(element, address(row), alignment)),
+                );
+            };
+            for row in 0..data.ty().lanes() {
+                builder.store(builder.lane(data, row), address(row), alignment);
+            }
             None
         })
     }

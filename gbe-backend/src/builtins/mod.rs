@@ -4,10 +4,12 @@
 //! overload that a program uses is given a body here, which calls them.
 
 mod generated;
+mod image;
 mod lower;
 mod mangling;
 mod printf;
 
+pub use image::{ImageFunction, ImageType, OnImage};
 pub use mangling::source_name;
 
 use crate::llvm::{Builder, Context, Module, Opcode, Type, Value};
@@ -34,6 +36,7 @@ static UNITS: &[Unit] = include!(concat!(env!("OUT_DIR"), "/units.rs"));
 /// Whether a function that has no body yet needs none from the program.
 pub fn is_provided(name: &str) -> bool {
     [LIBRARY_PREFIX, OPERATION_PREFIX, "llvm."].iter().any(|prefix| name.starts_with(prefix))
+        || ImageFunction::from_symbol(name).is_some()
 }
 
 pub struct Library<'a> {
@@ -54,7 +57,8 @@ impl<'a> Library<'a> {
             let name = function.name();
             if name == "printf" {
                 self.replace_printf(module, function);
-            } else if let Some(signature) = Signature::parse(&name) {
+            } else if let Some(signature) = Signature::parse(&name).filter(|_| !is_provided(&name))
+            {
                 self.define(module, function, &signature);
             }
         }
@@ -92,8 +96,9 @@ impl<'a> Library<'a> {
         }
         // The library's build cannot say these in OpenCL C.
         for operation in module.functions().filter(|function| function.is_declaration()) {
-            match operation.name().strip_prefix(OPERATION_PREFIX) {
-                Some("barrier") => operation.add_attribute("convergent"),
+            match operation.name().strip_prefix(OPERATION_PREFIX).and_then(|n| n.split('.').next())
+            {
+                Some("barrier" | "shuffle" | "reduce") => operation.add_attribute("convergent"),
                 Some(_) if operation.has_attribute("memory") => {
                     operation.add_attribute("speculatable")
                 }

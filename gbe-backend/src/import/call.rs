@@ -2,7 +2,7 @@
 
 use super::Importer;
 use super::emit::{Emitter, Parts, lane_type, one};
-use crate::builtins::{OPERATION_PREFIX, source_name};
+use crate::builtins::{ImageFunction, OPERATION_PREFIX, source_name};
 use crate::error::Result;
 use crate::llvm::Value;
 use gbe_codegen::ir::{Alu, AtomicOp, Cond, Input, Op, Operand, Space, Surface};
@@ -15,6 +15,8 @@ impl Importer<'_> {
             self.own_operation(call, &words)?
         } else if let Some(words) = words("llvm.") {
             self.intrinsic(call, &words)?
+        } else if let Some(function) = ImageFunction::from_symbol(&name) {
+            Some(self.image_call(call, function)?)
         } else {
             None
         };
@@ -53,6 +55,10 @@ impl Importer<'_> {
             "group_lock" => return self.group_lock(call).map(Some),
             "group_scratch" => return self.group_scratch(call).map(Some),
             "local_id" => Op::LocalId(axis),
+            "lane_id" => Op::LaneId,
+            "lane_count" => Op::LaneCount,
+            "shuffle" => Op::Shuffle,
+            "reduce" => Op::Reduce(Alu::from_name(words[1]).expect("an operation's name")),
             "group_id" => Op::GroupId(axis),
             "global_offset" => Op::Input(Input::GlobalOffset(axis)),
             "global_size" => Op::Input(Input::GlobalSize(axis)),

@@ -9,6 +9,7 @@ mod call;
 mod data;
 mod emit;
 mod float;
+mod image;
 mod integer;
 mod memory;
 mod origin;

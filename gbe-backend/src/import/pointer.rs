@@ -2,6 +2,7 @@
 
 use super::Importer;
 use super::emit::{Parts, one};
+use super::image::{image_argument, sampler_argument};
 use super::integer::condition;
 use super::memory::Place;
 use crate::error::{Error, Result};
@@ -88,6 +89,8 @@ impl Importer<'_> {
                         self.emit.op(Op::Input(Input::LocalOffset { index }), Type::I32, &[]);
                     self.tagged(parameter, LOCAL_TAG, offset)
                 }
+                (ArgumentKind::Image { .. }, None) => image_argument(index),
+                (ArgumentKind::Sampler, None) => sampler_argument(index),
                 _ => self.point_into(parameter, Surface::Argument(index), 0),
             };
             self.parts.insert(parameter, parts);

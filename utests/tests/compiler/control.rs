@@ -60,8 +60,17 @@ fn two_back_edges(values: &[u32], rounds: u32) -> Vec<(u32, u32)> {
 
 #[test]
 fn one_barrier_is_reached_over_two_back_edges() {
+    check_two_back_edges("");
+}
+
+#[test]
+fn two_back_edges_to_one_place_meet_before_the_barrier() {
+    check_two_back_edges("-DSAME_TARGET");
+}
+
+fn check_two_back_edges(defines: &str) {
     const ROUNDS: u32 = 12;
-    for_each_variant("barrier_back_edges.cl", "", |program, options| {
+    for_each_variant("barrier_back_edges.cl", defines, |program, options| {
         for group in [64, 43, 5] {
             let input = words(2 * group);
             let (values, odd_rounds) = (buffer(&input), buffer(&vec![0u32; input.len()]));

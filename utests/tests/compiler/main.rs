@@ -4,8 +4,10 @@ mod arguments;
 mod arithmetic;
 mod atomics;
 mod control;
+mod images;
 mod memory;
 mod quality;
+mod sub_groups;
 
 use utests::{Program, build, device, kernel_source, variants};
 

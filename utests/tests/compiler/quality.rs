@@ -65,6 +65,7 @@ fn uniform_values_take_scalar_registers() {
 fn software_masks_are_chosen_only_where_needed() {
     let masks = |file, kernel, options| compile(file, kernel, options).statistics.software_masks;
     assert!(masks("barrier_back_edges.cl", "two_back_edges", ""));
+    assert!(!masks("barrier_back_edges.cl", "two_back_edges", "-DSAME_TARGET"));
     assert!(!masks("reduce.cl", "reduce", ""));
     assert!(!masks("control.cl", "collatz", ""));
     assert!(masks("control.cl", "collatz", "-cruller-software-masks"));

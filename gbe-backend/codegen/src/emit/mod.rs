@@ -67,6 +67,11 @@ pub fn run(
     emitter.end_thread();
 
     let instructions = emitter.assembler.instructions();
+    if cfg!(debug_assertions) {
+        for instruction in instructions.iter().filter(|instruction| !instruction.opcode.is_branch()) {
+            assert_eq!(gen_isa::validate(family, instruction), [], "{instruction}");
+        }
+    }
     code.statistics.instructions = instructions.len() as u32;
     code.instructions = (emitter.assembler.finish(family.encoding, true))
         .map_err(|error| Error::Internal(error.to_string()))?;

@@ -311,7 +311,7 @@ pub enum ImageOp {
     /// This and `Fetch` go through the sampler, so the kernel must not write the image.
     Sample(Sampler),
     Fetch,
-    /// Goes through the data port, which sees the lane's own writes after a global fence.
+    /// A `Fetch` from an image that the kernel may write. It sees what precedes a global fence.
     Read,
     Write,
     /// Each takes lane 0's x, in bytes, and y. The values are all `i8`, all `i16` or all `i32`.

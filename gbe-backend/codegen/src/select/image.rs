@@ -46,31 +46,43 @@ impl Selector<'_> {
             ImageOp::Sample(sampler) => {
                 let sampler =
                     table_index(&mut self.code.samplers, sampler, "samplers", MAX_SAMPLERS)?;
-                self.sample(inst, SampleKind::SampleLevelZero, surface, sampler);
+                self.sample(inst, SampleKind::SampleLevelZero, surface, sampler, Ordering::Free);
             }
-            ImageOp::Fetch => self.sample(inst, SampleKind::LoadLevelZero, surface, 0),
-            ImageOp::Read => self.typed(inst, Direction::Read, surface),
-            ImageOp::Write => self.typed(inst, Direction::Write, surface),
+            ImageOp::Fetch => {
+                self.sample(inst, SampleKind::LoadLevelZero, surface, 0, Ordering::Free)
+            }
+            // Typed reads lack most formats before Gen11 (Mesa, `isl_format.c`).
+            ImageOp::Read => {
+                self.sample(inst, SampleKind::LoadLevelZero, surface, 0, ordering(Direction::Read))
+            }
+            ImageOp::Write => self.typed_write(inst, surface),
             ImageOp::ReadBlock(size) => self.media_block(inst, Direction::Read, surface, size)?,
             ImageOp::WriteBlock(size) => self.media_block(inst, Direction::Write, surface, size)?,
         }
         Ok(())
     }
 
-    fn sample(&mut self, inst: &ir::Inst, kind: SampleKind, surface: u8, sampler: u8) {
+    fn sample(
+        &mut self,
+        inst: &ir::Inst,
+        kind: SampleKind,
+        surface: u8,
+        sampler: u8,
+        ordering: Ordering,
+    ) {
         let simd = self.program.simd;
         let message =
             Message::Sample { kind, surface, sampler, lanes: simd as u8, returns_halves: false };
-        let kind = Kind::Send(describe(message, inst, simd), Ordering::Free);
-        self.send_in_parts(inst, &inst.results, simd, |_| kind);
+        let kind = Kind::Send(describe(message, inst, simd), ordering);
+        self.send_in_parts(inst, &inst.results, simd, kind);
     }
 
-    fn typed(&mut self, inst: &ir::Inst, direction: Direction, surface: u8) {
-        self.send_in_parts(inst, &inst.results, NARROWEST_MESSAGE, |first| {
-            let message =
-                Message::Typed { direction, surface, channels: 0xf, high_lanes: first > 0 };
-            Kind::Send(describe(message, inst, NARROWEST_MESSAGE), ordering(direction))
-        });
+    /// Without a header there is no pixel mask, so both halves use the low slots, as IGC's do.
+    fn typed_write(&mut self, inst: &ir::Inst, surface: u8) {
+        let direction = Direction::Write;
+        let message = Message::Typed { direction, surface, channels: 0xf, high_lanes: false };
+        let kind = Kind::Send(describe(message, inst, NARROWEST_MESSAGE), ordering(direction));
+        self.send_in_parts(inst, &[], NARROWEST_MESSAGE, kind);
     }
 
     /// A rectangle with a dword for each of 16 lanes is moved as two strips, of 8 lanes each.

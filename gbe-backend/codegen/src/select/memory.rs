@@ -151,17 +151,17 @@ impl Selector<'_> {
         };
         let descriptor = Descriptor::new(message, inst.args.len() > 1);
         let kind = Kind::Send(descriptor, Ordering::Writes(space.alias_class()));
-        self.send_in_parts(inst, &inst.results[..usize::from(returns)], width, |_| kind);
+        self.send_in_parts(inst, &inst.results[..usize::from(returns)], width, kind);
         Ok(())
     }
 
-    /// Sends `inst`'s arguments for `width` lanes at a time. `kind` is given each part's first lane.
+    /// Sends `inst`'s arguments for `width` lanes at a time.
     pub(super) fn send_in_parts(
         &mut self,
         inst: &ir::Inst,
         results: &[Value],
         width: u32,
-        kind: impl Fn(u32) -> Kind,
+        kind: Kind,
     ) {
         let args: Vec<Ref> = inst.args.iter().map(|&arg| self.component(arg, false)).collect();
         let whole = |value| gen_type(self.function.type_of(value).as_integer(), false);
@@ -184,7 +184,7 @@ impl Selector<'_> {
             let replies = places.first().map_or(dsts.clone(), |&start| vec![start]);
             self.push(Inst {
                 guard: guard.clone(),
-                ..Inst::new(kind(first), lanes, &replies, &srcs)
+                ..Inst::new(kind, lanes, &replies, &srcs)
             });
             for (place, component) in places.into_iter().zip(dsts.drain(..)) {
                 self.push(Inst::mov(lanes, component, place));

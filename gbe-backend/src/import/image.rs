@@ -1,0 +1,194 @@
+//! The image functions. An image's one part is its argument's index, and a sampler's is a constant
+//! too, because OpenCL C lets neither be chosen while the kernel runs.
+
+use super::Importer;
+use super::emit::{Parts, lane_type, one, part_types};
+use crate::builtins::{ImageFunction, ImageType, OnImage::*};
+use crate::error::Result;
+use crate::llvm::Value;
+use gbe_codegen::ir::{
+    Alu, Cond, Convert, ImageOp, Input, Inst, Op, Operand, Rectangle, Sampler, Type,
+};
+use gen_binary::{ImageAccess, ImageKind};
+
+/// Tells a sampler argument's index from a sampler's `CLK_` bits.
+const SAMPLER_ARGUMENT: u64 = 1 << 32;
+const ADDRESSING_AND_FILTER: u32 = 0x3e;
+const CLAMP_NEAREST: u32 = 0x14;
+const CLAMP_TO_EDGE_NEAREST: u32 = 0x12;
+
+pub fn image_argument(index: u16) -> Parts {
+    one(Operand::constant(Type::I64, index.into()))
+}
+
+pub fn sampler_argument(index: u16) -> Parts {
+    one(Operand::constant(Type::I64, SAMPLER_ARGUMENT | u64::from(index)))
+}
+
+fn float(value: f32) -> Operand {
+    Operand::constant(Type::F32, value.to_bits().into())
+}
+
+#[derive(Clone, Copy)]
+struct Image {
+    index: u16,
+    ty: ImageType,
+}
+
+impl Importer<'_> {
+    pub(super) fn image_call(&mut self, call: Value, function: ImageFunction) -> Result<Parts> {
+        let arguments: Vec<Value> = call.arguments().collect();
+        let (function, place, ty) = match function {
+            ImageFunction::MakeSampler => {
+                return Ok(one(Operand::constant(Type::I64, self.fixed(arguments[0])?)));
+            }
+            ImageFunction::On { function, place, ty } => (function, place, ty),
+        };
+        let index = self.fixed(arguments[place])? as u16;
+        let image = Image { index, ty };
+        match (function, &arguments[..]) {
+            (Size(axis), _) => Ok(one(self.query(call, Input::ImageSize { index, axis }))),
+            (ChannelType, _) => Ok(one(self.query(call, Input::ChannelType { index }))),
+            (ChannelOrder, _) => Ok(one(self.query(call, Input::ChannelOrder { index }))),
+            (Dimensions, _) => {
+                let sizes =
+                    [0, 1, 2].map(|axis| self.query(call, Input::ImageSize { index, axis }));
+                let padded = sizes.into_iter().chain([Operand::i32(0)]);
+                Ok(padded.take(call.ty().lanes() as usize).collect())
+            }
+            (Read, &[_, position]) => self.read_texel(call, image, None, position),
+            (Read, &[_, sampler, position]) => {
+                let sampler = match self.fixed(sampler)? {
+                    bits @ ..SAMPLER_ARGUMENT => Sampler::Constant(bits as u32),
+                    index => Sampler::Argument(index as u16),
+                };
+                self.read_texel(call, image, Some(sampler), position)
+            }
+            (Write, &[_, position, texel]) => {
+                let mut args = self.coordinates(image, position)?;
+                for channel in self.parts(texel)? {
+                    let is_half = self.emit.type_of(channel) == Type::F16;
+                    let ty = if is_half { Type::F32 } else { self.emit.type_of(channel) };
+                    args.push(self.emit.convert(Convert::FloatResize, channel, ty));
+                }
+                // A depth is a texel's first channel.
+                args.resize(image.ty.coordinate_count() + 4, float(0.0));
+                Ok(self.image_op(image, ImageOp::Write, &args, &[]))
+            }
+            (Block, &[_, position, ref data @ ..]) => {
+                let rows = data.first().unwrap_or(&call).ty().lanes() as u8;
+                self.block_transfer(call, image, position, Rectangle { width: None, rows }, data)
+            }
+            (MediaBlock, &[position, width, rows, ref data @ .., _]) => {
+                let bytes = u64::from(data.first().unwrap_or(&call).ty().bits() / 8);
+                let (width, rows) = (self.fixed(width)? * bytes, self.fixed(rows)?);
+                if !(4..=32).contains(&width) || width % 4 != 0 || !(1..=64).contains(&rows) {
+                    return self
+                        .unsupported(format_args!("a block of {rows} rows of {width} bytes"));
+                }
+                let size = Rectangle { width: Some(width as u8), rows: rows as u8 };
+                self.block_transfer(call, image, position, size, data)
+            }
+            _ => self.unsupported("mipmapped images"),
+        }
+    }
+
+    fn fixed(&mut self, value: Value) -> Result<u64> {
+        match self.scalar(value)?.bits() {
+            Some(bits) => Ok(bits),
+            None => self.unsupported("choosing an image, sampler or block size as the kernel runs"),
+        }
+    }
+
+    fn query(&mut self, call: Value, input: Input) -> Operand {
+        let value = self.emit.op(Op::Input(input), Type::I32, &[]);
+        self.emit.resize(value, lane_type(call.ty()), false)
+    }
+
+    fn coordinates(&mut self, image: Image, position: Value) -> Result<Parts> {
+        Ok(self.parts(position)?[..image.ty.coordinate_count()].into())
+    }
+
+    fn image_op(&mut self, image: Image, op: ImageOp, args: &[Operand], types: &[Type]) -> Parts {
+        let function = &mut self.emit.function;
+        let results: Vec<_> = types.iter().map(|&ty| function.add_value(ty)).collect();
+        function[self.emit.block].insts.push(Inst::new(Op::Image(image.index, op), args, &results));
+        results.into_iter().map(Operand::from).collect()
+    }
+
+    fn read_texel(
+        &mut self,
+        call: Value,
+        image: Image,
+        sampler: Option<Sampler>,
+        position: Value,
+    ) -> Result<Parts> {
+        let mut coordinates = self.coordinates(image, position)?;
+        let wanted = lane_type(call.ty());
+        let is_read_only = image.ty.access == ImageAccess::ReadOnly;
+        // Sampling flushes subnormals and fetching does not, yet the two must agree.
+        let can_sample = is_read_only && image.ty.kind != ImageKind::Image1dBuffer;
+        let plain = (wanted.is_float() && can_sample).then_some(CLAMP_TO_EDGE_NEAREST);
+        let op = match sampler.or(plain.map(Sampler::Constant)) {
+            Some(sampler) => {
+                let spatial = coordinates.len() - usize::from(image.ty.is_array());
+                for (axis, coordinate) in coordinates.iter_mut().enumerate() {
+                    if self.emit.type_of(*coordinate) != Type::F32 {
+                        *coordinate =
+                            self.emit.op(Convert::SignedToFloat, Type::F32, &[*coordinate]);
+                    } else if axis < spatial {
+                        *coordinate = self.snap_outside(sampler, *coordinate);
+                    }
+                }
+                ImageOp::Sample(sampler)
+            }
+            None if is_read_only => ImageOp::Fetch,
+            None => ImageOp::Read,
+        };
+        let ty = if wanted.is_float() { Type::F32 } else { Type::I32 };
+        let texel = self.image_op(image, op, &coordinates, &[ty; 4]);
+        let channels = texel.into_iter().take(call.ty().lanes() as usize);
+        Ok(channels
+            .map(|channel| self.emit.convert(Convert::FloatResize, channel, wanted))
+            .collect())
+    }
+
+    /// The sampler rounds a tiny negative coordinate to 0, where the nearest texel is the border.
+    /// Intel's driver moves it to -1 too (`getSnapWaValue`).
+    fn snap_outside(&mut self, sampler: Sampler, coordinate: Operand) -> Operand {
+        let limit = match sampler {
+            Sampler::Constant(bits) if bits & ADDRESSING_AND_FILTER == CLAMP_NEAREST => float(0.0),
+            Sampler::Constant(_) => return coordinate,
+            Sampler::Argument(index) => {
+                let input = Op::Input(Input::Argument { index, offset: 0 });
+                let bits = self.emit.op(input, Type::I32, &[]);
+                let mode = self.emit.with_constant(Alu::And, bits, ADDRESSING_AND_FILTER);
+                let snaps = self.emit.compare_with(Cond::Eq, mode, CLAMP_NEAREST.into());
+                self.emit.select(snaps, float(0.0), float(f32::NEG_INFINITY))
+            }
+        };
+        let is_outside = self.emit.compare(Cond::FLt, coordinate, limit);
+        self.emit.select(is_outside, float(-1.0), coordinate)
+    }
+
+    fn block_transfer(
+        &mut self,
+        call: Value,
+        image: Image,
+        position: Value,
+        size: Rectangle,
+        data: &[Value],
+    ) -> Result<Parts> {
+        let mut args = self.parts(position)?;
+        let Some(&data) = data.first() else {
+            return Ok(self.image_op(
+                image,
+                ImageOp::ReadBlock(size),
+                &args,
+                &part_types(call.ty()),
+            ));
+        };
+        args.extend(self.parts(data)?);
+        Ok(self.image_op(image, ImageOp::WriteBlock(size), &args, &[]))
+    }
+}

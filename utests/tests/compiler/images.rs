@@ -1,0 +1,174 @@
+//! The image functions.
+
+use crate::words;
+use opencl_sys::*;
+use std::ptr::{null, null_mut};
+use utests::*;
+
+/// Four bytes for each texel. The third size is the depth or the array's.
+struct Image {
+    handle: cl_mem,
+    region: [usize; 3],
+}
+
+impl Image {
+    fn new(
+        kind: cl_mem_object_type,
+        channel: cl_channel_type,
+        size: [usize; 3],
+        texels: &[u32],
+    ) -> Image {
+        let format =
+            cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: channel };
+        let description = cl_image_desc {
+            image_type: kind,
+            image_width: size[0],
+            image_height: size[1],
+            image_depth: size[2],
+            image_array_size: size[2],
+            image_row_pitch: 0,
+            image_slice_pitch: 0,
+            num_mip_levels: 0,
+            num_samples: 0,
+            buffer: null_mut(),
+        };
+        assert_eq!(texels.len(), size.iter().product());
+        let (data, mut status) = (texels.as_ptr().cast_mut().cast(), 0);
+        // SAFETY: the texels fill the image, and are only read.
+        let handle = unsafe {
+            clCreateImage(
+                device().context(),
+                CL_MEM_COPY_HOST_PTR,
+                &format,
+                &description,
+                data,
+                &mut status,
+            )
+        };
+        assert_eq!(status, CL_SUCCESS);
+        let is_lines = kind == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+        Image { handle, region: if is_lines { [size[0], size[2], 1] } else { size } }
+    }
+
+    fn texels(&self) -> Vec<u32> {
+        let mut texels = vec![0; self.region.iter().product()];
+        let (queue, origin, data) = (device().queue(), [0; 3], texels.as_mut_ptr().cast());
+        let (origin, region) = (origin.as_ptr(), self.region.as_ptr());
+        // SAFETY: the read blocks, and the vector holds the region.
+        let status = unsafe {
+            clEnqueueReadImage(
+                queue,
+                self.handle,
+                CL_TRUE,
+                origin,
+                region,
+                0,
+                0,
+                data,
+                0,
+                null(),
+                null_mut(),
+            )
+        };
+        assert_eq!(status, CL_SUCCESS);
+        texels
+    }
+}
+
+impl Argument for Image {
+    fn encode(&self) -> (usize, Option<Vec<u8>>) {
+        (self.handle as usize).encode()
+    }
+}
+
+fn plane(channel: cl_channel_type, width: usize, texels: &[u32]) -> Image {
+    Image::new(CL_MEM_OBJECT_IMAGE2D, channel, [width, texels.len() / width, 1], texels)
+}
+
+fn program(image: &str, at: &str, options: &str) -> Program {
+    let options = format!("-cl-std=CL3.0 -DIMAGE={image}_t -DAT(x,y,z)={at} {options}");
+    build(&kernel_source("images.cl"), &options)
+}
+
+fn plane_program(options: &str) -> Program {
+    program("image2d", "(int2)(x,y)", options)
+}
+
+#[test]
+fn every_kind_of_image_is_read_and_written() {
+    for (name, kind, at, size) in [
+        ("image1d", CL_MEM_OBJECT_IMAGE1D, "(x)", [37, 1, 1]),
+        ("image1d_array", CL_MEM_OBJECT_IMAGE1D_ARRAY, "(int2)(x,z)", [37, 1, 3]),
+        ("image2d", CL_MEM_OBJECT_IMAGE2D, "(int2)(x,y)", [37, 35, 1]),
+        ("image2d_array", CL_MEM_OBJECT_IMAGE2D_ARRAY, "(int4)(x,y,z,0)", [37, 5, 3]),
+        ("image3d", CL_MEM_OBJECT_IMAGE3D, "(int4)(x,y,z,0)", [37, 5, 3]),
+    ] {
+        let texels = words(size.iter().product());
+        let rows = texels.chunks(size[0]).flat_map(|row| row.iter().rev());
+        let expected: Vec<u32> = rows.map(|texel| texel.swap_bytes()).collect();
+        for options in variants() {
+            let [from, to] = [(); 2].map(|()| Image::new(kind, CL_UNSIGNED_INT8, size, &texels));
+            run(&program(name, at, options), "mirror", &[&from, &to], &size, &[]);
+            assert_same(&to.texels(), &expected, format!("{name} {options}"));
+        }
+    }
+}
+
+#[test]
+fn samplers_filter_and_clamp() {
+    let image = plane(CL_UNORM_INT8, 4, &[255, 0, 102, 204]);
+    let places = [-1e-9f32, 0.5, 1.0, 2.75, 4.0];
+    let at_border = [0.0, 1.0, 0.0, 0.4, 0.0];
+    for (addressing, filter, expected) in [
+        (CL_ADDRESS_CLAMP, CL_FILTER_NEAREST, at_border),
+        (CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_LINEAR, [1.0, 1.0, 0.5, 0.5, 0.8]),
+    ] {
+        // SAFETY: the context is alive.
+        let sampler = unsafe {
+            clCreateSampler(device().context(), CL_FALSE, addressing, filter, null_mut())
+        };
+        let out = buffer(&[[0f32; 2]; 5]);
+        run(
+            &plane_program(""),
+            "filter",
+            &[&image, &(sampler as usize), &buffer(&places), &out],
+            &[5],
+            &[],
+        );
+        for (actual, expected) in read(&out).iter().zip(expected.iter().zip(at_border)) {
+            let is_close =
+                (actual[0] - expected.0).abs() < 0.005 && (actual[1] - expected.1).abs() < 1e-6;
+            assert!(is_close, "{actual:?} for {expected:?}");
+        }
+    }
+}
+
+#[test]
+fn images_describe_themselves() {
+    let volume = Image::new(CL_MEM_OBJECT_IMAGE3D, CL_UNORM_INT8, [5, 4, 3], &[0; 60]);
+    let lines = Image::new(CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_UNSIGNED_INT8, [2, 1, 7], &[0; 14]);
+    let out = buffer(&[-1i32; 7]);
+    run(&plane_program(""), "describe", &[&volume, &lines, &out], &[1], &[]);
+    assert_eq!(read(&out), [5, 4, 3, 0, 7, 1, 1]);
+}
+
+#[test]
+fn a_fence_shows_a_kernel_its_own_writes() {
+    let texels: Vec<u32> = words(20 * 6).iter().map(|texel| texel & 0x7f7f_7f7f).collect();
+    let image = plane(CL_UNORM_INT8, 20, &texels);
+    run(&plane_program(""), "brighten_twice", &[&image], &[20, 6], &[]);
+    let expected: Vec<u32> = texels.iter().map(|texel| texel + 0x0606_0606).collect();
+    assert_same(&image.texels(), &expected, "texels");
+}
+
+#[test]
+fn sub_groups_move_rectangles() {
+    let texels = words(20 * 4);
+    let (from, to) = (plane(CL_UNSIGNED_INT8, 20, &texels), plane(CL_UNSIGNED_INT8, 16, &[0; 32]));
+    let out = buffer(&[[0u8; 2]; 16]);
+    run(&plane_program(""), "blocks", &[&from, &to, &out], &[16], &[16]);
+    assert_same(&to.texels(), &[&texels[21..37], &texels[41..57]].concat(), "block");
+    let byte = |index: usize| texels[index / 8 * 20 + 2 + index % 8 / 4].to_le_bytes()[index % 4];
+    let expected: Vec<_> = (0..16).map(|lane| [byte(lane), byte(16 + lane)]).collect();
+    assert_same(&read(&out), &expected, "media block");
+}
