@@ -1,6 +1,6 @@
 //! Writes the body of each overload. One that cannot be written stays undefined.
 
-use super::mangling::{Parameter, Signature};
+use super::mangling::{Parameter, Signature, library_form};
 use super::{Library, call_by_lane, call_resizing};
 use crate::llvm::{AddressSpace, Builder, IntPredicate, Module, Opcode, Type, Value};
 
@@ -84,9 +84,9 @@ impl Overload<'_, '_> {
         if is_vector && mixes_lanes {
             return None;
         }
-        let own: String = self.parameters.iter().map(Parameter::library_form).collect();
-        let widened: String =
-            self.parameters.iter().map(|p| p.half_as_float().library_form()).collect();
+        let own = library_form(self.parameters.iter().copied());
+        let widened =
+            library_form(self.parameters.iter().map(|parameter| parameter.half_as_float()));
         let prefixes =
             [(is_vector, "vector_"), (self.library.settings.relaxed_math, "relaxed_"), (true, "")];
         let callee = [own, widened].iter().find_map(|scalars| {

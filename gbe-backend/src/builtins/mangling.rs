@@ -12,11 +12,6 @@ pub struct Parameter<'a> {
 }
 
 impl Parameter<'_> {
-    /// One lane, mangled as the library takes it: pointers are generic and unqualified.
-    pub fn library_form(&self) -> String {
-        format!("{}{}", if self.is_pointer { "PU3AS4" } else { "" }, self.scalar)
-    }
-
     pub fn half_as_float(self) -> Self {
         if self.scalar == "Dh" && !self.is_pointer {
             Parameter { scalar: "f", ..self }
@@ -36,6 +31,23 @@ impl Parameter<'_> {
             _ => context.integer(64),
         }
     }
+}
+
+/// One lane of each, mangled as the library takes them: pointers are generic and unqualified.
+pub fn library_form<'a>(parameters: impl Iterator<Item = Parameter<'a>>) -> String {
+    let mut pointees = Vec::new();
+    let mangle = |Parameter { scalar, is_pointer, .. }| {
+        match pointees.iter().position(|&pointee| pointee == scalar) {
+            _ if !is_pointer => scalar.to_owned(),
+            // Each pointer numbers two types: its qualified pointee, and itself.
+            Some(earlier) => format!("S{}_", 2 * earlier),
+            None => {
+                pointees.push(scalar);
+                format!("PU3AS4{scalar}")
+            }
+        }
+    };
+    parameters.map(mangle).collect()
 }
 
 pub struct Signature<'a> {
