@@ -4,12 +4,12 @@ use drm_intel::{Buffer, Device};
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
-/// A range of a GPU buffer or of the application's memory. Every access is checked against it.
-#[derive(Clone, Debug)]
+/// A range of a GPU buffer, or of the process's memory. Every access is checked against it.
+#[derive(Clone)]
 pub struct Span {
     start: *mut u8,
     len: usize,
-    _owner: Option<Arc<Buffer>>,
+    _owner: Option<Arc<dyn Send + Sync>>,
 }
 
 // SAFETY: the memory belongs to no thread, and OpenCL's events order the accesses to it.
@@ -20,6 +20,10 @@ unsafe impl Sync for Span {}
 impl Span {
     pub fn of(buffer: &Arc<Buffer>) -> Span {
         Span { start: buffer.as_ptr(), len: buffer.size() as usize, _owner: Some(buffer.clone()) }
+    }
+
+    pub fn owned(mut bytes: Vec<u8>) -> Span {
+        Span { start: bytes.as_mut_ptr(), len: bytes.len(), _owner: Some(Arc::new(bytes)) }
     }
 
     /// # Safety

@@ -1,6 +1,6 @@
 //! One batch's memory: its commands and the state that they point at, in a single buffer.
 
-use crate::{Buffer, Device, PAGE_BYTES, Placement, Result};
+use crate::{Buffer, Device, MAX_SAMPLERS, PAGE_BYTES, Placement, Result, Sampler, state};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -16,8 +16,11 @@ const STATE_ALIGNMENT: usize = 64;
 
 /// The most commands that surround a walker: state changes, timestamps and the batch's end.
 const COMMAND_BYTES_PER_WALKER: usize = 512;
-/// The most local ids of a group: 32 threads of three registers.
-const ID_BYTES_PER_WALKER: usize = 3 << 10;
+const SAMPLER_BYTES: usize = 16;
+/// Local ids for 32 threads in three registers, samplers, and then the border colour, the
+/// descriptor and the payload's padding.
+const OTHER_STATE_PER_WALKER: usize =
+    32 * 3 * 32 + MAX_SAMPLERS * SAMPLER_BYTES + 3 * STATE_ALIGNMENT;
 
 /// The offset of the word that the batch's last command sets.
 pub const MARK: usize = COMMAND_BYTES;
@@ -46,7 +49,7 @@ impl Batch {
 
     /// Whether `walkers` launches fit between two timestamps.
     pub fn has_room(&self, walkers: usize, bindings: usize, cross_thread_bytes: usize) -> bool {
-        let state = (bindings + 2) * STATE_ALIGNMENT + cross_thread_bytes + ID_BYTES_PER_WALKER;
+        let state = bindings * STATE_ALIGNMENT + cross_thread_bytes + OTHER_STATE_PER_WALKER;
         self.commands.len() >= (walkers + 1) * COMMAND_BYTES_PER_WALKER
             && self.results.len() >= 16
             && self.tables.len() >= walkers * (4 * bindings).next_multiple_of(STATE_ALIGNMENT)
@@ -86,6 +89,19 @@ impl Batch {
     pub fn push_state<const N: usize>(&mut self, dwords: [u32; N]) -> u32 {
         let (offset, room) = self.state(4 * N);
         write_dwords(room, dwords);
+        offset
+    }
+
+    /// Returns the table's offset from the state's base.
+    pub fn push_sampler_table(&mut self, samplers: &[Sampler]) -> u32 {
+        if samplers.is_empty() {
+            return 0;
+        }
+        let border_color = self.push_state(state::BORDER_COLOR);
+        let (offset, table) = self.state(samplers.len() * SAMPLER_BYTES);
+        for (entry, sampler) in table.chunks_mut(SAMPLER_BYTES).zip(samplers) {
+            write_dwords(entry, state::sampler(sampler, border_color));
+        }
         offset
     }
 

@@ -44,10 +44,11 @@ bitflags::bitflags! {
         const FLUSH_ALL =
             Self::DRAIN.bits() | Self::FLUSH_DEPTH.bits() | Self::FLUSH_RENDER_TARGET.bits();
         /// Texture invalidation needs a stall beside it.
-        const INVALIDATE_ALL = Self::STALL.bits()
-            | Self::INVALIDATE_STATE.bits()
+        const INVALIDATE_DATA = Self::STALL.bits()
             | Self::INVALIDATE_CONSTANTS.bits()
-            | Self::INVALIDATE_TEXTURES.bits()
+            | Self::INVALIDATE_TEXTURES.bits();
+        const INVALIDATE_ALL = Self::INVALIDATE_DATA.bits()
+            | Self::INVALIDATE_STATE.bits()
             | Self::INVALIDATE_INSTRUCTIONS.bits();
     }
 }

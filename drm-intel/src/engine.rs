@@ -127,7 +127,7 @@ impl Engine {
         let batch = self.open()?;
         // An invalidation takes effect before the same command's stall, so it goes separately.
         batch.emit(PipeControl::DRAIN.encode());
-        batch.emit(PipeControl::INVALIDATE_CONSTANTS.encode());
+        batch.emit(PipeControl::INVALIDATE_DATA.encode());
         self.epoch += 1;
         Ok(())
     }
@@ -151,10 +151,9 @@ impl Engine {
         self.batch_has_walkers = true;
 
         let batch = self.open()?;
-        let surfaces = launch.bindings.iter();
-        let table =
-            batch.push_binding_table(surfaces.map(|at| state::raw_surface(at.address, at.bytes)));
-        let descriptor = batch.push_state(state::interface_descriptor(launch, table));
+        let bindings = batch.push_binding_table(launch.bindings.iter().map(state::surface));
+        let samplers = batch.push_sampler_table(launch.samplers);
+        let descriptor = batch.push_state(state::interface_descriptor(launch, bindings, samplers));
         let (payload_offset, payload) = batch.state(launch.payload_bytes());
         launch.write_payload(payload);
         let walker = Walker {

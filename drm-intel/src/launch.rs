@@ -1,6 +1,6 @@
 //! What one walker needs, and the payload that its threads start with.
 
-use crate::Buffer;
+use crate::{Buffer, Image, Sampler};
 use std::sync::Arc;
 
 /// The alignment of a kernel's first instruction.
@@ -9,14 +9,29 @@ pub const KERNEL_ALIGNMENT: usize = 64;
 pub const KERNEL_PADDING: usize = 512;
 /// Higher binding-table indices have special meanings.
 pub const MAX_BINDINGS: usize = 240;
+/// A message descriptor has four bits for the index.
+pub const MAX_SAMPLERS: usize = 16;
 
 const REGISTER_BYTES: u32 = 32;
 
-/// An entry of the binding table: a range of GPU addresses, below 4 GiB in size and possibly empty.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Binding {
-    pub address: u64,
-    pub bytes: u64,
+/// An entry of the binding table.
+#[derive(Clone, Copy, Debug)]
+pub enum Binding {
+    /// A range of GPU addresses, below 4 GiB in size and possibly empty.
+    Bytes {
+        address: u64,
+        len: u64,
+    },
+    Image(Image),
+}
+
+impl Binding {
+    pub const NULL: Binding = Binding::Bytes { address: 0, len: 0 };
+
+    pub fn address(&self) -> u64 {
+        let (Binding::Bytes { address, .. } | Binding::Image(Image { address, .. })) = *self;
+        address
+    }
 }
 
 /// A box of equally sized work-groups.
@@ -30,6 +45,7 @@ pub struct Launch<'a> {
     /// Whole registers.
     pub cross_thread: &'a [u8],
     pub bindings: &'a [Binding],
+    pub samplers: &'a [Sampler],
     pub local_bytes: u32,
     pub uses_barrier: bool,
     pub group_size: [u32; 3],

@@ -12,6 +12,7 @@ mod device;
 mod discovery;
 mod engine;
 mod file;
+mod image;
 mod launch;
 mod state;
 pub mod uapi;
@@ -20,7 +21,8 @@ pub use buffer::{Buffer, Placement};
 pub use device::Device;
 pub use discovery::{Adapter, Node, Refusal, discover};
 pub use engine::{Engine, Submission, Timestamp};
-pub use launch::{Binding, KERNEL_ALIGNMENT, KERNEL_PADDING, Launch, MAX_BINDINGS};
+pub use image::{Channels, Encoding, Format, Image, Layout, Sampler, Shape, Wrap};
+pub use launch::{Binding, KERNEL_ALIGNMENT, KERNEL_PADDING, Launch, MAX_BINDINGS, MAX_SAMPLERS};
 
 use std::io;
 

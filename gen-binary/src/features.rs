@@ -34,6 +34,7 @@ impl Feature {
 
 const EXTENSIONS: &[Feature] = &[
     api("cl_khr_icd"),
+    language("cl_khr_image2d_from_buffer"),
     language("cl_khr_byte_addressable_store"),
     language("cl_khr_global_int32_base_atomics"),
     language("cl_khr_global_int32_extended_atomics"),

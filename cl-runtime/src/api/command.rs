@@ -73,6 +73,12 @@ impl Enqueue {
         self.check_context(&memory.context).map(|()| memory)
     }
 
+    pub unsafe fn buffer(&self, handle: cl_mem) -> Result<Ref<Memory>> {
+        // SAFETY: the contract.
+        let memory = unsafe { self.memory(handle) }?;
+        memory.check_is_buffer().map(|()| memory)
+    }
+
     /// Enqueues a marker or a barrier.
     pub fn order(self, role: Role) -> Result {
         let kind = if role == Role::Barrier { CL_COMMAND_BARRIER } else { CL_COMMAND_MARKER };

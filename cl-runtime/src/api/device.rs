@@ -3,7 +3,8 @@
 use super::handle::object;
 use super::info::{Info, info_entry};
 use super::platform::{self, feature_names, feature_versions, list_one, or_default};
-use super::{put, status};
+use super::{put, status, sub_group};
+use crate::core::image;
 use crate::core::object::Ref;
 use crate::core::platform::{BUFFER_ALIGNMENT, CACHE_LINE_BYTES, Device, MAX_GROUP_SIZE, Platform};
 use crate::core::queue::Queue;
@@ -68,7 +69,8 @@ pub unsafe extern "C" fn get_host_timer(device: cl_device_id, time: *mut cl_ulon
 info_entry!(get_info, info);
 
 fn info(device: &Ref<Device>, name: cl_device_info) -> Result<Info> {
-    let answers = [identity, execution, memory, arithmetic, language];
+    let answers =
+        [identity, execution, memory, images, arithmetic, language, sub_group::device_info];
     answers
         .iter()
         .find_map(|answer| answer(device, name))
@@ -153,6 +155,33 @@ fn memory(device: &Device, name: cl_device_info) -> Option<Info> {
     })
 }
 
+fn images(device: &Device, name: cl_device_info) -> Option<Info> {
+    const WRITTEN_IMAGES: u32 = 64;
+    Some(match name {
+        CL_DEVICE_IMAGE_SUPPORT => Info::bool(true),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS => Info::uint(128),
+        CL_DEVICE_MAX_WRITE_IMAGE_ARGS => Info::uint(WRITTEN_IMAGES),
+        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
+            Info::uint(if device.offers("__opencl_c_read_write_images") {
+                WRITTEN_IMAGES
+            } else {
+                0
+            })
+        }
+        CL_DEVICE_MAX_SAMPLERS => Info::uint(drm_intel::MAX_SAMPLERS as u32),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => Info::size(image::MAX_SIDE),
+        CL_DEVICE_IMAGE3D_MAX_WIDTH
+        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
+        | CL_DEVICE_IMAGE3D_MAX_DEPTH
+        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => Info::size(image::MAX_SLICES),
+        CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => Info::size(device.max_buffer_pixels()),
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
+            Info::uint(image::BUFFER_IMAGE_ALIGNMENT as u32)
+        }
+        _ => return None,
+    })
+}
+
 fn arithmetic(device: &Device, name: cl_device_info) -> Option<Info> {
     const BASIC: cl_device_fp_config = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
     const FULL: cl_device_fp_config =
@@ -223,37 +252,19 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
 /// The answers that say that an optional feature is not there.
 fn absent(name: cl_device_info) -> Option<Info> {
     Some(match name {
-        CL_DEVICE_ERROR_CORRECTION_SUPPORT
-        | CL_DEVICE_IMAGE_SUPPORT
-        | CL_DEVICE_PIPE_SUPPORT
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::bool(false),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS
-        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS
-        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
-        | CL_DEVICE_MAX_PIPE_ARGS
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT | CL_DEVICE_PIPE_SUPPORT => Info::bool(false),
+        CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
         | CL_DEVICE_PIPE_MAX_PACKET_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | CL_DEVICE_MAX_NUM_SUB_GROUPS
         | CL_DEVICE_PARTITION_MAX_SUB_DEVICES
         | CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => Info::uint(0),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH
-        | CL_DEVICE_IMAGE2D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_WIDTH
-        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_DEPTH
-        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
-        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
-        | CL_DEVICE_PARENT_DEVICE
-        | CL_DEVICE_PARTITION_PROPERTIES => Info::size(0),
+        CL_DEVICE_PARENT_DEVICE | CL_DEVICE_PARTITION_PROPERTIES => Info::size(0),
         CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Info::ulong(0),

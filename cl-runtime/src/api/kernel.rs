@@ -1,15 +1,17 @@
 //! Kernel objects and their arguments.
 
-use super::handle::{object, publish, reference_count};
+use super::handle::{Handle, object, publish, reference_count};
 use super::info::{Info, Reply, info_entry};
+use super::sub_group::REQUIRED_SIZE_EXTENSION;
 use super::{bytes, create, put, status, string};
 use crate::core::kernel::{Kernel, Value, local_bytes};
 use crate::core::memory::Memory;
 use crate::core::object::Ref;
 use crate::core::platform::{Device, MAX_GROUP_SIZE};
 use crate::core::program::Program;
+use crate::core::sampler::Sampler;
 use crate::core::{Result, ensure};
-use gen_binary::ArgumentKind;
+use gen_binary::{ArgumentKind, ImageAccess};
 use libc::{c_char, c_void};
 use opencl_sys::*;
 use smallvec::SmallVec;
@@ -58,6 +60,28 @@ pub unsafe extern "C" fn clone(kernel: cl_kernel, error: *mut cl_int) -> cl_kern
     unsafe { create(error, || object::<Kernel>(kernel)?.duplicate().map(publish)) }
 }
 
+unsafe fn handle_argument(size: usize, value: *const c_void) -> Result<Option<Handle>> {
+    ensure(size == size_of::<Handle>(), CL_INVALID_ARG_SIZE)?;
+    // SAFETY: the contract.
+    Ok((!value.is_null()).then(|| unsafe { value.cast::<Handle>().read_unaligned() }))
+}
+
+fn memory_argument(kernel: &Kernel, kind: ArgumentKind, memory: &Ref<Memory>) -> Result<Value> {
+    ensure(Arc::ptr_eq(&memory.context, &kernel.program.context), CL_INVALID_MEM_OBJECT)?;
+    if let ArgumentKind::Image { kind, access } = kind {
+        let image = memory.image()?;
+        let allowed = match access {
+            ImageAccess::ReadOnly => memory.flags & CL_MEM_WRITE_ONLY == 0,
+            ImageAccess::WriteOnly => memory.flags & CL_MEM_READ_ONLY == 0,
+            ImageAccess::ReadWrite => image.format.for_read_write().is_some(),
+        };
+        ensure(image.kind == kind && allowed, CL_INVALID_ARG_VALUE)?;
+    } else {
+        memory.check_is_buffer()?;
+    }
+    Ok(Value::Memory(Arc::downgrade(memory)))
+}
+
 pub unsafe extern "C" fn set_argument(
     kernel: cl_kernel,
     index: cl_uint,
@@ -78,19 +102,20 @@ pub unsafe extern "C" fn set_argument(
                 ensure(size != 0, CL_INVALID_ARG_SIZE)?;
                 Value::LocalBytes(size)
             }
-            ArgumentKind::Image { .. } | ArgumentKind::Sampler => return Err(CL_INVALID_ARG_VALUE),
-            ArgumentKind::Global | ArgumentKind::Constant => {
-                ensure(size == size_of::<cl_mem>(), CL_INVALID_ARG_SIZE)?;
-                let handle = (!value.is_null()).then(|| value.cast::<cl_mem>().read_unaligned());
-                let memory = handle.filter(|handle| !handle.is_null());
-                let memory = memory.map(|handle| object::<Memory>(handle)).transpose()?;
-                let context = &kernel.program.context;
-                ensure(
-                    memory.iter().all(|at| Arc::ptr_eq(&at.context, context)),
-                    CL_INVALID_MEM_OBJECT,
-                )?;
-                memory.map_or(Value::Null, |memory| Value::Memory(Arc::downgrade(&memory)))
+            ArgumentKind::Sampler => {
+                let sampler =
+                    object::<Sampler>(handle_argument(size, value)?.ok_or(CL_INVALID_ARG_VALUE)?)?;
+                ensure(Arc::ptr_eq(&sampler.context, &kernel.program.context), CL_INVALID_SAMPLER)?;
+                Value::Bytes(SmallVec::from_slice(&sampler.bits().to_le_bytes()))
             }
+            kind @ ArgumentKind::Image { .. } => {
+                let handle = handle_argument(size, value)?.ok_or(CL_INVALID_ARG_VALUE)?;
+                memory_argument(&kernel, kind, &object(handle)?)?
+            }
+            kind => match handle_argument(size, value)?.filter(|handle| !handle.is_null()) {
+                Some(handle) => memory_argument(&kernel, kind, &object(handle)?)?,
+                None => Value::Null,
+            },
         };
         kernel.set(index as usize, value);
         Ok(())
@@ -141,7 +166,18 @@ fn argument_info(argument: &gen_binary::Argument, name: cl_kernel_arg_info) -> R
                 .split(' ')
                 .fold(0, |bits, word| bits | u64::from(qualifier(word))),
         ),
-        CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::uint(CL_KERNEL_ARG_ACCESS_NONE),
+        CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::uint(match argument.kind {
+            ArgumentKind::Image { access: ImageAccess::ReadOnly, .. } => {
+                CL_KERNEL_ARG_ACCESS_READ_ONLY
+            }
+            ArgumentKind::Image { access: ImageAccess::WriteOnly, .. } => {
+                CL_KERNEL_ARG_ACCESS_WRITE_ONLY
+            }
+            ArgumentKind::Image { access: ImageAccess::ReadWrite, .. } => {
+                CL_KERNEL_ARG_ACCESS_READ_WRITE
+            }
+            _ => CL_KERNEL_ARG_ACCESS_NONE,
+        }),
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::uint(match argument.kind {
             ArgumentKind::Value { .. } | ArgumentKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
             ArgumentKind::Global | ArgumentKind::Image { .. } => CL_KERNEL_ARG_ADDRESS_GLOBAL,
@@ -181,6 +217,11 @@ fn group_info(kernel: &Ref<Kernel>, name: cl_kernel_work_group_info) -> Result<I
             &signature.required_group_size.unwrap_or_default().map(|size| size as usize),
         ),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::size(code.simd as usize),
+        CL_KERNEL_SPILL_MEM_SIZE_INTEL
+            if kernel.program.context.device.offers(REQUIRED_SIZE_EXTENSION) =>
+        {
+            Info::ulong(code.scratch_bytes_per_thread.into())
+        }
         CL_KERNEL_LOCAL_MEM_SIZE => Info::ulong(local_bytes(signature, &kernel.values())),
         CL_KERNEL_PRIVATE_MEM_SIZE => Info::ulong(
             u64::from(code.private_bytes_per_lane)

@@ -3,7 +3,8 @@
 use super::command::Enqueue;
 use super::memory::{check_host_may_read, check_host_may_write};
 use super::{array, create, status};
-use crate::core::memory::{Mapping, Memory};
+use crate::core::mapping::Mapping;
+use crate::core::memory::Memory;
 use crate::core::object::{Job, Ref};
 use crate::core::scheduler::Work;
 use crate::core::{Result, ensure};
@@ -33,6 +34,30 @@ fn submit(
     }
 }
 
+pub fn check_access(memory: &Memory, flags: cl_map_flags) -> Result {
+    check_map_flags(flags)?;
+    if flags & CL_MAP_READ != 0 {
+        check_host_may_read(memory)?;
+    }
+    if flags & !CL_MAP_READ != 0 {
+        check_host_may_write(memory)?;
+    }
+    Ok(())
+}
+
+/// Enqueues a mapping, and returns its address.
+pub fn begin(
+    command: Enqueue,
+    kind: cl_command_type,
+    memory: &Ref<Memory>,
+    mut mapping: Mapping,
+) -> Result<*mut c_void> {
+    submit(command, kind, memory, mapping.on_map.take())?;
+    let address = mapping.address;
+    memory.add_mapping(mapping);
+    Ok(address as *mut c_void)
+}
+
 pub unsafe extern "C" fn map(
     queue: cl_command_queue,
     memory: cl_mem,
@@ -49,19 +74,15 @@ pub unsafe extern "C" fn map(
     unsafe {
         create(error, || {
             let command = Enqueue::new(queue, waits, wait_list, event)?.blocking(blocking);
-            let memory = command.memory(memory)?;
-            check_map_flags(flags)?;
+            let memory = command.buffer(memory)?;
             ensure(len != 0 && memory.contains(offset, len), CL_INVALID_VALUE)?;
-            if flags & CL_MAP_READ != 0 {
-                check_host_may_read(&memory)?;
-            }
-            if flags & !CL_MAP_READ != 0 {
-                check_host_may_write(&memory)?;
-            }
-            let mapping = Mapping { offset, len, flags };
-            submit(command, CL_COMMAND_MAP_BUFFER, &memory, memory.map_job(mapping))?;
-            memory.add_mapping(mapping);
-            Ok(memory.mapped_address(offset) as *mut c_void)
+            check_access(&memory, flags)?;
+            begin(
+                command,
+                CL_COMMAND_MAP_BUFFER,
+                &memory,
+                Mapping::of_bytes(&memory, flags, offset, len),
+            )
         })
     }
 }
@@ -79,7 +100,7 @@ pub unsafe extern "C" fn unmap(
         let command = Enqueue::new(queue, waits, wait_list, event)?;
         let memory = command.memory(memory)?;
         let mapping = memory.remove_mapping(pointer as usize).ok_or(CL_INVALID_VALUE)?;
-        submit(command, CL_COMMAND_UNMAP_MEM_OBJECT, &memory, memory.unmap_job(mapping))
+        submit(command, CL_COMMAND_UNMAP_MEM_OBJECT, &memory, mapping.on_unmap)
     })
 }
 

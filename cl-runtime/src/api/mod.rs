@@ -13,6 +13,8 @@ mod dispatch;
 mod event;
 mod execute;
 mod handle;
+mod image;
+mod image_transfer;
 mod info;
 mod kernel;
 mod map;
@@ -20,7 +22,9 @@ mod memory;
 mod platform;
 mod program;
 mod queue;
+mod sampler;
 mod shared;
+mod sub_group;
 mod transfer;
 
 pub use dispatch::DISPATCH;

@@ -2,7 +2,7 @@
 
 use super::handle::{handle, object};
 use super::info::{Info, Reply};
-use super::{put, status, string};
+use super::{put, status, string, sub_group};
 use crate::core::object::Ref;
 use crate::core::platform::Platform;
 use crate::core::{Result, ensure};
@@ -91,6 +91,7 @@ pub unsafe extern "C" fn get_function(name: *const c_char) -> *mut c_void {
         Some("clIcdGetPlatformIDsKHR") => get_ids as *mut c_void,
         // Some loaders look for this one here.
         Some("clGetPlatformInfo") => get_info as *mut c_void,
+        Some("clGetKernelSubGroupInfoKHR") => sub_group::get_kernel_info as *mut c_void,
         _ => ptr::null_mut(),
     }
 }

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 const MAX_PATTERN_BYTES: usize = 128;
 
-fn part(memory: &Memory, offset: usize, size: usize) -> Result<Span> {
+pub fn part(memory: &Memory, offset: usize, size: usize) -> Result<Span> {
     ensure(memory.contains(offset, size), CL_INVALID_VALUE).map(|()| memory.data.part(offset, size))
 }
 
@@ -37,18 +37,20 @@ pub unsafe fn pattern(
     unsafe { bytes(pattern, len) }.map(Vec::from).ok_or(CL_INVALID_VALUE)
 }
 
+pub unsafe fn triple(values: *const usize) -> Result<[usize; 3]> {
+    // SAFETY: the pointer is null or has three elements.
+    unsafe { values.cast::<[usize; 3]>().as_ref() }.copied().ok_or(CL_INVALID_VALUE)
+}
+
 unsafe fn rect(
     origin: *const usize,
     region: *const usize,
     row_pitch: usize,
     slice_pitch: usize,
 ) -> Result<Rect> {
-    // SAFETY: each is null or has three elements.
-    let triples =
-        unsafe { origin.cast::<[usize; 3]>().as_ref().zip(region.cast::<[usize; 3]>().as_ref()) };
-    let rect =
-        triples.and_then(|(&origin, &region)| Rect::new(origin, region, row_pitch, slice_pitch));
-    rect.ok_or(CL_INVALID_VALUE)
+    // SAFETY: the contract.
+    let (origin, region) = unsafe { (triple(origin)?, triple(region)?) };
+    Rect::new(origin, region, row_pitch, slice_pitch).ok_or(CL_INVALID_VALUE)
 }
 
 /// A box within a buffer or within the application's memory.
@@ -84,7 +86,7 @@ macro_rules! host_transfers {
             // SAFETY: the contract.
             status(|| unsafe {
                 let command = Enqueue::new(queue, waits, wait_list, event)?.blocking(blocking);
-                let memory = command.memory(memory)?;
+                let memory = command.buffer(memory)?;
                 let ($buffer, $host) = (part(&memory, offset, size)?, application(pointer, size)?);
                 $check(&memory)?;
                 command.on_host($kinds[0], memory, move || $copy)
@@ -110,7 +112,7 @@ macro_rules! host_transfers {
             // SAFETY: the contract.
             status(|| unsafe {
                 let command = Enqueue::new(queue, waits, wait_list, event)?.blocking(blocking);
-                let memory = command.memory(memory)?;
+                let memory = command.buffer(memory)?;
                 let $buffer = Side::of(&memory, rect(origin, region, row_pitch, slice_pitch)?)?;
                 let rect = rect(host_origin, region, host_row_pitch, host_slice_pitch)?;
                 let $host = Side { span: application(pointer, rect.end)?, rect };
@@ -168,7 +170,7 @@ pub unsafe extern "C" fn copy(
     // SAFETY: the contract.
     status(|| unsafe {
         let command = Enqueue::new(queue, waits, wait_list, event)?;
-        let memory = [command.memory(source)?, command.memory(target)?];
+        let memory = [command.buffer(source)?, command.buffer(target)?];
         let row = |offset| Rect::new([offset, 0, 0], [size, 1, 1], 0, 0).ok_or(CL_INVALID_VALUE);
         copy_between(
             command,
@@ -197,7 +199,7 @@ pub unsafe extern "C" fn copy_rect(
     // SAFETY: the contract.
     status(|| unsafe {
         let command = Enqueue::new(queue, waits, wait_list, event)?;
-        let memory = [command.memory(source)?, command.memory(target)?];
+        let memory = [command.buffer(source)?, command.buffer(target)?];
         let from = rect(source_origin, region, source_row_pitch, source_slice_pitch)?;
         let to = rect(target_origin, region, target_row_pitch, target_slice_pitch)?;
         let shares_a_pitch = from.row_pitch == to.row_pitch || from.slice_pitch == to.slice_pitch;
@@ -220,7 +222,7 @@ pub unsafe extern "C" fn fill(
     // SAFETY: the contract.
     status(|| unsafe {
         let command = Enqueue::new(queue, waits, wait_list, event)?;
-        let memory = command.memory(memory)?;
+        let memory = command.buffer(memory)?;
         let pattern = pattern(pattern_bytes, pattern_size, offset, size)?;
         let target = part(&memory, offset, size)?;
         command.on_host(CL_COMMAND_FILL_BUFFER, memory, move || target.fill(&pattern))

@@ -1,15 +1,16 @@
 //! A kernel launch: all that it needs, gathered when it is enqueued, and its walkers.
 
 use super::executable::Executable;
+use super::image::Image;
 use super::kernel::{self, Kernel, Value, Values};
 use super::memory::Memory;
 use super::object::Ref;
 use super::pointer::Pointer;
 use super::range::{Range, Region};
-use super::{Result, ensure};
+use super::{Result, ensure, sampler};
 use crate::{os, span::Span};
-use drm_intel::{Binding, Buffer, Engine, Launch, MAX_BINDINGS, Placement};
-use gen_binary::{Code, Input, Surface, printf};
+use drm_intel::{Binding, Buffer, Engine, Launch, MAX_BINDINGS, MAX_SAMPLERS, Placement};
+use gen_binary::{Code, Input, Sampler, Surface, printf};
 use opencl_sys::*;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -64,7 +65,10 @@ impl Dispatch {
             local_bytes <= context.device.family().local_memory_bytes.into(),
             CL_OUT_OF_RESOURCES,
         )?;
-        ensure(code.surfaces.len() <= MAX_BINDINGS, CL_OUT_OF_RESOURCES)?;
+        ensure(
+            code.surfaces.len() <= MAX_BINDINGS && code.samplers.len() <= MAX_SAMPLERS,
+            CL_OUT_OF_RESOURCES,
+        )?;
 
         let private_bytes = u64::from(code.private_bytes_per_lane) * u64::from(code.simd);
         let private = (private_bytes != 0).then(|| context.private_memory(private_bytes));
@@ -120,6 +124,8 @@ impl Dispatch {
         let code = &self.signature().code;
         let bindings: SmallVec<[_; 16]> =
             code.surfaces.iter().map(|&at| self.binding(at)).collect();
+        let samplers: SmallVec<[_; MAX_SAMPLERS]> =
+            code.samplers.iter().map(|&at| self.sampler(at)).collect();
         let mut cross_thread =
             SmallVec::<[u8; 512]>::from_elem(0, code.cross_thread_bytes as usize);
         for region in self.range.regions() {
@@ -134,6 +140,7 @@ impl Dispatch {
                 local_id_dimensions: code.local_id_dimensions,
                 cross_thread: &cross_thread,
                 bindings: &bindings,
+                samplers: &samplers,
                 local_bytes: self.local_bytes,
                 uses_barrier: code.uses_barrier,
                 group_size: region.group_size,
@@ -144,35 +151,64 @@ impl Dispatch {
         Ok(())
     }
 
+    fn pointer(&self, index: u16) -> Option<&Pointer> {
+        let found = self.pointers.binary_search_by_key(&index.into(), |&(at, _)| at);
+        found.ok().map(|found| &self.pointers[found].1)
+    }
+
     fn binding(&self, surface: Surface) -> Binding {
-        let whole =
-            |buffer: &Arc<Buffer>| Binding { address: buffer.gpu_address(), bytes: buffer.size() };
+        let whole = |buffer: &Arc<Buffer>| Binding::Bytes {
+            address: buffer.gpu_address(),
+            len: buffer.size(),
+        };
         let binding = match surface {
             Surface::Argument(index) => {
-                let found = self.pointers.binary_search_by_key(&index.into(), |&(at, _)| at);
-                found.ok().map(|found| self.pointers[found].1.binding())
+                let kind = self.signature().arguments[usize::from(index)].kind;
+                self.pointer(index).map(|pointer| pointer.binding(kind))
             }
             Surface::Constants => self.executable.constants.as_ref().map(whole),
             Surface::Private => self.private.as_ref().map(whole),
             Surface::Printf => self.printf.as_ref().map(whole),
         };
-        binding.unwrap_or_default()
+        binding.unwrap_or(Binding::NULL)
+    }
+
+    fn sampler(&self, entry: Sampler) -> drm_intel::Sampler {
+        sampler::decode(match entry {
+            Sampler::Constant(bits) => bits,
+            Sampler::Argument(index) => {
+                let mut bits = [0; 4];
+                self.write_argument(index, 0, &mut bits);
+                u32::from_le_bytes(bits)
+            }
+        })
+    }
+
+    fn write_argument(&self, index: u16, offset: u32, place: &mut [u8]) {
+        if let Some(Value::Bytes(bytes)) = self.values.get(usize::from(index)) {
+            copy_start(bytes.get(offset as usize..).unwrap_or_default(), place);
+        }
+    }
+
+    fn of_image(&self, index: u16, property: impl FnOnce(&Image) -> u32) -> u64 {
+        let image =
+            self.pointer(index).and_then(Pointer::memory).and_then(|memory| memory.image.as_ref());
+        image.map_or(0, property).into()
     }
 
     fn write_input(&self, input: Input, region: &Region, place: &mut [u8]) {
         let range = &self.range;
         let number = match input {
-            Input::Argument { index, offset } => {
-                if let Value::Bytes(bytes) = &self.values[usize::from(index)] {
-                    copy_start(bytes.get(offset as usize..).unwrap_or_default(), place);
-                }
-                return;
-            }
-            Input::Address(surface) => self.binding(surface).address,
+            Input::Argument { index, offset } => return self.write_argument(index, offset, place),
+            Input::Address(surface) => self.binding(surface).address(),
             Input::LocalOffset { index } => {
                 kernel::local_offset(self.signature(), &self.values, index.into())
             }
-            Input::ImageSize { .. } | Input::ChannelType { .. } | Input::ChannelOrder { .. } => 0,
+            Input::ImageSize { index, axis } => {
+                self.of_image(index, |image| image.size[usize::from(axis)] as u32)
+            }
+            Input::ChannelType { index } => self.of_image(index, |image| image.format.data_type),
+            Input::ChannelOrder { index } => self.of_image(index, |image| image.format.order),
             Input::WorkDimensions => range.dimensions.into(),
             Input::GlobalOffset(axis) => range.offset[usize::from(axis)].into(),
             Input::GlobalSize(axis) => range.global[usize::from(axis)].into(),

@@ -1,34 +1,26 @@
-//! Buffers and sub-buffers.
+//! Memory objects: buffers, sub-buffers and images.
 
 use super::context::Context;
-use super::object::{Destructors, Job, Kind, Object, Ref};
+use super::image::{Image, View};
+use super::mapping::Mapping;
+use super::object::{Destructors, Kind, Object, Ref};
 use super::platform::CACHE_LINE_BYTES;
-use super::{Result, lock};
+use super::{Result, ensure, lock};
 use crate::span::Span;
 use drm_intel::{Buffer, Placement};
 use opencl_sys::*;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
-/// What a new buffer starts from.
+/// What a new object starts from.
 pub enum Contents {
-    Undefined(usize),
+    Undefined,
     Copy(Span),
     Use(Span),
 }
 
-/// A range that the application has mapped.
-#[derive(Clone, Copy)]
-pub struct Mapping {
-    pub offset: usize,
-    pub len: usize,
-    pub flags: cl_map_flags,
-}
-
-pub struct Memory {
-    pub flags: cl_mem_flags,
-    /// The application gave a list of properties, which can only be empty.
-    pub has_properties: bool,
+/// The memory behind an object.
+pub struct Storage {
     pub buffer: Arc<Buffer>,
     /// The bytes that kernels see.
     pub data: Span,
@@ -36,6 +28,76 @@ pub struct Memory {
     pub host: Option<Span>,
     /// Where a sub-buffer starts in its parent.
     pub offset: usize,
+    pub parent: Option<Ref<Memory>>,
+}
+
+impl Storage {
+    fn allocate(context: &Context, size: usize, contents: &Contents) -> Result<Storage> {
+        Ok(Storage::within(Arc::new(context.allocate(size, Placement::Data)?), 0, size, contents))
+    }
+
+    fn within(buffer: Arc<Buffer>, start: usize, size: usize, contents: &Contents) -> Storage {
+        let host = if let Contents::Use(host) = contents { Some(host.clone()) } else { None };
+        Storage { data: Span::of(&buffer).part(start, size), buffer, host, offset: 0, parent: None }
+    }
+
+    pub fn for_buffer(context: &Context, size: usize, contents: Contents) -> Result<Storage> {
+        if let Contents::Use(host) = &contents
+            && let Some((buffer, start)) = in_place(context, host)
+        {
+            return Ok(Storage::within(buffer, start, size, &contents));
+        }
+        let storage = Storage::allocate(context, size, &contents)?;
+        if let Contents::Copy(source) | Contents::Use(source) = contents {
+            storage.data.copy_from(&source);
+        }
+        Ok(storage)
+    }
+
+    pub fn for_image(context: &Context, image: &Image, contents: Contents) -> Result<Storage> {
+        let packed = image.size.iter().product::<usize>() * image.format.pixel_bytes();
+        ensure(context.device.allows_allocation(packed), CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
+        let size = image.layout.extent(image.size).ok_or(CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
+        let storage = Storage::allocate(context, size, &contents)?;
+        if let Contents::Copy(span) | Contents::Use(span) = contents {
+            let source = View::new(span, image.host_layout, [0; 3]);
+            View::new(storage.data.clone(), image.layout, [0; 3]).copy_from(&source, image.size);
+        }
+        Ok(storage)
+    }
+
+    /// A sub-buffer's part of its parent.
+    pub fn part_of(parent: Ref<Memory>, offset: usize, size: usize) -> Storage {
+        let part = |span: &Span| span.part(offset, size);
+        let (data, host) = (part(&parent.data), parent.host.as_ref().map(part));
+        Storage { data, host, offset, ..Storage::all_of(parent) }
+    }
+
+    /// For an image that is a view of another object.
+    pub fn all_of(parent: Ref<Memory>) -> Storage {
+        let (buffer, data, host) =
+            (parent.buffer.clone(), parent.data.clone(), parent.host.clone());
+        Storage { buffer, data, host, offset: 0, parent: Some(parent) }
+    }
+}
+
+/// A buffer that holds the application's own bytes, and their offset in it.
+fn in_place(context: &Context, host: &Span) -> Option<(Arc<Buffer>, usize)> {
+    // The GPU writes back whole cache lines, so it cannot share one with other data.
+    let whole_lines = (host.address() | host.len()).is_multiple_of(CACHE_LINE_BYTES);
+    let import = || Some((Arc::new(whole_lines.then(|| host.import(&context.gpu))??), 0));
+    context.shared.find(host.address(), host.len()).or_else(import)
+}
+
+pub struct Memory {
+    pub flags: cl_mem_flags,
+    /// The application gave a list of properties, which can only be empty.
+    pub has_properties: bool,
+    pub buffer: Arc<Buffer>,
+    pub data: Span,
+    pub host: Option<Span>,
+    pub offset: usize,
+    pub image: Option<Image>,
     /// The last batch that took a reference to this object.
     pub held_by_batch: AtomicU64,
     mappings: Mutex<Vec<Mapping>>,
@@ -54,60 +116,33 @@ impl Memory {
         context: Ref<Context>,
         flags: cl_mem_flags,
         has_properties: bool,
-        contents: Contents,
-    ) -> Result<Ref<Memory>> {
-        let copy = |source: &Span| -> Result<(Arc<Buffer>, usize)> {
-            let buffer = Arc::new(context.allocate(source.len(), Placement::Data)?);
-            Span::of(&buffer).copy_from(source);
-            Ok((buffer, 0))
-        };
-        let size = match &contents {
-            Contents::Undefined(size) => *size,
-            Contents::Copy(host) | Contents::Use(host) => host.len(),
-        };
-        let ((buffer, start), host) = match contents {
-            Contents::Undefined(_) => {
-                ((Arc::new(context.allocate(size, Placement::Data)?), 0), None)
-            }
-            Contents::Copy(source) => (copy(&source)?, None),
-            Contents::Use(host) => {
-                (in_place(&context, &host).map_or_else(|| copy(&host), Ok)?, Some(host))
-            }
-        };
-        Ok(Object::new(Memory {
-            flags,
-            has_properties,
-            data: Span::of(&buffer).part(start, size),
-            buffer,
-            host,
-            offset: 0,
-            held_by_batch: AtomicU64::default(),
-            mappings: Mutex::default(),
-            destructors: Destructors::default(),
-            parent: None,
-            context,
-        }))
-    }
-
-    pub fn sub_buffer(
-        parent: Ref<Memory>,
-        flags: cl_mem_flags,
-        offset: usize,
-        size: usize,
+        storage: Storage,
+        image: Option<Image>,
     ) -> Ref<Memory> {
+        let Storage { buffer, data, host, offset, parent } = storage;
+        let (held_by_batch, mappings, destructors) = Default::default();
         Object::new(Memory {
             flags,
-            has_properties: false,
-            buffer: parent.buffer.clone(),
-            data: parent.data.part(offset, size),
-            host: parent.host.as_ref().map(|host| host.part(offset, size)),
+            has_properties,
+            buffer,
+            data,
+            host,
             offset,
-            held_by_batch: AtomicU64::default(),
-            mappings: Mutex::default(),
-            destructors: Destructors::default(),
-            context: parent.context.clone(),
-            parent: Some(parent),
+            image,
+            held_by_batch,
+            mappings,
+            destructors,
+            parent,
+            context,
         })
+    }
+
+    pub fn image(&self) -> Result<&Image> {
+        self.image.as_ref().ok_or(CL_INVALID_MEM_OBJECT)
+    }
+
+    pub fn check_is_buffer(&self) -> Result {
+        ensure(self.image.is_none(), CL_INVALID_MEM_OBJECT)
     }
 
     pub fn size(&self) -> usize {
@@ -131,11 +166,6 @@ impl Memory {
         offset.checked_add(len).is_some_and(|end| end <= self.size())
     }
 
-    /// Where the application finds a mapped byte.
-    pub fn mapped_address(&self, offset: usize) -> usize {
-        self.host.as_ref().unwrap_or(&self.data).address() + offset
-    }
-
     pub fn map_count(&self) -> usize {
         lock(&self.mappings).len()
     }
@@ -147,34 +177,7 @@ impl Memory {
     /// Forgets the newest mapping at `address`.
     pub fn remove_mapping(&self, address: usize) -> Option<Mapping> {
         let mut mappings = lock(&self.mappings);
-        let index = mappings.iter().rposition(|at| self.mapped_address(at.offset) == address)?;
+        let index = mappings.iter().rposition(|mapping| mapping.address == address)?;
         Some(mappings.remove(index))
     }
-
-    /// The application's bytes of a mapping and the kernels', if they are not the same.
-    fn copies(&self, mapping: Mapping) -> Option<(Span, Span)> {
-        let host = self.host.as_ref().filter(|host| host.address() != self.data.address())?;
-        Some((host.part(mapping.offset, mapping.len), self.data.part(mapping.offset, mapping.len)))
-    }
-
-    /// What must happen before the application may use a mapping.
-    pub fn map_job(&self, mapping: Mapping) -> Option<Job> {
-        let (host, data) = self.copies(mapping)?;
-        (mapping.flags != CL_MAP_WRITE_INVALIDATE_REGION)
-            .then(|| Box::new(move || host.copy_from(&data)) as Job)
-    }
-
-    /// What must happen before kernels see the writes to a mapping.
-    pub fn unmap_job(&self, mapping: Mapping) -> Option<Job> {
-        let (host, data) = self.copies(mapping)?;
-        (mapping.flags != CL_MAP_READ).then(|| Box::new(move || data.copy_from(&host)) as Job)
-    }
-}
-
-/// A buffer that holds the application's own bytes, and their offset in it.
-fn in_place(context: &Context, host: &Span) -> Option<(Arc<Buffer>, usize)> {
-    // The GPU writes back whole cache lines, so it cannot share one with other data.
-    let whole_lines = (host.address() | host.len()).is_multiple_of(CACHE_LINE_BYTES);
-    let import = || Some((Arc::new(whole_lines.then(|| host.import(&context.gpu))??), 0));
-    context.shared.find(host.address(), host.len()).or_else(import)
 }

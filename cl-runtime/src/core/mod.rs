@@ -5,7 +5,10 @@ pub mod context;
 pub mod dispatch;
 pub mod event;
 pub mod executable;
+pub mod format;
+pub mod image;
 pub mod kernel;
+pub mod mapping;
 pub mod memory;
 pub mod object;
 pub mod platform;
@@ -14,6 +17,7 @@ pub mod program;
 pub mod queue;
 pub mod range;
 pub mod rect;
+pub mod sampler;
 pub mod scheduler;
 pub mod shared;
 

@@ -1,5 +1,6 @@
 //! The platform and its device, which exist once and only if there is a usable GPU.
 
+use super::image::MAX_BUFFER_PIXELS;
 use super::object::{Kind, Object, Ref};
 use crate::{os, settings};
 use drm_intel::Adapter;
@@ -71,6 +72,12 @@ impl Device {
 
     pub fn max_allocation(&self) -> u64 {
         (self.adapter.memory_bytes / 2).min(MAX_SURFACE_BYTES)
+    }
+
+    /// The width of the widest buffer image, in any format.
+    pub fn max_buffer_pixels(&self) -> usize {
+        const LARGEST_PIXEL_BYTES: usize = 16;
+        MAX_BUFFER_PIXELS.min(self.max_allocation() as usize / LARGEST_PIXEL_BYTES)
     }
 
     pub fn allows_allocation(&self, size: usize) -> bool {

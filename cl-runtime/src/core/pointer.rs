@@ -1,4 +1,4 @@
-//! What a kernel's pointer arguments refer to during one launch.
+//! What a kernel's pointer and image arguments refer to during one launch.
 
 use super::Result;
 use super::context::Context;
@@ -6,7 +6,7 @@ use super::kernel::Value;
 use super::memory::Memory;
 use super::object::Ref;
 use drm_intel::{Binding, Buffer};
-use gen_binary::{Argument, ArgumentKind};
+use gen_binary::{Argument, ArgumentKind, ImageAccess};
 use opencl_sys::{CL_INVALID_KERNEL_ARGS, CL_MEM_READ_ONLY};
 use std::sync::Arc;
 
@@ -50,14 +50,17 @@ impl Pointer {
         }
     }
 
-    pub fn binding(&self) -> Binding {
+    pub fn binding(&self, kind: ArgumentKind) -> Binding {
         match *self {
-            Pointer::Memory(ref memory) => {
-                Binding { address: memory.gpu_address(), bytes: memory.size() as u64 }
-            }
+            Pointer::Memory(ref memory) => match (&memory.image, kind) {
+                (Some(image), ArgumentKind::Image { access, .. }) => {
+                    Binding::Image(image.surface(memory.gpu_address(), access))
+                }
+                _ => Binding::Bytes { address: memory.gpu_address(), len: memory.size() as u64 },
+            },
             Pointer::Shared { address, ref allocation } => {
                 let end = allocation.as_ref().map_or(address, |all| all.gpu_address() + all.size());
-                Binding { address, bytes: end - address }
+                Binding::Bytes { address, len: end - address }
             }
         }
     }
@@ -65,7 +68,9 @@ impl Pointer {
     /// Whether a surface that starts at the pointer covers all that the kernel may reach by it.
     pub fn suits_a_surface(&self) -> bool {
         match self {
-            Pointer::Memory(memory) => memory.gpu_address().is_multiple_of(SURFACE_ALIGNMENT),
+            Pointer::Memory(memory) => {
+                memory.image.is_some() || memory.gpu_address().is_multiple_of(SURFACE_ALIGNMENT)
+            }
             Pointer::Shared { address, allocation } => {
                 allocation.as_ref().is_none_or(|all| all.gpu_address() == *address)
             }
@@ -76,7 +81,9 @@ impl Pointer {
     /// only the two together count as a promise.
     pub fn is_read_only(&self, argument: &Argument) -> bool {
         let flagged = self.memory().is_some_and(|memory| memory.flags & CL_MEM_READ_ONLY != 0);
-        argument.kind == ArgumentKind::Constant
-            || flagged && argument.type_qualifiers.contains("const")
+        matches!(
+            argument.kind,
+            ArgumentKind::Constant | ArgumentKind::Image { access: ImageAccess::ReadOnly, .. }
+        ) || flagged && argument.type_qualifiers.contains("const")
     }
 }

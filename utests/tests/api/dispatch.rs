@@ -38,27 +38,13 @@ fn every_slot_returns_when_given_nothing() {
 #[test]
 fn absent_features_give_the_specified_errors() {
     let (context, id) = (device().context(), device().id());
-    let has_images: cl_bool = query!(clGetDeviceInfo(id, CL_DEVICE_IMAGE_SUPPORT));
-    assert_eq!(has_images, CL_FALSE);
-    let mut format =
-        cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT };
+    let has_pipes: cl_bool = query!(clGetDeviceInfo(id, CL_DEVICE_PIPE_SUPPORT));
+    assert_eq!(has_pipes, CL_FALSE);
     let refusals = [
-        make!(clCreateImage2D(context, 0, &mut format, 4, 4, 0, null_mut())),
-        make!(clCreateSampler(context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST)),
         make!(clCreatePipe(context, 0, 4, 4, null())),
         make!(clCreateProgramWithIL(context, input(&[0x0723_0203]), 4)),
     ];
-    assert_eq!(refusals, [Err(CL_INVALID_OPERATION); 4]);
-    let mut formats = 1;
-    check!(clGetSupportedImageFormats(
-        context,
-        0,
-        CL_MEM_OBJECT_IMAGE2D,
-        0,
-        null_mut(),
-        &mut formats
-    ));
-    assert_eq!(formats, 0);
+    assert_eq!(refusals, [Err(CL_INVALID_OPERATION); 2]);
     let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     let properties = [CL_QUEUE_PROPERTIES.into(), on_device, 0];
     let queue = make!(clCreateCommandQueueWithProperties(context, id, properties.as_ptr()));

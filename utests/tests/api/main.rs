@@ -8,6 +8,7 @@ mod dispatch;
 mod events;
 mod faults;
 mod host;
+mod images;
 mod kernels;
 mod memory;
 mod objects;

@@ -1,0 +1,163 @@
+//! Images: their geometry, and copies between their layouts.
+
+use super::context::Context;
+use super::format::Format;
+use super::{Result, ensure, lock};
+use crate::span::Span;
+use drm_intel::{Layout, Placement, Shape};
+use gen_binary::{ImageAccess, ImageKind};
+use opencl_sys::{CL_INVALID_VALUE, CL_MEM_OBJECT_ALLOCATION_FAILURE};
+use std::sync::{Arc, Mutex};
+
+/// X, Y and the slice, which is Z or the index in an array.
+pub type Triple = [usize; 3];
+
+/// The limits of a surface's fields.
+pub const MAX_SIDE: usize = 16384;
+pub const MAX_SLICES: usize = 2048;
+pub const MAX_BUFFER_PIXELS: usize = 1 << 27;
+pub const MAX_ROW_PITCH: usize = 1 << 18;
+/// In pixels, for the start and the pitch of an image that lies in a buffer.
+pub const BUFFER_IMAGE_ALIGNMENT: usize = 4;
+
+pub struct Image {
+    pub kind: ImageKind,
+    pub format: Format,
+    pub size: Triple,
+    pub layout: Layout,
+    /// The layout of the application's copy, and of mappings.
+    pub host_layout: Layout,
+    /// What mappings point into when the application gave no memory. Made on first use.
+    staging: Mutex<Option<Span>>,
+}
+
+fn shape(kind: ImageKind) -> Shape {
+    match kind {
+        ImageKind::Image1dBuffer => Shape::Buffer,
+        ImageKind::Image1d => Shape::Line { array: false },
+        ImageKind::Image1dArray => Shape::Line { array: true },
+        ImageKind::Image2d => Shape::Plane { array: false },
+        ImageKind::Image2dArray => Shape::Plane { array: true },
+        ImageKind::Image3d => Shape::Volume,
+    }
+}
+
+pub fn has_slices(kind: ImageKind) -> bool {
+    matches!(kind, ImageKind::Image1dArray | ImageKind::Image2dArray | ImageKind::Image3d)
+}
+
+/// Rows and slices with the application's pitches, where 0 means tightly packed.
+pub fn linear_layout(
+    format: Format,
+    size: Triple,
+    row_pitch: usize,
+    slice_pitch: usize,
+) -> Option<Layout> {
+    let pixel_bytes = format.pixel_bytes();
+    let at_least =
+        |pitch, least| if pitch == 0 { Some(least) } else { (pitch >= least).then_some(pitch) };
+    let row_pitch = at_least(row_pitch, size[0] * pixel_bytes)?;
+    let slice_pitch = at_least(slice_pitch, row_pitch.checked_mul(size[1])?)?;
+    Some(Layout { pixel_bytes, row_pitch, slice_pitch, tiled: false })
+        .filter(|layout| layout.extent(size).is_some())
+}
+
+impl Image {
+    /// Without a `layout`, the image takes the one that suits the GPU.
+    pub fn new(
+        kind: ImageKind,
+        format: Format,
+        size: Triple,
+        layout: Option<Layout>,
+        host_layout: Layout,
+    ) -> Image {
+        let layout =
+            layout.unwrap_or_else(|| Layout::native(shape(kind), format.pixel_bytes(), size));
+        Image { kind, format, size, layout, host_layout, staging: Mutex::default() }
+    }
+
+    pub fn has_slices(&self) -> bool {
+        has_slices(self.kind)
+    }
+
+    /// The API gives a 1D array's index as Y.
+    pub fn arrange(&self, [x, y, z]: Triple) -> Triple {
+        if self.kind == ImageKind::Image1dArray { [x, z, y] } else { [x, y, z] }
+    }
+
+    pub fn check_box(&self, origin: Triple, region: Triple) -> Result {
+        let fits = |axis: usize| {
+            region[axis] <= self.size[axis] && origin[axis] <= self.size[axis] - region[axis]
+        };
+        ensure(!region.contains(&0) && (0..3).all(fits), CL_INVALID_VALUE)
+    }
+
+    pub fn staging(&self, context: &Context) -> Result<Span> {
+        let mut staging = lock(&self.staging);
+        if let Some(span) = &*staging {
+            return Ok(span.clone());
+        }
+        let bytes = self.host_layout.extent(self.size).ok_or(CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
+        Ok(staging.insert(Span::of(&Arc::new(context.allocate(bytes, Placement::Data)?))).clone())
+    }
+
+    pub fn surface(&self, address: u64, access: ImageAccess) -> drm_intel::Image {
+        let both_ways = self.format.for_read_write().filter(|_| access == ImageAccess::ReadWrite);
+        drm_intel::Image {
+            address,
+            shape: shape(self.kind),
+            format: both_ways.unwrap_or(self.format.hardware),
+            size: self.size.map(|size| size as u32),
+            layout: self.layout,
+        }
+    }
+}
+
+/// A corner of a box of pixels in some memory.
+#[derive(Clone)]
+pub struct View {
+    pub span: Span,
+    pub layout: Layout,
+    pub origin: Triple,
+    /// The box's rows are the memory's slices, and the other way round.
+    transposed: bool,
+}
+
+impl View {
+    pub fn new(span: Span, layout: Layout, origin: Triple) -> View {
+        View { span, layout, origin, transposed: false }
+    }
+
+    pub fn transposed(self) -> View {
+        View { transposed: true, ..self }
+    }
+
+    /// The offset of a pixel of the box, and how many lie together from there.
+    fn locate(&self, [x, y, slice]: Triple) -> (usize, usize) {
+        let at = if self.transposed { [x, slice, y] } else { [x, y, slice] };
+        self.layout.locate([0, 1, 2].map(|axis| self.origin[axis] + at[axis]))
+    }
+
+    pub fn address(&self) -> usize {
+        self.span.address() + self.locate([0; 3]).0
+    }
+
+    pub fn copy_from(&self, source: &View, [width, height, slices]: Triple) {
+        for (y, slice) in (0..slices).flat_map(|slice| (0..height).map(move |y| (y, slice))) {
+            let mut x = 0;
+            while x < width {
+                let [(to, room), (from, run)] =
+                    [self, source].map(|view| view.locate([x, y, slice]));
+                let pixels = (width - x).min(room).min(run);
+                self.span.copy_part(to, &source.span, from, pixels * self.layout.pixel_bytes);
+                x += pixels;
+            }
+        }
+    }
+
+    pub fn fill(&self, pixel: &[u8], region: Triple) {
+        let row = Span::owned(pixel.repeat(region[0]));
+        let layout = Layout { row_pitch: 0, slice_pitch: 0, tiled: false, ..self.layout };
+        self.copy_from(&View::new(row, layout, [0; 3]), region);
+    }
+}

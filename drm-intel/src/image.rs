@@ -1,0 +1,171 @@
+//! Images and samplers as the hardware sees them.
+
+/// A Y tile is a page of 128 bytes by 32 rows, stored as eight columns of 16 bytes.
+const TILE_WIDTH: usize = 128;
+const TILE_HEIGHT: usize = 32;
+const COLUMN_WIDTH: usize = 16;
+/// Slices start on this many rows, or pixels for one dimension (Mesa's `isl_gfx9.c`).
+const SLICE_ROWS: usize = 4;
+const SLICE_PIXELS: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Buffer,
+    Line { array: bool },
+    Plane { array: bool },
+    Volume,
+}
+
+/// Where an image's pixels lie in memory. Positions are X, Y and the slice, which is Z or the
+/// index in an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub pixel_bytes: usize,
+    pub row_pitch: usize,
+    pub slice_pitch: usize,
+    pub tiled: bool,
+}
+
+impl Layout {
+    /// The layout that the GPU works best with. Tiles keep vertical neighbours in one cache line.
+    pub fn native(shape: Shape, pixel_bytes: usize, [width, height, _]: [usize; 3]) -> Layout {
+        let tiled = matches!(shape, Shape::Plane { .. } | Shape::Volume);
+        let row_pitch = if tiled {
+            (width * pixel_bytes).next_multiple_of(TILE_WIDTH)
+        } else {
+            width.next_multiple_of(SLICE_PIXELS) * pixel_bytes
+        };
+        let rows = match shape {
+            Shape::Buffer | Shape::Line { .. } => 1,
+            Shape::Plane { .. } => height.next_multiple_of(SLICE_ROWS),
+            Shape::Volume => height.next_multiple_of(TILE_HEIGHT),
+        };
+        Layout { pixel_bytes, row_pitch, slice_pitch: rows * row_pitch, tiled }
+    }
+
+    /// The memory that an image of this size reaches over, unless that overflows.
+    pub fn extent(&self, [width, height, slices]: [usize; 3]) -> Option<usize> {
+        if self.tiled {
+            return (slices * self.slice_pitch)
+                .checked_next_multiple_of(TILE_HEIGHT * self.row_pitch);
+        }
+        let last_slice = (slices - 1).checked_mul(self.slice_pitch)?;
+        let last_row = (height - 1).checked_mul(self.row_pitch)?;
+        last_slice.checked_add(last_row)?.checked_add(width * self.pixel_bytes)
+    }
+
+    /// A pixel's offset, and how many pixels of its row lie together from there.
+    pub fn locate(&self, [x, y, slice]: [usize; 3]) -> (usize, usize) {
+        let x = x * self.pixel_bytes;
+        if !self.tiled {
+            return (slice * self.slice_pitch + y * self.row_pitch + x, usize::MAX);
+        }
+        let row = slice * (self.slice_pitch / self.row_pitch) + y;
+        let band = row / TILE_HEIGHT * TILE_HEIGHT * self.row_pitch;
+        let column = x / COLUMN_WIDTH * COLUMN_WIDTH * TILE_HEIGHT;
+        let within = x % COLUMN_WIDTH;
+        let offset = band + column + row % TILE_HEIGHT * COLUMN_WIDTH + within;
+        (offset, (COLUMN_WIDTH - within) / self.pixel_bytes)
+    }
+}
+
+/// How each channel of a pixel is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Unorm,
+    Snorm,
+    Signed,
+    Unsigned,
+    Float,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Channels {
+    R,
+    Rg,
+    Rgba,
+    Bgra,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Format {
+    pub channels: Channels,
+    pub encoding: Encoding,
+    pub channel_bytes: usize,
+}
+
+impl Format {
+    pub fn pixel_bytes(self) -> usize {
+        self.channel_bytes
+            * match self.channels {
+                Channels::R => 1,
+                Channels::Rg => 2,
+                Channels::Rgba | Channels::Bgra => 4,
+            }
+    }
+
+    /// The hardware's number for the format (Mesa's `isl.h`), if it can sample and write it.
+    pub fn code(self) -> Option<u32> {
+        use {Channels::*, Encoding::*};
+        let narrow: &[_] = &[Unorm, Snorm, Signed, Unsigned];
+        let medium: &[_] = &[Unorm, Snorm, Signed, Unsigned, Float];
+        // Each size's encodings are numbered in a run.
+        let (first, run) = match (self.channels, self.channel_bytes, self.encoding) {
+            (R, 1, _) => (0x140, narrow),
+            (R, 2, _) => (0x10a, medium),
+            (R, 4, _) => (0xd6, &medium[2..]),
+            (Rg, 1, _) => (0x106, narrow),
+            (Rg, 2, _) => (0xcc, medium),
+            (Rg, 4, _) => (0x85, &[Float, Signed, Unsigned][..]),
+            (Rgba, 1, Unorm) => (0xc7, narrow),
+            (Rgba, 1, _) => (0xc9, &narrow[1..]),
+            (Rgba, 2, _) => (0x80, medium),
+            (Rgba, 4, _) => (0, &[Float, Signed, Unsigned][..]),
+            (Bgra, 1, Unorm) => (0xc0, narrow),
+            _ => return None,
+        };
+        Some(first + run.iter().position(|&encoding| encoding == self.encoding)? as u32)
+    }
+}
+
+/// An image in the binding table. A tiled one starts on a page.
+#[derive(Clone, Copy, Debug)]
+pub struct Image {
+    pub address: u64,
+    pub shape: Shape,
+    pub format: Format,
+    pub size: [u32; 3],
+    pub layout: Layout,
+}
+
+/// What lies outside an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrap {
+    Repeat = 0,
+    Mirror = 1,
+    Edge = 2,
+    /// Zero.
+    Border = 4,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sampler {
+    pub normalized_coordinates: bool,
+    pub linear: bool,
+    pub wrap: Wrap,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tiles_are_columns_of_sixteen_bytes() {
+        let layout = Layout::native(Shape::Plane { array: true }, 4, [40, 35, 2]);
+        let offset = |x, y, slice| layout.locate([x, y, slice]).0;
+        assert_eq!([offset(3, 0, 0), offset(0, 1, 0), offset(4, 0, 0)], [12, 16, 512]);
+        assert_eq!([offset(32, 0, 0), offset(0, 32, 0), offset(0, 0, 1)], [4096, 8192, 8192 + 64]);
+        assert_eq!(layout.locate([5, 0, 0]).1, 3);
+        assert_eq!(layout.extent([40, 35, 2]), Some(6 * 4096));
+    }
+}
