@@ -5,6 +5,7 @@ mod compile;
 mod demo;
 mod disasm;
 mod doctor;
+mod sim;
 
 use clap::Parser;
 use gen_device::{GPUS, Gpu};
@@ -18,6 +19,8 @@ use std::process::ExitCode;
 enum Command {
     /// Run and check some kernels, and draw a picture, on the GPU or else on the simulator
     Demo(demo::Arguments),
+    /// Run any program with a simulated GPU
+    Sim(sim::Arguments),
     /// Compile OpenCL C to a program binary, with no GPU present
     Compile(compile::Arguments),
     /// Show the code in a program binary
@@ -37,6 +40,7 @@ fn parse_gpu(name: &str) -> Result<&'static Gpu, String> {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Demo(arguments) => demo::run(arguments),
+        Command::Sim(arguments) => sim::run(arguments),
         Command::Compile(arguments) => compile::run(arguments),
         Command::Disasm(arguments) => disasm::run(arguments),
         Command::Doctor => doctor::run(),

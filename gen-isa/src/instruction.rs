@@ -311,6 +311,17 @@ impl Instruction {
         self.options.contains(options)
     }
 
+    /// What a send sends, if its descriptors are immediates that name a known message.
+    pub fn message(&self) -> Option<Descriptor> {
+        use DescriptorSource::Immediate;
+        match (self.descriptor, self.extended_descriptor) {
+            (Immediate(descriptor), Immediate(extended)) => {
+                Descriptor::decode(descriptor, extended).ok()
+            }
+            _ => None,
+        }
+    }
+
     /// Whether it is a step of the IEEE division or square-root macro.
     pub fn is_macro(&self) -> bool {
         self.opcode == Opcode::Madm

@@ -12,6 +12,7 @@ const CONSTANT_CACHE: u32 = 9;
 const DATA_CACHE_0: u32 = 10;
 const DATA_CACHE_1: u32 = 12;
 
+const SAMPLER_FLUSH: u32 = 0x7_f000;
 const BARRIER: u32 = 4;
 /// Tells the spawner not to free a URB handle, which compute threads do not own.
 const KEEP_URB: u32 = 1 << 4;
@@ -172,6 +173,7 @@ fn encode_message(message: Message) -> (u32, u32) {
         Message::Fence { commit, flushes } => {
             (DATA_CACHE_0, port0::FENCE << 14 | u32::from(commit) << 13 | u32::from(flushes) << 8)
         }
+        Message::SamplerFlush => (SAMPLER, SAMPLER_FLUSH),
         Message::Barrier => (GATEWAY, BARRIER),
         Message::EndOfThread => (SPAWNER, KEEP_URB),
     }
@@ -183,6 +185,7 @@ fn decode_message(function: u32, descriptor: u32) -> Option<Message> {
     match function {
         GATEWAY => (descriptor & 7 == BARRIER).then_some(Message::Barrier),
         SPAWNER => (descriptor & 1 == 0).then_some(Message::EndOfThread),
+        SAMPLER if descriptor & SAMPLER_FLUSH == SAMPLER_FLUSH => Some(Message::SamplerFlush),
         SAMPLER => Some(Message::Sample {
             kind: SampleKind::from_code(descriptor >> 12 & 0x1f)?,
             surface: index,

@@ -178,6 +178,8 @@ pub enum Message {
         commit: bool,
         flushes: u8,
     },
+    /// Empties the sampler's cache, and answers with one register. The header is r0.
+    SamplerFlush,
     /// Signals the group's barrier, whose id is in dword 2 of the payload.
     Barrier,
     EndOfThread,
@@ -237,6 +239,7 @@ impl Message {
             Self::Fence { commit, .. } => {
                 transfer(Direction::Read, true, Some(0), Some(commit.into()))
             }
+            Self::SamplerFlush => transfer(Direction::Read, true, Some(0), Some(1)),
             Self::Barrier | Self::EndOfThread => {
                 transfer(Direction::Write, false, Some(1), Some(0))
             }

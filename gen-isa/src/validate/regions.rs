@@ -99,7 +99,7 @@ fn check_destination(findings: &mut Findings, instruction: &Instruction) {
     findings.require(step != 0 || dst.is_null(), 1, "a destination's stride is not 0");
     if let Some(vector) = instruction.sources().iter().find(|source| source.ty.is_vector()) {
         findings.require(
-            start % 16 == 0,
+            start.is_multiple_of(16),
             10,
             "a vector immediate needs a 16-byte-aligned destination",
         );
@@ -196,13 +196,16 @@ fn check_three_source(findings: &mut Findings, instruction: &Instruction) {
 }
 
 /// The second half of a two-register instruction may run after the first has written its result.
+/// A source within one register is safe: Intel's compiler widens words in place.
 fn check_overlap(findings: &mut Findings, instruction: &Instruction) {
     let Instruction { dst, lanes, .. } = *instruction;
     let Some(written) = dst.grf_span(lanes / 2).filter(|_| registers_spanned(dst, lanes) == 2)
     else {
         return;
     };
-    for source in instruction.sources().iter().filter(|source| source.region != Region::SCALAR) {
+    for source in
+        instruction.sources().iter().filter(|&&source| registers_spanned(source, lanes) == 2)
+    {
         let Place::Grf(start) = source.place else { continue };
         let clobbered = (usize::from(lanes / 2)..usize::from(lanes)).any(|lane| {
             let read = usize::from(start) + source.lane_offset(lane);

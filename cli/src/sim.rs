@@ -1,0 +1,162 @@
+//! `cruller sim`: runs a program with a simulated GPU.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitCode, ExitStatus};
+use std::{env, io};
+
+use anyhow::Context;
+use cl_client::Installation;
+use gen_device::Gpu;
+use gen_sim::{Fault, KernelVersion, Launch, Report, Session, Settings};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+const DRIVER_VARIABLE: &str = "OCL_ICD_VENDORS";
+/// Shells report a program that a signal ended as this plus the signal's number.
+const SIGNALLED: i32 = 128;
+
+#[derive(clap::Args)]
+#[command(after_help = "The program uses the driver that OCL_ICD_VENDORS names, or else Cruller. \
+    The exit status is the program's, or 1 if it succeeded but broke a rule.")]
+pub struct Arguments {
+    /// The GPU to simulate: a short name or a PCI id
+    #[arg(long, default_value = "skl", value_parser = crate::parse_gpu)]
+    gpu: &'static Gpu,
+    /// Model cycles, and make timestamps follow them
+    #[arg(long, conflicts_with = "no_exec")]
+    timing: bool,
+    /// Complete batches without running their kernels
+    #[arg(long)]
+    no_exec: bool,
+    /// Write broken rules and launches as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Print each kernel's totals when the program ends
+    #[arg(long)]
+    summary: bool,
+    /// Write every executed instruction, with its result
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Write every batch, decoded
+    #[arg(long, value_name = "FILE")]
+    dump: Option<PathBuf>,
+    /// Vary the order of threads and groups, the poison, and the math unit's errors
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Reset the GPU when one work-group has executed this many instructions
+    #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_WATCHDOG)]
+    watchdog: u64,
+    /// Offer the i915 interface of this Linux release
+    #[arg(long, value_name = "VERSION", default_value_t = KernelVersion::DEFAULT)]
+    linux: KernelVersion,
+    /// Fail on purpose: CALL:ERRNO[@N[+]], reset[@N[+]] or foreign
+    #[arg(long = "fault", value_name = "FAULT")]
+    faults: Vec<Fault>,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
+    command: Vec<OsString>,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let installation = Installation::current()?;
+    let cannot_write = |path: &PathBuf| format!("cannot write {}", path.display());
+    // A bad path should not cost a long run.
+    let report_file = (arguments.report.as_ref())
+        .map(|path| File::create(path).with_context(|| cannot_write(path)).map(|file| (file, path)))
+        .transpose()?;
+    let settings = Settings {
+        timing: arguments.timing,
+        no_exec: arguments.no_exec,
+        record_launches: arguments.summary || report_file.is_some(),
+        seed: arguments.seed,
+        watchdog: arguments.watchdog,
+        kernel: arguments.linux,
+        faults: arguments.faults,
+        trace: arguments.trace,
+        dump: arguments.dump,
+        ..Settings::new(arguments.gpu)
+    };
+    let session =
+        Session::new(installation.simulator(), settings).context("cannot start the simulator")?;
+
+    let mut command = Command::new(&arguments.command[0]);
+    session.apply(command.args(&arguments.command[1..]));
+    if env::var_os(DRIVER_VARIABLE).is_none_or(|driver| driver.is_empty()) {
+        command.env(DRIVER_VARIABLE, installation.driver());
+    }
+    let signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGTERM])?;
+    let child = command
+        .spawn()
+        .with_context(|| format!("cannot run {}", arguments.command[0].display()))?;
+    let status = supervise(child, signals)?;
+
+    let report = session.report().context("cannot read the simulator's findings")?;
+    if let Some((mut file, path)) = report_file {
+        let json = serde_json::to_string_pretty(&report)? + "\n";
+        file.write_all(json.as_bytes()).with_context(|| cannot_write(path))?;
+    }
+    if arguments.summary {
+        eprint!("{}", summary(&report));
+    }
+    if !report.violations.is_empty() {
+        eprintln!("cruller sim: broken rules: {}", report.violations.len());
+    }
+    let code = status.code().unwrap_or_else(|| SIGNALLED + status.signal().unwrap_or(0));
+    Ok(ExitCode::from(if code == 0 { u8::from(!report.violations.is_empty()) } else { code as u8 }))
+}
+
+/// Passes requests to stop on to the program, and outlives it to write the report and clean up.
+fn supervise(mut child: Child, mut signals: Signals) -> io::Result<ExitStatus> {
+    for signal in signals.forever() {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+        if let Some(signal) =
+            rustix::process::Signal::from_named_raw(signal).filter(|_| signal != SIGCHLD)
+        {
+            rustix::process::kill_process(rustix::process::Pid::from_child(&child), signal)?;
+        }
+    }
+    child.wait()
+}
+
+/// A row for each kernel, in the order of first launch. The GPU knows them only by address.
+fn summary(report: &Report) -> String {
+    let mut kernels: Vec<Vec<&Launch>> = Vec::new();
+    for launch in &report.launches {
+        match kernels
+            .iter_mut()
+            .find(|known| (known[0].kernel, known[0].simd) == (launch.kernel, launch.simd))
+        {
+            Some(launches) => launches.push(launch),
+            None => kernels.push(vec![launch]),
+        }
+    }
+    let row = |cells: &[String]| {
+        cells.iter().map(|cell| format!("{cell:>15}")).collect::<String>() + "\n"
+    };
+    let headings =
+        ["kernel", "SIMD", "launches", "work-items", "instructions", "messages", "bytes", "cycles"];
+    let mut text = row(&headings.map(String::from));
+    for launches in kernels {
+        let total = |count: fn(&Launch) -> Option<u64>| {
+            let sum: Option<u64> = launches.iter().map(|launch| count(launch)).sum();
+            sum.map_or("-".to_owned(), |sum| sum.to_string())
+        };
+        text += &row(&[
+            format!("{:#x}", launches[0].kernel),
+            launches[0].simd.to_string(),
+            launches.len().to_string(),
+            total(|launch| Some(launch.work_items)),
+            total(|launch| Some(launch.instructions)),
+            total(|launch| Some(launch.messages)),
+            total(|launch| Some(launch.bytes)),
+            total(|launch| launch.cycles),
+        ]);
+    }
+    text
+}

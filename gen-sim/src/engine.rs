@@ -1,0 +1,230 @@
+//! The render engine: a host thread that executes batches in the order of their submission.
+
+use std::collections::VecDeque;
+use std::io::Write;
+use std::os::unix::net::UnixStream;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::memory::Memory;
+use crate::report::Journal;
+use crate::streamer::{self, ContextImage};
+use crate::walker::Workers;
+use crate::{Fault, Settings, Violation, lock};
+
+/// An idle engine starts this late unless somebody waits, so a driver that forgets to is caught.
+const START_DELAY: Duration = Duration::from_micros(300);
+const TIMESTAMP_BITS: u32 = 36;
+
+/// Names a batch: they are counted from 1, so 0 has always completed.
+pub type Fence = u64;
+
+/// A hardware context, and what resets have done to it.
+#[derive(Default)]
+pub struct Context {
+    image: Mutex<ContextImage>,
+    /// Whether a reset bans the context, instead of returning it to the default state.
+    pub unrecoverable: AtomicBool,
+    pub banned: AtomicBool,
+    pub guilty_resets: AtomicU32,
+}
+
+pub struct Batch {
+    pub context: Arc<Context>,
+    pub memory: Memory,
+    pub start: u64,
+}
+
+#[derive(Default)]
+struct Queue {
+    batches: VecDeque<Batch>,
+    submitted: Fence,
+    completed: Fence,
+    /// The latest batch that anybody has waited for.
+    awaited: Fence,
+    /// The far ends of sockets that stand for sync files.
+    sync_files: Vec<(Fence, UnixStream)>,
+    has_thread: bool,
+}
+
+/// The GPU's timestamp counter. It follows the host's clock, except within a timed batch.
+pub struct Clock {
+    origin: Instant,
+    hz: u32,
+    /// The latest time that a batch has reached, in nanoseconds.
+    reached: AtomicU64,
+}
+
+impl Clock {
+    pub fn nanoseconds(&self) -> u64 {
+        // The counter has been running since the machine started, so it is never near zero.
+        const UPTIME: Duration = Duration::from_secs(10);
+        ((UPTIME + self.origin.elapsed()).as_nanos() as u64).max(self.reached.load(SeqCst))
+    }
+
+    /// The next time at which the counter steps, so that intervals from it round alike.
+    pub fn next_tick(&self) -> u64 {
+        // Every counter's period divides this.
+        const NANOSECONDS: u64 = 10_000;
+        self.nanoseconds().next_multiple_of(NANOSECONDS)
+    }
+
+    /// The counter's value at a time, which from now on is in the past.
+    pub fn ticks(&self, nanoseconds: u64) -> u64 {
+        self.reached.fetch_max(nanoseconds, SeqCst);
+        (u128::from(nanoseconds) * u128::from(self.hz) / 1_000_000_000) as u64
+            % (1 << TIMESTAMP_BITS)
+    }
+}
+
+pub struct Engine {
+    pub settings: Settings,
+    pub journal: Journal,
+    pub clock: Clock,
+    queue: Mutex<Queue>,
+    work: Condvar,
+    progress: Condvar,
+}
+
+impl Engine {
+    pub fn new(settings: Settings, journal: Journal) -> Arc<Self> {
+        let hz = settings.gpu().family.timestamp_hz;
+        let clock = Clock { origin: Instant::now(), hz, reached: AtomicU64::new(0) };
+        let (queue, work, progress) = Default::default();
+        Arc::new(Self { settings, journal, clock, queue, work, progress })
+    }
+
+    pub fn submit(self: &Arc<Self>, batch: Batch) -> std::io::Result<Fence> {
+        let mut queue = lock(&self.queue);
+        if !queue.has_thread {
+            let engine = self.clone();
+            spawn_isolated(move || engine.serve())?;
+            queue.has_thread = true;
+        }
+        queue.batches.push_back(batch);
+        queue.submitted += 1;
+        self.work.notify_one();
+        self.progress.notify_all();
+        Ok(queue.submitted)
+    }
+
+    pub fn is_complete(&self, fence: Fence) -> bool {
+        lock(&self.queue).completed >= fence
+    }
+
+    /// Sleeps until `fence` completes or `deadline` passes, and tells which.
+    pub fn wait(&self, fence: Fence, deadline: Option<Instant>) -> bool {
+        let mut queue = lock(&self.queue);
+        if queue.completed < fence && deadline.is_none_or(|deadline| deadline > Instant::now()) {
+            queue.awaited = queue.awaited.max(fence);
+            self.work.notify_one();
+        }
+        let timeout =
+            deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
+        sleep_while(&self.progress, queue, timeout, |queue| queue.completed < fence).completed
+            >= fence
+    }
+
+    /// Makes the socket's other end readable once `fence` completes.
+    pub fn signal_later(&self, fence: Fence, socket: UnixStream) {
+        let mut queue = lock(&self.queue);
+        queue.sync_files.push((fence, socket));
+        signal_sync_files(&mut queue);
+    }
+
+    fn serve(self: Arc<Self>) {
+        let mut workers = Workers::new();
+        let mut queue = lock(&self.queue);
+        loop {
+            if queue.batches.is_empty() {
+                // The thread ends when the process has no more use for the GPU.
+                queue = sleep_while(&self.work, queue, Duration::from_secs(5), |queue| {
+                    queue.batches.is_empty()
+                });
+                if !self.settings.no_exec {
+                    queue = sleep_while(&self.work, queue, START_DELAY, |queue| {
+                        queue.awaited <= queue.completed
+                    });
+                }
+            }
+            let Some(batch) = queue.batches.pop_front() else {
+                queue.has_thread = false;
+                return;
+            };
+            let fence = queue.completed + 1;
+            drop(queue);
+            self.execute(batch, fence, &mut workers);
+            queue = lock(&self.queue);
+            queue.completed = fence;
+            signal_sync_files(&mut queue);
+            self.progress.notify_all();
+        }
+    }
+
+    fn execute(&self, mut batch: Batch, fence: Fence, workers: &mut Workers) {
+        let context = batch.context.clone();
+        if context.banned.load(SeqCst) {
+            return;
+        }
+        let hangs = |fault: &Fault| matches!(*fault, Fault::Reset { first, last } if (first..=last).contains(&fence));
+        let mut image = lock(&context.image);
+        if !self.settings.faults.iter().any(hangs) {
+            if !self.settings.no_exec {
+                batch.memory.retain(|mapping| crate::i915::is_mapped(mapping.span));
+            }
+            let run = AssertUnwindSafe(|| {
+                streamer::execute(self, workers, &mut image, &batch.memory, batch.start)
+            });
+            match catch_unwind(run)
+                .unwrap_or_else(|_| Err(Violation::new(53, "the simulator failed")))
+            {
+                Ok(()) => return,
+                Err(violation) => self.journal.violation(*violation),
+            }
+        }
+        *image = ContextImage::default();
+        context.banned.store(context.unrecoverable.load(SeqCst), SeqCst);
+        context.guilty_resets.fetch_add(1, SeqCst);
+    }
+}
+
+fn sleep_while<'a>(
+    condvar: &Condvar,
+    queue: MutexGuard<'a, Queue>,
+    timeout: Duration,
+    condition: impl FnMut(&mut Queue) -> bool,
+) -> MutexGuard<'a, Queue> {
+    condvar.wait_timeout_while(queue, timeout, condition).unwrap_or_else(PoisonError::into_inner).0
+}
+
+fn signal_sync_files(queue: &mut Queue) {
+    let completed = queue.completed;
+    for (_, mut socket) in queue.sync_files.extract_if(.., |(fence, _)| *fence <= completed) {
+        // It fails only if the sync file has been closed.
+        socket.write_all(&[1]).ok();
+    }
+}
+
+/// Starts a thread that takes neither the application's signals nor its floating-point modes.
+fn spawn_isolated(work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+    unsafe extern "C" {
+        fn fesetenv(environment: *const libc::c_void) -> libc::c_int;
+    }
+    const DEFAULT_FLOAT_ENVIRONMENT: *const libc::c_void = usize::MAX as _;
+    let isolated = || {
+        // SAFETY: this is C's FE_DFL_ENV, and the thread has done no arithmetic yet.
+        unsafe { fesetenv(DEFAULT_FLOAT_ENVIRONMENT) };
+        work();
+    };
+    // SAFETY: both sets are valid for the calls, and the caller's mask is put back.
+    unsafe {
+        let (mut all, mut previous) = (std::mem::zeroed(), std::mem::zeroed());
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut previous);
+        let thread = std::thread::Builder::new().name("cruller-sim".to_owned()).spawn(isolated);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &previous, std::ptr::null_mut());
+        thread.map(drop)
+    }
+}

@@ -1,0 +1,101 @@
+//! Integer operations, without overflow. Source: the Ivy Bridge manual, volume 4 part 3.
+
+use gen_isa::{Instruction, MathFunction, Opcode, Type};
+
+/// The value of the low bits, as `ty`.
+#[inline]
+pub fn extend(bits: u64, ty: Type) -> i128 {
+    let unused = 64 - 8 * ty.bytes();
+    if ty.is_signed_integer() {
+        ((bits << unused) as i64 >> unused).into()
+    } else {
+        (bits << unused >> unused).into()
+    }
+}
+
+#[inline]
+pub fn range(ty: Type) -> (i128, i128) {
+    let span = 1 << (8 * ty.bytes());
+    if ty.is_signed_integer() { (-span / 2, span / 2 - 1) } else { (0, span - 1) }
+}
+
+/// A source's value after its modifiers.
+#[inline]
+pub fn source(instruction: &Instruction, index: usize, bits: u64) -> i128 {
+    let operand = instruction.src[index];
+    let value = extend(bits, operand.ty);
+    let value = if operand.abs { value.abs() } else { value };
+    match operand.negate {
+        true if instruction.opcode.is_logic() => !value,
+        true => -value,
+        false => value,
+    }
+}
+
+/// The result, and what goes to the accumulator or the remainder's register if that differs.
+#[inline]
+pub fn compute(
+    instruction: &Instruction,
+    [a, b, c]: [i128; 3],
+    accumulator: i128,
+) -> (i128, Option<i128>) {
+    let first = instruction.src[0].ty;
+    let shift_bits = if first.bytes() == 8 || instruction.dst.ty.bytes() == 8 { 64 } else { 32 };
+    let (count, dword) = (b as u32 % shift_bits, a as u32);
+    let position = |found: bool, position: u32| if found { position.into() } else { -1 };
+    let value = match instruction.opcode {
+        Opcode::Not => !a,
+        Opcode::And => a & b,
+        Opcode::Or => a | b,
+        Opcode::Xor => a ^ b,
+        Opcode::Shl => a << count,
+        Opcode::Asr => a >> count,
+        Opcode::Shr => (a & ((1 << shift_bits) - 1)) >> count,
+        Opcode::Add => a + b,
+        Opcode::Mul => a * b,
+        Opcode::Mac => a * b + accumulator,
+        Opcode::Avg => (a + b + 1) >> 1,
+        // The `mul` before it has multiplied by the low word of src1.
+        Opcode::Mach => {
+            let product = accumulator + a * (b & !0xffff);
+            return (product >> 32, Some(product));
+        }
+        Opcode::Addc => return (a + b, Some((a + b) >> 32)),
+        Opcode::Subb => return (a - b, Some((a < b).into())),
+        Opcode::Lzd => dword.leading_zeros().into(),
+        Opcode::Fbh => {
+            let digits = if a < 0 { !dword } else { dword };
+            position(digits != 0, digits.leading_zeros())
+        }
+        Opcode::Fbl => position(dword != 0, dword.trailing_zeros()),
+        Opcode::Cbit => (a & ((1 << (8 * first.bytes())) - 1)).count_ones().into(),
+        Opcode::Bfrev => dword.reverse_bits().into(),
+        Opcode::Bfi1 => ((1 << (dword % 32)) - 1) << count,
+        Opcode::Bfi2 => b << (dword.trailing_zeros() % 32) & a | c & !a,
+        Opcode::Bfe => match dword % 32 {
+            0 => 0,
+            width if instruction.src[2].ty.is_signed_integer() => {
+                c >> count << (128 - width) >> (128 - width)
+            }
+            width => c >> count & ((1 << width) - 1),
+        },
+        Opcode::Math => {
+            let (quotient, remainder) = divide(a, b, first);
+            let wants_remainder = instruction.function == Some(MathFunction::IntRemainder);
+            return (if wants_remainder { remainder } else { quotient }, Some(remainder));
+        }
+        _ => a,
+    };
+    (value, None)
+}
+
+/// Division by zero gives the type's extreme for both results.
+fn divide(numerator: i128, denominator: i128, ty: Type) -> (i128, i128) {
+    let (numerator, denominator) = (numerator as i64, denominator as i64);
+    if denominator == 0 {
+        let (least, most) = range(ty);
+        let extreme = if numerator < 0 { least } else { most };
+        return (extreme, extreme);
+    }
+    ((numerator / denominator).into(), (numerator % denominator).into())
+}

@@ -1,0 +1,328 @@
+//! The execution units: they run a group's threads, block by block.
+
+mod float;
+mod flow;
+mod general;
+mod integer;
+mod math;
+mod operands;
+mod program;
+mod thread;
+mod vector;
+
+use std::ops::Range;
+
+use gen_isa::{Descriptor, DescriptorSource, Instruction};
+
+pub use program::{Block, Program};
+pub use thread::{Registers, State, Thread, select};
+
+use crate::dispatch::Placement;
+use crate::port::{Port, Send, Shared, Totals};
+use crate::random::{mix, permute, poison};
+use crate::walker::Walker;
+use crate::{Outcome, Violation, report, require};
+use program::{Action, Exit};
+
+/// The instructions that a thread executes before the next of its group gets a turn.
+const THREAD_TURN: u64 = 1 << 14;
+
+/// A work-group in flight.
+#[derive(Default)]
+pub struct Group {
+    pub placement: Placement,
+    pub threads: Vec<Thread>,
+    id: [u32; 3],
+    shared: Shared,
+    /// Picks the order of its threads.
+    noise: u64,
+    instructions: u64,
+}
+
+/// Runs groups of one walker on one host thread.
+pub struct Executor<'a> {
+    pub walker: Walker<'a>,
+    pub port: Port<'a>,
+    program: &'a mut Program,
+    poisoned: Box<Registers>,
+    trace: Option<String>,
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(walker: Walker<'a>, program: &'a mut Program) -> Self {
+        program.begin_walker();
+        let mut poisoned = Box::new(Registers([0; _]));
+        poison(&mut poisoned.0, mix(walker.settings.seed, walker.dispatch.number.into()));
+        let trace = walker.settings.trace.as_ref().map(|_| String::new());
+        Self { walker, port: Port::new(walker), program, poisoned, trace }
+    }
+
+    pub fn instructions(&self) -> u64 {
+        self.port.totals.instructions
+    }
+
+    pub fn finish(self) -> Totals {
+        self.port.totals
+    }
+
+    pub fn block(&self, index: usize) -> &Block {
+        &self.program.blocks[index]
+    }
+
+    /// Makes `group`, which has its placement, the walker's group number `index`.
+    pub fn start(&mut self, group: &mut Group, index: u64) {
+        let dispatch = self.walker.dispatch;
+        let entry = self.program.block_at(&self.walker, dispatch.entry());
+        group.id = dispatch.group_id(index);
+        group.noise = mix(self.walker.settings.seed, index);
+        group.instructions = 0;
+        group.shared.reset(dispatch, group.placement.barrier, group.noise);
+        group.threads.resize_with(dispatch.threads.len(), Thread::new);
+        let [x, y, z] = group.id;
+        for (index, (thread, (mask, payload))) in
+            group.threads.iter_mut().zip(&dispatch.threads).enumerate()
+        {
+            let slot = group.placement.slots[index];
+            let (scratch, scratch_size) = dispatch.scratch.map_or((0, 0), |scratch| {
+                (scratch.offset_of(slot) as u32, scratch.bytes_per_thread.ilog2() - 10)
+            });
+            let barrier = group.placement.barrier << 24;
+            let samplers = dispatch.sampler_table | scratch_size;
+            let header =
+                [0, x, barrier, samplers, dispatch.binding_table, scratch | u32::from(slot), y, z];
+            thread.reset(header, payload, *mask, &self.poisoned, mix(group.noise, index as u64));
+            (thread.control, thread.block, thread.index, thread.slot) =
+                (dispatch.control, entry, index as u16, slot);
+        }
+    }
+
+    /// Runs the group's threads in turn for about `budget` instructions, and tells if it has ended.
+    pub fn run_group(&mut self, group: &mut Group, budget: u64) -> Outcome<bool> {
+        let (limit, count) = (group.instructions + budget, group.threads.len() as u64);
+        while group.instructions < limit {
+            let before = group.instructions;
+            group.noise = mix(group.noise, 0);
+            for turn in 0..count {
+                self.run_thread(group, permute(group.noise, turn, count) as usize, THREAD_TURN)?;
+            }
+            if group.threads.iter().all(|thread| thread.state == State::Ended) {
+                return Ok(true);
+            } else if group.instructions == before {
+                return Err(self.deadlock(group));
+            }
+        }
+        Ok(false)
+    }
+
+    /// The error for a group in which no thread can go on.
+    pub fn deadlock(&self, group: &Group) -> Box<Violation> {
+        let ended = group.threads.iter().filter(|thread| thread.state == State::Ended).count();
+        let message = format_args!(
+            "deadlock: threads wait for a barrier that not all of the group signal ({ended} of {} have ended), \
+             so the GPU is reset",
+            group.threads.len()
+        );
+        let waiting = group.threads.iter().position(|thread| thread.state == State::Waiting);
+        self.blame(Violation::new(34, message), group, waiting.unwrap_or(0))
+    }
+
+    fn blame(&self, mut violation: Box<Violation>, group: &Group, index: usize) -> Box<Violation> {
+        let thread = &group.threads[index];
+        violation.thread = Some(format!(
+            "thread {index} of group {:?}, lanes {:#x}",
+            group.id, thread.lanes.active
+        ));
+        let block = self.block(thread.block);
+        match block.instructions.first() {
+            Some(next) => {
+                violation.at(program::locate(&self.walker, next.offset, &next.instruction))
+            }
+            None => violation,
+        }
+    }
+
+    /// Runs whole blocks of one thread, at least one, until it waits, ends or uses up `budget`.
+    pub fn run_thread(&mut self, group: &mut Group, index: usize, budget: u64) -> Outcome {
+        let thread = &mut group.threads[index];
+        if thread.state == State::Waiting && thread.notifications > 0 {
+            thread.notifications -= 1;
+            thread.state = State::Running;
+        }
+        if thread.state != State::Running {
+            return Ok(());
+        }
+        let outcome = self.run_natively(thread, &mut group.shared, budget);
+        if let (Some(trace), Some(path)) = (&mut self.trace, &self.walker.settings.trace) {
+            report::append(
+                path,
+                &format!("group {:?} thread {index}\n{}", group.id, std::mem::take(trace)),
+            );
+        }
+        let executed = outcome.map_err(|violation| self.blame(violation, group, index))?;
+        group.shared.complete_barrier(&mut group.threads);
+        self.port.totals.instructions += executed;
+        group.instructions += executed;
+        let limit = self.walker.settings.watchdog;
+        if group.instructions > limit {
+            let message = format_args!(
+                "the group has not ended after {limit} instructions, so the GPU is reset"
+            );
+            return Err(self.blame(Violation::new(50, message), group, index));
+        }
+        Ok(())
+    }
+
+    /// Picks the copy of the interpreter that uses the host's widest vectors.
+    fn run_natively(
+        &mut self,
+        thread: &mut Thread,
+        shared: &mut Shared,
+        budget: u64,
+    ) -> Outcome<u64> {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+            #[target_feature(enable = "avx2,fma,popcnt")]
+            fn with_avx2(
+                executor: &mut Executor,
+                thread: &mut Thread,
+                shared: &mut Shared,
+                budget: u64,
+            ) -> Outcome<u64> {
+                executor.run_blocks(thread, shared, budget)
+            }
+            // SAFETY: the host has the features; every processor with AVX2 has POPCNT.
+            return unsafe { with_avx2(self, thread, shared, budget) };
+        }
+        self.run_blocks(thread, shared, budget)
+    }
+
+    #[inline(always)]
+    fn run_blocks(
+        &mut self,
+        thread: &mut Thread,
+        shared: &mut Shared,
+        budget: u64,
+    ) -> Outcome<u64> {
+        let mut executed = 0;
+        while thread.state == State::Running && executed < budget {
+            let block = &self.program.blocks[thread.block];
+            let mut done = 0;
+            while done < block.steps.len() {
+                let steps = done..if self.trace.is_some() { done + 1 } else { block.steps.len() };
+                done = steps.end;
+                run_steps(&mut self.port, thread, shared, block, steps)?;
+                if let Some(trace) = &mut self.trace {
+                    *trace +=
+                        &operands::trace_line(&self.walker, thread, &block.instructions[done - 1]);
+                }
+            }
+            executed += block.instructions.len() as u64;
+            thread.clock += block.instructions.len() as u64;
+            if let Exit::Fault(violation) = &block.exit {
+                return Err(violation.clone());
+            }
+            let last = &block.instructions[block.instructions.len() - 1];
+            let located = |violation: Box<Violation>| {
+                violation.at(program::locate(&self.walker, last.offset, &last.instruction))
+            };
+            let next = match &block.exit {
+                Exit::Branch(gate) => flow::branch(thread, last, gate).map_err(located)?,
+                Exit::Wait => {
+                    thread.state = State::Waiting;
+                    (last.offset + last.length) as u32
+                }
+                _ => return end_thread(&self.walker, thread).map(|()| executed).map_err(located),
+            };
+            if let Some(trace) = &mut self.trace {
+                *trace += &operands::trace_line(&self.walker, thread, last);
+            }
+            thread.block = self.program.successor(&self.walker, thread.block, next);
+        }
+        Ok(executed)
+    }
+}
+
+#[inline(always)]
+fn run_steps(
+    port: &mut Port,
+    thread: &mut Thread,
+    shared: &mut Shared,
+    block: &Block,
+    steps: Range<usize>,
+) -> Outcome {
+    for (index, step) in steps.clone().zip(&block.steps[steps]) {
+        let outcome = match step.gate.evaluate(thread) {
+            Err(violation) => Err(violation),
+            Ok((mask, predicate)) => match &step.action {
+                Action::Vector(vector) if vector.suits(thread.control) => {
+                    vector.execute(thread, &step.gate, mask, predicate);
+                    continue;
+                }
+                Action::Vector(_) | Action::General => {
+                    let seed = port.walker.settings.seed;
+                    general::execute(
+                        thread,
+                        &block.instructions[index],
+                        &step.gate,
+                        mask,
+                        predicate,
+                        seed,
+                    )
+                }
+                Action::Send(send) => port.send(thread, shared, send, mask),
+                Action::IndirectSend => send_indirect(
+                    port,
+                    thread,
+                    shared,
+                    &block.instructions[index].instruction,
+                    mask,
+                ),
+                Action::Nothing => Ok(()),
+            },
+        };
+        if let Err(violation) = outcome {
+            let decoded = &block.instructions[index];
+            return Err(violation.at(program::locate(
+                &port.walker,
+                decoded.offset,
+                &decoded.instruction,
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn send_indirect(
+    port: &mut Port,
+    thread: &mut Thread,
+    shared: &mut Shared,
+    instruction: &Instruction,
+    mask: u32,
+) -> Outcome {
+    let [descriptor, extended] =
+        [instruction.descriptor, instruction.extended_descriptor].map(|source| match source {
+            DescriptorSource::Immediate(value) => value,
+            DescriptorSource::Address(dword) => {
+                u32::from_le_bytes(thread.address.as_chunks().0[usize::from(dword)])
+            }
+        });
+    let descriptor =
+        Descriptor::decode(descriptor, extended).map_err(|unknown| Violation::new(51, unknown))?;
+    gen_isa::validate_send(instruction, &descriptor)
+        .first()
+        .map_or(Ok(()), |&violation| Err(violation))?;
+    port.send(thread, shared, &Send::new(instruction, descriptor, true), mask)
+}
+
+fn end_thread(walker: &Walker, thread: &mut Thread) -> Outcome {
+    let waiting = thread.lanes.dispatched & !thread.lanes.active;
+    require!(waiting == 0, 23, "lanes {waiting:#x} wait at a place that the thread has passed by");
+    require!(
+        thread.flags.unread == 0 || !walker.settings.gpu().family.needs_flag_read_before_eot,
+        30,
+        "f{} is written and not read before the thread ends",
+        thread.flags.unread.trailing_zeros()
+    );
+    thread.state = State::Ended;
+    Ok(())
+}

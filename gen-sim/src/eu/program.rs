@@ -1,0 +1,250 @@
+//! Decodes and checks code once, a block at a time, when a thread first reaches it.
+
+use gen_isa::{Decoded, Descriptor, Instruction, Message, Opcode, Options, REGISTER_BYTES};
+use rustc_hash::FxHashMap;
+
+use super::thread::Gate;
+use super::vector::Vector;
+use crate::port::Send;
+use crate::walker::Walker;
+use crate::{Outcome, Violation, require};
+
+/// Instruction fetch runs this far ahead (Intel's `getPaddingForISAAllocation`).
+const PREFETCH_BYTES: usize = 512;
+/// With more blocks than this, a program is forgotten before the next walker.
+const BLOCK_LIMIT: usize = 100_000;
+/// How far past a fence to look for the barrier that depends on it.
+const FENCE_WINDOW: usize = 16;
+
+pub enum Action {
+    /// The common cases, on all lanes at once.
+    Vector(Vector),
+    /// Any ALU instruction, one lane at a time.
+    General,
+    Send(Send),
+    /// A send whose descriptors are in a0.
+    IndirectSend,
+    Nothing,
+}
+
+pub struct Step {
+    pub gate: Gate,
+    pub action: Action,
+}
+
+/// What a block's last instruction does.
+pub enum Exit {
+    Branch(Gate),
+    Wait,
+    /// It is the last step.
+    EndOfThread,
+    /// The instruction after the steps breaks a rule.
+    Fault(Box<Violation>),
+}
+
+/// Straight-line code. Offsets are from the instruction base.
+pub struct Block {
+    pub offset: u32,
+    /// One for each step, and then that of a branch or a `wait`.
+    pub instructions: Vec<Decoded>,
+    pub steps: Vec<Step>,
+    pub exit: Exit,
+    code: Vec<u8>,
+    /// The last walker for which `code` was compared with memory.
+    generation: u64,
+    /// The offsets and blocks that it most recently led to.
+    successors: [(u32, usize); 2],
+}
+
+#[derive(Default)]
+pub struct Program {
+    pub blocks: Vec<Block>,
+    by_offset: FxHashMap<u32, usize>,
+    generation: u64,
+}
+
+impl Program {
+    /// Code may have changed since the last walker.
+    pub fn begin_walker(&mut self) {
+        self.generation += 1;
+        if self.blocks.len() > BLOCK_LIMIT {
+            self.blocks.clear();
+            self.by_offset.clear();
+        }
+    }
+
+    /// The block at `offset`, which the block `from` leads to.
+    #[inline(always)]
+    pub fn successor(&mut self, walker: &Walker, from: usize, offset: u32) -> usize {
+        let successors = self.blocks[from].successors;
+        match successors.into_iter().find(|&(known, _)| known == offset) {
+            Some((_, index)) if self.blocks[index].generation == self.generation => index,
+            _ => {
+                let index = self.block_at(walker, offset);
+                self.blocks[from].successors = [(offset, index), successors[0]];
+                index
+            }
+        }
+    }
+
+    pub fn block_at(&mut self, walker: &Walker, offset: u32) -> usize {
+        let index = *self.by_offset.entry(offset).or_insert(self.blocks.len());
+        let reader = Reader { walker };
+        match self.blocks.get_mut(index) {
+            None => self.blocks.push(reader.block(offset, index)),
+            Some(block) if block.generation == self.generation || reader.still_holds(block) => {}
+            Some(block) => *block = reader.block(offset, index),
+        }
+        self.blocks[index].generation = self.generation;
+        index
+    }
+}
+
+/// Names an instruction by its distance from the kernel's start.
+pub fn locate(walker: &Walker, offset: usize, what: &dyn std::fmt::Display) -> String {
+    let dispatch = walker.dispatch;
+    let distance = (dispatch.heaps.instruction.base + offset as u64).wrapping_sub(dispatch.kernel);
+    format!("kernel {:#x}{:+}: {what}", dispatch.kernel, distance as i64)
+}
+
+struct Reader<'a> {
+    walker: &'a Walker<'a>,
+}
+
+impl Reader<'_> {
+    fn bytes(&self, offset: usize, into: &mut [u8]) -> Outcome {
+        let heap = self.walker.dispatch.heaps.instruction;
+        require!((offset as u64) < heap.bytes, 48, "code lies past the instruction heap's size");
+        self.walker.memory.read(heap.base + offset as u64, into)
+    }
+
+    fn instruction(&self, offset: usize) -> Outcome<Decoded> {
+        let mut bytes = [0; 16];
+        self.bytes(offset, &mut bytes)?;
+        let encoding = self.walker.settings.gpu().family.encoding;
+        let decoded = gen_isa::decode(encoding, &bytes, 0).map_err(|error| {
+            Violation::new(53, format_args!("{} in {:#034x}", error.reason, error.bits))
+        })?;
+        Ok(Decoded { offset, ..decoded })
+    }
+
+    fn after(&self, decoded: &Decoded) -> Option<Decoded> {
+        self.instruction(decoded.offset + decoded.length).ok()
+    }
+
+    fn is_padded(&self, end: usize) -> bool {
+        let base = self.walker.dispatch.heaps.instruction.base;
+        self.walker.memory.is_mapped(base + end as u64, PREFETCH_BYTES)
+    }
+
+    fn still_holds(&self, block: &Block) -> bool {
+        let mut code = vec![0; block.code.len()];
+        !matches!(block.exit, Exit::Fault(_))
+            && self.bytes(block.offset as usize, &mut code).is_ok()
+            && code == block.code
+            && self.is_padded(block.offset as usize + code.len())
+    }
+
+    fn block(&self, offset: u32, index: usize) -> Block {
+        let (mut instructions, mut steps) = (Vec::new(), Vec::new());
+        let mut end = offset as usize;
+        let exit = loop {
+            let decoded = match self.instruction(end) {
+                Ok(decoded) => decoded,
+                Err(violation) => {
+                    break Exit::Fault(violation.at(locate(self.walker, end, &"no instruction")));
+                }
+            };
+            let instruction = &decoded.instruction;
+            let action = match self.check(&decoded).and_then(|()| self.action(&decoded)) {
+                Ok(action) => action,
+                Err(violation) => {
+                    break Exit::Fault(violation.at(locate(self.walker, end, instruction)));
+                }
+            };
+            instructions.push(decoded);
+            end += decoded.length;
+            if instruction.opcode.is_branch() {
+                break Exit::Branch(Gate::new(instruction));
+            } else if instruction.opcode == Opcode::Wait {
+                break Exit::Wait;
+            }
+            steps.push(Step { gate: Gate::new(instruction), action });
+            if instruction.has(Options::END_OF_THREAD) {
+                break Exit::EndOfThread;
+            }
+        };
+        let mut code = vec![0; end - offset as usize];
+        let exit = self.bytes(offset as usize, &mut code).map_or_else(Exit::Fault, |()| exit);
+        Block {
+            offset,
+            instructions,
+            steps,
+            exit,
+            code,
+            generation: 0,
+            successors: [(offset, index); 2],
+        }
+    }
+
+    fn check(&self, decoded: &Decoded) -> Outcome {
+        let instruction = &decoded.instruction;
+        require!(instruction.opcode != Opcode::Illegal, 53, "the thread ran into padding or data");
+        let mut violations = gen_isa::validate(self.walker.settings.gpu().family, instruction);
+        if let Some(next) = (instruction.opcode.is_call() || instruction.opcode == Opcode::Math)
+            .then(|| self.after(decoded))
+            .flatten()
+        {
+            violations.extend(gen_isa::validate_successor(instruction, &next.instruction));
+        }
+        violations.first().map_or(Ok(()), |&violation| Err(violation))?;
+        require!(decoded.offset.is_multiple_of(8), 23, "a jump lands on an instruction");
+        if instruction.opcode == Opcode::Else {
+            let joins = instruction.has(Options::BRANCH_CONTROL);
+            let distance = if joins { instruction.uip } else { instruction.jip };
+            let target = self.instruction(decoded.offset.wrapping_add_signed(distance as isize))?;
+            require!(target.instruction.opcode == Opcode::Endif, 24, "else leads to its endif");
+        }
+        if instruction.opcode.is_branch() || instruction.has(Options::END_OF_THREAD) {
+            let padded = self.is_padded(decoded.offset + decoded.length);
+            require!(
+                padded,
+                41,
+                "the {PREFETCH_BYTES} bytes after a kernel are prefetched, so must be mapped"
+            );
+        }
+        Ok(())
+    }
+
+    fn action(&self, decoded: &Decoded) -> Outcome<Action> {
+        let instruction = &decoded.instruction;
+        Ok(if instruction.opcode.is_arithmetic() {
+            Vector::new(instruction).map_or(Action::General, Action::Vector)
+        } else if !instruction.opcode.is_send() {
+            Action::Nothing
+        } else if let Some(descriptor) = instruction.message() {
+            let is_fence = matches!(descriptor.message, Message::Fence { .. });
+            Action::Send(Send::new(instruction, descriptor, !is_fence || self.is_awaited(decoded)))
+        } else {
+            Action::IndirectSend
+        })
+    }
+
+    /// Whether something waits for a fence's reply before the next barrier message.
+    fn is_awaited(&self, fence: &Decoded) -> bool {
+        let Some(reply) = fence.instruction.dst.grf_span(1) else { return false };
+        let touches = |instruction: &Instruction| {
+            let operands = instruction.sources().iter().chain([&instruction.dst]);
+            let mut spans = operands.filter_map(|operand| operand.grf_span(instruction.lanes));
+            spans.any(|span| span.start < reply.start + REGISTER_BYTES && reply.start < span.end)
+        };
+        let following = std::iter::successors(self.after(fence), |previous| self.after(previous));
+        !following
+            .take(FENCE_WINDOW)
+            .map(|decoded| decoded.instruction)
+            .take_while(|instruction| !touches(instruction) && !instruction.opcode.is_branch())
+            .any(|instruction| {
+                matches!(instruction.message(), Some(Descriptor { message: Message::Barrier, .. }))
+            })
+    }
+}

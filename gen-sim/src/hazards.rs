@@ -1,0 +1,202 @@
+//! What flat memory would hide: stale caches, and accesses that nothing puts in order.
+//!
+//! Walkers are numbered from 1 in each batch. The kernel flushes and invalidates every cache
+//! between batches, so nothing here outlives one.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use rustc_hash::FxHashMap;
+
+use crate::memory::{LINE_BYTES, Mapping};
+use crate::{Outcome, require};
+
+/// A cache that never sees writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReadOnlyCache {
+    Constant,
+    Texture,
+}
+
+/// For each kind of cache maintenance, the last walker that had ended when it was done.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Maintenance {
+    pub flushed: u32,
+    /// By [`ReadOnlyCache`].
+    pub invalidated: [u32; 2],
+}
+
+#[derive(Default)]
+struct Line {
+    written_by: AtomicU32,
+    /// The first walker since the invalidation to bring the line into each read-only cache.
+    cached_by: [AtomicU32; 2],
+}
+
+/// Lines are kept in chunks, so that a large object costs only as much as is touched.
+const CHUNK_LINES: usize = 1024;
+type Chunk = OnceLock<Box<[Line]>>;
+
+/// Which walkers wrote and cached each line of an object.
+pub struct LineHistory {
+    lines: usize,
+    chunks: OnceLock<Box<[Chunk]>>,
+}
+
+impl LineHistory {
+    pub fn new(bytes: usize) -> Self {
+        Self { lines: bytes.div_ceil(LINE_BYTES as usize), chunks: OnceLock::new() }
+    }
+
+    #[inline]
+    fn line(&self, offset: usize) -> &Line {
+        fn defaults<T: Default>(count: usize) -> Box<[T]> {
+            std::iter::repeat_with(T::default).take(count).collect()
+        }
+        let line = offset / LINE_BYTES as usize;
+        let chunks = self.chunks.get_or_init(|| defaults(self.lines.div_ceil(CHUNK_LINES)));
+        let chunk =
+            chunks[line / CHUNK_LINES].get_or_init(|| defaults(CHUNK_LINES.min(self.lines)));
+        &chunk[line % CHUNK_LINES]
+    }
+
+    #[inline]
+    pub fn record_write(&self, offset: usize, walker: u32) {
+        self.line(offset).written_by.store(walker, Relaxed);
+    }
+
+    pub fn is_written(&self, offset: usize) -> bool {
+        self.chunks.get().is_some() && self.line(offset).written_by.load(Relaxed) != 0
+    }
+}
+
+/// Rule 45, for a read through a read-only cache.
+pub fn check_cached_read(
+    mapping: &Mapping,
+    offset: usize,
+    cache: ReadOnlyCache,
+    walker: u32,
+    maintenance: &Maintenance,
+) -> Outcome {
+    let line = mapping.history.line(offset);
+    let cached_by = &line.cached_by[cache as usize];
+    let (writer, reader) = (line.written_by.load(Relaxed), cached_by.load(Relaxed));
+    if reader <= maintenance.invalidated[cache as usize] {
+        cached_by.store(walker, Relaxed);
+        return Ok(());
+    }
+    require!(
+        writer < reader || writer == walker,
+        45,
+        "the {cache:?} cache holds {:#x} from walker {reader} of the batch, and was not \
+         invalidated after walker {writer} wrote it",
+        mapping.address + offset as u64
+    );
+    Ok(())
+}
+
+/// Rule 44, for a read by the command streamer, which does not look in the data cache.
+pub fn check_streamer_read(mapping: &Mapping, offset: usize, maintenance: &Maintenance) -> Outcome {
+    let writer = mapping.history.line(offset).written_by.load(Relaxed);
+    require!(
+        writer <= maintenance.flushed,
+        44,
+        "walker {writer} of the batch wrote {:#x}, and no DC flush followed",
+        mapping.address + offset as u64
+    );
+    Ok(())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+    Atomic,
+}
+
+/// The bytes of a line that were touched, by [`Access`], and who touched them.
+#[derive(Clone, Copy)]
+struct Touch {
+    bytes: [u64; 3],
+    /// `None` when several did.
+    owner: Option<u16>,
+}
+
+impl Touch {
+    fn conflicts(&self, other: &Self) -> u64 {
+        if self.owner.is_some() && self.owner == other.owner {
+            return 0;
+        }
+        let ([read, write, atomic], [other_read, other_write, other_atomic]) =
+            (self.bytes, other.bytes);
+        write & (other_read | other_write | other_atomic)
+            | read & (other_write | other_atomic)
+            | atomic & (other_read | other_write)
+    }
+}
+
+/// Exactly which bytes were touched. One owner's accesses are in order with each other.
+#[derive(Default)]
+pub struct Footprint(FxHashMap<u64, Touch>);
+
+impl Footprint {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Adds `bytes` at `address`, all within one line.
+    pub fn record(&mut self, address: u64, bytes: usize, access: Access, owner: Option<u16>) {
+        self.add(address / LINE_BYTES, touch(address, bytes, access, owner));
+    }
+
+    fn add(&mut self, line: u64, touch: Touch) {
+        let known = self.0.entry(line).or_insert(touch);
+        known.owner = known.owner.filter(|_| known.owner == touch.owner);
+        known.bytes = std::array::from_fn(|access| known.bytes[access] | touch.bytes[access]);
+    }
+
+    /// Moves all of `other` into this.
+    pub fn absorb(&mut self, other: &mut Self) {
+        other.0.drain().for_each(|(line, touch)| self.add(line, touch));
+    }
+
+    /// Whether an access within one line races with those recorded.
+    pub fn races(&self, address: u64, bytes: usize, access: Access, owner: Option<u16>) -> bool {
+        let known = self.0.get(&(address / LINE_BYTES));
+        known.is_some_and(|known| known.conflicts(&touch(address, bytes, access, owner)) != 0)
+    }
+}
+
+fn touch(address: u64, bytes: usize, access: Access, owner: Option<u16>) -> Touch {
+    let mut touch = Touch { bytes: [0; 3], owner };
+    touch.bytes[access as usize] = u64::MAX >> (64 - bytes) << (address % LINE_BYTES);
+    touch
+}
+
+/// Rule 49: the GPU's caches know lines by GPU address, so two dirty copies overwrite each other.
+pub fn check_aliases(mappings: &[Mapping]) -> Outcome {
+    let mut written: Vec<_> =
+        mappings.iter().filter(|mapping| mapping.history.chunks.get().is_some()).collect();
+    written.sort_unstable_by_key(|mapping| mapping.span.start());
+    for (index, first) in written.iter().enumerate() {
+        for second in &written[index + 1..] {
+            let distance = second.span.start().addr() - first.span.start().addr();
+            let Some(shared) = first.span.len().checked_sub(distance) else { break };
+            for offset in (0..shared.min(second.span.len())).step_by(LINE_BYTES as usize) {
+                require!(
+                    !(first.history.is_written(distance + offset)
+                        && second.history.is_written(offset)),
+                    49,
+                    "one cache line was written at both {:#x} and {:#x}",
+                    first.address + (distance + offset) as u64,
+                    second.address + offset as u64
+                );
+            }
+        }
+    }
+    Ok(())
+}

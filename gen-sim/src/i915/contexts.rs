@@ -1,0 +1,134 @@
+//! Contexts, their parameters and their reset statistics.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+
+use super::uapi::{self, User};
+use super::{Call, Errno, INVALID, Reply, valid};
+use crate::engine::Context;
+use crate::lock;
+
+const GTT_SIZE: u64 = 0x3;
+const RECOVERABLE: u64 = 0x8;
+const VM: u64 = 0x9;
+const ENGINES: u64 = 0xa;
+
+/// Parameters that change nothing on a GPU with one client: id, first Linux release, default.
+const STORED: [(u64, (u8, u8), u64); 4] = [
+    (0x4, (4, 8), 0),  // no error capture
+    (0x5, (4, 11), 1), // bannable
+    (0x6, (4, 15), 0), // priority
+    (0xb, (5, 5), 1),  // persistence
+];
+
+#[derive(Default)]
+pub struct UserContext {
+    pub hardware: Arc<Context>,
+    parameters: Mutex<FxHashMap<u64, u64>>,
+}
+
+impl UserContext {
+    /// How many engines its engine map has, if it has one.
+    pub fn engine_count(&self) -> Option<u64> {
+        lock(&self.parameters).get(&ENGINES).copied()
+    }
+}
+
+impl Call<'_> {
+    pub(super) fn context(&self, id: u32) -> Reply<Arc<UserContext>> {
+        if id == 0 {
+            Ok(self.file.default_context.clone())
+        } else {
+            lock(&self.file.contexts).get(id)
+        }
+    }
+
+    pub(super) fn context_create(&self, create: &mut uapi::ContextCreate) -> Reply {
+        const USE_EXTENSIONS: u32 = 1;
+        const SINGLE_TIMELINE: u32 = 2;
+        let known = if self.since(5, 2) { USE_EXTENSIONS | SINGLE_TIMELINE } else { 0 };
+        valid(create.flags & !known == 0)?;
+        let context = Arc::new(UserContext::default());
+        let mut next =
+            if create.flags & USE_EXTENSIONS == 0 { User::default() } else { create.extensions };
+        while !next.is_null() {
+            valid(next.read::<uapi::Extension>(0)?.name == 0)?;
+            let extension: uapi::SetParamExtension = next.read(0)?;
+            self.set_parameter(&context, &extension.param)?;
+            next = extension.base.next;
+        }
+        create.id = lock(&self.file.contexts).add(context);
+        Ok(())
+    }
+
+    pub(super) fn context_destroy(&self, destroy: &mut uapi::Handle) -> Reply {
+        lock(&self.file.contexts).remove(destroy.handle)
+    }
+
+    fn stored_default(&self, param: u64) -> Reply<u64> {
+        let known =
+            STORED.iter().find(|&&(id, (major, minor), _)| id == param && self.since(major, minor));
+        known.map(|&(_, _, default)| default).ok_or(INVALID)
+    }
+
+    pub(super) fn context_getparam(&self, param: &mut uapi::ContextParam) -> Reply {
+        let context = self.context(param.id)?;
+        param.size = 0;
+        param.value = match param.param {
+            GTT_SIZE if self.since(4, 5) => 1 << self.engine.settings.gpu().family.address_bits,
+            RECOVERABLE if self.since(5, 1) => {
+                (!context.hardware.unrecoverable.load(SeqCst)).into()
+            }
+            VM if self.since(5, 3) => lock(&self.file.address_spaces).add(()).into(),
+            id => lock(&context.parameters).get(&id).copied().unwrap_or(self.stored_default(id)?),
+        };
+        Ok(())
+    }
+
+    pub(super) fn context_setparam(&self, param: &mut uapi::ContextParam) -> Reply {
+        self.set_parameter(&*self.context(param.id)?, param)
+    }
+
+    fn set_parameter(&self, context: &UserContext, param: &uapi::ContextParam) -> Reply {
+        let value = match param.param {
+            RECOVERABLE if self.since(5, 1) => {
+                context.hardware.unrecoverable.store(param.value == 0, SeqCst);
+                return Ok(());
+            }
+            // A batch sees only its own objects, so address spaces need no state.
+            VM if self.since(5, 3) => {
+                return lock(&self.file.address_spaces).get(param.value as u32);
+            }
+            ENGINES if self.since(5, 3) => {
+                // Two dwords of extensions come before the engines; 0 is the first render engine.
+                let dwords: Vec<u32> = User(param.value).read_all(param.size / 4)?;
+                let engines = dwords.get(2..).ok_or(INVALID)?;
+                if engines.iter().any(|&engine| engine != 0) {
+                    return Err(Errno(libc::ENOENT));
+                }
+                engines.len() as u64
+            }
+            id => self.stored_default(id).map(|_| param.value)?,
+        };
+        lock(&context.parameters).insert(param.param, value);
+        Ok(())
+    }
+
+    pub(super) fn vm_create(&self, space: &mut uapi::AddressSpace) -> Reply {
+        valid(space.flags == 0).map(|()| space.id = lock(&self.file.address_spaces).add(()))
+    }
+
+    pub(super) fn vm_destroy(&self, space: &mut uapi::AddressSpace) -> Reply {
+        lock(&self.file.address_spaces).remove(space.id)
+    }
+
+    pub(super) fn get_reset_stats(&self, stats: &mut uapi::ResetStats) -> Reply {
+        valid(stats.flags == 0 && stats.pad == 0)?;
+        let active = self.context(stats.id)?.hardware.guilty_resets.load(SeqCst);
+        // Linux tells only administrators the global count.
+        *stats = uapi::ResetStats { active, resets: 0, pending: 0, ..*stats };
+        Ok(())
+    }
+}

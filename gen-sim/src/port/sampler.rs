@@ -1,0 +1,274 @@
+//! The sampler: address modes, and nearest and linear filtering.
+
+use gen_isa::{REGISTER_BYTES, SampleKind};
+use half::f16;
+
+use super::format::{Color, Format};
+use super::images::swizzled;
+use super::surface::Surface;
+use super::{Port, Request};
+use crate::hazards::ReadOnlyCache;
+use crate::{Outcome, bit, field, lanes_of, require};
+
+/// Linear filtering places a sample to this fraction of a texel.
+const SUBTEXELS: f64 = 256.0;
+const SAMPLER_STATE_BYTES: u64 = 16;
+
+#[derive(Clone, Copy)]
+enum AddressMode {
+    Repeat,
+    Mirror,
+    Edge,
+    Border,
+    MirrorOnce,
+}
+
+impl AddressMode {
+    /// The texel that stands for `index`; `None` for the border.
+    fn apply(self, index: i64, size: i64) -> Option<i64> {
+        match self {
+            Self::Repeat => Some(index.rem_euclid(size)),
+            Self::Mirror => Some(index.rem_euclid(2 * size).min((!index).rem_euclid(2 * size))),
+            Self::Edge => Some(index.clamp(0, size - 1)),
+            Self::Border => (0..size).contains(&index).then_some(index),
+            Self::MirrorOnce => Some(index.max(!index).min(size - 1)),
+        }
+    }
+}
+
+/// `SAMPLER_STATE`.
+struct Sampler {
+    /// Whether magnifying and minifying are linear.
+    linear: [bool; 2],
+    /// Whether levels are used, and whether two are blended.
+    mipmaps: Option<bool>,
+    level_range: [f32; 2],
+    normalized: bool,
+    modes: [AddressMode; 3],
+    border_address: u64,
+}
+
+/// What one message's lanes have in common.
+struct Texture {
+    surface: Surface,
+    format: Format,
+    /// Whole texels that the header adds to each coordinate.
+    offsets: [i64; 3],
+}
+
+fn blend(sum: &mut [f64; 4], color: Color, weight: f64) {
+    (0..4).for_each(|channel| sum[channel] += weight * f64::from(f32::from_bits(color[channel])));
+}
+
+impl Port<'_> {
+    fn sampler(&self, table: u32, index: u8) -> Outcome<Sampler> {
+        let base = self.walker.dispatch.heaps.dynamic.base;
+        let state: [u32; 4] = self
+            .walker
+            .memory
+            .dwords(base + u64::from(table) + SAMPLER_STATE_BYTES * u64::from(index))?;
+        let (filters, codes) = (
+            [field(state[0], 19, 17), field(state[0], 16, 14)],
+            [6, 3, 0].map(|low| field(state[3], low + 2, low)),
+        );
+        let known = filters.iter().all(|&filter| filter <= 1)
+            && codes.iter().all(|&code| code != 3 && code < 6);
+        require!(
+            known && !bit(state[0], 31),
+            53,
+            "sampler {index} has a filter or address mode that is not simulated"
+        );
+        use AddressMode::*;
+        Ok(Sampler {
+            linear: filters.map(|filter| filter == 1),
+            mipmaps: bit(state[0], 20).then_some(bit(state[0], 21)),
+            level_range: [field(state[1], 31, 20), field(state[1], 19, 8)]
+                .map(|level| level as f32 / 256.0),
+            normalized: !bit(state[3], 10),
+            modes: codes
+                .map(|code| [Repeat, Mirror, Edge, Edge, Border, MirrorOnce][code as usize]),
+            border_address: base + u64::from(state[2] & 0x00ff_ffc0),
+        })
+    }
+
+    pub(super) fn sample(
+        &mut self,
+        request: &mut Request,
+        kind: SampleKind,
+        surface: u8,
+        sampler: u8,
+        lanes: usize,
+        halves: bool,
+    ) -> Outcome {
+        let (send, surface) = (request.send, *self.surface(surface)?);
+        let header = send.header(&request.thread.registers);
+        let controls = header.map_or(0, |header| header[2]);
+        let offsets = [8, 4, 0].map(|low| i64::from((controls << (28 - low)) as i32 >> 28));
+        let texture = Texture { format: surface.format()?, surface, offsets };
+        let filters = matches!(
+            kind,
+            SampleKind::Sample | SampleKind::SampleLod | SampleKind::SampleLevelZero
+        );
+        let table = header.map_or(self.walker.dispatch.sampler_table, |header| header[3] & !0x1f);
+        let sampler = filters.then(|| self.sampler(table, sampler)).transpose()?;
+
+        let rows: [[u32; 16]; 4] =
+            std::array::from_fn(|index| match send.body() + index * lanes / 8 {
+                register if register < send.length() => {
+                    send.row(&request.thread.registers, register)
+                }
+                _ => [0; 16],
+            });
+        for lane in lanes_of(request.mask) {
+            let [a, b, c, d] = rows.map(|row| row[lane]);
+            let (coordinates, level) = match kind {
+                SampleKind::SampleLod => ([b, c, d], a),
+                SampleKind::Load => ([a, b, d], c),
+                _ => ([a, b, c], 0),
+            };
+            let color = match &sampler {
+                Some(sampler) => self.filter_levels(
+                    request,
+                    &texture,
+                    sampler,
+                    coordinates.map(f32::from_bits),
+                    f32::from_bits(level),
+                )?,
+                None if kind == SampleKind::ResourceInfo => {
+                    let [width, height, depth] =
+                        surface.extent(a.saturating_add(surface.levels[0]));
+                    [width, height, depth, surface.levels[1] + 1]
+                }
+                None => {
+                    let at = std::array::from_fn(|axis| {
+                        i64::from(coordinates[axis] as i32) + offsets[axis]
+                    });
+                    self.texel(request, &texture, at, level)?
+                }
+            };
+            let color = if kind == SampleKind::ResourceInfo {
+                color
+            } else {
+                swizzled(color, &surface, &texture.format)
+            };
+            for (row, channel) in lanes_of(!field(controls, 15, 12) & 0xf).enumerate() {
+                let value = color[channel];
+                if !halves {
+                    request.reply((row * lanes + lane) * 4, 4, value.into());
+                } else {
+                    let half = if texture.format.is_integer() {
+                        value as u16
+                    } else {
+                        f16::from_f32(f32::from_bits(value)).to_bits()
+                    };
+                    request.reply(row * REGISTER_BYTES + lane * 2, 2, half.into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn texel(
+        &mut self,
+        request: &mut Request,
+        texture: &Texture,
+        at: [i64; 3],
+        level: u32,
+    ) -> Outcome<Color> {
+        let (Texture { surface, format, .. }, [first, following]) =
+            (texture, texture.surface.levels);
+        let address = (level <= following)
+            .then(|| surface.pixel(at, first + level, format.bytes()))
+            .flatten();
+        self.read_pixel(request, format, address, Some(ReadOnlyCache::Texture))
+    }
+
+    fn filter_levels(
+        &mut self,
+        request: &mut Request,
+        texture: &Texture,
+        sampler: &Sampler,
+        at: [f32; 3],
+        level: f32,
+    ) -> Outcome<Color> {
+        let level = level.max(sampler.level_range[0]).min(sampler.level_range[1]);
+        let linear = sampler.linear[usize::from(level > 0.0)];
+        let level = level.min(texture.surface.levels[1] as f32);
+        match sampler.mipmaps {
+            None => self.filter(request, texture, sampler, at, 0, linear),
+            Some(true) if level.fract() != 0.0 => {
+                let mut sum = [0.0; 4];
+                for (step, weight) in [(0, 1.0 - level.fract()), (1, level.fract())] {
+                    blend(
+                        &mut sum,
+                        self.filter(request, texture, sampler, at, level as u32 + step, linear)?,
+                        weight.into(),
+                    );
+                }
+                Ok(sum.map(|channel| (channel as f32).to_bits()))
+            }
+            Some(_) => self.filter(request, texture, sampler, at, level.round() as u32, linear),
+        }
+    }
+
+    fn filter(
+        &mut self,
+        request: &mut Request,
+        texture: &Texture,
+        sampler: &Sampler,
+        at: [f32; 3],
+        level: u32,
+        linear: bool,
+    ) -> Outcome<Color> {
+        let surface = &texture.surface;
+        let (extent, dimensions) = (
+            surface.extent(surface.levels[0] + level).map(|size| size.max(1)),
+            surface.dimensions(),
+        );
+        let linear = linear && !texture.format.is_integer();
+        // For each axis, the two nearest texels with their weights.
+        let taps: [[(Option<i64>, f64); 2]; 3] = std::array::from_fn(|axis| {
+            let size = i64::from(extent[axis]);
+            if axis >= dimensions {
+                return [
+                    (Some((at[axis].round_ties_even() as i64).clamp(0, size - 1)), 1.0),
+                    (None, 0.0),
+                ];
+            }
+            let position =
+                f64::from(if sampler.normalized { at[axis] * size as f32 } else { at[axis] });
+            let position = if linear {
+                ((position - 0.5) * SUBTEXELS).round() / SUBTEXELS
+            } else {
+                position.floor()
+            };
+            let position = if position.is_nan() {
+                0.0
+            } else {
+                position.clamp(i32::MIN.into(), i32::MAX.into())
+            };
+            let (first, fraction) =
+                (position.floor() as i64 + texture.offsets[axis], position - position.floor());
+            [(0, 1.0 - fraction), (1, fraction)]
+                .map(|(step, weight)| (sampler.modes[axis].apply(first + step, size), weight))
+        });
+        let mut sum = [0.0; 4];
+        for corner in 0..8 {
+            let [(u, across), (v, down), (r, deep)] =
+                [0, 1, 2].map(|axis| taps[axis][corner >> axis & 1]);
+            let weight = across * down * deep;
+            if weight == 0.0 {
+                continue;
+            }
+            let color = match (u, v, r) {
+                (Some(u), Some(v), Some(r)) => self.texel(request, texture, [u, v, r], level)?,
+                _ => texture.format.restrict(self.walker.memory.dwords(sampler.border_address)?),
+            };
+            if weight == 1.0 {
+                return Ok(color);
+            }
+            blend(&mut sum, color, weight);
+        }
+        Ok(sum.map(|channel| (channel as f32).to_bits()))
+    }
+}

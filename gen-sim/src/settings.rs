@@ -1,0 +1,144 @@
+//! What a session can vary.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use gen_device::Gpu;
+use serde::{Deserialize, Serialize};
+
+use crate::i915;
+
+/// How the simulated GPU and its kernel driver behave.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    /// Of a GPU in the device table.
+    pub pci_id: u16,
+    /// Models cycles, and makes timestamps follow them.
+    pub timing: bool,
+    /// Completes batches without running their kernels.
+    pub no_exec: bool,
+    /// Whether the report lists launches as well as violations.
+    pub record_launches: bool,
+    /// Varies the order of threads and groups, the poison, and the math unit's errors.
+    pub seed: u64,
+    /// A work-group that executes more instructions than this resets the GPU.
+    pub watchdog: u64,
+    pub kernel: KernelVersion,
+    pub faults: Vec<Fault>,
+    /// Where to append every executed instruction.
+    pub trace: Option<PathBuf>,
+    /// Where to append every batch, decoded.
+    pub dump: Option<PathBuf>,
+}
+
+impl Settings {
+    pub const DEFAULT_WATCHDOG: u64 = 500_000_000;
+
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            pci_id: gpu.pci_id,
+            timing: false,
+            no_exec: false,
+            record_launches: true,
+            seed: 0,
+            watchdog: Self::DEFAULT_WATCHDOG,
+            kernel: KernelVersion::DEFAULT,
+            faults: Vec::new(),
+            trace: None,
+            dump: None,
+        }
+    }
+
+    pub fn gpu(&self) -> &'static Gpu {
+        Gpu::by_pci_id(self.pci_id).expect("the settings were made from a GPU of the table")
+    }
+
+    /// Whether the GPU is made to look like another vendor's.
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.faults.contains(&Fault::Foreign)
+    }
+}
+
+/// The Linux release whose i915 interface is offered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct KernelVersion(pub u8, pub u8);
+
+impl KernelVersion {
+    pub const DEFAULT: Self = Self(6, 1);
+}
+
+impl std::fmt::Display for KernelVersion {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}.{}", self.0, self.1)
+    }
+}
+
+impl FromStr for KernelVersion {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.split_once('.')
+            .and_then(|(major, minor)| Some(Self(major.parse().ok()?, minor.parse().ok()?)))
+            .ok_or("expected a Linux version such as 5.4")
+    }
+}
+
+/// A failure on demand. Calls and batches are counted from 1 in each process.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fault {
+    /// The calls named `call` from `first` to `last` fail: `CALL:ERRNO[@N[+]]`.
+    Call { call: String, errno: i32, first: u64, last: u64 },
+    /// The GPU hangs in these batches and is reset: `reset[@N[+]]`.
+    Reset { first: u64, last: u64 },
+    /// The node belongs to another vendor's driver: `foreign`.
+    Foreign,
+}
+
+impl Fault {
+    /// The name that matches every call.
+    pub(crate) const ANY_CALL: &str = "any";
+}
+
+const ERRNOS: [(&str, i32); 12] = [
+    ("EACCES", libc::EACCES),
+    ("EAGAIN", libc::EAGAIN),
+    ("EBUSY", libc::EBUSY),
+    ("EFAULT", libc::EFAULT),
+    ("EINTR", libc::EINTR),
+    ("EINVAL", libc::EINVAL),
+    ("EIO", libc::EIO),
+    ("EMFILE", libc::EMFILE),
+    ("ENODEV", libc::ENODEV),
+    ("ENOENT", libc::ENOENT),
+    ("ENOMEM", libc::ENOMEM),
+    ("ENOSPC", libc::ENOSPC),
+];
+
+impl FromStr for Fault {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text == "foreign" {
+            return Ok(Self::Foreign);
+        }
+        let (what, when) = text.split_once('@').unwrap_or((text, "1+"));
+        let first = when.strip_suffix('+').unwrap_or(when).parse().ok().filter(|&first| first > 0);
+        let first = first.ok_or(format!("`{when}` is not N or N+, with N from 1"))?;
+        let last = if when.ends_with('+') { u64::MAX } else { first };
+        if what == "reset" {
+            return Ok(Self::Reset { first, last });
+        }
+        let (call, errno) = what.split_once(':').ok_or("expected CALL:ERRNO, reset or foreign")?;
+        let calls: Vec<_> = [Self::ANY_CALL].into_iter().chain(i915::call_names()).collect();
+        if !calls.contains(&call) {
+            return Err(format!("`{call}` is not one of {}", calls.join(", ")));
+        }
+        let Some(&(_, errno)) = ERRNOS.iter().find(|(name, _)| *name == errno) else {
+            return Err(format!(
+                "`{errno}` is not one of {}",
+                ERRNOS.map(|(name, _)| name).join(", ")
+            ));
+        };
+        Ok(Self::Call { call: call.to_owned(), errno, first, last })
+    }
+}

@@ -1,0 +1,158 @@
+//! Turns `GPGPU_WALKER` and the state around it into a dispatch.
+
+use gen_isa::{REGISTER_BYTES, REGISTER_COUNT};
+
+use super::Streamer;
+use super::commands::Located;
+use super::registers::{DISPATCH_DIMENSIONS, L3_CONTROL};
+use crate::dispatch::{Dispatch, Heap};
+use crate::memory::address_in;
+use crate::port::Surface;
+use crate::{Outcome, Violation, bit, field, first_lanes, require};
+
+const DESCRIPTOR_BYTES: usize = 32;
+
+impl Streamer<'_> {
+    pub(super) fn start_walker(&mut self, command: Located, walker: &[u32]) -> Outcome {
+        if bit(walker[0], 8) && !self.predicate() {
+            return Ok(());
+        }
+        self.require_media_flush()?;
+        require!(!self.state_is_stale, 45, "the state cache is invalidated when the heaps move");
+        let (front_end, heaps) = self.front_end()?;
+        let descriptor = self.descriptor(field(walker[1], 5, 0) as usize)?;
+        require!(
+            descriptor[4] >> 16 == 0,
+            48,
+            "a binding table lies within 64 KiB of the surface base"
+        );
+        require!(field(walker[4], 31, 30) < 3, 53, "the SIMD size is reserved");
+        require!(!bit(descriptor[2], 16), 53, "the alternate floating-point mode is not simulated");
+        let simd = 8 << field(walker[4], 31, 30);
+
+        let first_group = [walker[5], walker[8], walker[11]];
+        let end_group = match bit(walker[0], 10) {
+            true => [0, 4, 8].map(|axis| self.register(DISPATCH_DIMENSIONS + axis)),
+            false => [walker[7], walker[10], walker[12]],
+        };
+        let payloads = self.payloads(walker, &descriptor, heaps.indirect)?;
+        let dispatch = Dispatch {
+            number: self.ended + self.running.len() as u32 + 1,
+            maintenance: self.maintenance,
+            heaps,
+            kernel: heaps.instruction.base + address_in(descriptor[0], descriptor[1], 6),
+            simd,
+            first_group,
+            group_counts: std::array::from_fn(|axis| {
+                end_group[axis].saturating_sub(first_group[axis])
+            }),
+            threads: thread_masks(walker, simd).zip(payloads).collect(),
+            binding_table: descriptor[4] & !0x1f,
+            sampler_table: descriptor[3] & !0x1f,
+            local_bytes: match field(descriptor[6], 20, 16) {
+                0 => 0,
+                size => 512u32.saturating_mul(1 << size),
+            },
+            has_barrier: bit(descriptor[6], 21),
+            control: field(descriptor[6], 23, 22) << 4,
+            scratch: front_end.scratch,
+            thread_limit: front_end.threads,
+        };
+        self.check_resources(&dispatch, field(descriptor[6], 9, 0))?;
+        if let Some(dump) = self.dump.take() {
+            self.dump = Some(dump + &self.describe(&dispatch, field(descriptor[4], 4, 0) as u8));
+        }
+        self.running.push((command, dispatch));
+        (self.needs_media_flush, self.state_is_cached) = (true, true);
+        Ok(())
+    }
+
+    fn descriptor(&self, index: usize) -> Outcome<[u32; 8]> {
+        let bytes = self.image.descriptors.as_chunks::<DESCRIPTOR_BYTES>().0.get(index);
+        let bytes = bytes.ok_or_else(|| {
+            Violation::new(48, format_args!("interface descriptor {index} is not loaded"))
+        })?;
+        Ok(std::array::from_fn(|dword| u32::from_le_bytes(bytes.as_chunks().0[dword])))
+    }
+
+    /// Memory holds the cross-thread block and then each thread's own. In registers, the order
+    /// depends on the way that they come.
+    fn payloads(&self, walker: &[u32], descriptor: &[u32; 8], heap: Heap) -> Outcome<Vec<Vec<u8>>> {
+        let registers = |count: u32| count as usize * REGISTER_BYTES;
+        let (shared_bytes, own_bytes) =
+            (registers(field(descriptor[7], 7, 0)), registers(descriptor[5] >> 16));
+        let fits = shared_bytes + own_bytes < REGISTER_COUNT * REGISTER_BYTES;
+        require!(fits, 48, "the thread payload passes r127");
+        let indirect_bytes = field(walker[2], 16, 0);
+        let indirect = (indirect_bytes != 0)
+            .then(|| self.read_state(heap, walker[3], indirect_bytes))
+            .transpose()?;
+        let constants = self.image.constants.get(registers(field(descriptor[5], 15, 0))..);
+        let data = indirect.as_deref().or(constants).unwrap_or_default();
+
+        let threads = thread_masks(walker, 8).count();
+        let needed = shared_bytes + threads * own_bytes;
+        require!(data.len() >= needed, 48, "the payload has {} of its {needed} bytes", data.len());
+        let (shared, own) = data.split_at(shared_bytes);
+        let payload = |thread: usize| {
+            let own = &own[thread * own_bytes..][..own_bytes];
+            if indirect.is_some() { [own, shared].concat() } else { [shared, own].concat() }
+        };
+        Ok((0..threads).map(payload).collect())
+    }
+
+    fn check_resources(&self, dispatch: &Dispatch, declared_threads: u32) -> Outcome {
+        let gpu = self.engine.settings.gpu();
+        let threads = dispatch.threads.len() as u32;
+        let most =
+            (gpu.topology.eus_per_subslice * gpu.family.threads_per_eu).min(dispatch.thread_limit);
+        require!(threads <= most, 48, "a group of {threads} threads passes the limit of {most}");
+        require!(
+            threads == declared_threads,
+            34,
+            "the walker has {threads} threads, its descriptor {declared_threads}"
+        );
+        require!(
+            dispatch.threads.iter().all(|&(mask, _)| mask != 0),
+            48,
+            "every thread has a lane"
+        );
+        require!(
+            dispatch.local_bytes <= gpu.family.local_memory_bytes,
+            48,
+            "the SLM size is reserved"
+        );
+        require!(
+            dispatch.local_bytes == 0 || bit(self.register(L3_CONTROL), 0),
+            42,
+            "shared local memory needs an L3 partition"
+        );
+        Ok(())
+    }
+
+    fn describe(&self, dispatch: &Dispatch, surfaces: u8) -> String {
+        let Dispatch { kernel, local_bytes, has_barrier, .. } = dispatch;
+        let payload = dispatch.threads[0].1.len() / REGISTER_BYTES;
+        let mut text = format!(
+            "    kernel {kernel:#x}, {payload} payload registers, {local_bytes} bytes of SLM, barrier {has_barrier}\n"
+        );
+        for index in 0..surfaces {
+            if let Ok(surface) = Surface::read(self.memory, dispatch, index) {
+                text += &format!("    surface {index}: {surface}\n");
+            }
+        }
+        text
+    }
+}
+
+/// The right mask applies to the last thread of each row, and the bottom mask to the last row.
+fn thread_masks(walker: &[u32], simd: u32) -> impl Iterator<Item = u32> {
+    let [columns, rows, layers] = [0, 8, 16].map(|low| field(walker[4], low + 5, low) + 1);
+    let (right, bottom) = (walker[13], walker[14]);
+    (0..columns * rows * layers).map(move |thread| {
+        let edge = |last: bool, mask: u32| if last { mask } else { u32::MAX };
+        first_lanes(simd)
+            & edge(thread % columns == columns - 1, right)
+            & edge(thread / columns % rows == rows - 1, bottom)
+    })
+}

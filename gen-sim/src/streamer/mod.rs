@@ -1,0 +1,259 @@
+//! The command streamer: reads a batch, keeps the context's state, and starts walkers.
+//!
+//! As on hardware, the streamer runs ahead of its walkers. They execute only when it stalls.
+
+mod commands;
+mod launch;
+mod pipeline;
+mod registers;
+
+use rustc_hash::FxHashMap;
+
+pub use registers::TIMESTAMP;
+
+use crate::dispatch::{Dispatch, Heaps, Scratch};
+use crate::engine::Engine;
+use crate::hazards::{self, Footprint, Maintenance};
+use crate::memory::{Memory, address_in};
+use crate::walker::{Walker, Workers};
+use crate::{Outcome, Violation, bit, report, require, timing};
+use commands::{Kind, Located};
+
+/// The streamer reads this far past the command that it executes (Mesa's `cs_prefetch_size`).
+const PREFETCH_BYTES: usize = 512;
+/// A batch of more commands than this is taken to loop for ever.
+const COMMAND_LIMIT: u32 = 50_000_000;
+
+/// What `MEDIA_VFE_STATE` sets.
+#[derive(Clone, Copy)]
+struct FrontEnd {
+    scratch: Option<Scratch>,
+    threads: u32,
+    constant_bytes: usize,
+}
+
+/// The state that a hardware context keeps between batches.
+#[derive(Default)]
+pub struct ContextImage {
+    registers: FxHashMap<u32, u32>,
+    is_gpgpu: bool,
+    has_color_calculator: bool,
+    heaps: Option<Heaps>,
+    front_end: Option<FrontEnd>,
+    descriptors: Vec<u8>,
+    constants: Vec<u8>,
+}
+
+struct Streamer<'a> {
+    engine: &'a Engine,
+    workers: &'a mut Workers,
+    image: &'a mut ContextImage,
+    memory: &'a Memory,
+    /// Walkers that no stall has waited for.
+    running: Vec<(Located, Dispatch)>,
+    /// How many of the batch's walkers have ended.
+    ended: u32,
+    maintenance: Maintenance,
+    /// Whether a walker has read state since the state cache was invalidated.
+    state_is_cached: bool,
+    /// Whether the heaps have moved under that cached state.
+    state_is_stale: bool,
+    needs_media_flush: bool,
+    /// With timing: when the batch started, and the cycles since.
+    modelled_time: Option<(u64, u64)>,
+    dump: Option<String>,
+}
+
+/// Runs the batch that starts at `address`.
+pub fn execute(
+    engine: &Engine,
+    workers: &mut Workers,
+    image: &mut ContextImage,
+    memory: &Memory,
+    address: u64,
+) -> Outcome {
+    let settings = &engine.settings;
+    let mut streamer = Streamer {
+        engine,
+        workers,
+        image,
+        memory,
+        running: Vec::new(),
+        ended: 0,
+        maintenance: Maintenance::default(),
+        state_is_cached: false,
+        state_is_stale: false,
+        needs_media_flush: false,
+        modelled_time: settings.timing.then(|| (engine.clock.next_tick(), 0)),
+        dump: settings.dump.as_ref().map(|_| format!("batch of process {}\n", std::process::id())),
+    };
+    let outcome = streamer.run(address);
+    streamer.write_dump();
+    outcome
+}
+
+impl Streamer<'_> {
+    fn run(&mut self, mut address: u64) -> Outcome {
+        let mut return_address = None;
+        let mut dwords = Vec::new();
+        for _ in 0..COMMAND_LIMIT {
+            let command = self.fetch(address, &mut dwords)?;
+            address += 4 * dwords.len() as u64;
+            let located = |violation: Box<Violation>| violation.at(command);
+            match command.kind {
+                Kind::BatchStart if bit(dwords[0], 15) && !self.predicate() => {}
+                Kind::BatchStart => {
+                    if bit(dwords[0], 22) && return_address.replace(address).is_some() {
+                        return Err(located(Violation::new(53, "batches have only two levels")));
+                    }
+                    self.check_prefetch(address).map_err(located)?;
+                    address = address_in(dwords[1], dwords[2], 2);
+                }
+                Kind::BatchEnd => {
+                    self.check_prefetch(address).map_err(located)?;
+                    match return_address.take() {
+                        Some(next) => address = next,
+                        None => return self.stall().map_err(located),
+                    }
+                }
+                _ => self.command(command, &dwords).map_err(located)?,
+            }
+        }
+        Err(Violation::new(50, "the batch does not end, so the GPU is reset"))
+    }
+
+    fn fetch(&mut self, address: u64, dwords: &mut Vec<u32>) -> Outcome<Located> {
+        let in_batch =
+            |violation: Box<Violation>| violation.at(format_args!("{address:#014x} in the batch"));
+        let [header] = self.memory.dwords(address).map_err(in_batch)?;
+        let Some((kind, length)) = commands::identify(header) else {
+            return Err(in_batch(Violation::new(
+                53,
+                format_args!("unknown or short command {header:#010x}"),
+            )));
+        };
+        dwords.clear();
+        for index in 0..length as u64 {
+            dwords.extend(self.memory.dwords::<1>(address + 4 * index).map_err(in_batch)?);
+        }
+        let command = Located { kind, address };
+        if let Some(dump) = self.dump.as_mut().filter(|_| kind != Kind::Noop) {
+            *dump += &commands::describe(command, dwords);
+        }
+        Ok(command)
+    }
+
+    fn check_prefetch(&self, end: u64) -> Outcome {
+        let padded = self.memory.is_mapped(end, PREFETCH_BYTES);
+        require!(
+            padded,
+            41,
+            "the {PREFETCH_BYTES} bytes after a batch are prefetched, so must be mapped"
+        );
+        Ok(())
+    }
+
+    fn command(&mut self, command: Located, dwords: &[u32]) -> Outcome {
+        match command.kind {
+            Kind::Predicate => self.set_predicate(dwords[0]),
+            Kind::Math => return self.math(&dwords[1..]),
+            Kind::SemaphoreWait => return self.wait_for_semaphore(dwords),
+            Kind::StoreImmediate => {
+                return self.store(address_in(dwords[1], dwords[2], 2), &dwords[3..]);
+            }
+            Kind::LoadRegisterImmediate => {
+                for &[register, value] in dwords[1..].as_chunks().0 {
+                    self.set_register(register, value)?;
+                }
+            }
+            Kind::StoreRegister if bit(dwords[0], 21) && !self.predicate() => {}
+            Kind::StoreRegister => {
+                return self
+                    .store(address_in(dwords[2], dwords[3], 2), &[self.register(dwords[1])]);
+            }
+            Kind::LoadRegister => {
+                return self
+                    .set_register(dwords[1], self.load(address_in(dwords[2], dwords[3], 2))?);
+            }
+            Kind::CopyRegister => return self.set_register(dwords[2], self.register(dwords[1])),
+            Kind::CopyMemory => {
+                let value = self.load(address_in(dwords[3], dwords[4], 2))?;
+                return self.store(address_in(dwords[1], dwords[2], 2), &[value]);
+            }
+            Kind::BaseAddress => return self.set_heaps(dwords),
+            Kind::PipelineSelect => return self.select_pipeline(dwords[0]),
+            Kind::FrontEnd => return self.set_front_end(dwords),
+            Kind::LoadConstants => return self.load_constants(dwords),
+            Kind::LoadDescriptors => return self.load_descriptors(dwords),
+            Kind::MediaFlush => self.needs_media_flush = false,
+            Kind::Walker => return self.start_walker(command, dwords),
+            Kind::ColorCalculator => self.image.has_color_calculator = bit(dwords[1], 0),
+            Kind::PipeControl => return self.pipe_control(dwords),
+            // Threads are never preempted, so the system routine and its save area go unused.
+            Kind::SystemRoutine
+            | Kind::SaveArea
+            | Kind::ArbitrationCheck
+            | Kind::ArbitrationOnOff => {}
+            Kind::Noop | Kind::UserInterrupt | Kind::VertexStatistics | Kind::RenderState => {}
+            Kind::BatchStart | Kind::BatchEnd => unreachable!("`run` follows jumps"),
+        }
+        Ok(())
+    }
+
+    fn load(&self, address: u64) -> Outcome<u32> {
+        if let Some((index, offset)) = self.memory.find(address) {
+            hazards::check_streamer_read(
+                &self.memory.mappings()[index],
+                offset,
+                &self.maintenance,
+            )?;
+        }
+        self.memory.dwords(address).map(|[value]| value)
+    }
+
+    /// A driver may take a store as the sign to exit, so the dump is written first.
+    fn store(&mut self, address: u64, dwords: &[u32]) -> Outcome {
+        self.write_dump();
+        std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
+        self.memory.write(
+            address,
+            &dwords.iter().flat_map(|dword| dword.to_le_bytes()).collect::<Vec<_>>(),
+        )
+    }
+
+    fn write_dump(&mut self) {
+        if let (Some(path), Some(dump)) = (&self.engine.settings.dump, &mut self.dump) {
+            report::append(path, &std::mem::take(dump));
+        }
+    }
+
+    fn timestamp(&self) -> u64 {
+        let clock = &self.engine.clock;
+        clock.ticks(match self.modelled_time {
+            Some((start, cycles)) => start + cycles * 1000 / timing::CLOCK_MHZ,
+            None => clock.nanoseconds(),
+        })
+    }
+
+    /// Waits for the running walkers. If there are several, none may depend on another.
+    fn stall(&mut self) -> Outcome {
+        let running = std::mem::take(&mut self.running);
+        let settings = &self.engine.settings;
+        let mut touched = Footprint::default();
+        for (command, dispatch) in &running {
+            let overlapping = (running.len() > 1).then_some(&touched);
+            let walker = Walker { settings, memory: self.memory, dispatch, overlapping };
+            let (launch, mut footprint) =
+                self.workers.run(walker).map_err(|violation| violation.at(command))?;
+            touched.absorb(&mut footprint);
+            self.ended = dispatch.number;
+            if let Some((_, cycles)) = &mut self.modelled_time {
+                *cycles += launch.cycles.unwrap_or(0);
+            }
+            if settings.record_launches {
+                self.engine.journal.launch(launch);
+            }
+        }
+        if running.is_empty() { Ok(()) } else { hazards::check_aliases(self.memory.mappings()) }
+    }
+}

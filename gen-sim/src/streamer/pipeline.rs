@@ -1,0 +1,216 @@
+//! Commands that set up the pipeline, with the stalls and flushes that must come before them.
+
+use super::{FrontEnd, Streamer};
+use crate::dispatch::{Heap, Scratch};
+use crate::hazards::ReadOnlyCache;
+use crate::memory::{PAGE_BYTES, address_in};
+use crate::{Outcome, bit, field, require};
+
+bitflags::bitflags! {
+    struct PipeControl: u32 {
+        const INVALIDATE_STATE = 1 << 2;
+        const INVALIDATE_CONSTANTS = 1 << 3;
+        const FLUSH_DATA = 1 << 5;
+        const INVALIDATE_TEXTURES = 1 << 10;
+        const STALL = 1 << 20;
+    }
+}
+
+const WRITE_IMMEDIATE: u32 = 1;
+const WRITE_TIMESTAMP: u32 = 3;
+const GPGPU_PIPELINE: u32 = 2;
+/// The L3's allocations add up to this, of which local memory takes a fixed part (Mesa's
+/// `intel_l3_config.c`).
+const L3_UNITS: u32 = 96;
+const L3_LOCAL_UNITS: u32 = 32;
+
+impl Streamer<'_> {
+    pub(super) fn pipe_control(&mut self, dwords: &[u32]) -> Outcome {
+        let flags = PipeControl::from_bits_truncate(dwords[1]);
+        let (stalls, post_sync) = (flags.contains(PipeControl::STALL), field(dwords[1], 15, 14));
+        if self.image.is_gpgpu {
+            require!(
+                stalls || !flags.contains(PipeControl::INVALIDATE_TEXTURES),
+                46,
+                "texture invalidation needs a CS stall"
+            );
+            require!(
+                post_sync == 0 || self.running.is_empty(),
+                46,
+                "a separate PIPE_CONTROL with CS stall comes between a walker and a post-sync write"
+            );
+        }
+        // Invalidation happens at once, so a running walker can fill the caches again.
+        for (flag, cache) in [
+            (PipeControl::INVALIDATE_CONSTANTS, ReadOnlyCache::Constant),
+            (PipeControl::INVALIDATE_TEXTURES, ReadOnlyCache::Texture),
+        ] {
+            if flags.contains(flag) {
+                self.maintenance.invalidated[cache as usize] = self.ended;
+            }
+        }
+        if flags.intersects(PipeControl::INVALIDATE_STATE | PipeControl::INVALIDATE_TEXTURES) {
+            self.state_is_cached = !self.running.is_empty();
+            self.state_is_stale = false;
+        }
+        if stalls {
+            self.stall()?;
+        }
+        if flags.contains(PipeControl::FLUSH_DATA) {
+            self.maintenance.flushed = self.ended;
+        }
+        let value = match post_sync {
+            0 => return Ok(()),
+            WRITE_IMMEDIATE => [dwords[4], dwords[5]],
+            WRITE_TIMESTAMP => {
+                let timestamp = self.timestamp();
+                [timestamp as u32, (timestamp >> 32) as u32]
+            }
+            // No pixels are ever drawn.
+            _ => [0; 2],
+        };
+        let address = address_in(dwords[2], dwords[3], 2);
+        require!(address.is_multiple_of(8), 46, "a post-sync write is qword-aligned");
+        self.store(address, &value)
+    }
+
+    fn require_drained(&self, rule: u8, change: &str) -> Outcome {
+        let drained = self.running.is_empty() && self.maintenance.flushed == self.ended;
+        require!(drained, rule, "a CS stall and a DC flush come between a walker and {change}");
+        Ok(())
+    }
+
+    pub(super) fn check_l3_change(&self, value: u32) -> Outcome {
+        let parts =
+            [field(value, 7, 1), field(value, 17, 11), field(value, 24, 18), field(value, 31, 25)];
+        let total = parts.iter().sum::<u32>() + L3_LOCAL_UNITS * field(value, 0, 0);
+        require!(total == L3_UNITS, 42, "the L3's allocations add up to {total}, not {L3_UNITS}");
+        self.require_drained(42, "a new L3 partition")
+    }
+
+    pub(super) fn select_pipeline(&mut self, header: u32) -> Outcome {
+        require!(field(header, 9, 8) == 3, 47, "the selection's mask bits are set");
+        let is_gpgpu = field(header, 1, 0) == GPGPU_PIPELINE;
+        if is_gpgpu != self.image.is_gpgpu {
+            require!(
+                !(is_gpgpu && self.image.has_color_calculator),
+                47,
+                "the colour-calculator pointer is cleared before GPGPU is selected"
+            );
+            self.require_drained(45, "a change of pipeline")?;
+            self.image.is_gpgpu = is_gpgpu;
+        }
+        Ok(())
+    }
+
+    pub(super) fn set_heaps(&mut self, dwords: &[u32]) -> Outcome {
+        self.require_drained(45, "STATE_BASE_ADDRESS")?;
+        let mut heaps = self.image.heaps.unwrap_or_default();
+        for (heap, base, size) in [
+            (&mut heaps.general, 1, Some(12)),
+            (&mut heaps.surface, 4, None),
+            (&mut heaps.dynamic, 6, Some(13)),
+            (&mut heaps.indirect, 8, Some(14)),
+            (&mut heaps.instruction, 10, Some(15)),
+        ] {
+            if bit(dwords[base], 0) {
+                heap.base = address_in(dwords[base], dwords[base + 1], 12);
+            }
+            match size.map(|size: usize| dwords[size]) {
+                None => heap.bytes = 1 << 32,
+                Some(size) if bit(size, 0) => heap.bytes = u64::from(size >> 12) * PAGE_BYTES,
+                Some(_) => {}
+            }
+        }
+        let moved = |old: &crate::dispatch::Heaps| {
+            (old.surface, old.dynamic) != (heaps.surface, heaps.dynamic)
+        };
+        self.state_is_stale |= self.state_is_cached && self.image.heaps.as_ref().is_some_and(moved);
+        self.image.heaps = Some(heaps);
+        Ok(())
+    }
+
+    pub(super) fn require_gpgpu(&self) -> Outcome {
+        require!(self.image.is_gpgpu, 47, "the GPGPU pipeline is selected first");
+        Ok(())
+    }
+
+    pub(super) fn set_front_end(&mut self, dwords: &[u32]) -> Outcome {
+        self.require_gpgpu()?;
+        require!(
+            self.running.is_empty(),
+            45,
+            "a CS stall comes between a walker and MEDIA_VFE_STATE"
+        );
+        let gpu = self.engine.settings.gpu();
+        let (threads, most) =
+            (field(dwords[3], 31, 16) + 1, gpu.topology.eus() * gpu.family.threads_per_eu);
+        require!(threads <= most, 48, "{threads} threads are more than the GPU's {most}");
+        require!(field(dwords[3], 15, 8) != 0, 48, "there is at least one URB entry");
+        let bytes_per_thread = 1024 << field(dwords[1], 3, 0);
+        let largest = gpu.family.max_scratch_bytes_per_thread.into();
+        require!(
+            bytes_per_thread <= largest,
+            40,
+            "a thread has at most {largest} bytes of scratch"
+        );
+        let offset = address_in(dwords[1], dwords[2], 10);
+        let scratch = (offset != 0 || bytes_per_thread > 1024)
+            .then_some(Scratch { offset, bytes_per_thread });
+        let constant_bytes = field(dwords[5], 15, 0) as usize * gen_isa::REGISTER_BYTES;
+        self.image.front_end = Some(FrontEnd { scratch, threads, constant_bytes });
+        Ok(())
+    }
+
+    pub(super) fn front_end(&self) -> Outcome<(FrontEnd, crate::dispatch::Heaps)> {
+        self.require_gpgpu()?;
+        let state = self.image.front_end.zip(self.image.heaps);
+        state.ok_or_else(|| {
+            crate::Violation::new(48, "STATE_BASE_ADDRESS and MEDIA_VFE_STATE come first")
+        })
+    }
+
+    pub(super) fn read_state(&self, heap: Heap, offset: u32, bytes: u32) -> Outcome<Vec<u8>> {
+        require!(
+            offset.is_multiple_of(64),
+            48,
+            "state at offset {offset:#x} is not 64-byte aligned"
+        );
+        let fits = u64::from(offset) + u64::from(bytes) <= heap.bytes;
+        require!(
+            fits,
+            48,
+            "state at offset {offset:#x} passes its heap's size of {:#x}",
+            heap.bytes
+        );
+        let mut state = vec![0; bytes as usize];
+        self.memory.read(heap.base + u64::from(offset), &mut state)?;
+        Ok(state)
+    }
+
+    pub(super) fn load_constants(&mut self, dwords: &[u32]) -> Outcome {
+        let (front_end, heaps) = self.front_end()?;
+        let bytes = field(dwords[2], 16, 0);
+        require!(
+            bytes as usize <= front_end.constant_bytes,
+            48,
+            "{bytes} bytes of constants pass the CURBE's allocation of {}",
+            front_end.constant_bytes
+        );
+        self.image.constants = self.read_state(heaps.dynamic, dwords[3], bytes)?;
+        Ok(())
+    }
+
+    pub(super) fn load_descriptors(&mut self, dwords: &[u32]) -> Outcome {
+        self.require_media_flush()?;
+        let (_, heaps) = self.front_end()?;
+        self.image.descriptors =
+            self.read_state(heaps.dynamic, dwords[3], field(dwords[2], 16, 0))?;
+        Ok(())
+    }
+
+    pub(super) fn require_media_flush(&self) -> Outcome {
+        require!(!self.needs_media_flush, 44, "MEDIA_STATE_FLUSH follows each walker");
+        Ok(())
+    }
+}

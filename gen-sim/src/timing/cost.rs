@@ -1,0 +1,192 @@
+//! What an instruction needs from an EU: its pipe, for how long, and the registers it waits for.
+
+use std::ops::Range;
+
+use gen_isa::{
+    Arf, Decoded, Instruction, MathFunction, Opcode, Operand, Options, Place, REGISTER_BYTES,
+    REGISTER_COUNT, Type,
+};
+
+use super::parameters::*;
+use crate::memory::LINE_BYTES;
+
+/// Scoreboard entries after those of the general registers.
+const FLAGS: u8 = REGISTER_COUNT as u8;
+const ACCUMULATOR: u8 = FLAGS + 4;
+const ADDRESS: u8 = ACCUMULATOR + 1;
+/// Never written, so always ready.
+const NOTHING: u8 = ADDRESS + 1;
+/// Written, and never read.
+const NOWHERE: u8 = NOTHING + 1;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
+    EitherPipe,
+    /// Only the second pipe does math and doubles.
+    SecondPipe,
+    Send,
+    Branch,
+    Wait,
+}
+
+/// When each register's pending write lands.
+pub struct Scoreboard([u64; 256]);
+
+impl Default for Scoreboard {
+    fn default() -> Self {
+        Self([0; 256])
+    }
+}
+
+impl Scoreboard {
+    #[inline]
+    pub fn ready(&self, cost: &Cost) -> u64 {
+        let time = |entry: u8| self.0[usize::from(entry)];
+        let short = cost.waits.into_iter().map(time).max().unwrap_or(0);
+        match cost.unit {
+            Unit::Send => cost.message.iter().cloned().flatten().map(time).fold(short, u64::max),
+            _ => short,
+        }
+    }
+
+    #[inline]
+    pub fn record(&mut self, cost: &Cost, start: u64) {
+        for (entry, latency) in cost.writes {
+            self.0[usize::from(entry)] = start + u64::from(latency);
+        }
+    }
+
+    pub fn record_response(&mut self, cost: &Cost, registers: u8, arrival: u64) {
+        let first = usize::from(cost.message[2].start);
+        if !cost.message[2].is_empty() {
+            self.0[first..first + usize::from(registers)].fill(arrival);
+        }
+    }
+}
+
+pub struct Cost {
+    pub unit: Unit,
+    /// How long it holds its pipe, and its thread.
+    pub issue: u64,
+    /// Its line of the instruction cache.
+    pub line: u32,
+    waits: [u8; 10],
+    writes: [(u8, u8); 4],
+    /// A send's two payloads and its response.
+    message: [Range<u8>; 3],
+}
+
+/// The first and last scoreboard entry of an operand.
+fn entries(operand: Operand, lanes: u8) -> [u8; 2] {
+    match operand.place {
+        Place::Grf(_) => operand.grf_span(lanes).map_or([NOTHING; 2], |span| {
+            [span.start, span.end - 1].map(|offset| (offset / REGISTER_BYTES) as u8)
+        }),
+        Place::Arf(Arf::Flag0, offset) => [FLAGS + offset / 2 % 2; 2],
+        Place::Arf(Arf::Flag1, offset) => [FLAGS + 2 + offset / 2 % 2; 2],
+        Place::Arf(Arf::Acc0 | Arf::Acc1, _) => [ACCUMULATOR; 2],
+        Place::Arf(Arf::Address, _) | Place::Indirect { .. } => [ADDRESS; 2],
+        _ => [NOTHING; 2],
+    }
+}
+
+/// The pipe, the cycles on it, and the latency.
+fn arithmetic(instruction: &Instruction) -> (Unit, u64, u64) {
+    let Instruction { opcode, src, dst, .. } = *instruction;
+    let (lanes, execution) = (u64::from(instruction.lanes), instruction.execution_type());
+    if let Some(function) = instruction.function {
+        let (cycles, latency) = match function {
+            MathFunction::Pow | MathFunction::Fdiv => MATH_POWER,
+            _ if function.is_integer() => MATH_INTEGER_DIVIDE,
+            _ => MATH,
+        };
+        return (Unit::SecondPipe, cycles * lanes.div_ceil(8), latency);
+    }
+    let bytes = execution.bytes().max(dst.ty.bytes()) as u64;
+    let mut cycles = (lanes * bytes).div_ceil(PIPE_BYTES).max(LEAST_ISSUE);
+    let dwords = |source: &Operand| matches!(source.ty, Type::D | Type::Ud);
+    if opcode == Opcode::Mul && bytes == 4 && src[..2].iter().all(dwords) {
+        cycles *= 2;
+    }
+    if opcode.is_three_source() {
+        // Two registers of one bank cannot be read in the same cycle.
+        let [first, second, third] = src.map(|source| entries(source, 1)[0]);
+        if second % 2 == third % 2 && second != third && first != second && first != third {
+            cycles += cycles / 2;
+        }
+    }
+    let unit = if execution == Type::Df || dst.ty == Type::Df {
+        Unit::SecondPipe
+    } else {
+        Unit::EitherPipe
+    };
+    (unit, cycles, if bytes == 8 { WIDE_LATENCY } else { ALU_LATENCY })
+}
+
+impl Cost {
+    /// `entry` is the offset at which the kernel starts.
+    pub fn new(decoded: &Decoded, entry: u32) -> Self {
+        let instruction = &decoded.instruction;
+        let Instruction { opcode, lanes, .. } = *instruction;
+        let flag = FLAGS + (instruction.flag as u8 + instruction.first_lane / 16) % 4;
+        let mut cost = Self {
+            unit: Unit::Branch,
+            issue: BRANCH_ISSUE,
+            line: (decoded.offset as u32).wrapping_sub(entry) / LINE_BYTES as u32,
+            waits: [NOTHING; 10],
+            writes: [(NOWHERE, 0); 4],
+            message: [0..0, 0..0, 0..0],
+        };
+        if instruction.predicate.is_some() {
+            cost.waits[8] = flag;
+        }
+        if opcode.is_send() {
+            let descriptor = instruction.message();
+            let lengths = descriptor
+                .map_or([1; 3], |known| [known.payload, known.split_payload, known.response]);
+            for (index, operand) in
+                [instruction.src[0], instruction.src[1], instruction.dst].into_iter().enumerate()
+            {
+                let [first, _] = entries(operand, 1);
+                cost.message[index] =
+                    first..first + if operand.is_null() { 0 } else { lengths[index] };
+            }
+            cost.waits[9] = if descriptor.is_none() { ADDRESS } else { NOTHING };
+            (cost.unit, cost.issue) = (Unit::Send, LEAST_ISSUE);
+        } else if opcode.is_arithmetic() {
+            cost.fill_arithmetic(instruction, flag);
+            for (slots, &operand) in
+                cost.waits.chunks_mut(2).zip([instruction.dst].iter().chain(instruction.sources()))
+            {
+                slots.copy_from_slice(&entries(operand, lanes));
+            }
+        } else if !opcode.is_branch() {
+            cost.unit = if opcode == Opcode::Wait { Unit::Wait } else { Unit::Branch };
+            cost.issue = LEAST_ISSUE;
+        }
+        cost
+    }
+
+    fn fill_arithmetic(&mut self, instruction: &Instruction, flag: u8) {
+        let latency;
+        (self.unit, self.issue, latency) = arithmetic(instruction);
+        // The last of the result leaves the pipe this much after the first.
+        let tail = self.issue - LEAST_ISSUE;
+        let latency_of = |entry: u8| {
+            let latency = match entry {
+                ACCUMULATOR => ACCUMULATOR_LATENCY,
+                FLAGS.. => FLAG_LATENCY.max(latency),
+                _ => latency,
+            };
+            (if entry == NOTHING { NOWHERE } else { entry }, (latency + tail) as u8)
+        };
+        let [first, last] = entries(instruction.dst, instruction.lanes);
+        let flag = if instruction.writes_flag() { flag } else { NOTHING };
+        let accumulator =
+            if instruction.has(Options::ACCUMULATOR_WRITE) { ACCUMULATOR } else { NOTHING };
+        self.writes = [first, last, flag, accumulator].map(latency_of);
+        if matches!(instruction.opcode, Opcode::Mac | Opcode::Mach) {
+            self.waits[9] = ACCUMULATOR;
+        }
+    }
+}

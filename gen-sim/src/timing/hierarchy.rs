@@ -1,0 +1,163 @@
+//! The caches and links between the EUs and memory. Every walker finds the caches empty.
+
+use gen_isa::Message;
+
+use super::parameters::*;
+use super::traffic::{Line, Sent};
+use crate::memory::LINE_BYTES;
+
+const WAYS: usize = 8;
+/// Links keep time in fractions of a cycle.
+const FRACTION: u64 = 256;
+const DRAM_LINE_TIME: u64 = FRACTION * LINE_BYTES * CLOCK_MHZ / DRAM_MEGABYTES_PER_SECOND;
+
+#[derive(Clone, Copy, Default)]
+struct Way {
+    /// 0 when empty.
+    tag: u64,
+    arrival: u64,
+    dirty: bool,
+}
+
+/// Set-associative, with each set in order of last use.
+struct Cache(Vec<[Way; WAYS]>);
+
+impl Cache {
+    fn new(bytes: usize) -> Self {
+        Self(vec![Default::default(); bytes / LINE_BYTES as usize / WAYS])
+    }
+
+    /// The line's way, and whether it was there already.
+    #[inline]
+    fn find(&mut self, line: u64) -> (&mut Way, bool) {
+        // Hardware hashes addresses too, so that strides do not pile up in one set.
+        let sets = self.0.len() as u64;
+        let set = &mut self.0[(line.wrapping_add(crate::random::mix(0, line >> sets.ilog2()))
+            & (sets - 1)) as usize];
+        let found = set.iter().position(|way| way.tag == line + 1);
+        if found != Some(0) {
+            set[..=found.unwrap_or(WAYS - 1)].rotate_right(1);
+        }
+        if found.is_none() {
+            set[0] = Way { tag: line + 1, ..Way::default() };
+        }
+        (&mut set[0], found.is_some())
+    }
+}
+
+/// Something that serves one request at a time.
+#[derive(Clone, Copy, Default)]
+struct Link {
+    free_at: u64,
+}
+
+impl Link {
+    /// Returns how long a request at `now` waits. EUs take turns through each slice of time, which
+    /// starts at `slice`, so requests come out of order and the link may not idle within it.
+    fn reserve(&mut self, slice: u64, now: u64, duration: u64) -> u64 {
+        let start = self.free_at.max(slice * FRACTION);
+        self.free_at = start + duration;
+        (start / FRACTION).saturating_sub(now)
+    }
+}
+
+struct Subslice {
+    port: Link,
+    sampler: Link,
+    instructions: Cache,
+}
+
+pub struct Hierarchy {
+    subslices: Vec<Subslice>,
+    l3: Cache,
+    llc: Cache,
+    llc_link: Link,
+    dram: Link,
+    /// Mappings in the order of their first use, which numbers them the same in every run.
+    objects: Vec<u32>,
+    /// When the current slice of time starts.
+    pub slice: u64,
+}
+
+impl Hierarchy {
+    pub fn new(subslices: usize) -> Self {
+        let subslice = |_| Subslice {
+            port: Link::default(),
+            sampler: Link::default(),
+            instructions: Cache::new(INSTRUCTION_CACHE_BYTES),
+        };
+        Self {
+            subslices: (0..subslices).map(subslice).collect(),
+            l3: Cache::new(L3_BYTES),
+            llc: Cache::new(LLC_BYTES),
+            llc_link: Link::default(),
+            dram: Link::default(),
+            objects: Vec::new(),
+            slice: 0,
+        }
+    }
+
+    /// When everything that was written has reached memory.
+    pub fn drained_at(&self) -> u64 {
+        let ports = self.subslices.iter().map(|subslice| subslice.port);
+        ports
+            .chain([self.llc_link, self.dram])
+            .map(|link| link.free_at / FRACTION)
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// When a line of code is there.
+    pub fn fetch(&mut self, subslice: usize, line: u32, sequential: bool, now: u64) -> u64 {
+        let (way, present) = self.subslices[subslice].instructions.find(line.into());
+        if !present {
+            way.arrival = now + if sequential { PREFETCHED_MISS_LATENCY } else { L3_LATENCY };
+        }
+        way.arrival.max(now)
+    }
+
+    /// When a line that is asked for at `now` reaches the EU.
+    fn access(&mut self, line: Line, now: u64) -> u64 {
+        let object =
+            self.objects.iter().position(|&known| known == line.mapping).unwrap_or_else(|| {
+                self.objects.push(line.mapping);
+                self.objects.len() - 1
+            });
+        let (key, slice) = ((object as u64) << 32 | u64::from(line.index), self.slice);
+        let (near, present) = self.l3.find(key);
+        if !present || line.written && !near.dirty {
+            let mut arrival = now + self.llc_link.reserve(slice, now, FRACTION) + LLC_LATENCY;
+            let (far, present) = self.llc.find(key);
+            // A write fetches nothing, and is charged at once for going back to memory.
+            if if line.written { !std::mem::replace(&mut far.dirty, true) } else { !present } {
+                far.arrival = now + self.dram.reserve(slice, now, DRAM_LINE_TIME) + DRAM_LATENCY;
+            }
+            arrival = arrival.max(far.arrival);
+            if line.written { near.dirty = true } else { near.arrival = arrival }
+        }
+        near.arrival.max(now + L3_LATENCY)
+    }
+
+    /// When a message that is sent at `now` has been answered.
+    pub fn deliver(&mut self, subslice: usize, sent: &Sent, lines: &[Line], now: u64) -> u64 {
+        let (descriptor, slice) = (sent.descriptor, self.slice);
+        let Subslice { port, sampler, .. } = &mut self.subslices[subslice];
+        // The port moves one line, or two registers, in a cycle.
+        let registers = descriptor.response.max(descriptor.payload + descriptor.split_payload);
+        let cycles =
+            (lines.len() as u64).max(sent.serial_cycles).max(u64::from(registers) / 2).max(1);
+        let (link, cycles, least_latency) = match descriptor.message {
+            _ if sent.lanes == 0 => return now,
+            Message::Barrier | Message::EndOfThread => return now,
+            Message::Sample { .. } => (
+                sampler,
+                cycles.max(u64::from(sent.lanes) / SAMPLER_LANES_PER_CYCLE),
+                SAMPLER_LATENCY,
+            ),
+            Message::Fence { .. } => (port, 1, L3_LATENCY),
+            _ => (port, cycles, LOCAL_LATENCY),
+        };
+        let served = now + link.reserve(slice, now, cycles * FRACTION) + cycles;
+        lines.iter().map(|&line| self.access(line, served)).fold(served + least_latency, u64::max)
+    }
+}

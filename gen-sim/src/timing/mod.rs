@@ -1,0 +1,299 @@
+//! Modelled time. A thread executes one block ahead, and the model then issues that block's
+//! instructions in competition with the EU's other threads.
+
+mod cost;
+mod hierarchy;
+mod parameters;
+mod traffic;
+
+pub use parameters::CLOCK_MHZ;
+pub use traffic::Traffic;
+
+use gen_isa::Message;
+
+use crate::Outcome;
+use crate::dispatch::Vacancies;
+use crate::eu::{Executor, Group, State};
+use cost::{Cost, Scoreboard, Unit};
+use hierarchy::Hierarchy;
+use parameters::*;
+
+/// EUs advance through this many cycles one after another.
+const SLICE: u64 = 32;
+const NEVER: u64 = u64::MAX;
+
+/// A resident thread's progress through the model.
+#[derive(Default)]
+struct Progress {
+    group: usize,
+    thread: usize,
+    /// Its current block's costs that are still to issue, as a range of `Model::costs`.
+    next: usize,
+    end: usize,
+    traffic: Traffic,
+    messages_done: usize,
+    line: u32,
+    scoreboard: Scoreboard,
+}
+
+#[derive(Clone, Default)]
+struct Eu {
+    pipes: [u64; 2],
+    /// When each of its threads can next issue.
+    ready: [u64; 8],
+}
+
+#[derive(Default)]
+struct Resident {
+    group: Group,
+    live: usize,
+    arrived: usize,
+    /// The barriers that have completed and that each thread has not yet waited for.
+    released: Vec<u32>,
+    released_at: u64,
+    /// The places of threads that are at `wait`.
+    waiting: Vec<usize>,
+}
+
+struct Model<'a, 'b> {
+    executor: &'a mut Executor<'b>,
+    hierarchy: Hierarchy,
+    vacancies: Vacancies,
+    eus: Vec<Eu>,
+    /// By place: eight to an EU.
+    threads: Vec<Progress>,
+    residents: Vec<Resident>,
+    costs: Vec<Cost>,
+    /// Each block's range of `costs`, from its first execution.
+    block_costs: Vec<Option<(usize, usize)>>,
+    eus_per_subslice: usize,
+    slots_per_subslice: usize,
+    started: u64,
+    dispatcher_free_at: u64,
+    /// Whether a group might fit that did not before.
+    has_room: bool,
+    finished_at: u64,
+}
+
+/// Runs a walker, and returns its cycles.
+pub fn run(executor: &mut Executor) -> Outcome<u64> {
+    let (gpu, dispatch) = (executor.walker.settings.gpu(), executor.walker.dispatch);
+    let eus = gpu.topology.eus() as usize;
+    let mut model = Model {
+        executor,
+        hierarchy: Hierarchy::new(gpu.topology.subslices() as usize),
+        vacancies: Vacancies::new(gpu, dispatch, dispatch.slot_rotation()),
+        eus: vec![Eu { ready: [NEVER; 8], ..Eu::default() }; eus],
+        threads: std::iter::repeat_with(Progress::default).take(8 * eus).collect(),
+        residents: Vec::new(),
+        costs: Vec::new(),
+        block_costs: Vec::new(),
+        eus_per_subslice: gpu.topology.eus_per_subslice as usize,
+        slots_per_subslice: gpu.family.slots_per_subslice as usize,
+        started: 0,
+        dispatcher_free_at: 0,
+        has_room: true,
+        finished_at: 0,
+    };
+    let mut now = 0;
+    while now != NEVER {
+        model.hierarchy.slice = now;
+        let mut earliest = NEVER;
+        for eu in 0..eus {
+            model.advance(eu, now + SLICE)?;
+        }
+        model.dispatch(now + SLICE)?;
+        for eu in &model.eus {
+            earliest = eu.ready.into_iter().fold(earliest, u64::min);
+        }
+        now = earliest.max(now + SLICE);
+    }
+    Ok(WALKER_OVERHEAD + model.finished_at.max(model.hierarchy.drained_at()))
+}
+
+impl Model<'_, '_> {
+    /// Starts as many groups as fit.
+    fn dispatch(&mut self, now: u64) -> Outcome {
+        let dispatch = self.executor.walker.dispatch;
+        while self.has_room && self.started < dispatch.groups() {
+            let index =
+                self.residents.iter().position(|resident| resident.live == 0).unwrap_or_else(
+                    || {
+                        self.residents.push(Resident::default());
+                        self.residents.len() - 1
+                    },
+                );
+            let resident = &mut self.residents[index];
+            self.has_room = self.vacancies.take(dispatch, &mut resident.group.placement);
+            if !self.has_room {
+                break;
+            }
+            self.executor.start(&mut resident.group, self.started);
+            self.started += 1;
+            (resident.live, resident.arrived, resident.released) =
+                (dispatch.threads.len(), 0, vec![0; dispatch.threads.len()]);
+            for (thread, (_, payload)) in dispatch.threads.iter().enumerate() {
+                let slot = usize::from(self.residents[index].group.placement.slots[thread]);
+                let (subslice, within) =
+                    (slot / self.slots_per_subslice, slot % self.slots_per_subslice);
+                let place = 8 * (subslice * self.eus_per_subslice + within % self.eus_per_subslice)
+                    + within / self.eus_per_subslice;
+                self.dispatcher_free_at =
+                    self.dispatcher_free_at.max(now) + THREAD_DISPATCH + payload.len() as u64 / 64;
+                let progress = &mut self.threads[place];
+                (progress.group, progress.thread, progress.line, progress.next) =
+                    (index, thread, u32::MAX - 1, progress.end);
+                progress.scoreboard = Scoreboard::default();
+                self.schedule(place, self.dispatcher_free_at)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Issues an EU's instructions up to `horizon`, the one that has been ready longest first.
+    fn advance(&mut self, eu: usize, horizon: u64) -> Outcome {
+        loop {
+            let Eu { pipes, ready } = &mut self.eus[eu];
+            let first = (0..8)
+                .map(|thread| ready[thread].min(NEVER >> 3) << 3 | thread as u64)
+                .min()
+                .unwrap_or(NEVER);
+            let (mut start, place) = (first >> 3, 8 * eu + first as usize % 8);
+            if start >= horizon {
+                return Ok(());
+            }
+            let progress = &mut self.threads[place];
+            let cost = &self.costs[progress.next];
+            let issue = cost.issue;
+            match cost.unit {
+                Unit::EitherPipe | Unit::SecondPipe => {
+                    let pipe = usize::from(
+                        cost.unit == Unit::SecondPipe || pipes[0] > start.max(pipes[1]),
+                    );
+                    start = start.max(pipes[pipe]);
+                    pipes[pipe] = start + issue;
+                    progress.scoreboard.record(cost, start);
+                }
+                Unit::Branch => {}
+                Unit::Send => self.send(place, start),
+                Unit::Wait => match self.wait(place, start)? {
+                    Some(released) => start = released,
+                    None => continue,
+                },
+            }
+            self.threads[place].next += 1;
+            self.schedule(place, start + issue)?;
+        }
+    }
+
+    /// Finds when a thread that is free from `earliest` on can issue its next instruction.
+    #[inline(always)]
+    fn schedule(&mut self, place: usize, mut earliest: u64) -> Outcome {
+        if self.threads[place].next == self.threads[place].end
+            && !self.execute_block(place, earliest)?
+        {
+            return self.retire(place, earliest);
+        }
+        let progress = &mut self.threads[place];
+        let cost = &self.costs[progress.next];
+        if cost.line != progress.line {
+            let subslice = place / 8 / self.eus_per_subslice;
+            earliest =
+                self.hierarchy.fetch(subslice, cost.line, cost.line == progress.line + 1, earliest);
+            progress.line = cost.line;
+        }
+        self.eus[place / 8].ready[place % 8] = earliest.max(progress.scoreboard.ready(cost));
+        Ok(())
+    }
+
+    /// Executes a thread's next block, unless it has ended.
+    fn execute_block(&mut self, place: usize, now: u64) -> Outcome<bool> {
+        let progress = &mut self.threads[place];
+        let group = &mut self.residents[progress.group].group;
+        let (state, block) =
+            (group.threads[progress.thread].state, group.threads[progress.thread].block);
+        if state == State::Ended {
+            return Ok(false);
+        }
+        group.threads[progress.thread].clock = now;
+        self.executor.run_thread(group, progress.thread, 1)?;
+        progress.traffic.clear();
+        std::mem::swap(&mut progress.traffic, self.executor.port.traffic.get_or_insert_default());
+        progress.messages_done = 0;
+        if self.block_costs.len() <= block {
+            self.block_costs.resize(block + 1, None);
+        }
+        (progress.next, progress.end) = *self.block_costs[block].get_or_insert_with(|| {
+            let (start, base) = (self.costs.len(), self.executor.walker.dispatch.entry());
+            self.costs.extend(
+                self.executor
+                    .block(block)
+                    .instructions
+                    .iter()
+                    .map(|decoded| Cost::new(decoded, base)),
+            );
+            (start, self.costs.len())
+        });
+        Ok(true)
+    }
+
+    fn send(&mut self, place: usize, now: u64) {
+        let progress = &mut self.threads[place];
+        let (messages, done) = (&progress.traffic.messages, progress.messages_done);
+        let (sent, first_line) =
+            (&messages[done], done.checked_sub(1).map_or(0, |last| messages[last].lines_end));
+        let lines = &progress.traffic.lines[first_line..sent.lines_end];
+        let answered = self.hierarchy.deliver(place / 8 / self.eus_per_subslice, sent, lines, now);
+        progress.scoreboard.record_response(
+            &self.costs[progress.next],
+            sent.descriptor.response,
+            answered,
+        );
+        progress.messages_done += 1;
+        self.finished_at = self.finished_at.max(answered);
+
+        let resident = &mut self.residents[progress.group];
+        resident.arrived +=
+            usize::from(sent.descriptor.message == Message::Barrier && sent.lanes != 0);
+        if resident.arrived == resident.released.len() {
+            (resident.arrived, resident.released_at) = (0, now + BARRIER_LATENCY);
+            resident.released.iter_mut().for_each(|count| *count += 1);
+            for place in resident.waiting.drain(..) {
+                self.eus[place / 8].ready[place % 8] = resident.released_at;
+            }
+        }
+    }
+
+    /// When the thread gets past its `wait`, or `None` if it has to sleep.
+    fn wait(&mut self, place: usize, now: u64) -> Outcome<Option<u64>> {
+        let Progress { group, thread, .. } = self.threads[place];
+        let resident = &mut self.residents[group];
+        if resident.released[thread] > 0 {
+            resident.released[thread] -= 1;
+            return Ok(Some(now.max(resident.released_at)));
+        }
+        resident.waiting.push(place);
+        self.eus[place / 8].ready[place % 8] = NEVER;
+        self.check_progress(group).map(|()| None)
+    }
+
+    fn check_progress(&self, group: usize) -> Outcome {
+        let resident = &self.residents[group];
+        let stuck = resident.live > 0 && resident.waiting.len() == resident.live;
+        if stuck { Err(self.executor.deadlock(&resident.group)) } else { Ok(()) }
+    }
+
+    fn retire(&mut self, place: usize, now: u64) -> Outcome {
+        let Progress { group, thread, .. } = self.threads[place];
+        let resident = &mut self.residents[group];
+        let placement = &resident.group.placement;
+        self.vacancies.release_slot(placement, placement.slots[thread]);
+        resident.live -= 1;
+        if resident.live == 0 {
+            self.vacancies.release_shared(self.executor.walker.dispatch, placement);
+        }
+        self.eus[place / 8].ready[place % 8] = NEVER;
+        (self.has_room, self.finished_at) = (true, self.finished_at.max(now));
+        self.check_progress(group)
+    }
+}

@@ -1,0 +1,74 @@
+//! What messages touched, kept from their execution until the model gets to them.
+
+use gen_isa::{Descriptor, Message};
+
+use super::parameters::LOCAL_BANKS;
+use crate::hazards::Access;
+use crate::memory::LINE_BYTES;
+
+/// A cache line, named without any address that could differ from run to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Line {
+    pub mapping: u32,
+    pub index: u32,
+    pub written: bool,
+}
+
+pub struct Sent {
+    pub descriptor: Descriptor,
+    pub lanes: u32,
+    /// Where its lines end in [`Traffic::lines`].
+    pub lines_end: usize,
+    /// The cycles that local memory's banks, or atomics on one address, need.
+    pub serial_cycles: u64,
+}
+
+#[derive(Default)]
+pub struct Traffic {
+    pub messages: Vec<Sent>,
+    pub lines: Vec<Line>,
+    /// The current message's dwords of local memory, or of global atomics.
+    dwords: Vec<usize>,
+}
+
+impl Traffic {
+    pub fn clear(&mut self) {
+        self.messages.clear();
+        self.lines.clear();
+    }
+
+    pub fn touch_local(&mut self, offset: usize, bytes: usize) {
+        self.dwords.extend(offset / 4..(offset + bytes).div_ceil(4));
+    }
+
+    #[inline]
+    pub fn touch_global(&mut self, mapping: usize, offset: usize, access: Access) {
+        let line = Line {
+            mapping: mapping as u32,
+            index: (offset as u64 / LINE_BYTES) as u32,
+            written: access != Access::Read,
+        };
+        if !self.lines[self.messages.last().map_or(0, |sent| sent.lines_end)..].contains(&line) {
+            self.lines.push(line);
+        }
+        if access == Access::Atomic {
+            self.dwords.push(offset / 4);
+        }
+    }
+
+    pub fn end_message(&mut self, descriptor: &Descriptor, mask: u32) {
+        let mut banks = [0; LOCAL_BANKS];
+        // Lanes that read or write one dword share the access, but atomics take turns.
+        if !matches!(descriptor.message, Message::Atomic { .. } | Message::TypedAtomic { .. }) {
+            self.dwords.sort_unstable();
+            self.dwords.dedup();
+        }
+        self.dwords.drain(..).for_each(|dword| banks[dword % LOCAL_BANKS] += 1);
+        self.messages.push(Sent {
+            descriptor: *descriptor,
+            lanes: mask.count_ones(),
+            lines_end: self.lines.len(),
+            serial_cycles: banks.into_iter().max().unwrap_or(0),
+        });
+    }
+}
