@@ -131,7 +131,7 @@ fn lanes_can_miss_a_barrier(function: &Function, layout: &Layout) -> bool {
     waiting.any(|block| leads_to_barrier[block.index()])
 }
 
-/// Ends a block at each barrier, of which only the fence remains. Gives the blocks that follow.
+/// Ends a block at each barrier, of which only a fence on either side remains. Gives the blocks that follow.
 fn split_at_barriers(function: &mut Function) -> Vec<BlockId> {
     let mut order = Vec::new();
     let mut resumptions = Vec::new();
@@ -145,6 +145,7 @@ fn split_at_barriers(function: &mut Function) -> Vec<BlockId> {
             };
             let rest = function.add_block();
             function.append_effect(block, Op::Fence { global }, &[]);
+            function.append_effect(rest, Op::Fence { global }, &[]);
             function[block].terminator = Terminator::Jump(Edge::to(rest));
             resumptions.push(BlockId(order.len() as u32));
             order.push(rest);

@@ -6,7 +6,7 @@
 use crate::analysis::liveness::{Accesses, Liveness};
 use crate::ir::BlockId;
 use crate::layout::Layout;
-use gen_isa::{Condition, Descriptor, MathFunction, Opcode, Operand, Place};
+use gen_isa::{Condition, Descriptor, MathFunction, Message, Opcode, Operand, Place};
 use smallvec::SmallVec;
 
 pub use gen_binary::REGISTER_BYTES;
@@ -109,8 +109,8 @@ pub enum Kind {
     Gather,
     /// The first source is the address. The others, like the destinations, lie side by side.
     Send(Descriptor, Ordering),
-    /// Waits for global writes if it has a destination, which takes the reply.
-    Fence,
+    /// Keeps all accesses on their side. Any message is sent with r0, and its reply is awaited.
+    Fence(Option<Message>),
     Barrier,
     /// Each moves whole registers, to or from this many registers into the scratch space.
     Spill(u32),

@@ -109,7 +109,7 @@ impl Graph {
             match inst.kind {
                 Kind::Send(_, Ordering::Reads(class)) => graph.read(&mut memories[class], index, 0),
                 Kind::Send(_, Ordering::Writes(class)) => graph.write(&mut memories[class], index),
-                Kind::Fence | Kind::Barrier => {
+                Kind::Fence(_) | Kind::Barrier => {
                     memories.iter_mut().for_each(|memory| graph.write(memory, index));
                 }
                 _ => {}

@@ -32,7 +32,7 @@ impl Image {
             num_samples: 0,
             buffer: null_mut(),
         };
-        assert_eq!(texels.len(), size.iter().product());
+        assert_eq!(texels.len(), size.iter().product::<usize>());
         let (data, mut status) = (texels.as_ptr().cast_mut().cast(), 0);
         // SAFETY: the texels fill the image, and are only read.
         let handle = unsafe {
@@ -123,9 +123,20 @@ fn samplers_filter_and_clamp() {
         (CL_ADDRESS_CLAMP, CL_FILTER_NEAREST, at_border),
         (CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_LINEAR, [1.0, 1.0, 0.5, 0.5, 0.8]),
     ] {
-        // SAFETY: the context is alive.
+        let properties = [
+            [CL_SAMPLER_NORMALIZED_COORDS, CL_FALSE],
+            [CL_SAMPLER_ADDRESSING_MODE, addressing],
+            [CL_SAMPLER_FILTER_MODE, filter],
+            [0, 0],
+        ];
+        let properties = properties.map(|pair| pair.map(cl_sampler_properties::from));
+        // SAFETY: the list ends with 0.
         let sampler = unsafe {
-            clCreateSampler(device().context(), CL_FALSE, addressing, filter, null_mut())
+            clCreateSamplerWithProperties(
+                device().context(),
+                properties.as_ptr().cast(),
+                null_mut(),
+            )
         };
         let out = buffer(&[[0f32; 2]; 5]);
         run(

@@ -34,10 +34,9 @@ impl Emitter<'_> {
                 }
                 self.push(on_lanes(send, inst.lanes));
             }
-            Kind::Fence => {
-                if let Some(reply) = response {
-                    let fence = Message::Fence { commit: true, flushes: 0 };
-                    self.push(Instruction::send(fence, 8, response, 0, None).no_mask());
+            Kind::Fence(message) => {
+                if let Some((message, reply)) = message.zip(response) {
+                    self.push(Instruction::send(message, 8, response, 0, None).no_mask());
                     // Reading the reply is what waits for it.
                     let reply = Operand::grf(reply, 0, Type::Ud);
                     self.push(Instruction::mov(8, Operand::null(Type::Ud), reply).no_mask());

@@ -68,7 +68,8 @@ pub fn run(
 
     let instructions = emitter.assembler.instructions();
     if cfg!(debug_assertions) {
-        for instruction in instructions.iter().filter(|instruction| !instruction.opcode.is_branch()) {
+        for instruction in instructions.iter().filter(|instruction| !instruction.opcode.is_branch())
+        {
             assert_eq!(gen_isa::validate(family, instruction), [], "{instruction}");
         }
     }

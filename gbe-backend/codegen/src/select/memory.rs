@@ -9,6 +9,8 @@ use gen_isa::{Descriptor, Direction, Message, Operand as GenOperand, Type as Gen
 
 /// Higher binding-table indices are reserved, for local memory among others.
 const MAX_SURFACES: u32 = 240;
+/// The fence bit that flushes written data from L3, as IGC sets it for images.
+const FLUSH_FOR_SAMPLER: u8 = 0x10;
 /// The fewest lanes that a message can describe.
 pub const NARROWEST_MESSAGE: u32 = 8;
 
@@ -18,10 +20,14 @@ impl Selector<'_> {
             Op::Load(access) => self.transfer(inst, access, Direction::Read)?,
             Op::Store(access) => self.transfer(inst, access, Direction::Write)?,
             Op::Atomic(op, space) => self.atomic(inst, op, space)?,
-            Op::Fence { global } => self.fence(global),
+            Op::Fence { global } => {
+                self.fence(global);
+                self.forget_texels(global);
+            }
             Op::Barrier { global } => {
                 self.fence(global);
                 self.push(Inst::new(Kind::Barrier, Lanes::SCALAR, &[], &[]));
+                self.forget_texels(global);
                 self.code.uses_barrier = true;
             }
             _ => unreachable!("`{}` is no message", inst.op),
@@ -31,9 +37,21 @@ impl Selector<'_> {
 
     /// A thread's local accesses stay in order by themselves: IGC sends no fence for them either.
     fn fence(&mut self, global: bool) {
+        let flushes = if self.rereads_images { FLUSH_FOR_SAMPLER } else { 0 };
+        self.await_reply(global.then_some(Message::Fence { commit: true, flushes }));
+    }
+
+    /// The sampler's cache does not see writes.
+    fn forget_texels(&mut self, global: bool) {
+        if global && self.rereads_images {
+            self.await_reply(Some(Message::SamplerFlush));
+        }
+    }
+
+    fn await_reply(&mut self, message: Option<Message>) {
         let reply =
-            global.then(|| Ref::whole(self.program.add_vreg(Storage::holding(REGISTER_BYTES))));
-        self.push(Inst::new(Kind::Fence, Lanes::SCALAR, reply.as_slice(), &[]));
+            message.map(|_| Ref::whole(self.program.add_vreg(Storage::holding(REGISTER_BYTES))));
+        self.push(Inst::new(Kind::Fence(message), Lanes::SCALAR, reply.as_slice(), &[]));
     }
 
     fn message_space(&mut self, space: Space) -> Result<gen_isa::Space, Error> {
@@ -182,10 +200,7 @@ impl Selector<'_> {
             }
             let places = self.side_by_side(&dsts, width);
             let replies = places.first().map_or(dsts.clone(), |&start| vec![start]);
-            self.push(Inst {
-                guard: guard.clone(),
-                ..Inst::new(kind, lanes, &replies, &srcs)
-            });
+            self.push(Inst { guard: guard.clone(), ..Inst::new(kind, lanes, &replies, &srcs) });
             for (place, component) in places.into_iter().zip(dsts.drain(..)) {
                 self.push(Inst::mov(lanes, component, place));
             }

@@ -12,7 +12,7 @@ mod operand;
 mod payload;
 
 use crate::Error;
-use crate::ir::{self, BlockId, Const, Function, Op, Operand, Value};
+use crate::ir::{self, BlockId, Const, Function, ImageOp, Op, Operand, Value};
 use crate::layout::Layout;
 use crate::machine::{Inst, Kind, Lanes, Program, Ref, Storage};
 use gen_binary::Code;
@@ -43,6 +43,7 @@ pub fn run(
             uses_barrier: !layout.frontiers.resumptions().is_empty(),
             ..Code::default()
         },
+        rereads_images: function.insts().any(|inst| matches!(inst.op, Op::Image(_, ImageOp::Read))),
         block: BlockId::ENTRY,
         slots: vec![None; function.value_count()],
         incoming: FxHashMap::default(),
@@ -74,6 +75,8 @@ struct Selector<'a> {
     family: &'a Family,
     program: Program,
     code: Code,
+    /// Whether the kernel reads an image that it may write.
+    rereads_images: bool,
     block: BlockId,
     slots: Vec<Option<Slot>>,
     /// Where edges leave each parameter's argument. A block starts by copying from there, so no
