@@ -1,9 +1,12 @@
 // Runs clang on sources held in memory. src/llvm/shim.rs declares this interface.
 
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclGroup.h"
 #include "clang/Basic/DiagnosticOptions.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
+#include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "clang/Lex/PreprocessorOptions.h"
 #include "llvm-c/Core.h"
@@ -25,20 +28,43 @@ struct File {
   }
 };
 
+// Marks functions `inline`, so that clang generates only those that a kernel reaches.
+struct DeferFunctions : ASTConsumer {
+  bool HandleTopLevelDecl(DeclGroupRef group) override {
+    for (Decl *declaration : group) {
+      auto *function = dyn_cast<FunctionDecl>(declaration);
+      if (function && function->doesThisDeclarationHaveABody() &&
+          !function->hasAttr<OpenCLKernelAttr>())
+        for (FunctionDecl *each : function->redecls()) {
+          each->setInlineSpecified(true);
+          // Clang leaves out the body of an inline function that has this.
+          each->dropAttr<NoInlineAttr>();
+        }
+    }
+    return true;
+  }
+};
+
 // Unlike clang's own actions, this builds no pass pipeline.
 struct GenerateModule : ASTFrontendAction {
   llvm::LLVMContext &context;
+  bool wholeProgram;
   CodeGenerator *generator = nullptr;
   llvm::Module *module = nullptr;
 
-  explicit GenerateModule(llvm::LLVMContext &context) : context(context) {}
+  GenerateModule(llvm::LLVMContext &context, bool wholeProgram)
+      : context(context), wholeProgram(wholeProgram) {}
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  StringRef name) override {
     generator = CreateLLVMCodeGen(compiler.getDiagnostics(), name, &compiler.getVirtualFileSystem(),
                                   compiler.getHeaderSearchOpts(), compiler.getPreprocessorOpts(),
                                   compiler.getCodeGenOpts(), context);
-    return std::unique_ptr<ASTConsumer>(generator);
+    std::vector<std::unique_ptr<ASTConsumer>> consumers;
+    if (wholeProgram)
+      consumers.push_back(std::make_unique<DeferFunctions>());
+    consumers.emplace_back(generator);
+    return std::make_unique<MultiplexConsumer>(std::move(consumers));
   }
 
   void EndSourceFileAction() override { module = generator->ReleaseModule(); }
@@ -49,8 +75,9 @@ struct GenerateModule : ASTFrontendAction {
 // Gives null after an error. Headers hide any files of the same names.
 extern "C" LLVMModuleRef gbe_compile(LLVMContextRef context, const char *const *arguments,
                                      size_t argumentCount, const File *source, const File *headers,
-                                     size_t headerCount, char **messages) {
-  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
+                                     size_t headerCount, bool wholeProgram, char **messages) {
+  auto files =
+      llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::vfs::getRealFileSystem());
   auto embedded = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   files->pushOverlay(embedded);
   for (const File &header : ArrayRef(headers, headerCount))
@@ -61,7 +88,7 @@ extern "C" LLVMModuleRef gbe_compile(LLVMContextRef context, const char *const *
   CompilerInstance compiler;
   auto *defaults = new DiagnosticOptions;
   DiagnosticsEngine early(new DiagnosticIDs, defaults, new TextDiagnosticPrinter(stream, defaults));
-  GenerateModule action(*llvm::unwrap(context));
+  GenerateModule action(*llvm::unwrap(context), wholeProgram);
   bool succeeded = CompilerInvocation::CreateFromArgs(compiler.getInvocation(),
                                                       {arguments, argumentCount}, early);
   if (succeeded) {

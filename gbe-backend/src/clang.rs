@@ -22,14 +22,16 @@ const FIXED_ARGUMENTS: &str = "-triple spir64 -x cl -O2 -fdeclare-opencl-builtin
 /// Compilers that kernels were written for only warn of these.
 const OLD_WARNINGS: &str = "-Wno-error=int-conversion -Wno-error=implicit-int";
 
-/// Gives clang's messages and, unless there were errors, a module.
+/// Gives clang's messages and, unless there were errors, a module. A source that will be linked
+/// has `headers`, if only an empty list.
 pub fn compile(
     context: Context,
     family: &Family,
     options: &Options,
     source: &Source,
-    headers: &[Source],
+    headers: Option<&[Source]>,
 ) -> (String, Option<Module>) {
+    let (whole_program, headers) = (headers.is_none(), headers.unwrap_or_default());
     let mut arguments = arguments(family, options);
     if !headers.is_empty() {
         // Embedded headers appear in the working folder, and come before all others.
@@ -40,7 +42,7 @@ pub fn compile(
         text += INTEL_HEADER;
     }
     let prelude = Source { name: PRELUDE.into(), text: text.into_bytes() };
-    llvm::run_clang(context, &arguments, source, &[&[prelude], headers].concat())
+    llvm::run_clang(context, &arguments, source, &[&[prelude], headers].concat(), whole_program)
 }
 
 /// Their hundreds of declarations would take longer to read than a small program does.

@@ -44,16 +44,16 @@ pub fn run(request: Request) -> Reply {
 impl Build<'_> {
     fn program(&mut self) -> Result<Program> {
         let (kind, mut module) = match &self.request.job {
-            Job::Build(source) => (ProgramKind::Executable, self.compile(source, &[])?),
+            Job::Build(source) => (ProgramKind::Executable, self.compile(source, None)?),
             Job::Compile { source, headers } => {
-                (ProgramKind::Object, self.compile(source, headers)?)
+                (ProgramKind::Object, self.compile(source, Some(headers))?)
             }
             Job::Link(inputs) if self.options.create_library => {
                 (ProgramKind::Library, self.link(inputs)?)
             }
             Job::Link(inputs) => (ProgramKind::Executable, self.link(inputs)?),
             Job::Rebuild(input) | Job::RebuildFlat(input) => {
-                (ProgramKind::Executable, self.read(input)?)
+                (ProgramKind::Executable, self.read(&input.0)?)
             }
         };
         let mut program = Program {
@@ -66,7 +66,15 @@ impl Build<'_> {
             kernels: Vec::new(),
         };
         if kind == ProgramKind::Executable {
-            self.generate_code(&mut module, &mut program)?;
+            // Carrying lines through inlining costs a tenth of the time, and only errors use them.
+            module.forget_lines();
+            if let Err(error) = self.generate_code(&mut module, &mut program) {
+                let mut with_lines = self.read(&program.portable)?;
+                return Err(self
+                    .generate_code(&mut with_lines, &mut program)
+                    .err()
+                    .unwrap_or(error));
+            }
         }
         match self.request.emit {
             Some(Emit::LlvmText) => self.emitted = module.text(),
@@ -78,7 +86,7 @@ impl Build<'_> {
         Ok(program)
     }
 
-    fn compile(&mut self, source: &Source, headers: &[Source]) -> Result<Module> {
+    fn compile(&mut self, source: &Source, headers: Option<&[Source]>) -> Result<Module> {
         let (log, module) =
             clang::compile(self.context, self.family, &self.options, source, headers);
         self.log += &log;
@@ -87,16 +95,16 @@ impl Build<'_> {
         Ok(module)
     }
 
-    fn read(&self, input: &Portable) -> Result<Module> {
+    fn read(&self, bitcode: &[u8]) -> Result<Module> {
         let damaged = |cause| Error::new(format_args!("the program's binary is damaged: {cause}"));
-        self.context.read(&input.0).map_err(damaged)
+        self.context.read(bitcode).map_err(damaged)
     }
 
     fn link(&self, inputs: &[Portable]) -> Result<Module> {
         let (first, rest) = inputs.split_first().ok_or_else(|| Error::new("nothing to link"))?;
-        let mut module = self.read(first)?;
+        let mut module = self.read(&first.0)?;
         for input in rest {
-            module.link(self.read(input)?).map_err(Error::new)?;
+            module.link(self.read(&input.0)?).map_err(Error::new)?;
         }
         Ok(module)
     }

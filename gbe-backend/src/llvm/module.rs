@@ -119,6 +119,10 @@ impl Module {
             .collect()
     }
 
+    pub fn forget_lines(&mut self) {
+        self.inner.strip_debug_info();
+    }
+
     pub fn bitcode(&self) -> Vec<u8> {
         self.inner.write_bitcode_to_memory().as_slice().to_vec()
     }

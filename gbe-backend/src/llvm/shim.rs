@@ -20,6 +20,7 @@ unsafe extern "C" {
         source: *const File,
         headers: *const File,
         header_count: usize,
+        whole_program: bool,
         messages: *mut *mut c_char,
     ) -> LLVMModuleRef;
     pub(super) fn gbe_run_passes(module: LLVMModuleRef, pipeline: *const c_char);
@@ -31,12 +32,14 @@ unsafe extern "C" {
     pub(super) fn gbe_constant_bits(constant: LLVMValueRef, start: u32, count: u32) -> u64;
 }
 
-/// Runs `clang -cc1`, and gives its messages and, unless there were errors, a module.
+/// Runs `clang -cc1`, and gives its messages and, unless there were errors, a module. That of a
+/// whole program lacks the functions that no kernel calls.
 pub fn run_clang(
     context: Context,
     arguments: &[String],
     source: &Source,
     headers: &[Source],
+    whole_program: bool,
 ) -> (String, Option<Module>) {
     let arguments: Vec<CString> = arguments.iter().map(|argument| c_string(argument)).collect();
     let arguments: Vec<*const c_char> =
@@ -61,6 +64,7 @@ pub fn run_clang(
             &files[0],
             files[1..].as_ptr(),
             headers.len(),
+            whole_program,
             &mut messages,
         );
         let log = CStr::from_ptr(messages).to_string_lossy().into_owned();
