@@ -55,6 +55,7 @@ impl Span {
         self.copy_part(0, source, 0, source.len);
     }
 
+    #[inline(always)]
     pub fn copy_part(&self, offset: usize, source: &Span, source_offset: usize, len: usize) {
         let (from, to) = (source.at(source_offset, len), self.at(offset, len));
         if from != to {

@@ -3,7 +3,7 @@
 /// A Y tile is a page of 128 bytes by 32 rows, stored as eight columns of 16 bytes.
 const TILE_WIDTH: usize = 128;
 const TILE_HEIGHT: usize = 32;
-const COLUMN_WIDTH: usize = 16;
+pub const COLUMN_WIDTH: usize = 16;
 /// Slices start on this many rows, or pixels for one dimension (Mesa's `isl_gfx9.c`).
 const SLICE_ROWS: usize = 4;
 const SLICE_PIXELS: usize = 64;
@@ -54,18 +54,22 @@ impl Layout {
         last_slice.checked_add(last_row)?.checked_add(width * self.pixel_bytes)
     }
 
-    /// A pixel's offset, and how many pixels of its row lie together from there.
-    pub fn locate(&self, [x, y, slice]: [usize; 3]) -> (usize, usize) {
-        let x = x * self.pixel_bytes;
+    pub fn row_start(&self, y: usize, slice: usize) -> usize {
         if !self.tiled {
-            return (slice * self.slice_pitch + y * self.row_pitch + x, usize::MAX);
+            return slice * self.slice_pitch + y * self.row_pitch;
         }
         let row = slice * (self.slice_pitch / self.row_pitch) + y;
-        let band = row / TILE_HEIGHT * TILE_HEIGHT * self.row_pitch;
-        let column = x / COLUMN_WIDTH * COLUMN_WIDTH * TILE_HEIGHT;
-        let within = x % COLUMN_WIDTH;
-        let offset = band + column + row % TILE_HEIGHT * COLUMN_WIDTH + within;
-        (offset, (COLUMN_WIDTH - within) / self.pixel_bytes)
+        row / TILE_HEIGHT * TILE_HEIGHT * self.row_pitch + row % TILE_HEIGHT * COLUMN_WIDTH
+    }
+
+    /// How far a byte of a row lies from the row's start, and how many lie together from there.
+    #[inline]
+    pub fn along_row(&self, byte: usize) -> (usize, usize) {
+        if !self.tiled {
+            return (byte, usize::MAX);
+        }
+        let within = byte % COLUMN_WIDTH;
+        ((byte - within) * TILE_HEIGHT + within, COLUMN_WIDTH - within)
     }
 }
 
@@ -162,10 +166,10 @@ mod tests {
     #[test]
     fn tiles_are_columns_of_sixteen_bytes() {
         let layout = Layout::native(Shape::Plane { array: true }, 4, [40, 35, 2]);
-        let offset = |x, y, slice| layout.locate([x, y, slice]).0;
+        let offset = |x: usize, y, slice| layout.row_start(y, slice) + layout.along_row(4 * x).0;
         assert_eq!([offset(3, 0, 0), offset(0, 1, 0), offset(4, 0, 0)], [12, 16, 512]);
         assert_eq!([offset(32, 0, 0), offset(0, 32, 0), offset(0, 0, 1)], [4096, 8192, 8192 + 64]);
-        assert_eq!(layout.locate([5, 0, 0]).1, 3);
+        assert_eq!(layout.along_row(20).1, 12);
         assert_eq!(layout.extent([40, 35, 2]), Some(6 * 4096));
     }
 }

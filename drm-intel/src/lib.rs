@@ -21,7 +21,7 @@ pub use buffer::{Buffer, Placement};
 pub use device::Device;
 pub use discovery::{Adapter, Node, Refusal, discover};
 pub use engine::{Engine, Submission, Timestamp};
-pub use image::{Channels, Encoding, Format, Image, Layout, Sampler, Shape, Wrap};
+pub use image::{COLUMN_WIDTH, Channels, Encoding, Format, Image, Layout, Sampler, Shape, Wrap};
 pub use launch::{Binding, KERNEL_ALIGNMENT, KERNEL_PADDING, Launch, MAX_BINDINGS, MAX_SAMPLERS};
 
 use std::io;

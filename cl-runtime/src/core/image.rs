@@ -4,7 +4,7 @@ use super::context::Context;
 use super::format::Format;
 use super::{Result, ensure, lock};
 use crate::span::Span;
-use drm_intel::{Layout, Placement, Shape};
+use drm_intel::{COLUMN_WIDTH, Layout, Placement, Shape};
 use gen_binary::{ImageAccess, ImageKind};
 use opencl_sys::{CL_INVALID_VALUE, CL_MEM_OBJECT_ALLOCATION_FAILURE};
 use std::sync::{Arc, Mutex};
@@ -132,25 +132,37 @@ impl View {
         View { transposed: true, ..self }
     }
 
-    /// The offset of a pixel of the box, and how many lie together from there.
-    fn locate(&self, [x, y, slice]: Triple) -> (usize, usize) {
-        let at = if self.transposed { [x, slice, y] } else { [x, y, slice] };
-        self.layout.locate([0, 1, 2].map(|axis| self.origin[axis] + at[axis]))
+    fn row_start(&self, y: usize, slice: usize) -> usize {
+        let (y, slice) = if self.transposed { (slice, y) } else { (y, slice) };
+        self.layout.row_start(self.origin[1] + y, self.origin[2] + slice)
+    }
+
+    fn along_row(&self, byte: usize) -> (usize, usize) {
+        self.layout.along_row(self.origin[0] * self.layout.pixel_bytes + byte)
     }
 
     pub fn address(&self) -> usize {
-        self.span.address() + self.locate([0; 3]).0
+        self.span.address() + self.row_start(0, 0) + self.along_row(0).0
     }
 
     pub fn copy_from(&self, source: &View, [width, height, slices]: Triple) {
+        let row_bytes = width * self.layout.pixel_bytes;
         for (y, slice) in (0..slices).flat_map(|slice| (0..height).map(move |y| (y, slice))) {
-            let mut x = 0;
-            while x < width {
-                let [(to, room), (from, run)] =
-                    [self, source].map(|view| view.locate([x, y, slice]));
-                let pixels = (width - x).min(room).min(run);
-                self.span.copy_part(to, &source.span, from, pixels * self.layout.pixel_bytes);
-                x += pixels;
+            let (target_row, source_row) = (self.row_start(y, slice), source.row_start(y, slice));
+            let mut done = 0;
+            while done < row_bytes {
+                let ((to, room), (from, run)) = (self.along_row(done), source.along_row(done));
+                let copy = |len| {
+                    self.span.copy_part(target_row + to, &source.span, source_row + from, len)
+                };
+                let len = (row_bytes - done).min(room).min(run);
+                // With a constant length, the usual piece is one move instead of a call.
+                if len == COLUMN_WIDTH {
+                    copy(COLUMN_WIDTH)
+                } else {
+                    copy(len)
+                }
+                done += len;
             }
         }
     }
