@@ -15,7 +15,7 @@ mod file;
 mod image;
 mod launch;
 mod state;
-pub mod uapi;
+mod uapi;
 
 pub use buffer::{Buffer, Placement};
 pub use device::Device;

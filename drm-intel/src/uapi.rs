@@ -14,7 +14,7 @@ pub unsafe trait Request {
 const WRITE: u32 = 1;
 const READ_WRITE: u32 = 3;
 /// Driver-specific request numbers start here.
-pub const COMMAND_BASE: u32 = 0x40;
+const COMMAND_BASE: u32 = 0x40;
 
 /// Defines `repr(C)` structures, each with its request code and the size that the kernel expects.
 macro_rules! requests {
@@ -47,7 +47,6 @@ requests! {
         /// The address of an `i32`.
         value: u64,
     }
-    GEM_BUSY(READ_WRITE, COMMAND_BASE + 0x17, 8) GemBusy { handle: u32, busy: u32 }
     GEM_CREATE(READ_WRITE, COMMAND_BASE + 0x1b, 16) GemCreate { size: u64, handle: u32, pad: u32 }
     /// The mapping call of kernels before 5.7.
     GEM_MMAP(READ_WRITE, COMMAND_BASE + 0x1e, 40) GemMmap {
@@ -76,7 +75,6 @@ requests! {
     }
     GEM_CONTEXT_CREATE(READ_WRITE, COMMAND_BASE + 0x2d, 8) ContextCreate { context: u32, pad: u32 }
     GEM_CONTEXT_DESTROY(WRITE, COMMAND_BASE + 0x2e, 8) ContextDestroy { context: u32, pad: u32 }
-    GEM_SET_CACHING(WRITE, COMMAND_BASE + 0x2f, 8) GemSetCaching { handle: u32, caching: u32 }
     REG_READ(READ_WRITE, COMMAND_BASE + 0x31, 16) RegRead { offset: u64, value: u64 }
     GET_RESET_STATS(READ_WRITE, COMMAND_BASE + 0x32, 24) ResetStats {
         context: u32, flags: u32, reset_count: u32,
@@ -115,14 +113,12 @@ pub struct ExecObject2 {
 /// Values of [`GetParam::param`].
 pub mod param {
     pub const CHIPSET_ID: i32 = 4;
-    pub const REVISION: i32 = 32;
     pub const SUBSLICE_TOTAL: i32 = 33;
     pub const EU_TOTAL: i32 = 34;
     pub const HAS_EXEC_SOFTPIN: i32 = 37;
     /// From 4, the kernel has `GEM_MMAP_OFFSET`.
     pub const MMAP_GTT_VERSION: i32 = 40;
     pub const CS_TIMESTAMP_FREQUENCY: i32 = 51;
-    pub const HAS_USERPTR_PROBE: i32 = 56;
 }
 
 /// Values of [`ContextGetParam::param`] and [`ContextSetParam::param`].
@@ -146,12 +142,8 @@ pub mod exec_object {
 
 /// [`GemMmapOffset::flags`] for a cached mapping.
 pub const MMAP_OFFSET_WB: u64 = 2;
-/// [`GemSetCaching::caching`] for memory that the GPU snoops.
-pub const CACHING_CACHED: u32 = 1;
 /// The CPU's domain in [`GemSetDomain`].
 pub const DOMAIN_CPU: u32 = 1;
-/// [`GemUserptr::flags`]: refuse now a range that could not be pinned later.
-pub const USERPTR_PROBE: u32 = 2;
 /// [`RegRead::offset`] of the render engine's timestamp; bit 0 asks for two 32-bit reads.
 pub const RENDER_TIMESTAMP: u64 = 0x2358 | 1;
 

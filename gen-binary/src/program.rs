@@ -93,7 +93,5 @@ pub enum ImageKind {
 pub enum ImageAccess {
     ReadOnly,
     WriteOnly,
-    /// Typed reads cannot normalise, so such an image of `CL_UNORM_INT8` is bound as unsigned
-    /// integers, and the kernel converts both ways.
     ReadWrite,
 }

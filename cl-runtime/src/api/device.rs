@@ -156,18 +156,10 @@ fn memory(device: &Device, name: cl_device_info) -> Option<Info> {
 }
 
 fn images(device: &Device, name: cl_device_info) -> Option<Info> {
-    const WRITTEN_IMAGES: u32 = 64;
     Some(match name {
         CL_DEVICE_IMAGE_SUPPORT => Info::bool(true),
         CL_DEVICE_MAX_READ_IMAGE_ARGS => Info::uint(128),
-        CL_DEVICE_MAX_WRITE_IMAGE_ARGS => Info::uint(WRITTEN_IMAGES),
-        CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
-            Info::uint(if device.offers("__opencl_c_read_write_images") {
-                WRITTEN_IMAGES
-            } else {
-                0
-            })
-        }
+        CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => Info::uint(64),
         CL_DEVICE_MAX_SAMPLERS => Info::uint(drm_intel::MAX_SAMPLERS as u32),
         CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => Info::size(image::MAX_SIDE),
         CL_DEVICE_IMAGE3D_MAX_WIDTH

@@ -273,12 +273,8 @@ pub unsafe extern "C" fn get_formats(
         let device = &object::<Context>(context)?.device;
         check_flags(flags, ALL_FLAGS | CL_MEM_KERNEL_READ_AND_WRITE)?;
         ensure(list.is_null() || capacity != 0, CL_INVALID_VALUE)?;
-        let mut formats: Vec<_> =
+        let formats: Vec<_> =
             Format::supported(device, kind_of(object_type).ok_or(CL_INVALID_VALUE)?).collect();
-        if flags & CL_MEM_KERNEL_READ_AND_WRITE != 0 {
-            let offered = device.offers("__opencl_c_read_write_images");
-            formats.retain(|format| offered && format.for_read_write().is_some());
-        }
         put(count, formats.len() as cl_uint);
         let room = if list.is_null() { 0 } else { capacity as usize };
         for (index, format) in formats.into_iter().take(room).enumerate() {

@@ -73,7 +73,7 @@ fn memory_argument(kernel: &Kernel, kind: ArgumentKind, memory: &Ref<Memory>) ->
         let allowed = match access {
             ImageAccess::ReadOnly => memory.flags & CL_MEM_WRITE_ONLY == 0,
             ImageAccess::WriteOnly => memory.flags & CL_MEM_READ_ONLY == 0,
-            ImageAccess::ReadWrite => image.format.for_read_write().is_some(),
+            ImageAccess::ReadWrite => true,
         };
         ensure(image.kind == kind && allowed, CL_INVALID_ARG_VALUE)?;
     } else {

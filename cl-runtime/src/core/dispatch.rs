@@ -162,10 +162,7 @@ impl Dispatch {
             len: buffer.size(),
         };
         let binding = match surface {
-            Surface::Argument(index) => {
-                let kind = self.signature().arguments[usize::from(index)].kind;
-                self.pointer(index).map(|pointer| pointer.binding(kind))
-            }
+            Surface::Argument(index) => self.pointer(index).map(Pointer::binding),
             Surface::Constants => self.executable.constants.as_ref().map(whole),
             Surface::Private => self.private.as_ref().map(whole),
             Surface::Printf => self.printf.as_ref().map(whole),

@@ -54,18 +54,6 @@ impl Format {
         })
     }
 
-    /// The format to bind when one kernel both reads and writes, if there is one. See
-    /// [`gen_binary::ImageAccess::ReadWrite`].
-    pub fn for_read_write(self) -> Option<drm_intel::Format> {
-        let encoding = match self.hardware.encoding {
-            Encoding::Unorm if self.data_type == CL_UNORM_INT8 => Encoding::Unsigned,
-            Encoding::Unorm | Encoding::Snorm => return None,
-            unchanged => unchanged,
-        };
-        Some(drm_intel::Format { encoding, ..self.hardware })
-            .filter(|format| format.code().is_some())
-    }
-
     pub fn pixel_bytes(self) -> usize {
         self.hardware.pixel_bytes()
     }

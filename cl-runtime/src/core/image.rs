@@ -5,7 +5,7 @@ use super::format::Format;
 use super::{Result, ensure, lock};
 use crate::span::Span;
 use drm_intel::{COLUMN_WIDTH, Layout, Placement, Shape};
-use gen_binary::{ImageAccess, ImageKind};
+use gen_binary::ImageKind;
 use opencl_sys::{CL_INVALID_VALUE, CL_MEM_OBJECT_ALLOCATION_FAILURE};
 use std::sync::{Arc, Mutex};
 
@@ -101,12 +101,11 @@ impl Image {
         Ok(staging.insert(Span::of(&Arc::new(context.allocate(bytes, Placement::Data)?))).clone())
     }
 
-    pub fn surface(&self, address: u64, access: ImageAccess) -> drm_intel::Image {
-        let both_ways = self.format.for_read_write().filter(|_| access == ImageAccess::ReadWrite);
+    pub fn surface(&self, address: u64) -> drm_intel::Image {
         drm_intel::Image {
             address,
             shape: shape(self.kind),
-            format: both_ways.unwrap_or(self.format.hardware),
+            format: self.format.hardware,
             size: self.size.map(|size| size as u32),
             layout: self.layout,
         }

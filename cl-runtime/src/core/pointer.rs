@@ -50,13 +50,11 @@ impl Pointer {
         }
     }
 
-    pub fn binding(&self, kind: ArgumentKind) -> Binding {
+    pub fn binding(&self) -> Binding {
         match *self {
-            Pointer::Memory(ref memory) => match (&memory.image, kind) {
-                (Some(image), ArgumentKind::Image { access, .. }) => {
-                    Binding::Image(image.surface(memory.gpu_address(), access))
-                }
-                _ => Binding::Bytes { address: memory.gpu_address(), len: memory.size() as u64 },
+            Pointer::Memory(ref memory) => match &memory.image {
+                Some(image) => Binding::Image(image.surface(memory.gpu_address())),
+                None => Binding::Bytes { address: memory.gpu_address(), len: memory.size() as u64 },
             },
             Pointer::Shared { address, ref allocation } => {
                 let end = allocation.as_ref().map_or(address, |all| all.gpu_address() + all.size());

@@ -28,7 +28,7 @@ fn report_job() {
 #[test]
 fn a_gpu_that_cannot_be_used_leaves_no_platform_and_no_output() {
     let test = isolated(report_job);
-    for fault in ["foreign", "open:EACCES", "GETPARAM:EINVAL"] {
+    for fault in ["foreign", "open:EACCES", "getparam:EINVAL"] {
         assert_eq!(test.run(&["--fault", fault]), "no platform\n", "{fault}");
     }
 }
@@ -37,14 +37,14 @@ fn a_gpu_that_cannot_be_used_leaves_no_platform_and_no_output() {
 fn older_and_newer_kernels_work() {
     let test = isolated(report_job);
     for version in ["4.9", "5.4", "6.8"] {
-        assert_eq!(test.run(&["--kernel", version]), "right\n", "{version}");
+        assert_eq!(test.run(&["--linux", version]), "right\n", "{version}");
     }
 }
 
 #[test]
 fn interrupted_requests_are_made_again() {
     let test = isolated(report_job);
-    for fault in ["GEM_WAIT:EINTR@1", "GEM_EXECBUFFER2:EAGAIN@2", "GEM_CREATE:EINTR@1"] {
+    for fault in ["gem_wait:EINTR@1", "execbuffer2:EAGAIN@2", "gem_create:EINTR@1"] {
         assert_eq!(test.run(&["--fault", fault]), "right\n", "{fault}");
     }
 }
@@ -53,8 +53,8 @@ fn interrupted_requests_are_made_again() {
 fn exhausted_memory_is_told_from_a_dead_gpu() {
     let test = isolated(report_job);
     let status = |fault| test.run(&["--fault", fault]).trim().parse::<cl_int>().unwrap();
-    assert_eq!(status("GEM_EXECBUFFER2:ENOMEM@2"), CL_MEM_OBJECT_ALLOCATION_FAILURE);
-    assert_eq!(status("GEM_EXECBUFFER2:EIO@2"), CL_OUT_OF_RESOURCES);
+    assert_eq!(status("execbuffer2:ENOMEM@2"), CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    assert_eq!(status("execbuffer2:EIO@2"), CL_OUT_OF_RESOURCES);
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn a_reset_fails_all_that_depends_on_it_and_a_new_context_works() {
         report_job();
     });
     for version in ["4.9", "6.1"] {
-        assert_eq!(test.run(&["--kernel", version, "--fault", "reset@2"]), "right\n");
+        assert_eq!(test.run(&["--linux", version, "--fault", "reset@2"]), "right\n");
     }
 }
 
