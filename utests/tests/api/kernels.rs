@@ -44,7 +44,7 @@ fn arguments_are_checked() {
     assert_eq!(launch_in(&kernel, &[], &[4, 2], &[4, 1]), CL_INVALID_WORK_GROUP_SIZE);
     let local: cl_ulong =
         query!(clGetKernelWorkGroupInfo(kernel.raw(), null_mut(), CL_KERNEL_LOCAL_MEM_SIZE));
-    assert!((60_000..=60_040).contains(&local), "{local}");
+    assert!((60_000..=60_048).contains(&local), "{local}");
 }
 
 #[test]

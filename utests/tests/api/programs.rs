@@ -191,7 +191,7 @@ fn objects_and_libraries_link_also_from_binaries() {
     assert_eq!(status, CL_LINK_PROGRAM_FAILURE);
     assert!(build_text(incomplete, CL_PROGRAM_BUILD_LOG).contains("scale"));
     assert_eq!(link(c"-DX", &[user]), (null_mut(), CL_INVALID_LINKER_OPTIONS));
-    assert_eq!(link(c"", &[from_source("")]), (null_mut(), CL_INVALID_OPERATION));
+    assert_eq!(link(c"", &[from_source(STEP)]), (null_mut(), CL_INVALID_OPERATION));
 }
 
 #[test]
