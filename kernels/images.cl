@@ -3,6 +3,11 @@
 constant sampler_t BORDER = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
 
 // IMAGE is the type, and AT makes its coordinates from x, y and z.
+#ifndef IMAGE
+#define IMAGE image2d_t
+#define AT(x, y, z) (int2)(x, y)
+#endif
+
 kernel void mirror(read_only IMAGE from, write_only IMAGE to)
 {
     int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);

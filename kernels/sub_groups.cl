@@ -1,5 +1,10 @@
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
+#ifndef T
+#define T int
+#define NAME(x) sub_group_##x
+#endif
+
 #ifdef SIZE
 #define KERNEL kernel __attribute__((intel_reqd_sub_group_size(SIZE))) void
 #else

@@ -103,7 +103,7 @@ fn every_kind_of_image_is_read_and_written() {
         ("image2d_array", CL_MEM_OBJECT_IMAGE2D_ARRAY, "(int4)(x,y,z,0)", [37, 5, 3]),
         ("image3d", CL_MEM_OBJECT_IMAGE3D, "(int4)(x,y,z,0)", [37, 5, 3]),
     ] {
-        let texels = words(size.iter().product());
+        let texels = words(size.iter().product::<usize>());
         let rows = texels.chunks(size[0]).flat_map(|row| row.iter().rev());
         let expected: Vec<u32> = rows.map(|texel| texel.swap_bytes()).collect();
         for options in variants() {
