@@ -114,7 +114,7 @@ impl Selector<'_> {
     /// Leaves a value in its reply, unless it lives long and is much smaller than that.
     fn receive(&mut self, result: Value, reply: Slot) {
         let ty = self.function.type_of(result);
-        if self.escapes[result.index()] && (reply.uniform || ty.slot_bytes() < reply.step) {
+        if self.lives_long[result.index()] && (reply.uniform || ty.slot_bytes() < reply.step) {
             let slot = self.slot(result);
             self.copy_slot(slot, reply, ty);
         } else {

@@ -50,15 +50,10 @@ pub fn run(
         definitions: vec![None; function.value_count()],
         homes: function.homes(),
         use_counts: function.use_counts(),
-        escapes: vec![false; function.value_count()],
+        lives_long: find_long_lives(function),
         constants: FxHashMap::default(),
         loop_constants: Vec::new(),
     };
-    for id in function.block_ids() {
-        for value in function[id].uses() {
-            selector.escapes[value.index()] |= selector.homes[value.index()] != id;
-        }
-    }
     selector.place_payload()?;
     for id in function.block_ids() {
         selector.select_block(id)?;
@@ -67,6 +62,25 @@ pub fn run(
     program.blocks[0].splice(..0, loop_constants);
     program.remove_unused();
     Ok((program, code))
+}
+
+/// Whether each value is used by a terminator, or long after it is made.
+fn find_long_lives(function: &Function) -> Vec<bool> {
+    const SHORT_LIFE: usize = 24;
+    let mut births = vec![0; function.value_count()];
+    let mut lives_long = vec![false; function.value_count()];
+    let mut now = 0;
+    for block in &function.blocks {
+        for inst in &block.insts {
+            now += 1;
+            inst.uses().for_each(|v| lives_long[v.index()] |= now > births[v.index()] + SHORT_LIFE);
+            inst.results.iter().for_each(|result| births[result.index()] = now);
+        }
+        now += SHORT_LIFE;
+        let passed = block.terminator.operands().filter_map(Operand::as_value);
+        passed.for_each(|value| lives_long[value.index()] = true);
+    }
+    lives_long
 }
 
 struct Selector<'a> {
@@ -85,8 +99,7 @@ struct Selector<'a> {
     definitions: Vec<Option<&'a ir::Inst>>,
     homes: Vec<BlockId>,
     use_counts: Vec<u32>,
-    /// Whether a block other than its own uses a value.
-    escapes: Vec<bool>,
+    lives_long: Vec<bool>,
     /// Constants in registers, by the block that loads them. `None` serves all loops.
     constants: FxHashMap<(Const, Option<BlockId>), Slot>,
     loop_constants: Vec<Inst>,
