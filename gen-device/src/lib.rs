@@ -34,6 +34,8 @@ pub struct Family {
     pub needs_flag_read_before_eot: bool,
     /// A forward `goto` moves the lanes whose predicate fails (IGC, `gotoJumpOnTrue`).
     pub forward_goto_inverts: bool,
+    /// n0 is cleared before each barrier message (IGC, WaResetN0BeforeGatewayMessage).
+    pub needs_notification_reset: bool,
     pub address_bits: u32,
     pub threads_per_eu: u32,
     /// Thread slots are numbered as if each slice had this many subslices, enabled or not.

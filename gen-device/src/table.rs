@@ -12,6 +12,7 @@ const SKYLAKE: Family = Family {
     has_llc: true,
     needs_flag_read_before_eot: true,
     forward_goto_inverts: true,
+    needs_notification_reset: true,
     address_bits: 48,
     threads_per_eu: 7,
     slot_subslices_per_slice: 4,

@@ -3,8 +3,8 @@
 use super::{Emitter, HEADER_REGISTER, on_lanes};
 use crate::machine::{Inst, Kind, Ref};
 use gen_isa::{
-    Direction, Instruction, Message, Opcode, Operand, REGISTER_BYTES, STATELESS_NON_COHERENT_INDEX,
-    Space, Type,
+    Arf, Direction, Instruction, Message, Opcode, Operand, Options, REGISTER_BYTES,
+    STATELESS_NON_COHERENT_INDEX, Space, Type,
 };
 
 /// The registers that a scratch message's own offset field can reach.
@@ -53,6 +53,11 @@ impl Emitter<'_> {
         let header = Operand::grf(HEADER_REGISTER, 0, Type::Ud);
         let id = [Operand::grf(0, 2, Type::Ud).scalar(), Operand::ud(self.family.barrier_id_mask)];
         self.push(Instruction::new(Opcode::And, 8, header, &id).no_mask());
+        if self.family.needs_notification_reset {
+            let reset =
+                Instruction::mov(1, Operand::arf(Arf::Notification, 0, Type::Ud), Operand::ud(0));
+            self.push(reset.no_mask().with_options(Options::SWITCH));
+        }
         self.push(Instruction::send(Message::Barrier, 1, None, HEADER_REGISTER, None).no_mask());
         self.push(Instruction::wait());
     }
