@@ -9,6 +9,7 @@ use utests::random::RandomKernel;
 use utests::{VARIANTS, installation, kernel_path, succeed};
 
 const ENCODING: Encoding = Encoding::Gen9;
+const LANGUAGE: &str = "-cl-std=CL3.0";
 
 fn files(folder: &Path, ending: &str) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
@@ -56,7 +57,7 @@ fn check_our_code(source: &Path, options: &str) {
     let mut compile = Command::new(installation().command());
     succeed(
         compile
-            .args(["compile", "-t", "skl", "--options", options, "-o"])
+            .args(["compile", "-t", "skl", "--options", &format!("{LANGUAGE} {options}"), "-o"])
             .args([binary.path(), source]),
     );
     for kernel in gen_binary::Program::from_bytes(&fs::read(binary).unwrap()).unwrap().kernels {
@@ -84,6 +85,8 @@ fn iga_agrees_on_our_code_for_random_kernels() {
 
 #[test]
 fn iga_agrees_on_intels_code_for_the_test_kernels() {
+    // Intel's runtime defines this macro, and ocloc does not.
+    let options = format!("{LANGUAGE} -Dcl_intel_media_block_io");
     for source in files(&kernel_path(""), ".cl") {
         let folder = tempfile::tempdir().unwrap();
         let ocloc = |task| {
@@ -91,7 +94,7 @@ fn iga_agrees_on_intels_code_for_the_test_kernels() {
             command.current_dir(&folder).args([task, "-q", "-device", "skl", "-file"]);
             command
         };
-        succeed(ocloc("compile").arg(&source));
+        succeed(ocloc("compile").arg(&source).args(["-options", &options]));
         succeed(ocloc("disasm").arg(&files(folder.path(), ".bin")[0]).args(["-dump", "parts"]));
         for heap in files(&folder.path().join("parts"), "_KernelHeap.dat") {
             let what = format!("{} of {}", heap.file_name().unwrap().display(), source.display());

@@ -28,16 +28,14 @@ fn judge_clinfo(output: &str) -> Outcome {
     )
 }
 
-/// CLBlast exits with 0 when it skips everything, and goes on to other precisions.
+/// CLBlast exits with 0 when it skips everything. It reports each precision, single first.
 fn judge_clblast(output: &str) -> Outcome {
-    let single = output.split("* Starting tests for the ").nth(1).unwrap_or_default();
-    let count =
-        |what| single.lines().find_map(|line| line.trim().strip_suffix(what)?.parse::<u32>().ok());
-    passes_if(
-        single.starts_with("'S")
-            && count(" test(s) passed") > Some(0)
-            && count(" test(s) failed") == Some(0),
-    )
+    let counts = |what| -> Vec<u32> {
+        let count = |line: &str| line.split_once(what)?.0.rsplit([' ', 'm']).next()?.parse().ok();
+        output.lines().filter_map(count).collect()
+    };
+    let (passed, failed) = (counts(" test(s) passed"), counts(" test(s) failed"));
+    passes_if(passed.first() > Some(&0) && failed == vec![0; passed.len()])
 }
 
 fn install(cell: &Cell, arguments: &Arguments) -> Result<Target> {
