@@ -1,5 +1,6 @@
 //! From OpenCL C to LLVM IR.
 
+use crate::builtins;
 use crate::llvm::{self, Context, Module};
 use gen_binary::features;
 use gen_binary::options::{Macro, Options};
@@ -9,12 +10,14 @@ use std::fmt::Write;
 
 /// OpenCL C's types and macros. Clang itself declares the functions, as they are used.
 const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
+/// Declares every function, which takes ten times as long as a small build.
+const FULL_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c.h"));
 const INTEL_HEADER: &str = include_str!("builtins/intel.h");
 const PRELUDE: &str = "/<built-in>/opencl-c-base.h";
 
 /// Clang is always asked for optimisable code: only then does it emit `inline` functions.
 /// Kernels commonly read one type as another, so types prove nothing about aliasing.
-const FIXED_ARGUMENTS: &str = "-triple spir64 -x cl -O2 -fdeclare-opencl-builtins -nostdsysteminc \
+const FIXED_ARGUMENTS: &str = "-triple spir64 -x cl -O2 -nostdsysteminc \
     -nobuiltininc -disable-free -discard-value-names -disable-lifetime-markers -relaxed-aliasing \
     -fpreserve-vec3-type -fno-builtin -fdebug-compilation-dir=. -ferror-limit 20 \
     -fbracket-depth 1024 -D__OPENCL_VERSION__=300";
@@ -37,12 +40,29 @@ pub fn compile(
         // Embedded headers appear in the working folder, and come before all others.
         arguments.insert(0, "-I.".into());
     }
-    let mut text = prelude(family, options);
-    if may_name_intel_functions(source, options) {
-        text += INTEL_HEADER;
+    let run = |arguments: &[String], declarations: &str| {
+        let text = prelude(family, options) + declarations;
+        let prelude = Source { name: PRELUDE.into(), text: text.into_bytes() };
+        llvm::run_clang(context, arguments, source, &[&[prelude], headers].concat(), whole_program)
+    };
+    let intel = if may_name_intel_functions(source, options) { INTEL_HEADER } else { "" };
+    let quick = run(&[&arguments[..], &["-fdeclare-opencl-builtins".into()]].concat(), intel);
+    if !may_hide_builtins(&quick) {
+        return quick;
     }
-    let prelude = Source { name: PRELUDE.into(), text: text.into_bytes() };
-    llvm::run_clang(context, &arguments, source, &[&[prelude], headers].concat(), whole_program)
+    let all = FULL_HEADER.replace("#include \"opencl-c-base.h\"", "") + intel;
+    Some(run(&arguments, &all)).filter(|(_, module)| module.is_some()).unwrap_or(quick)
+}
+
+/// Clang declares a built-in function only if the program has not used its name. A program's own
+/// overload then takes the calls meant for the built-in, or makes them errors with a note.
+fn may_hide_builtins((log, module): &(String, Option<Module>)) -> bool {
+    let Some(module) = module else { return log.contains(" note: ") };
+    module.functions().filter(|function| !function.is_declaration()).any(|function| {
+        let symbol = function.name();
+        let name = builtins::source_name(&symbol);
+        name != symbol && FULL_HEADER.contains(&format!(" {name}("))
+    })
 }
 
 /// Their hundreds of declarations would take longer to read than a small program does.
@@ -103,8 +123,14 @@ fn prelude(family: &Family, options: &Options) -> String {
             text.extend([line, "\n"]);
         }
     }
+    // Clang does not know them all: it would leave out their macros, and warn of their pragmas.
+    let extensions: Vec<&str> = offered(family).filter(|name| name.starts_with("cl_")).collect();
+    for name in &extensions {
+        text += &format!("#pragma OPENCL EXTENSION {name} : begin\n");
+    }
     let mut define =
         |name: &str| writeln!(text, "#undef {name}\n#define {name} 1").expect("a string");
+    extensions.into_iter().for_each(&mut define);
     define("FP_FAST_FMAF");
     if family.has_fp64 {
         define("FP_FAST_FMA");

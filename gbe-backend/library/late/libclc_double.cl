@@ -4,8 +4,9 @@
 LONG_TAIL(double, d)
 UNARY(double, d, exp) UNARY(double, d, exp2) UNARY(double, d, exp10)
 UNARY(double, d, log) UNARY(double, d, log2) UNARY(double, d, log10)
-UNARY(double, d, sin) UNARY(double, d, cos) UNARY(double, d, tan)
+ODD(double, d, sin) UNARY(double, d, cos) ODD(double, d, tan)
 UNARY(double, d, erfc)
 
 double clc_sincosdPd(double, private double *);
-BUILTIN double sincos(double x, double *result) WITH_RESULT(double, clc_sincosdPd(x, &second))
+BUILTIN double sincos(double x, double *result)
+    WITH_RESULT(double, (second = 1, x == 0 ? x : clc_sincosdPd(x, &second)))

@@ -72,9 +72,10 @@ impl<'a> Signature<'a> {
     }
 }
 
-/// The name that the source gives a function.
+/// The name that the source gives a function. An `L` marks a static one.
 pub fn source_name(symbol: &str) -> &str {
-    let parser = symbol.strip_prefix("_Z").map(|rest| Parser { rest, seen: Vec::new() });
+    let parser = (symbol.strip_prefix("_ZL").or(symbol.strip_prefix("_Z")))
+        .map(|rest| Parser { rest, seen: Vec::new() });
     parser.and_then(|mut parser| parser.identifier()).unwrap_or(symbol)
 }
 

@@ -121,6 +121,10 @@ impl Emitter {
             "umin" => self.extreme(Alu::MinU, Cond::LtU, x[0], x[1], bits),
             "umax" => self.extreme(Alu::MaxU, Cond::GtU, x[0], x[1], bits),
             "bswap" => self.swap_bytes(x[0], bits),
+            "abs" if bits > 64 => self.wide_magnitude(x[0], bits)?,
+            "fshl" | "fshr" if bits > 64 && bits.is_power_of_two() => {
+                self.wide_funnel_shift(name == "fshl", x.try_into().ok()?, bits)
+            }
             "scmp" | "ucmp" => {
                 let conds =
                     if name == "scmp" { [Cond::LtS, Cond::GtS] } else { [Cond::LtU, Cond::GtU] };

@@ -297,6 +297,28 @@ impl Emitter {
         self.select_parts(first, a, b)
     }
 
+    /// [`Emitter::funnel_shift`] for a width that is a power of two above 64.
+    pub fn wide_funnel_shift(
+        &mut self,
+        left: bool,
+        [high, low, count]: [&[Operand]; 3],
+        bits: u32,
+    ) -> Parts {
+        let count = match count[0].bits() {
+            Some(count) => Operand::i32(count as u32 % bits),
+            None => self.with_constant(Alu::And, count[0], bits - 1),
+        };
+        let alu = if left { Alu::Shl } else { Alu::ShrU };
+        let both = self.wide_shift(alu, &[low, high].concat(), count, 2 * bits);
+        both[if left { low.len() } else { 0 }..][..low.len()].into()
+    }
+
+    pub fn wide_magnitude(&mut self, limbs: &[Operand], bits: u32) -> Option<Parts> {
+        let zero = Parts::from_elem(self.like(limbs[0], 0), limbs.len());
+        let negated = self.integer(Opcode::LLVMSub, &zero, limbs, bits)?;
+        Some(self.extreme(Alu::MaxS, Cond::GtS, limbs, &negated, bits))
+    }
+
     pub fn swap_bytes(&mut self, limbs: &[Operand], bits: u32) -> Parts {
         let string = self.pieces(limbs, bits);
         let byte = |start| Piece { value: self.field(&string, start, 8, Type::I32), bits: 8 };

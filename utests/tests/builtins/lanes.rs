@@ -85,7 +85,10 @@ impl Scalar {
             return [0, 1, 2, 3, -1, -2, -3, top - 1, top, top + 1].map(|n| self.wrap(n)).into();
         }
         let plain = [0.0, 0.5, 1.0, 2.0, 2.5, 3.0, f64::INFINITY, f64::NAN].map(|x| self.near(x));
-        let magnitudes = plain.into_iter().chain([1, self.near(f64::INFINITY) - 1]);
+        let largest = self.near(f64::INFINITY) - 1;
+        // These two lie just inside the normal numbers.
+        let (high, low) = (self.real(largest) / 5.0, 5.0 / self.real(largest));
+        let magnitudes = plain.into_iter().chain([1, self.near(low), self.near(high), largest]);
         magnitudes.flat_map(|bits| [bits, bits | 1 << (self.bits - 1)]).collect()
     }
 

@@ -172,6 +172,17 @@ fn a_program_may_define_inline_functions_and_reuse_library_names() {
 }
 
 #[test]
+fn an_overload_leaves_the_built_in_ones_their_calls() {
+    let source = "
+        static __attribute__((overloadable)) int min(bool a, bool b) { return 100; }
+        kernel void k(global int *out) {
+            int i = get_global_id(0);
+            out[i] = min(i, 7) + min((bool)i, (bool)7);
+        }";
+    check(source, |i| i.min(7) + 100);
+}
+
+#[test]
 fn work_item_functions_take_any_dimension() {
     let source = "
         kernel __attribute__((reqd_work_group_size(20, 1, 1))) void k(global int *out) {

@@ -32,7 +32,11 @@ fn errors_name_their_cause_and_line() {
             "'absent'",
         ),
         ("kernel void k() {\n __asm__(\"nop\"); }", ":2:", "assembly"),
-        ("\n\nkernel void k(read_only image2d_t picture) {}", ":3:", "image"),
+        (
+            "\n\nkernel void k(global int *p) { *p = __sync_fetch_and_nand(p, 1); }",
+            ":3:",
+            "support",
+        ),
         (
             "\nkernel void k(global int *p) { int a[1 << 28]; a[p[0]] = 1; *p = a[p[1]]; }",
             ":2:",

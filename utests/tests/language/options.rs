@@ -50,7 +50,8 @@ fn the_macros_are_those_of_the_features_on_offer() {
     let all = features::extensions(family).chain(features::language_features(family));
     let offered: Vec<_> =
         all.filter(|feature| feature.in_language).map(|feature| feature.name).collect();
-    assert!(holds(&offered.join(" && "), "-cl-std=CL3.0"));
+    let check = |name: &&str| format!("#ifndef {name}\n#error {name}\n#endif\n");
+    utests::build(&offered.iter().map(check).collect::<String>(), "-cl-std=CL3.0");
     let others = [
         "__opencl_c_pipes",
         "__opencl_c_device_enqueue",
