@@ -3,16 +3,13 @@
 
 use crate::batch::{Batch, MARK, STATE_BYTES};
 use crate::commands::{self, PipeControl, Walker};
+use crate::launch::LocalIds;
 use crate::uapi::{self, ExecObject2, exec_object};
-use crate::{Buffer, Device, Error, Launch, Placement, Result, state};
+use crate::{Buffer, Device, Error, Launch, Placement, Result, Submission, Timestamp, state};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 const MIN_SCRATCH_BYTES_PER_THREAD: u32 = 1024;
-
-/// A place in a batch where the GPU records its clock.
-#[derive(Clone, Copy, Debug)]
-pub struct Timestamp(usize);
 
 /// How the open batch uses a buffer. An epoch is the stretch between two stalls, counted from 1.
 #[derive(Debug)]
@@ -45,6 +42,7 @@ pub struct Engine {
     buffers: Vec<Arc<Buffer>>,
     usage: FxHashMap<u32, Usage>,
     epoch: u64,
+    local_ids: LocalIds,
 }
 
 impl Engine {
@@ -65,6 +63,7 @@ impl Engine {
             buffers: Vec::new(),
             usage: FxHashMap::default(),
             epoch: 1,
+            local_ids: LocalIds::default(),
         })
     }
 
@@ -150,12 +149,15 @@ impl Engine {
         self.program_front_end()?;
         self.batch_has_walkers = true;
 
-        let batch = self.open()?;
+        let ids = self.local_ids.of(launch);
+        let batch = open(&mut self.batch, &self.device, &mut self.programmed)?;
         let bindings = batch.push_binding_table(launch.bindings.iter().map(state::surface));
         let samplers = batch.push_sampler_table(launch.samplers);
         let descriptor = batch.push_state(state::interface_descriptor(launch, bindings, samplers));
-        let (payload_offset, payload) = batch.state(launch.payload_bytes());
-        launch.write_payload(payload);
+        let (payload_offset, payload) = batch.state(launch.cross_thread.len() + ids.len());
+        let (shared, per_thread) = payload.split_at_mut(launch.cross_thread.len());
+        shared.copy_from_slice(launch.cross_thread);
+        per_thread[..ids.len()].copy_from_slice(ids);
         let walker = Walker {
             payload_offset,
             payload_bytes: payload.len() as u32,
@@ -205,38 +207,14 @@ impl Engine {
     }
 
     fn open(&mut self) -> Result<&mut Batch> {
-        match self.batch {
-            Some(ref mut batch) => Ok(batch),
-            None => {
-                let batch = self.begin()?;
-                Ok(self.batch.insert(batch))
-            }
-        }
-    }
-
-    fn begin(&mut self) -> Result<Batch> {
-        let mut batch = Batch::new(&self.device)?;
-        if !self.programmed.pipeline {
-            batch.emit(commands::CLEAR_COLOR_STATE);
-            batch.emit(PipeControl::FLUSH_ALL.encode());
-            batch.emit(PipeControl::INVALIDATE_ALL.encode());
-            batch.emit([commands::SELECT_GPGPU_PIPELINE]);
-            batch.emit(PipeControl::DRAIN.encode());
-            batch.emit(commands::ROUND_ROBIN_ARBITRATION);
-            batch.emit(commands::PREEMPT_BETWEEN_GROUPS);
-            self.programmed.pipeline = true;
-        }
-        batch.emit(PipeControl::FLUSH_ALL.encode());
-        batch.emit(commands::state_base_address(batch.state_address(), STATE_BYTES as u32));
-        batch.emit(PipeControl::INVALIDATE_ALL.encode());
-        Ok(batch)
+        open(&mut self.batch, &self.device, &mut self.programmed)
     }
 
     /// Hands the open batch to the kernel.
     pub fn submit(&mut self) -> Result<Submission> {
         let mut batch = match self.batch.take() {
             Some(batch) => batch,
-            None => self.begin()?,
+            None => begin(&self.device, &mut self.programmed)?,
         };
         batch.emit(PipeControl::DRAIN.encode());
         let mark = PipeControl::DRAIN | PipeControl::WRITE_IMMEDIATE;
@@ -279,6 +257,35 @@ impl Drop for Engine {
     }
 }
 
+fn open<'a>(
+    batch: &'a mut Option<Batch>,
+    device: &Arc<Device>,
+    programmed: &mut Programmed,
+) -> Result<&'a mut Batch> {
+    match batch {
+        Some(batch) => Ok(batch),
+        None => Ok(batch.insert(begin(device, programmed)?)),
+    }
+}
+
+fn begin(device: &Arc<Device>, programmed: &mut Programmed) -> Result<Batch> {
+    let mut batch = Batch::new(device)?;
+    if !programmed.pipeline {
+        batch.emit(commands::CLEAR_COLOR_STATE);
+        batch.emit(PipeControl::FLUSH_ALL.encode());
+        batch.emit(PipeControl::INVALIDATE_ALL.encode());
+        batch.emit([commands::SELECT_GPGPU_PIPELINE]);
+        batch.emit(PipeControl::DRAIN.encode());
+        batch.emit(commands::ROUND_ROBIN_ARBITRATION);
+        batch.emit(commands::PREEMPT_BETWEEN_GROUPS);
+        programmed.pipeline = true;
+    }
+    batch.emit(PipeControl::FLUSH_ALL.encode());
+    batch.emit(commands::state_base_address(batch.state_address(), STATE_BYTES as u32));
+    batch.emit(PipeControl::INVALIDATE_ALL.encode());
+    Ok(batch)
+}
+
 fn pinned(buffer: &Buffer) -> ExecObject2 {
     ExecObject2 {
         handle: buffer.object().handle,
@@ -286,43 +293,5 @@ fn pinned(buffer: &Buffer) -> ExecObject2 {
         offset: buffer.object().address,
         flags: exec_object::PINNED | exec_object::SUPPORTS_48B_ADDRESS,
         ..Default::default()
-    }
-}
-
-/// A submitted batch. It keeps its buffers from being reused, so drop it only after waiting.
-#[derive(Debug)]
-pub struct Submission {
-    batch: Buffer,
-    context: u32,
-    _buffers: Vec<Arc<Buffer>>,
-}
-
-impl Submission {
-    /// Sleeps until the batch has left the GPU, and fails unless it ran to its end.
-    pub fn wait(&self) -> Result<()> {
-        let file = &self.batch.device().file;
-        file.request(uapi::GemWait {
-            handle: self.batch.object().handle,
-            flags: 0,
-            timeout_ns: -1,
-        })?;
-        // The wait succeeds after a reset too. The statistics count for the whole context, so only
-        // the mark tells which of its batches got through.
-        if self.read(MARK) != 0 {
-            return Ok(());
-        }
-        let resets =
-            file.request(uapi::ResetStats { context: self.context, ..Default::default() })?;
-        Err(if resets.batch_active != 0 { Error::Reset } else { Error::Cancelled })
-    }
-
-    /// The clock's ticks, after a successful wait.
-    pub fn timestamp(&self, timestamp: Timestamp) -> u64 {
-        self.read(timestamp.0)
-    }
-
-    fn read(&self, offset: usize) -> u64 {
-        // SAFETY: the offset is that of an aligned result, and all batches have one layout.
-        unsafe { self.batch.as_ptr().add(offset).cast::<u64>().read_volatile() }
     }
 }

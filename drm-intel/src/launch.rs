@@ -66,17 +66,24 @@ impl Launch<'_> {
     pub(crate) fn per_thread_bytes(&self) -> u32 {
         self.local_id_dimensions * id_bytes(self.simd) as u32
     }
+}
 
-    pub(crate) fn payload_bytes(&self) -> usize {
-        self.cross_thread.len() + (self.threads_per_group() * self.per_thread_bytes()) as usize
-    }
+/// Every thread's local ids, kept because the next launch usually has groups of the same shape.
+#[derive(Debug, Default)]
+pub(crate) struct LocalIds {
+    shape: (u32, u32, [u32; 3]),
+    bytes: Vec<u8>,
+}
 
-    /// Writes the cross-thread block, then each thread's local ids.
-    pub(crate) fn write_payload(&self, payload: &mut [u8]) {
-        let (shared, threads) =
-            payload[..self.payload_bytes()].split_at_mut(self.cross_thread.len());
-        shared.copy_from_slice(self.cross_thread);
-        write_local_ids(threads, self.simd, self.local_id_dimensions, self.group_size);
+impl LocalIds {
+    pub fn of(&mut self, launch: &Launch) -> &[u8] {
+        let shape @ (simd, dimensions, size) =
+            (launch.simd, launch.local_id_dimensions, launch.group_size);
+        if std::mem::replace(&mut self.shape, shape) != shape {
+            self.bytes.resize((launch.threads_per_group() * launch.per_thread_bytes()) as usize, 0);
+            write_local_ids(&mut self.bytes, simd, dimensions, size);
+        }
+        &self.bytes
     }
 }
 

@@ -15,14 +15,16 @@ mod file;
 mod image;
 mod launch;
 mod state;
+mod submission;
 mod uapi;
 
 pub use buffer::{Buffer, Placement};
 pub use device::Device;
 pub use discovery::{Adapter, Node, Refusal, discover};
-pub use engine::{Engine, Submission, Timestamp};
+pub use engine::Engine;
 pub use image::{COLUMN_WIDTH, Channels, Encoding, Format, Image, Layout, Sampler, Shape, Wrap};
 pub use launch::{Binding, KERNEL_ALIGNMENT, KERNEL_PADDING, Launch, MAX_BINDINGS, MAX_SAMPLERS};
+pub use submission::{Submission, Timestamp};
 
 use std::io;
 

@@ -13,7 +13,16 @@ use opencl_sys::*;
 fn launch(command: Enqueue, kind: cl_command_type, kernel: &Kernel, request: &Request) -> Result {
     command.check_context(&kernel.program.context)?;
     match Range::new(request, &kernel.limits())? {
-        Some(range) => command.submit(kind, Work::Kernel(Dispatch::new(kernel, range)?)),
+        Some(range) => {
+            let dispatch = Dispatch::new(
+                command.context(),
+                &kernel.executable,
+                kernel.index,
+                kernel.values(),
+                range,
+            )?;
+            command.submit(kind, Work::Kernel(dispatch))
+        }
         None => command.submit(kind, Work::Nothing),
     }
 }

@@ -27,6 +27,7 @@ pub unsafe extern "C" fn by_name(
         create(error, || {
             let program = object::<Program>(program)?;
             let name = string(name).ok_or(CL_INVALID_VALUE)?;
+            program.build_if_ready();
             Kernel::new(&program, |all| all.iter().position(|kernel| kernel.name == name))
                 .map(publish)
         })
@@ -42,6 +43,7 @@ pub unsafe extern "C" fn all_in_program(
     // SAFETY: the contract, and the capacity is checked.
     status(|| unsafe {
         let program = object::<Program>(program)?;
+        program.build_if_ready();
         let total = program.executable()?.binary.kernels.len();
         if !kernels.is_null() {
             ensure(capacity as usize >= total, CL_INVALID_VALUE)?;

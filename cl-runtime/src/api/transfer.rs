@@ -1,4 +1,4 @@
-//! Reads, writes, copies and fills. The CPU does them, since it shares the GPU's memory.
+//! Reads, writes, copies and fills of buffers.
 
 use super::command::Enqueue;
 use super::memory::{check_host_may_read, check_host_may_write};
@@ -6,7 +6,8 @@ use super::{bytes, status};
 use crate::core::memory::Memory;
 use crate::core::object::Ref;
 use crate::core::rect::Rect;
-use crate::core::{Result, ensure};
+use crate::core::scheduler::Work;
+use crate::core::{Result, ensure, mover};
 use crate::span::Span;
 use libc::c_void;
 use opencl_sys::*;
@@ -153,7 +154,13 @@ fn copy_between(
         !shared || !from.shifted(source.start()).overlaps(to.shifted(target.start())),
         CL_MEM_COPY_OVERLAP,
     )?;
-    command.on_host(kind, memory, move || sides[1].copy_from(&sides[0]))
+    let on_gpu = from.contiguous().zip(to.contiguous()).and_then(|(from, to)| {
+        mover::copy(command.queue(), (target, to.start), (source, from.start), to.len())
+    });
+    match on_gpu {
+        Some(dispatch) => command.submit(kind, Work::Kernel(dispatch)),
+        None => command.on_host(kind, memory, move || sides[1].copy_from(&sides[0])),
+    }
 }
 
 pub unsafe extern "C" fn copy(
@@ -225,6 +232,9 @@ pub unsafe extern "C" fn fill(
         let memory = command.buffer(memory)?;
         let pattern = pattern(pattern_bytes, pattern_size, offset, size)?;
         let target = part(&memory, offset, size)?;
-        command.on_host(CL_COMMAND_FILL_BUFFER, memory, move || target.fill(&pattern))
+        match mover::fill(command.queue(), (&memory, offset), &pattern, size) {
+            Some(dispatch) => command.submit(CL_COMMAND_FILL_BUFFER, Work::Kernel(dispatch)),
+            None => command.on_host(CL_COMMAND_FILL_BUFFER, memory, move || target.fill(&pattern)),
+        }
     })
 }

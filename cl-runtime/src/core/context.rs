@@ -1,5 +1,6 @@
 //! A context: its own opening of the GPU, and the scheduler that all its queues share.
 
+use super::mover::Mover;
 use super::object::{Destructors, Kind, Object, Ref};
 use super::platform::Device;
 use super::scheduler::{ErrorCallback, Scheduler};
@@ -15,6 +16,7 @@ pub struct Context {
     pub gpu: Arc<drm_intel::Device>,
     pub scheduler: Arc<Scheduler>,
     pub shared: SharedMemory,
+    pub mover: Mover,
     private_memory: Mutex<Option<Arc<Buffer>>>,
     pub destructors: Destructors,
 }
@@ -35,13 +37,14 @@ impl Context {
         };
         // The specification gives contexts no error for the GPU's memory.
         let (scheduler, gpu) = start().map_err(|_: cl_int| CL_OUT_OF_RESOURCES)?;
-        let (shared, private_memory, destructors) = Default::default();
+        let (shared, mover, private_memory, destructors) = Default::default();
         Ok(Object::new(Context {
             device,
             properties,
             gpu,
             scheduler,
             shared,
+            mover,
             private_memory,
             destructors,
         }))

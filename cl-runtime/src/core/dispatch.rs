@@ -1,8 +1,9 @@
 //! A kernel launch: all that it needs, gathered when it is enqueued, and its walkers.
 
+use super::context::Context;
 use super::executable::Executable;
 use super::image::Image;
-use super::kernel::{self, Kernel, Value, Values};
+use super::kernel::{self, Value, Values};
 use super::memory::Memory;
 use super::object::Ref;
 use super::pointer::Pointer;
@@ -43,22 +44,25 @@ impl Output {
 }
 
 impl Dispatch {
-    pub fn new(kernel: &Kernel, range: Range) -> Result<Dispatch> {
-        let (context, values) = (&kernel.program.context, kernel.values());
+    /// A launch of the executable's kernel number `index`.
+    pub fn new(
+        context: &Context,
+        executable: &Arc<Executable>,
+        index: usize,
+        values: Values,
+        range: Range,
+    ) -> Result<Dispatch> {
         let mut pointers = SmallVec::<[_; 8]>::new();
         for (index, value) in values.iter().enumerate() {
             pointers.extend(Pointer::resolve(value, context)?.map(|pointer| (index, pointer)));
         }
-        let surfaces = &kernel.signature().code.surfaces;
+        let surfaces = &executable.binary.kernels[index].code.surfaces;
         let needs_flat_code = pointers.iter().any(|(index, pointer)| {
             !pointer.suits_a_surface() && surfaces.contains(&Surface::Argument(*index as u16))
         });
-        let executable = if needs_flat_code {
-            kernel.executable.flat(context)?
-        } else {
-            kernel.executable.clone()
-        };
-        let signature = &executable.binary.kernels[kernel.index];
+        let executable =
+            if needs_flat_code { executable.flat(context)? } else { executable.clone() };
+        let signature = &executable.binary.kernels[index];
         let code = &signature.code;
         let local_bytes = kernel::local_bytes(signature, &values);
         ensure(
@@ -79,7 +83,7 @@ impl Dispatch {
         });
         Ok(Dispatch {
             executable,
-            index: kernel.index,
+            index,
             values,
             pointers,
             private: private.transpose()?,

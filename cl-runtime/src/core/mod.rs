@@ -10,6 +10,7 @@ pub mod image;
 pub mod kernel;
 pub mod mapping;
 pub mod memory;
+pub mod mover;
 pub mod object;
 pub mod platform;
 pub mod pointer;

@@ -101,6 +101,16 @@ impl Program {
         self.run(&BUILD, options, || self.context.device.run_compiler(options, Job::Build(source)))
     }
 
+    /// Applications take kernels from an executable binary without building it first, because
+    /// other drivers let them.
+    pub fn build_if_ready(&self) {
+        let is_executable =
+            self.origin.binary().is_some_and(|it| it.kind == ProgramKind::Executable);
+        if is_executable && self.last_build().status == CL_BUILD_NONE {
+            self.build("").ok();
+        }
+    }
+
     pub fn compile(&self, options: &str, headers: Vec<Source>) -> Result {
         let source = self.source(SOURCE_NAME).ok_or(CL_INVALID_OPERATION)?;
         self.run(&COMPILE, options, || {

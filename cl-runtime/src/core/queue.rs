@@ -106,6 +106,10 @@ impl Queue {
         Ok(signal)
     }
 
+    pub fn is_idle(&self) -> bool {
+        lock(&self.order).unfinished(true).next().is_none()
+    }
+
     pub fn finish(&self) -> Result {
         let unfinished: Signals = lock(&self.order).unfinished(true).collect();
         let scheduler = &self.context.scheduler;

@@ -39,6 +39,12 @@ impl Rect {
         Rect { start: self.start + bytes, end: self.end + bytes, ..self }
     }
 
+    /// The box's bytes, if there are no gaps between them.
+    pub fn contiguous(self) -> Option<std::ops::Range<usize>> {
+        Some(self.start..self.end)
+            .filter(|bytes| bytes.len() == self.region.iter().product::<usize>())
+    }
+
     /// Where each row starts, in increasing order.
     fn rows(self) -> impl Iterator<Item = usize> {
         (0..self.region[2]).flat_map(move |z| {

@@ -265,3 +265,34 @@ fn a_buffer_is_destroyed_only_after_the_commands_that_use_it() {
     eventually(|| DESTROYED.load(SeqCst));
     assert_eq!(launch_unobserved(device().queue(), kernel.raw(), 16), CL_INVALID_KERNEL_ARGS);
 }
+
+#[test]
+fn copies_and_fills_behind_unfinished_work_move_to_the_gpu() {
+    let test = isolated(|| {
+        let mut expected: Vec<u8> = (0..10_000u32).map(|at| (at * 7 % 251) as u8).collect();
+        let (memory, queue, gate) = (buffer(&expected), device().queue(), user_event());
+        enqueue!(clEnqueueMarkerWithWaitList(queue), [gate]).unwrap();
+        let mut random = fastrand::Rng::with_seed(1);
+        for turn in 0..300 {
+            let unit = [1, 4, 16][turn % 3];
+            let [low, high, size] = [0..300, 5000..5300, 1..4600]
+                .map(|range| random.usize(range).next_multiple_of(unit));
+            let (from, to) = if random.bool() { (low, high) } else { (high, low) };
+            if turn % 5 == 0 {
+                let (pattern, size) = (&random.u128(..).to_le_bytes()[..unit], size.min(48));
+                enqueue!(clEnqueueFillBuffer(queue, memory.raw(), input(pattern), unit, to, size))
+                    .unwrap();
+                expected[to..][..size].copy_from_slice(&pattern.repeat(size / unit));
+            } else {
+                enqueue!(clEnqueueCopyBuffer(queue, memory.raw(), memory.raw(), from, to, size))
+                    .unwrap();
+                expected.copy_within(from..from + size, to);
+            }
+        }
+        check!(clSetUserEventStatus(gate, CL_COMPLETE));
+        assert_same(&read(&memory), &expected, "bytes");
+    });
+    let report = tempfile::NamedTempFile::new().unwrap();
+    test.run(&["--report", report.path().to_str().unwrap()]);
+    assert!(stack::Report::read(report.path()).unwrap().launches.len() > 100);
+}

@@ -201,6 +201,8 @@ fn binaries_load_unless_they_are_damaged() {
     assert_eq!(build_raw(program, c""), CL_SUCCESS);
     assert_eq!((one_step(program), binary_of(program)), (7, binary.clone()));
 
+    assert_eq!(one_step(from_binary(&binary).unwrap()), 7, "without a build");
+
     let middle = binary.len() / 2;
     assert_eq!(from_binary(&binary[..middle]), Err(CL_INVALID_BINARY));
     binary[middle] ^= 1;
@@ -219,4 +221,13 @@ fn code_from_another_compiler_or_gpu_is_rebuilt_and_never_run() {
         stale.kernels[0].code.instructions.fill(0xff);
         assert_eq!(one_step(device().build_binary(&stale.to_bytes()).unwrap().raw()), 7);
     }
+}
+
+/// Stored binaries must open in every later release, so this file is never made again.
+#[test]
+fn a_binary_of_format_1_still_runs() {
+    let program = device().build_binary(include_bytes!("format1.bin")).unwrap();
+    let sums = buffer(&[0f32; 2]);
+    run(&program, "weigh", &[&sums, &Local(64), &0.5f32], &[32], &[16]);
+    assert_eq!(read(&sums), [190.0, 510.0]);
 }

@@ -1,0 +1,95 @@
+//! Copies and fills on the GPU.
+//!
+//! The CPU moves bytes about as fast, but must first wait for the GPU to run dry. Kernels spare
+//! that wait, and cost one build. So they are used only behind unfinished commands, and only once a
+//! context has met enough of those for the build to pay.
+
+use super::context::Context;
+use super::dispatch::Dispatch;
+use super::executable::Executable;
+use super::kernel::Value;
+use super::memory::Memory;
+use super::object::Ref;
+use super::platform::MAX_GROUP_SIZE;
+use super::queue::Queue;
+use super::range::Range;
+use gen_binary::protocol::{Job, Source};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+const WAITS_BEFORE_BUILDING: u64 = 64;
+/// The kernels' element types, widest first.
+const ELEMENTS: [(usize, &str); 2] = [(16, "uint4"), (4, "uint")];
+
+#[derive(Default)]
+pub struct Mover {
+    waits: AtomicU64,
+    /// `None` inside if the build failed, and the CPU carries on.
+    executable: OnceLock<Option<Arc<Executable>>>,
+}
+
+/// A place in a buffer.
+pub type Place<'a> = (&'a Ref<Memory>, usize);
+
+/// The launch that does a copy, if that is the better way.
+pub fn copy(queue: &Queue, target: Place, (source, start): Place, size: usize) -> Option<Dispatch> {
+    launch(queue, "copy", target, size, start | source.start(), |element| {
+        vec![
+            Value::Memory(Arc::downgrade(source)),
+            bytes(&((start / element) as u32).to_le_bytes()),
+        ]
+        .into()
+    })
+}
+
+/// The launch that does a fill, if that is the better way.
+pub fn fill(queue: &Queue, target: Place, pattern: &[u8], size: usize) -> Option<Dispatch> {
+    launch(queue, "fill", target, size, 0, |element| {
+        (pattern.len() <= element).then(|| vec![bytes(&pattern.repeat(element / pattern.len()))])
+    })
+}
+
+fn bytes(value: &[u8]) -> Value {
+    Value::Bytes(value.into())
+}
+
+/// `offsets` are further ones that the element size must divide, combined with `|`.
+fn launch(
+    queue: &Queue,
+    operation: &str,
+    (target, start): Place,
+    size: usize,
+    offsets: usize,
+    other_arguments: impl FnOnce(usize) -> Option<Vec<Value>>,
+) -> Option<Dispatch> {
+    let offsets = offsets | start | size | target.start();
+    let (element, type_name) =
+        ELEMENTS.into_iter().find(|&(bytes, _)| offsets.is_multiple_of(bytes))?;
+    let mut values = other_arguments(element)?;
+    values.insert(0, Value::Memory(Arc::downgrade(target)));
+
+    let context = &queue.context;
+    if size == 0
+        || queue.is_idle()
+        || context.mover.waits.fetch_add(1, Relaxed) < WAITS_BEFORE_BUILDING
+    {
+        return None;
+    }
+    let executable = context.mover.executable.get_or_init(|| build(context)).as_ref()?;
+    let name = format!("{operation}_{type_name}");
+    let index = executable.binary.kernels.iter().position(|kernel| kernel.name == name)?;
+    let range = Range {
+        dimensions: 1,
+        offset: [(start / element) as u32, 0, 0],
+        global: [(size / element) as u32, 1, 1],
+        local: [MAX_GROUP_SIZE, 1, 1],
+    };
+    Dispatch::new(context, executable, index, Arc::new(values), range).ok()
+}
+
+fn build(context: &Context) -> Option<Arc<Executable>> {
+    let source = Source { name: "mover.cl".into(), text: include_bytes!("mover.cl").into() };
+    let (log, binary) = context.device.run_compiler("-cl-std=CL3.0", Job::Build(source));
+    let binary = binary.inspect_err(|_| tracing::warn!("copies stay on the CPU: {log}")).ok()?;
+    Executable::load(context, binary).ok().map(Arc::new)
+}

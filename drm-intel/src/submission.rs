@@ -1,0 +1,47 @@
+//! A batch that the kernel has taken.
+
+use crate::batch::MARK;
+use crate::{Buffer, Error, Result, uapi};
+use std::sync::Arc;
+
+/// A place in a batch where the GPU records its clock.
+#[derive(Clone, Copy, Debug)]
+pub struct Timestamp(pub(crate) usize);
+
+/// A submitted batch. It keeps its buffers from being reused, so drop it only after waiting.
+#[derive(Debug)]
+pub struct Submission {
+    pub(crate) batch: Buffer,
+    pub(crate) context: u32,
+    pub(crate) _buffers: Vec<Arc<Buffer>>,
+}
+
+impl Submission {
+    /// Sleeps until the batch has left the GPU, and fails unless it ran to its end.
+    pub fn wait(&self) -> Result<()> {
+        let file = &self.batch.device().file;
+        file.request(uapi::GemWait {
+            handle: self.batch.object().handle,
+            flags: 0,
+            timeout_ns: -1,
+        })?;
+        // The wait succeeds after a reset too. The statistics count for the whole context, so only
+        // the mark tells which of its batches got through.
+        if self.read(MARK) != 0 {
+            return Ok(());
+        }
+        let resets =
+            file.request(uapi::ResetStats { context: self.context, ..Default::default() })?;
+        Err(if resets.batch_active != 0 { Error::Reset } else { Error::Cancelled })
+    }
+
+    /// The clock's ticks, after a successful wait.
+    pub fn timestamp(&self, timestamp: Timestamp) -> u64 {
+        self.read(timestamp.0)
+    }
+
+    fn read(&self, offset: usize) -> u64 {
+        // SAFETY: the offset is that of an aligned result, and all batches have one layout.
+        unsafe { self.batch.as_ptr().add(offset).cast::<u64>().read_volatile() }
+    }
+}
