@@ -53,6 +53,9 @@ pub struct Arguments {
     /// Offer the i915 interface of this Linux release
     #[arg(long, value_name = "VERSION", default_value_t = KernelVersion::DEFAULT)]
     linux: KernelVersion,
+    /// Give the GPU little memory: its address space is twice this
+    #[arg(long, value_name = "MiB", value_parser = clap::value_parser!(u32).range(128..))]
+    memory: Option<u32>,
     /// Fail on purpose: CALL:ERRNO[@N[+]], reset[@N[+]] or foreign
     #[arg(long = "fault", value_name = "FAULT")]
     faults: Vec<Fault>,
@@ -75,10 +78,11 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         seed: arguments.seed,
         watchdog: arguments.watchdog,
         kernel: arguments.linux,
+        memory: arguments.memory,
         faults: arguments.faults,
         trace: arguments.trace,
         dump: arguments.dump,
-        ..Settings::new(arguments.gpu)
+        pci_id: arguments.gpu.pci_id,
     };
     let session =
         Session::new(installation.simulator(), settings).context("cannot start the simulator")?;

@@ -27,6 +27,7 @@ coded_enum! {
 
 impl Type {
     /// The size of the element that one lane reads.
+    #[inline]
     pub const fn bytes(self) -> usize {
         match self {
             Self::Ub | Self::B => 1,
@@ -36,14 +37,17 @@ impl Type {
         }
     }
 
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::Hf | Self::F | Self::Df | Self::Vf)
     }
 
+    #[inline]
     pub const fn is_signed_integer(self) -> bool {
         matches!(self, Self::B | Self::W | Self::D | Self::Q | Self::V)
     }
 
+    #[inline]
     pub const fn is_vector(self) -> bool {
         matches!(self, Self::Uv | Self::V | Self::Vf)
     }
@@ -122,6 +126,7 @@ impl Region {
         Self::new(stride, 1, 0)
     }
 
+    #[inline]
     pub const fn element(self, lane: usize) -> usize {
         let width = self.width as usize;
         lane / width * self.vertical as usize + lane % width * self.horizontal as usize
@@ -263,6 +268,7 @@ impl Operand {
     }
 
     /// The bytes between the first lane's element and that of `lane`.
+    #[inline]
     pub const fn lane_offset(self, lane: usize) -> usize {
         self.region.element(lane) * self.ty.bytes()
     }

@@ -114,67 +114,73 @@ pub enum Access {
     Atomic,
 }
 
-/// The bytes of a line that were touched, by [`Access`], and who touched them.
-#[derive(Clone, Copy)]
+/// Stands for several thread slots.
+const SHARED: u16 = u16::MAX;
+
+/// The bytes of a line that were touched, by [`Access`], and the slot that touched each dword.
+#[derive(Clone, Copy, Default)]
 struct Touch {
     bytes: [u64; 3],
-    /// `None` when several did.
-    owner: Option<u16>,
+    slots: [u16; 16],
 }
 
 impl Touch {
-    fn conflicts(&self, other: &Self) -> u64 {
-        if self.owner.is_some() && self.owner == other.owner {
-            return 0;
-        }
+    fn new(address: u64, bytes: usize, access: Access, slot: u16) -> Self {
+        let mut touch = Self { bytes: [0; 3], slots: [slot; 16] };
+        touch.bytes[access as usize] = u64::MAX >> (64 - bytes) << (address % LINE_BYTES);
+        touch
+    }
+
+    fn races(&self, other: &Self) -> bool {
         let ([read, write, atomic], [other_read, other_write, other_atomic]) =
             (self.bytes, other.bytes);
-        write & (other_read | other_write | other_atomic)
+        let conflicts = write & (other_read | other_write | other_atomic)
             | read & (other_write | other_atomic)
-            | atomic & (other_read | other_write)
+            | atomic & (other_read | other_write);
+        conflicts != 0 && dwords_of(conflicts).any(|dword| self.slots[dword] != other.slots[dword])
+    }
+
+    fn add(&mut self, other: &Self) {
+        let any = |touch: &Self| touch.bytes[0] | touch.bytes[1] | touch.bytes[2];
+        for dword in dwords_of(any(other)) {
+            let is_first = any(self) >> (4 * dword) & 0xf == 0;
+            let slot = other.slots[dword];
+            self.slots[dword] = if is_first || self.slots[dword] == slot { slot } else { SHARED };
+        }
+        self.bytes = std::array::from_fn(|access| self.bytes[access] | other.bytes[access]);
     }
 }
 
-/// Exactly which bytes were touched. One owner's accesses are in order with each other.
+fn dwords_of(bytes: u64) -> impl Iterator<Item = usize> {
+    let range =
+        bytes.trailing_zeros() as usize / 4..(64 - bytes.leading_zeros() as usize).div_ceil(4);
+    range.filter(move |dword| bytes >> (4 * dword) & 0xf != 0)
+}
+
+/// Exactly which bytes walkers touched. A slot holds one thread at a time, so one slot's accesses
+/// never race: private memory depends on that.
 #[derive(Default)]
 pub struct Footprint(FxHashMap<u64, Touch>);
 
 impl Footprint {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
-
     /// Adds `bytes` at `address`, all within one line.
-    pub fn record(&mut self, address: u64, bytes: usize, access: Access, owner: Option<u16>) {
-        self.add(address / LINE_BYTES, touch(address, bytes, access, owner));
-    }
-
-    fn add(&mut self, line: u64, touch: Touch) {
-        let known = self.0.entry(line).or_insert(touch);
-        known.owner = known.owner.filter(|_| known.owner == touch.owner);
-        known.bytes = std::array::from_fn(|access| known.bytes[access] | touch.bytes[access]);
+    pub fn record(&mut self, address: u64, bytes: usize, access: Access, slot: u16) {
+        self.0
+            .entry(address / LINE_BYTES)
+            .or_default()
+            .add(&Touch::new(address, bytes, access, slot));
     }
 
     /// Moves all of `other` into this.
     pub fn absorb(&mut self, other: &mut Self) {
-        other.0.drain().for_each(|(line, touch)| self.add(line, touch));
+        other.0.drain().for_each(|(line, touch)| self.0.entry(line).or_default().add(&touch));
     }
 
     /// Whether an access within one line races with those recorded.
-    pub fn races(&self, address: u64, bytes: usize, access: Access, owner: Option<u16>) -> bool {
+    pub fn races(&self, address: u64, bytes: usize, access: Access, slot: u16) -> bool {
         let known = self.0.get(&(address / LINE_BYTES));
-        known.is_some_and(|known| known.conflicts(&touch(address, bytes, access, owner)) != 0)
+        known.is_some_and(|known| known.races(&Touch::new(address, bytes, access, slot)))
     }
-}
-
-fn touch(address: u64, bytes: usize, access: Access, owner: Option<u16>) -> Touch {
-    let mut touch = Touch { bytes: [0; 3], owner };
-    touch.bytes[access as usize] = u64::MAX >> (64 - bytes) << (address % LINE_BYTES);
-    touch
 }
 
 /// Rule 49: the GPU's caches know lines by GPU address, so two dirty copies overwrite each other.

@@ -48,7 +48,7 @@ const fn bit(dword: u32, position: u32) -> bool {
 }
 
 /// The positions of a mask's set bits, lowest first.
-fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
+fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);

@@ -67,14 +67,12 @@ impl Span {
         }
     }
 
-    /// Reads a dword at each offset, which the caller has found to be in range.
+    /// # Safety
+    /// The four bytes at `offset` must be in the span.
     #[inline(always)]
-    pub fn gather<const N: usize>(self, offsets: &[u32; N]) -> [u32; N] {
-        self.checked(offsets.iter().fold(0, |most, &offset| offset.max(most)) as usize, 4);
-        // SAFETY: the largest offset is checked.
-        std::array::from_fn(|lane| unsafe {
-            self.start.add(offsets[lane] as usize).cast::<u32>().read_unaligned()
-        })
+    pub unsafe fn dword_unchecked(self, offset: usize) -> u32 {
+        // SAFETY: the caller's promise.
+        unsafe { self.start.add(offset).cast::<u32>().read_unaligned() }
     }
 
     /// Replaces an aligned integer of 4 or 8 bytes atomically, and returns the old value.

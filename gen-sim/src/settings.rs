@@ -24,6 +24,8 @@ pub struct Settings {
     /// A work-group that executes more instructions than this resets the GPU.
     pub watchdog: u64,
     pub kernel: KernelVersion,
+    /// Shrinks the address space to twice this many MiB. Cruller offers half of an address space.
+    pub memory: Option<u32>,
     pub faults: Vec<Fault>,
     /// Where to append every executed instruction.
     pub trace: Option<PathBuf>,
@@ -43,6 +45,7 @@ impl Settings {
             seed: 0,
             watchdog: Self::DEFAULT_WATCHDOG,
             kernel: KernelVersion::DEFAULT,
+            memory: None,
             faults: Vec::new(),
             trace: None,
             dump: None,
@@ -51,6 +54,11 @@ impl Settings {
 
     pub fn gpu(&self) -> &'static Gpu {
         Gpu::by_pci_id(self.pci_id).expect("the settings were made from a GPU of the table")
+    }
+
+    pub(crate) fn address_space_bytes(&self) -> u64 {
+        let whole = 1 << self.gpu().family.address_bits;
+        self.memory.map_or(whole, |mib| whole.min(u64::from(mib) << 21))
     }
 
     /// Whether the GPU is made to look like another vendor's.

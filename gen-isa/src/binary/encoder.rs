@@ -143,7 +143,9 @@ fn source(bits: &mut Bits, index: usize, operand: Operand) -> Outcome {
     let fields = &layout::SOURCES[index];
     let Region { vertical, width, horizontal } = operand.region;
     let vertical = match vertical {
-        Region::ROW_ADDRESSES => layout::VERTICAL_ROW_ADDRESSES,
+        Region::ROW_ADDRESSES if matches!(operand.place, Place::Indirect { .. }) => {
+            layout::VERTICAL_ROW_ADDRESSES
+        }
         stride => stride_code(stride, 32)?,
     };
     bits.set(fields.vertical, vertical);

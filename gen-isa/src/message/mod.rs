@@ -34,6 +34,7 @@ impl Space {
     /// 64-bit addresses, as Intel's compiler uses them.
     pub const GLOBAL: Self = Self::A64 { coherent: true };
 
+    #[inline]
     pub const fn address_bytes(self) -> u8 {
         if matches!(self, Self::A64 { .. }) { 8 } else { 4 }
     }

@@ -104,9 +104,9 @@ fn check_destination(findings: &mut Findings, instruction: &Instruction) {
             "a vector immediate needs a 16-byte-aligned destination",
         );
         findings.require(
-            step == vector.ty.bytes(),
+            step == vector.ty.bytes() || step == 4,
             10,
-            "a vector immediate fixes the destination's stride",
+            "a vector immediate needs a destination stride of a word or a dword",
         );
     }
     if lanes == 1 {
@@ -120,9 +120,9 @@ fn check_destination(findings: &mut Findings, instruction: &Instruction) {
     findings.require(step != 1, 3, "only a raw mov writes packed bytes");
     if execution > dst.ty.bytes() && !mixed_float {
         findings.require(
-            step == execution,
+            step >= execution,
             3,
-            "a narrow destination has the execution type's stride",
+            "a narrow destination has at least the execution type's stride",
         );
         let aligned = start % execution <= usize::from(dst.ty.bytes() == 1);
         findings.require(aligned, 3, "a narrow destination has the execution type's alignment");

@@ -15,7 +15,7 @@ use std::ops::Range;
 use gen_isa::{Descriptor, DescriptorSource, Instruction};
 
 pub use program::{Block, Program};
-pub use thread::{Registers, State, Thread, select};
+pub use thread::{Registers, State, Thread, Writes, each_lane, select, temporary};
 
 use crate::dispatch::Placement;
 use crate::port::{Port, Send, Shared, Totals};

@@ -174,6 +174,8 @@ pub fn write(thread: &mut Thread, operand: Operand, lane: usize, value: u64) -> 
                     let shift = if register == Arf::Flag1 { 32 } else { 0 } + 8 * at as u8;
                     thread.flags.write(shift, value as u32, first_lanes(8 * bytes as u32));
                 }
+                // tm0.4 pauses the thread, which changes no result.
+                (Arf::Timestamp, 16) => {}
                 (Arf::Notification, 0) => thread.notifications = value as u32,
                 (Arf::Control, 0) if low_bytes(value, bytes) & !u64::from(FLOAT_MODES) == 0 => {
                     thread.control = value as u32

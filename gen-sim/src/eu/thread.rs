@@ -9,9 +9,15 @@ pub const FILE_BYTES: usize = REGISTER_COUNT * REGISTER_BYTES;
 /// Lets vector code read sixteen elements from anywhere in the file without a bounds check.
 const PADDING_BYTES: usize = 16 * 64;
 
-/// The general registers.
+/// Where the `index`th of four arrays of sixteen dwords is, in which instructions keep the values
+/// between their stages.
+pub const fn temporary(index: usize) -> usize {
+    FILE_BYTES + PADDING_BYTES + 64 * index
+}
+
+/// The general registers, and the temporaries after them.
 #[repr(align(64))]
-pub struct Registers(pub [u8; FILE_BYTES + PADDING_BYTES]);
+pub struct Registers(pub [u8; temporary(4)]);
 
 impl Registers {
     #[inline(always)]
@@ -26,20 +32,22 @@ impl Registers {
 
     #[inline(always)]
     pub fn dwords<const N: usize>(&self, offset: usize) -> [u32; N] {
-        let dwords = self.0[offset % FILE_BYTES..][..4 * N].as_chunks().0;
-        std::array::from_fn(|lane| u32::from_le_bytes(dwords[lane]))
+        let dwords = self.0[offset.min(temporary(3))..][..4 * N].as_chunks().0;
+        each_lane(|lane| u32::from_le_bytes(dwords[lane]))
+    }
+
+    #[inline(always)]
+    pub fn store<const N: usize>(&mut self, offset: usize, values: [u32; N]) {
+        let dwords = self.0[offset.min(temporary(3))..][..4 * N].as_chunks_mut().0;
+        for lane in 0..N {
+            dwords[lane] = values[lane].to_le_bytes();
+        }
     }
 
     /// Writes the dwords of the lanes in `mask`.
     #[inline(always)]
-    pub fn set_dwords<const N: usize>(&mut self, offset: usize, mut values: [u32; N], mask: u32) {
-        if mask != first_lanes(N as u32) {
-            values = select(mask, values, self.dwords(offset));
-        }
-        let dwords = self.0[offset % FILE_BYTES..][..4 * N].as_chunks_mut().0;
-        for lane in 0..N {
-            dwords[lane] = values[lane].to_le_bytes();
-        }
+    pub fn set_dwords<const N: usize>(&mut self, offset: usize, values: [u32; N], mask: u32) {
+        self.store(offset, select(mask, values, self.dwords(offset)));
     }
 
     /// An element of 1 to 8 bytes, zero-extended.
@@ -60,10 +68,20 @@ impl Registers {
     }
 }
 
+/// As `std::array::from_fn`, but always inlined, and so compiled for the caller's vector unit.
+#[inline(always)]
+pub fn each_lane<const N: usize>(value: impl Fn(usize) -> u32) -> [u32; N] {
+    let mut values = [0; N];
+    for (lane, slot) in values.iter_mut().enumerate() {
+        *slot = value(lane);
+    }
+    values
+}
+
 /// Takes each lane from `set` or `clear`, by its bit of `mask`.
 #[inline(always)]
 pub fn select<const N: usize>(mask: u32, set: [u32; N], clear: [u32; N]) -> [u32; N] {
-    std::array::from_fn(|lane| {
+    each_lane(|lane| {
         let chosen = u32::from(mask & 1 << lane != 0).wrapping_neg();
         set[lane] & chosen | clear[lane] & !chosen
     })
@@ -101,6 +119,15 @@ pub enum State {
     /// At a `wait`.
     Waiting,
     Ended,
+}
+
+/// How far the thread's global writes have got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Writes {
+    Ordered,
+    Unfenced,
+    /// A fence has been sent that the thread does not wait for.
+    HalfFenced,
 }
 
 /// Which lanes run, and where the others wait.
@@ -156,8 +183,7 @@ pub struct Thread {
     pub index: u16,
     pub slot: u16,
     pub has_used_scratch: bool,
-    /// Global writes that no fence has ordered, as address and length.
-    pub unfenced: Vec<(u64, usize)>,
+    pub writes: Writes,
 }
 
 impl Thread {
@@ -177,7 +203,7 @@ impl Thread {
             index: 0,
             slot: 0,
             has_used_scratch: false,
-            unfenced: Vec::new(),
+            writes: Writes::Ordered,
         }
     }
 
@@ -200,7 +226,7 @@ impl Thread {
         self.state = State::Running;
         self.notifications = 0;
         self.has_used_scratch = false;
-        self.unfenced.clear();
+        self.writes = Writes::Ordered;
     }
 }
 

@@ -1,15 +1,15 @@
 //! The common ALU instructions, on all their lanes at once.
 //!
 //! Each is reduced to an operation on arrays of dwords, which the host's compiler vectorises.
+//! Every stage goes from the register file back to it: arrays that stay in variables across a
+//! `match` are split into scalars, and run several times slower.
 //! [`super::general`] defines what they mean, and executes whatever does not fit here.
-
-use std::array::from_fn;
 
 use gen_isa::{Condition, Instruction, Opcode, Operand, Options, Place, Type};
 
 use super::float::{KEEP_FLOAT_DENORMALS, ROUNDING_BITS};
-use super::thread::{FILE_BYTES, Gate, Registers, Thread, select};
-use crate::lanes_of;
+use super::thread::{FILE_BYTES, Gate, Registers, Thread, each_lane, select, temporary};
+use crate::{first_lanes, lanes_of};
 
 const SIGN: u32 = 1 << 31;
 const EXPONENT: u32 = 0x7f80_0000;
@@ -82,33 +82,65 @@ impl Input {
     fn adjust<const N: usize>(&self, raw: [u32; N]) -> [u32; N] {
         let value = u32::MAX >> self.unused_bits;
         let sign = if self.signed { SIGN >> self.unused_bits } else { 0 };
-        from_fn(|lane| {
+        each_lane(|lane| {
             let extended = (raw[lane] & value ^ sign).wrapping_sub(sign);
             (extended & self.keep ^ self.flip).wrapping_add(self.carry.into())
         })
     }
 
+    /// Returns where the lanes' dwords are: in place, or at `spare`.
     #[inline(always)]
-    fn read<const N: usize>(&self, registers: &Registers) -> [u32; N] {
+    fn stage<const N: usize>(
+        &self,
+        registers: &mut Registers,
+        spare: usize,
+        flushes: bool,
+    ) -> usize {
         let offset = self.value as usize % FILE_BYTES;
-        let raw = match self.load {
-            Load::Dwords => registers.dwords(offset),
-            Load::Scalar => [registers.dword(offset); N],
-            Load::Immediate => [self.value; N],
+        let mut at = spare;
+        match self.load {
+            Load::Dwords => at = offset,
+            Load::Scalar => registers.store(spare, [registers.dword(offset); N]),
+            Load::Immediate => registers.store(spare, [self.value; N]),
             Load::Words => {
-                from_fn(|lane| u16::from_le_bytes(registers.bytes(offset + 2 * lane)).into())
+                let words = registers.bytes::<32>(offset);
+                registers.store::<N>(
+                    spare,
+                    each_lane(|lane| u16::from_le_bytes(words.as_chunks().0[lane]).into()),
+                );
             }
             Load::Strided => {
-                from_fn(|lane| registers.dword(offset + lane * usize::from(self.step % 64)))
+                let step = usize::from(self.step % 64);
+                registers
+                    .store::<N>(spare, each_lane(|lane| registers.dword(offset + lane * step)));
             }
-        };
-        if self.adjusted { self.adjust(raw) } else { raw }
+        }
+        if self.adjusted {
+            registers.store::<N>(spare, self.adjust(registers.dwords(at)));
+            at = spare;
+        }
+        if flushes {
+            flush::<N>(registers, at, spare);
+            at = spare;
+        }
+        at
     }
+}
+
+/// Copies floats, with denormals made zero.
+#[inline(always)]
+fn flush<const N: usize>(registers: &mut Registers, from: usize, to: usize) {
+    let values: [u32; N] = registers.dwords(from);
+    registers.store::<N>(
+        to,
+        each_lane(|lane| values[lane] & if values[lane] & EXPONENT == 0 { SIGN } else { u32::MAX }),
+    );
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Operation {
     Move,
+    Not,
     Select,
     And,
     Or,
@@ -148,11 +180,11 @@ impl Test {
         })
     }
 
-    /// All ones in the lanes where it holds.
+    /// Stores all ones in the lanes where it holds.
     #[inline(always)]
-    fn apply<const N: usize>(&self, a: [u32; N], b: [u32; N]) -> [u32; N] {
+    fn apply<const N: usize>(&self, registers: &mut Registers, [a, b]: [usize; 2], to: usize) {
         let ones = |holds: bool| u32::from(holds).wrapping_neg();
-        let [less, equal, greater, unordered] = [0, 1, 2, 3].map(|order| ones(self.answers[order]));
+        let [less, equal, greater, unordered] = each_lane(|order| ones(self.answers[order]));
         let answer = |is_less, is_equal, is_greater| {
             let [is_less, is_equal, is_greater] = [ones(is_less), ones(is_equal), ones(is_greater)];
             less & is_less
@@ -161,14 +193,20 @@ impl Test {
                 | unordered & !(is_less | is_equal | is_greater)
         };
         match self.bias {
-            Some(bias) => zip(a, b, |a, b| {
-                let (a, b) = ((a ^ bias) as i32, (b ^ bias) as i32);
-                answer(a < b, a == b, a > b)
-            }),
-            None => zip(a, b, |a, b| {
-                let (a, b) = (f32::from_bits(a), f32::from_bits(b));
-                answer(a < b, a == b, a > b)
-            }),
+            Some(bias) => registers.store::<N>(
+                to,
+                zip(registers.dwords(a), registers.dwords(b), |a, b| {
+                    let (a, b) = ((a ^ bias) as i32, (b ^ bias) as i32);
+                    answer(a < b, a == b, a > b)
+                }),
+            ),
+            None => registers.store::<N>(
+                to,
+                zip(registers.dwords(a), registers.dwords(b), |a, b| {
+                    let (a, b) = (f32::from_bits(a), f32::from_bits(b));
+                    answer(a < b, a == b, a > b)
+                }),
+            ),
         }
     }
 }
@@ -176,8 +214,10 @@ impl Test {
 pub struct Vector {
     operation: Operation,
     lanes: u8,
-    /// It rounds, and sees denormals, as cr0 says.
-    uses_float_mode: bool,
+    /// Whether cr0's rounding mode and denormal mode apply.
+    rounds: bool,
+    sees_denormals: bool,
+    input_count: u8,
     test: Option<Test>,
     inputs: [Input; 3],
     /// `None` for the null register.
@@ -188,7 +228,7 @@ pub struct Vector {
 
 #[inline(always)]
 fn zip<const N: usize>(a: [u32; N], b: [u32; N], operation: impl Fn(u32, u32) -> u32) -> [u32; N] {
-    from_fn(|lane| operation(a[lane], b[lane]))
+    each_lane(|lane| operation(a[lane], b[lane]))
 }
 
 /// The operation on integers whose low 32 bits depend only on the sources' low 32 bits, or whose
@@ -209,7 +249,8 @@ fn integer_operation(instruction: &Instruction) -> Option<(Operation, Type)> {
         Opcode::Mov => Operation::Move,
         Opcode::And => Operation::And,
         Opcode::Or => Operation::Or,
-        Opcode::Xor | Opcode::Not => Operation::Xor,
+        Opcode::Xor => Operation::Xor,
+        Opcode::Not => Operation::Not,
         Opcode::Shl if exact => Operation::ShiftLeft,
         Opcode::Asr if exact && sources[0].ty.is_signed_integer() => Operation::ShiftRightSigned,
         Opcode::Asr | Opcode::Shr if exact => Operation::ShiftRight,
@@ -259,8 +300,7 @@ impl Vector {
             Some(_) if operation == Operation::Extreme => return None,
             Some(condition) => Some(Test::new(condition, tested_type)?),
         };
-        // The second input of `not` is all ones.
-        let mut inputs = [Input::new(Operand::ud(u32::MAX), instruction)?; 3];
+        let mut inputs = [Input::new(sources[0], instruction)?; 3];
         for (input, &source) in inputs.iter_mut().zip(sources) {
             *input = Input::new(source, instruction)?;
         }
@@ -274,7 +314,9 @@ impl Vector {
         Some(Self {
             operation,
             lanes,
-            uses_float_mode: (floats || tested_type == Type::F) && !copies,
+            rounds: (floats || tested_type == Type::F) && !copies,
+            sees_denormals: floats && !copies,
+            input_count: sources.len() as u8,
             test,
             inputs,
             output,
@@ -286,7 +328,7 @@ impl Vector {
     /// Whether it gives the right answer in the modes that cr0.0 sets.
     #[inline(always)]
     pub fn suits(&self, control: u32) -> bool {
-        !self.uses_float_mode || control & ROUNDING_BITS == 0
+        !self.rounds || control & ROUNDING_BITS == 0
     }
 
     #[inline(always)]
@@ -301,69 +343,103 @@ impl Vector {
     #[inline(always)]
     fn run<const N: usize>(&self, thread: &mut Thread, gate: &Gate, mask: u32, predicate: u32) {
         use Operation::*;
-        let registers = &thread.registers;
-        let flushes = self.uses_float_mode
-            && thread.control & KEEP_FLOAT_DENORMALS == 0
-            && !matches!(self.operation, SignedToFloat | UnsignedToFloat | FloatToSigned);
-        let flushed = |values: [u32; N]| match flushes {
-            true => from_fn(|lane| {
-                if values[lane] & EXPONENT == 0 { values[lane] & SIGN } else { values[lane] }
-            }),
-            false => values,
+        let (Thread { registers, flags, control, .. }, operation) = (thread, self.operation);
+        let flushes = self.sees_denormals && *control & KEEP_FLOAT_DENORMALS == 0;
+        let a = self.inputs[0].stage::<N>(registers, temporary(0), flushes);
+        let b = if self.input_count > 1 {
+            self.inputs[1].stage::<N>(registers, temporary(1), flushes)
+        } else {
+            a
         };
+        let packed = self
+            .output
+            .filter(|_| (self.output_bytes, self.output_step) == (4, 4))
+            .map(usize::from);
+        let direct = packed.filter(|_| mask == first_lanes(N as u32));
+        let result = direct.unwrap_or(temporary(3));
+
         let float = f32::from_bits;
-        let (a, b) =
-            (flushed(self.inputs[0].read(registers)), flushed(self.inputs[1].read(registers)));
-        let mut result = match self.operation {
-            Select => select(predicate, a, b),
-            And => zip(a, b, |a, b| a & b),
-            Or => zip(a, b, |a, b| a | b),
-            Xor => zip(a, b, |a, b| a ^ b),
-            ShiftLeft => zip(a, b, u32::wrapping_shl),
-            ShiftRight => zip(a, b, u32::wrapping_shr),
-            ShiftRightSigned => zip(a, b, |a, b| (a as i32).wrapping_shr(b) as u32),
-            Add => zip(a, b, u32::wrapping_add),
-            Multiply => zip(a, b, u32::wrapping_mul),
-            FloatAdd => flushed(zip(a, b, |a, b| (float(a) + float(b)).to_bits())),
-            FloatMultiply => flushed(zip(a, b, |a, b| (float(a) * float(b)).to_bits())),
+        macro_rules! each {
+            (|$a:pat_param, $b:pat_param| $value:expr) => {
+                registers.store::<N>(
+                    result,
+                    zip(registers.dwords(a), registers.dwords(b), |$a, $b| $value),
+                )
+            };
+        }
+        match operation {
+            Move => each!(|a, _| a),
+            Not => each!(|a, _| !a),
+            Select => registers
+                .store::<N>(result, select(predicate, registers.dwords(a), registers.dwords(b))),
+            And => each!(|a, b| a & b),
+            Or => each!(|a, b| a | b),
+            Xor => each!(|a, b| a ^ b),
+            ShiftLeft => each!(|a, b| a.wrapping_shl(b)),
+            ShiftRight => each!(|a, b| a.wrapping_shr(b)),
+            ShiftRightSigned => each!(|a, b| (a as i32).wrapping_shr(b) as u32),
+            Add => each!(|a, b| a.wrapping_add(b)),
+            Multiply => each!(|a, b| a.wrapping_mul(b)),
+            FloatAdd => each!(|a, b| (float(a) + float(b)).to_bits()),
+            FloatMultiply => each!(|a, b| (float(a) * float(b)).to_bits()),
+            SignedToFloat => each!(|a, _| (a as i32 as f32).to_bits()),
+            UnsignedToFloat => each!(|a, _| (a as f32).to_bits()),
+            FloatToSigned => each!(|a, _| float(a) as i32 as u32),
             FloatMultiplyAdd => {
-                let c = flushed(self.inputs[2].read(registers));
-                flushed(from_fn(|lane| {
-                    float(b[lane]).mul_add(float(c[lane]), float(a[lane])).to_bits()
-                }))
+                let c = self.inputs[2].stage::<N>(registers, temporary(2), flushes);
+                let [a, b, c]: [[u32; N]; 3] =
+                    [registers.dwords(a), registers.dwords(b), registers.dwords(c)];
+                registers.store::<N>(
+                    result,
+                    each_lane(|lane| {
+                        float(b[lane]).mul_add(float(c[lane]), float(a[lane])).to_bits()
+                    }),
+                );
             }
-            SignedToFloat => from_fn(|lane| (a[lane] as i32 as f32).to_bits()),
-            UnsignedToFloat => from_fn(|lane| (a[lane] as f32).to_bits()),
-            FloatToSigned => from_fn(|lane| float(a[lane]) as i32 as u32),
-            Move | Compare | Extreme => a,
-        };
+            Compare | Extreme => {}
+        }
+        if flushes && matches!(operation, FloatAdd | FloatMultiply | FloatMultiplyAdd) {
+            flush::<N>(registers, result, result);
+        }
         if let Some(test) = &self.test {
-            let against = if matches!(self.operation, Compare | Extreme) { b } else { [0; N] };
-            let answers = test.apply(result, against);
-            if self.operation == Extreme {
-                let is_nan = |value: u32| test.bias.is_none() && float(value).is_nan();
-                result =
-                    from_fn(
-                        |lane| {
-                            if answers[lane] != 0 || is_nan(b[lane]) { a[lane] } else { b[lane] }
-                        },
-                    );
-            } else {
-                let bits = (0..N).fold(0, |bits, lane| bits | answers[lane] & 1 << lane);
-                thread.flags.write(gate.flag_shift, bits, mask);
-                if self.operation == Compare {
-                    result = answers;
+            let (tested, against, answers) = match operation {
+                Compare => (a, b, result),
+                Extreme => (a, b, temporary(2)),
+                _ => {
+                    registers.store(temporary(1), [0; N]);
+                    (result, temporary(1), temporary(2))
                 }
+            };
+            test.apply::<N>(registers, [tested, against], answers);
+            let answers: [u32; N] = registers.dwords(answers);
+            if operation == Extreme {
+                let [a, b]: [[u32; N]; 2] = [registers.dwords(a), registers.dwords(b)];
+                let keeps_first = |lane: usize| {
+                    (answers[lane] != 0) | test.bias.is_none() & float(b[lane]).is_nan()
+                };
+                registers.store::<N>(
+                    result,
+                    each_lane(|lane| if keeps_first(lane) { a[lane] } else { b[lane] }),
+                );
+            } else {
+                flags.write(
+                    gate.flag_shift,
+                    (0..N).fold(0, |bits, lane| bits | answers[lane] & 1 << lane),
+                    mask,
+                );
             }
         }
-        let Some(output) = self.output.map(usize::from) else { return };
-        let (bytes, step) = (usize::from(self.output_bytes), usize::from(self.output_step));
-        if (bytes, step) == (4, 4) {
-            thread.registers.set_dwords(output, result, mask);
-        } else {
-            for lane in lanes_of(mask) {
-                thread.registers.set_element(output + lane * step, bytes, result[lane % N].into());
+        match (self.output, packed) {
+            _ if direct.is_some() => {}
+            (_, Some(output)) => registers.set_dwords::<N>(output, registers.dwords(result), mask),
+            (Some(output), None) => {
+                let (bytes, step) = (usize::from(self.output_bytes), usize::from(self.output_step));
+                for lane in lanes_of(mask) {
+                    let value = registers.dword(temporary(3) + 4 * (lane % N));
+                    registers.set_element(usize::from(output) + lane * step, bytes, value.into());
+                }
             }
+            (None, None) => {}
         }
     }
 }

@@ -77,7 +77,7 @@ impl Call<'_> {
         let context = self.context(param.id)?;
         param.size = 0;
         param.value = match param.param {
-            GTT_SIZE if self.since(4, 5) => 1 << self.engine.settings.gpu().family.address_bits,
+            GTT_SIZE if self.since(4, 5) => self.engine.settings.address_space_bytes(),
             RECOVERABLE if self.since(5, 1) => {
                 (!context.hardware.unrecoverable.load(SeqCst)).into()
             }

@@ -67,15 +67,13 @@ struct Entry {
     request: ExecObject,
     object: Arc<Object>,
     address: Option<u64>,
+    /// Where the addresses that it may take end.
+    limit: u64,
 }
 
 impl Entry {
     fn bytes(&self) -> u64 {
         self.object.span.len() as u64
-    }
-
-    fn limit(&self) -> u64 {
-        if self.request.flags & OBJECT_48_BIT == 0 { 1 << 32 } else { ADDRESS_MASK + 1 }
     }
 
     fn has_moved(&self) -> bool {
@@ -166,7 +164,13 @@ impl Call<'_> {
             valid(request.flags & !known == 0 && request.alignment.count_ones() <= 1)?;
             let object = self.object(request.handle)?;
             object.pin()?;
-            Ok(Entry { request, object, address: None })
+            let reach = if request.flags & OBJECT_48_BIT == 0 { 1 << 32 } else { u64::MAX };
+            Ok(Entry {
+                request,
+                object,
+                address: None,
+                limit: reach.min(self.engine.settings.address_space_bytes()),
+            })
         };
         requests.into_iter().map(entry).collect()
     }
@@ -179,7 +183,7 @@ impl Call<'_> {
             if canonical(address) != entry.request.address || !address.is_multiple_of(PAGE_BYTES) {
                 return Err(self.break_rule("pinned addresses are canonical and page-aligned"));
             }
-            if !layout.claim(address, entry.bytes(), entry.limit()) {
+            if !layout.claim(address, entry.bytes(), entry.limit) {
                 return Err(
                     self.break_rule("pinned objects neither overlap nor pass their address limit")
                 );
@@ -188,12 +192,12 @@ impl Call<'_> {
         }
         for entry in entries.iter_mut().filter(|entry| entry.address.is_none()) {
             let previous = entry.object.placed_at.load(SeqCst);
-            let stays = previous != 0 && layout.claim(previous, entry.bytes(), entry.limit());
+            let stays = previous != 0 && layout.claim(previous, entry.bytes(), entry.limit);
             entry.address = stays.then_some(previous);
         }
         for entry in entries.iter_mut().filter(|entry| entry.address.is_none()) {
             let alignment = entry.request.alignment.clamp(PAGE_BYTES, ADDRESS_MASK + 1);
-            entry.address = layout.claim_first_gap(entry.bytes(), alignment, entry.limit());
+            entry.address = layout.claim_first_gap(entry.bytes(), alignment, entry.limit);
             entry.object.placed_at.store(entry.address.ok_or(Errno(libc::ENOSPC))?, SeqCst);
         }
         Ok(())

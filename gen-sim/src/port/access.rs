@@ -4,16 +4,16 @@ use gen_isa::{LOCAL_MEMORY_INDEX, STATELESS_INDEX, STATELESS_NON_COHERENT_INDEX,
 
 use super::{Port, Request};
 use crate::dispatch::Scratch;
-use crate::eu::Thread;
+use crate::eu::{Thread, Writes};
 use crate::hazards::{self, Access, ReadOnlyCache};
 use crate::memory::{LINE_BYTES, Span, unmapped};
 use crate::random::poison;
 use crate::{Outcome, require};
 
+/// Local memory ignores the rest of an offset, where Intel's compiler keeps a tag.
+pub const LOCAL_OFFSET_MASK: u32 = 0xffff;
 /// Of larger scratch spaces, only this much of the start is poisoned for each thread.
 const POISONED_SCRATCH_BYTES: u64 = 32 << 10;
-/// Rule 35 follows at most this many of a thread's writes between two barriers.
-const UNFENCED_LIMIT: usize = 1024;
 
 /// What a message's addresses count from.
 #[derive(Clone, Copy)]
@@ -85,10 +85,10 @@ impl Port<'_> {
     ) -> Outcome<Location> {
         let end = offset.wrapping_add(bytes as u64);
         Ok(match target {
-            Target::Local if end <= request.shared.local.len() as u64 => {
-                Location::Local(offset as usize)
-            }
-            Target::Local => Location::Outside,
+            Target::Local => match (offset as u32 & LOCAL_OFFSET_MASK) as usize {
+                offset if offset + bytes <= request.shared.local.len() => Location::Local(offset),
+                _ => Location::Outside,
+            },
             Target::Buffer { address, bytes: size, cache } => {
                 let partial = end > size / 4 * 4 && offset < size && size % 4 != 0;
                 require!(
@@ -237,10 +237,8 @@ impl Port<'_> {
 
     /// Whether a plain read has anything to be checked against or recorded for.
     #[inline(always)]
-    pub(super) fn watches_reads(&self, request: &Request) -> bool {
-        self.traffic.is_some()
-            || self.walker.overlapping.is_some()
-            || !request.shared.unordered.is_empty()
+    pub(super) fn watches_reads(&self) -> bool {
+        self.traffic.is_some() || self.walker.overlapping.is_some()
     }
 
     /// Checks and records an access to a mapping, line by line.
@@ -274,38 +272,16 @@ impl Port<'_> {
                 )?;
             }
             if let Some(overlapping) = self.walker.overlapping {
-                // A slot holds one thread at a time, so memory that goes with the slot is safe.
                 require!(
-                    !overlapping.races(address, bytes, access, Some(thread.slot)),
+                    !overlapping.races(address, bytes, access, thread.slot),
                     44,
                     "an earlier walker also uses {address:#x}, and no CS stall lies between the two"
                 );
-                self.totals.footprint.record(address, bytes, access, Some(thread.slot));
+                self.totals.footprint.record(address, bytes, access, thread.slot);
             }
-            if access == Access::Read {
-                let unordered = &request.shared.unordered;
-                require!(
-                    unordered.is_empty()
-                        || !unordered.races(address, bytes, access, Some(thread.index)),
-                    35,
-                    "another thread wrote {address:#x} before the barrier, with no fence whose reply it awaited"
-                );
-            } else {
+            if access != Access::Read {
                 mapping.history.record_write(offset, dispatch.number);
-            }
-            if access == Access::Write
-                && dispatch.has_barrier
-                && thread.unfenced.len() < UNFENCED_LIMIT
-            {
-                match thread.unfenced.last_mut() {
-                    Some((start, length))
-                        if *start + *length as u64 == address
-                            && !address.is_multiple_of(LINE_BYTES) =>
-                    {
-                        *length += bytes;
-                    }
-                    _ => thread.unfenced.push((address, bytes)),
-                }
+                thread.writes = Writes::Unfenced;
             }
             if let Some(traffic) = &mut self.traffic {
                 traffic.touch_global(index, offset, access);

@@ -1,18 +1,19 @@
 //! Messages on untyped memory: scattered, atomic, block and scratch.
 
-use std::array::from_fn;
-
 use gen_isa::{AtomicOp, Direction, REGISTER_BYTES, STATELESS_INDEX, Space};
 
-use super::access::{Location, Target, local_span};
+use super::access::{LOCAL_OFFSET_MASK, Location, Target, local_span};
 use super::{Port, Request};
-use crate::eu::select;
+use crate::eu::{Registers, each_lane, select, temporary};
 use crate::hazards::Access;
 use crate::memory::Span;
 use crate::{Outcome, lanes_of, require};
 
 /// The part of a dword that a narrow read leaves undefined holds this.
 const UNDEFINED_BYTE: u8 = 0xcd;
+
+const OFFSETS: usize = temporary(0);
+const VALUES: usize = temporary(1);
 
 /// What each lane of a scattered message moves.
 pub struct Layout {
@@ -99,7 +100,8 @@ pub fn apply(op: AtomicOp, old: u64, [first, second]: [u64; 2], bytes: usize) ->
 }
 
 /// Memory that holds all that a message touches.
-struct Window {
+#[derive(Clone, Copy)]
+pub struct Window {
     span: Span,
     /// The mapping, and where the span starts in it; `None` for local memory.
     mapping: Option<(usize, usize)>,
@@ -108,43 +110,63 @@ struct Window {
 impl Port<'_> {
     /// The enabled lanes in the order in which they store. Which of two wins is undefined (rule 32).
     #[inline(always)]
-    fn store_order(&self, request: &Request) -> impl Iterator<Item = usize> + use<> {
+    fn store_order(&self, request: &Request) -> impl Iterator<Item = usize> + Clone + use<> {
         let turn = (self.walker.settings.seed as u32).wrapping_add(request.thread.slot.into()) % 16;
         let rotated = (request.mask as u16).rotate_right(turn);
         lanes_of(rotated.into()).map(move |lane| (lane + turn as usize) % 16)
     }
 
-    /// A window, with each lane's offset in it. Disabled lanes get a harmless one.
+    /// Finds the window, and puts each lane's offset in it at [`OFFSETS`].
     #[inline(always)]
-    fn window(
-        &mut self,
-        request: &mut Request,
-        space: Space,
-    ) -> Outcome<Option<(Window, [u32; 16])>> {
-        let (send, mask, memory) = (request.send, request.mask, self.walker.memory);
-        let mut offsets = send.row(&request.thread.registers, send.body());
-        let window = match self.target(request, space)? {
-            Target::Local => Window { span: local_span(request), mapping: None },
-            Target::Buffer { address, bytes, .. } => {
-                let Some((index, start)) = memory.find(address) else { return Ok(None) };
-                let span = memory.mappings()[index].span.part(start, bytes as usize / 4 * 4);
-                Window { span, mapping: Some((index, start)) }
-            }
-            Target::Anywhere => {
-                let halves = [offsets, send.row(&request.thread.registers, send.body() + 2)];
-                let half = |index: usize| u64::from(halves[index / 16][index % 16]);
-                let addresses: [u64; 16] =
-                    from_fn(|lane| half(2 * lane + 1) << 32 | half(2 * lane));
-                let first = addresses[mask.trailing_zeros() as usize % 16];
-                let (index, start) = self.mapping_at(first)?;
-                let base = first - start as u64;
-                offsets =
-                    from_fn(|lane| addresses[lane].wrapping_sub(base).min(u32::MAX.into()) as u32);
-                Window { span: memory.mappings()[index].span, mapping: Some((index, 0)) }
-            }
-            Target::General { .. } => return Ok(None),
+    fn window(&mut self, request: &mut Request, space: Space) -> Outcome<Option<Window>> {
+        let (send, memory) = (request.send, self.walker.memory);
+        let known = if let Space::Surface(index) = space {
+            self.windows.get(usize::from(index))
+        } else {
+            None
         };
-        Ok(Some((window, select(mask, offsets, [0; 16]))))
+        let window = match known {
+            Some(&Some(window)) => Some(window),
+            _ if matches!(space, Space::A64 { .. }) => {
+                let registers = &mut request.thread.registers;
+                let address = |lane: usize| {
+                    registers.element(send.byte(send.body() * REGISTER_BYTES + 8 * lane), 8)
+                };
+                let first = address(request.mask.trailing_zeros() as usize);
+                let (index, start) = self.mapping_at(first)?;
+                let offset = |lane| {
+                    address(lane).wrapping_sub(first - start as u64).min(u32::MAX.into()) as u32
+                };
+                registers.store::<16>(OFFSETS, each_lane(offset));
+                return Ok(Some(Window {
+                    span: memory.mappings()[index].span,
+                    mapping: Some((index, 0)),
+                }));
+            }
+            _ => self.surface_window(request, space)?,
+        };
+        send.copy_row(&mut request.thread.registers, send.body(), OFFSETS);
+        Ok(window)
+    }
+
+    fn surface_window(&mut self, request: &mut Request, space: Space) -> Outcome<Option<Window>> {
+        let memory = self.walker.memory;
+        Ok(match (self.target(request, space)?, space) {
+            (Target::Local, _) => Some(Window { span: local_span(request), mapping: None }),
+            (Target::Buffer { address, bytes, .. }, Space::Surface(surface)) => {
+                let window = memory.find(address).filter(|_| address.is_multiple_of(4)).map(
+                    |(index, start)| {
+                        let span =
+                            memory.mappings()[index].span.part(start, bytes as usize / 4 * 4);
+                        Window { span, mapping: Some((index, start)) }
+                    },
+                );
+                self.windows.resize(self.windows.len().max(usize::from(surface) + 1), None);
+                self.windows[usize::from(surface)] = window;
+                window
+            }
+            _ => None,
+        })
     }
 
     /// The usual untyped message, whose lanes are all aligned and in one object. Returns `false`,
@@ -162,34 +184,52 @@ impl Port<'_> {
         if mask == 0 || !(channels + 1).is_power_of_two() {
             return Ok(false);
         }
-        let Some((Window { span, mapping }, offsets)) = self.window(request, space)? else {
-            return Ok(false);
-        };
+        let Some(Window { span, mapping }) = self.window(request, space)? else { return Ok(false) };
+        // Disabled lanes get a harmless offset.
+        let registers = &mut request.thread.registers;
+        let significant = if mapping.is_some() { u32::MAX } else { LOCAL_OFFSET_MASK };
+        let (raw, kept): ([u32; 16], [u32; 16]) =
+            (registers.dwords(OFFSETS), select(mask, [significant; 16], [0; 16]));
+        registers.store::<16>(OFFSETS, each_lane(|lane| raw[lane] & kept[lane]));
         let (count, row_bytes) = (channels.count_ones() as usize, 4 * usize::from(lanes));
-        let (largest, all_bits) =
-            offsets.iter().fold((0, 0), |(most, bits), &offset| (offset.max(most), bits | offset));
-        if largest as usize + 4 * count > span.len() || all_bits % 4 != 0 {
+        let Some(last) = span.len().checked_sub(4 * count) else { return Ok(false) };
+        let last = last.min(u32::MAX as usize - 1) as u32;
+        let offsets: [u32; 16] = registers.dwords(OFFSETS);
+        let mut refused = 0;
+        for offset in offsets {
+            refused |= u32::from(offset > last) | offset & 3;
+        }
+        if refused != 0 {
             return Ok(false);
         }
         self.totals.bytes += u64::from(mask.count_ones()) * 4 * count as u64;
         let access = if direction == Direction::Read { Access::Read } else { Access::Write };
-        if self.watches_reads(request) || access == Access::Write && mapping.is_some() {
-            self.observe_lanes(request, mapping, &offsets, 4 * count, access)?;
+        if self.watches_reads() || access == Access::Write && mapping.is_some() {
+            self.observe_lanes(request, mapping, 4 * count, access)?;
         }
+        let order = (direction == Direction::Write).then(|| self.store_order(request));
+        let (data, registers) = (data_start(request, space, lanes), &mut request.thread.registers);
         for channel in 0..count {
-            let span = span.part(4 * channel, usize::MAX);
-            if direction == Direction::Write {
-                let start = data_start(request, space, lanes) + channel * row_bytes;
-                let values = send.row(&request.thread.registers, start / REGISTER_BYTES);
-                for lane in self.store_order(request) {
-                    span.write(offsets[lane] as usize, &values[lane].to_le_bytes());
+            let offset = |registers: &Registers, lane: usize| {
+                registers.dword(OFFSETS + 4 * lane) as usize + 4 * channel
+            };
+            if let Some(order) = &order {
+                send.copy_row(registers, (data + channel * row_bytes) / REGISTER_BYTES, VALUES);
+                for lane in order.clone() {
+                    span.write(offset(registers, lane), &registers.bytes::<4>(VALUES + 4 * lane));
                 }
-            } else if let Some(response) = send.response {
-                request.thread.registers.set_dwords(
-                    response + channel * row_bytes,
-                    span.gather(&offsets),
-                    mask,
-                );
+            } else if let Some(response) = send.response.map(|first| first + channel * row_bytes) {
+                // SAFETY: every offset was compared with the span's length above.
+                let read = |registers: &Registers, lane| unsafe {
+                    span.dword_unchecked(offset(registers, lane))
+                };
+                if mask == 0xffff {
+                    registers.store::<16>(response, each_lane(|lane| read(registers, lane)));
+                } else {
+                    lanes_of(mask).for_each(|lane| {
+                        registers.store(response + 4 * lane, [read(registers, lane % 16)])
+                    });
+                }
             }
         }
         Ok(true)
@@ -201,10 +241,10 @@ impl Port<'_> {
         &mut self,
         request: &mut Request,
         mapping: Option<(usize, usize)>,
-        offsets: &[u32; 16],
         bytes: usize,
         access: Access,
     ) -> Outcome {
+        let offsets: [u32; 16] = request.thread.registers.dwords(OFFSETS);
         let mut starts = lanes_of(request.mask).map(|lane| offsets[lane % 16] as usize).peekable();
         while let Some(start) = starts.next() {
             let mut end = start + bytes;

@@ -12,8 +12,8 @@ use gen_isa::{Descriptor, Instruction, Message, Options, Place, REGISTER_BYTES};
 pub use surface::Surface;
 
 use crate::dispatch::Dispatch;
-use crate::eu::{Registers, Thread};
-use crate::hazards::{Access, Footprint};
+use crate::eu::{Registers, Thread, Writes};
+use crate::hazards::Footprint;
 use crate::random::poison;
 use crate::timing::Traffic;
 use crate::walker::Walker;
@@ -44,34 +44,20 @@ pub struct Shared {
     barrier: u32,
     /// The threads that have signalled the barrier, as bits.
     arrived: u64,
-    /// Whether a thread has fenced since the last barrier.
-    fenced: bool,
-    /// Global writes from before a barrier that no fence ordered.
-    unordered: Footprint,
 }
 
 impl Shared {
     pub fn reset(&mut self, dispatch: &Dispatch, barrier: u32, noise: u64) {
         self.local.resize(dispatch.local_bytes as usize, 0);
         poison(&mut self.local, noise);
-        (self.barrier, self.arrived, self.fenced) = (barrier, 0, false);
-        self.unordered.clear();
+        (self.barrier, self.arrived) = (barrier, 0);
     }
 
     /// Notifies the threads, if all of them have signalled.
     pub fn complete_barrier(&mut self, threads: &mut [Thread]) {
-        if self.arrived.count_ones() as usize != threads.len() {
-            return;
-        }
-        self.arrived = 0;
-        if std::mem::take(&mut self.fenced) {
-            self.unordered.clear();
-        }
-        for thread in threads {
-            thread.notifications += 1;
-            for (address, bytes) in thread.unfenced.drain(..) {
-                self.unordered.record(address, bytes, Access::Write, Some(thread.index));
-            }
+        if self.arrived.count_ones() as usize == threads.len() {
+            self.arrived = 0;
+            threads.iter_mut().for_each(|thread| thread.notifications += 1);
         }
     }
 }
@@ -131,12 +117,15 @@ impl Send {
         self.descriptor.header.then(|| registers.dwords(self.payload))
     }
 
-    /// Sixteen dwords from register `index` on.
+    /// Copies the payload's registers `index` and `index + 1` to a temporary.
     #[inline(always)]
-    fn row(&self, registers: &Registers, index: usize) -> [u32; 16] {
-        let halves: [[u32; 8]; 2] =
-            [registers.dwords(self.register(index)), registers.dwords(self.register(index + 1))];
-        std::array::from_fn(|lane| halves[lane / 8][lane % 8])
+    fn copy_row(&self, registers: &mut Registers, index: usize, to: usize) {
+        for half in 0..2 {
+            registers.store::<8>(
+                to + half * REGISTER_BYTES,
+                registers.dwords(self.register(index + half)),
+            );
+        }
     }
 }
 
@@ -168,12 +157,19 @@ pub struct Port<'a> {
     pub traffic: Option<Traffic>,
     /// By binding-table index, read at their first use.
     surfaces: Vec<Option<Surface>>,
+    windows: Vec<Option<buffers::Window>>,
 }
 
 impl<'a> Port<'a> {
     pub fn new(walker: Walker<'a>) -> Self {
         let traffic = walker.settings.timing.then(Traffic::default);
-        Self { walker, totals: Totals::default(), traffic, surfaces: Vec::new() }
+        Self {
+            walker,
+            totals: Totals::default(),
+            traffic,
+            surfaces: Vec::new(),
+            windows: Vec::new(),
+        }
     }
 
     #[inline(always)]
@@ -254,9 +250,13 @@ impl<'a> Port<'a> {
                 self.sample(request, kind, surface, sampler, lanes.into(), returns_halves)
             }
             Message::Fence { commit, .. } => {
-                if commit && request.send.awaited {
-                    request.thread.unfenced.clear();
-                    request.shared.fenced = true;
+                let writes = &mut request.thread.writes;
+                if *writes != Writes::Ordered {
+                    *writes = if commit && request.send.awaited {
+                        Writes::Ordered
+                    } else {
+                        Writes::HalfFenced
+                    };
                 }
                 Ok(())
             }
@@ -282,6 +282,11 @@ impl<'a> Port<'a> {
         );
         let first = shared.arrived & 1 << thread.index == 0 && thread.notifications == 0;
         require!(first, 34, "the thread signals the barrier twice without waiting");
+        require!(
+            thread.writes != Writes::HalfFenced,
+            35,
+            "a fence before a barrier needs commit, and its reply is awaited"
+        );
         shared.arrived |= 1 << thread.index;
         Ok(())
     }

@@ -114,9 +114,9 @@ impl Port<'_> {
 
         let rows: [[u32; 16]; 4] =
             std::array::from_fn(|index| match send.body() + index * lanes / 8 {
-                register if register < send.length() => {
-                    send.row(&request.thread.registers, register)
-                }
+                register if register < send.length() => std::array::from_fn(|lane| {
+                    request.thread.registers.dword(send.byte(register * REGISTER_BYTES + 4 * lane))
+                }),
                 _ => [0; 16],
             });
         for lane in lanes_of(request.mask) {

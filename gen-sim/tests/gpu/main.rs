@@ -1,0 +1,12 @@
+//! Tests that act as a small driver of their own: they submit commands and assembly by ioctl.
+
+mod arithmetic;
+mod bench;
+mod command_rules;
+mod flow;
+mod images;
+mod instruction_rules;
+mod interface;
+mod messages;
+mod node;
+mod timing;
