@@ -6,11 +6,11 @@ use super::platform::{self, feature_names, feature_versions, list_one, or_defaul
 use super::{put, status, sub_group};
 use crate::core::image;
 use crate::core::object::Ref;
-use crate::core::platform::{BUFFER_ALIGNMENT, CACHE_LINE_BYTES, Device, MAX_GROUP_SIZE, Platform};
+use crate::core::platform::{BUFFER_ALIGNMENT, CACHE_LINE_BYTES, Device, Platform};
 use crate::core::queue::Queue;
 use crate::core::{Result, ensure};
 use crate::os;
-use gen_binary::{features, printf};
+use gen_binary::{MAX_GROUP_SIZE, features, printf};
 use opencl_sys::*;
 
 /// For kernels that hide the frequency.

@@ -2,7 +2,7 @@
 
 use super::handle::{Handle, object, publish};
 use super::info::{Info, info_entry};
-use super::memory::{ALL_FLAGS, check_flags, contents, has_properties, inherit_flags};
+use super::memory::{BUFFER_FLAGS, check_flags, contents, has_properties, inherit_flags};
 use super::{create, put, status};
 use crate::core::context::Context;
 use crate::core::format::Format;
@@ -17,6 +17,8 @@ use libc::c_void;
 use opencl_sys::*;
 use std::ptr;
 use std::sync::Arc;
+
+const IMAGE_FLAGS: cl_mem_flags = BUFFER_FLAGS | CL_MEM_KERNEL_READ_AND_WRITE;
 
 const KINDS: [(cl_mem_object_type, ImageKind); 6] = [
     (CL_MEM_OBJECT_IMAGE1D, ImageKind::Image1d),
@@ -134,7 +136,7 @@ unsafe fn new(
             description.as_ref(),
         )
     };
-    check_flags(flags, ALL_FLAGS)?;
+    check_flags(flags, IMAGE_FLAGS)?;
     let format = format.ok_or(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
     let description = description.ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
     let kind = kind_of(description.image_type).ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
@@ -271,7 +273,7 @@ pub unsafe extern "C" fn get_formats(
     // SAFETY: the contract, and no more than `capacity` formats are written.
     status(|| unsafe {
         let device = &object::<Context>(context)?.device;
-        check_flags(flags, ALL_FLAGS | CL_MEM_KERNEL_READ_AND_WRITE)?;
+        check_flags(flags, IMAGE_FLAGS)?;
         ensure(list.is_null() || capacity != 0, CL_INVALID_VALUE)?;
         let formats: Vec<_> =
             Format::supported(device, kind_of(object_type).ok_or(CL_INVALID_VALUE)?).collect();

@@ -18,7 +18,7 @@ const HOST_ACCESS: cl_mem_flags =
     CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 const STORAGE: cl_mem_flags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
-pub const ALL_FLAGS: cl_mem_flags = KERNEL_ACCESS | HOST_ACCESS | STORAGE;
+pub const BUFFER_FLAGS: cl_mem_flags = KERNEL_ACCESS | HOST_ACCESS | STORAGE;
 
 pub fn check_flags(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result {
     ensure(
@@ -99,7 +99,7 @@ pub unsafe extern "C" fn buffer_with_properties(
         create(error, || {
             let (context, has_properties) =
                 (object::<Context>(context)?, has_properties(properties)?);
-            check_flags(flags, ALL_FLAGS)?;
+            check_flags(flags, BUFFER_FLAGS)?;
             ensure(context.device.allows_allocation(size), CL_INVALID_BUFFER_SIZE)?;
             let storage = Storage::for_buffer(&context, size, contents(flags, host, size)?)?;
             Ok(publish(Memory::new(context, flags, has_properties, storage, None)))

@@ -5,8 +5,9 @@ use super::handle::object;
 use super::info::{Info, Reply};
 use crate::core::kernel::Kernel;
 use crate::core::object::Ref;
-use crate::core::platform::{Device, MAX_GROUP_SIZE};
+use crate::core::platform::Device;
 use crate::core::{Result, ensure};
+use gen_binary::MAX_GROUP_SIZE;
 use libc::c_void;
 use opencl_sys::*;
 

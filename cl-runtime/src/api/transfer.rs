@@ -178,6 +178,10 @@ pub unsafe extern "C" fn copy(
     status(|| unsafe {
         let command = Enqueue::new(queue, waits, wait_list, event)?;
         let memory = [command.buffer(source)?, command.buffer(target)?];
+        if size == 0 {
+            part(&memory[0], source_offset, 0).and(part(&memory[1], target_offset, 0))?;
+            return command.submit(CL_COMMAND_COPY_BUFFER, Work::Nothing);
+        }
         let row = |offset| Rect::new([offset, 0, 0], [size, 1, 1], 0, 0).ok_or(CL_INVALID_VALUE);
         copy_between(
             command,

@@ -31,12 +31,14 @@ impl Context {
         properties: Vec<cl_context_properties>,
         on_error: Option<ErrorCallback>,
     ) -> Result<Ref<Context>> {
-        let start = || {
-            let gpu = drm_intel::Device::open(&device.adapter).map_err(gpu_error)?;
-            Ok((Scheduler::start(&gpu, on_error)?, gpu))
-        };
         // The specification gives contexts no error for the GPU's memory.
-        let (scheduler, gpu) = start().map_err(|_: cl_int| CL_OUT_OF_RESOURCES)?;
+        let refuse = |error| {
+            tracing::warn!("{error}");
+            CL_OUT_OF_RESOURCES
+        };
+        let gpu = drm_intel::Device::open(&device.adapter).map_err(refuse)?;
+        let engine = drm_intel::Engine::new(&gpu).map_err(refuse)?;
+        let scheduler = Scheduler::start(gpu.clone(), engine, on_error)?;
         let (shared, mover, private_memory, destructors) = Default::default();
         Ok(Object::new(Context {
             device,
@@ -59,11 +61,12 @@ impl Context {
         let size = bytes_per_thread * u64::from(self.device.adapter.gpu.thread_slots());
         ensure(size <= self.device.max_allocation(), CL_OUT_OF_RESOURCES)?;
         let mut current = lock(&self.private_memory);
-        match current.take().filter(|buffer| buffer.size() >= size) {
-            Some(buffer) => Ok(buffer),
-            None => self.allocate(size as usize, Placement::Data).map(Arc::new),
+        match &*current {
+            Some(buffer) if buffer.size() >= size => Ok(buffer.clone()),
+            _ => {
+                Ok(current.insert(Arc::new(self.allocate(size as usize, Placement::Data)?)).clone())
+            }
         }
-        .inspect(|buffer| *current = Some(buffer.clone()))
     }
 }
 

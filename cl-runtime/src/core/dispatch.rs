@@ -76,18 +76,15 @@ impl Dispatch {
 
         let private_bytes = u64::from(code.private_bytes_per_lane) * u64::from(code.simd);
         let private = (private_bytes != 0).then(|| context.private_memory(private_bytes));
-        let printf = uses(code, Surface::Printf).then(|| {
-            let mut buffer = context.allocate(printf::BUFFER_BYTES as usize, Placement::Data)?;
-            buffer.bytes_mut().fill(0);
-            Result::Ok(Arc::new(buffer))
-        });
+        let printf = uses(code, Surface::Printf)
+            .then(|| context.allocate(printf::BUFFER_BYTES as usize, Placement::Data));
         Ok(Dispatch {
             executable,
             index,
             values,
             pointers,
             private: private.transpose()?,
-            printf: printf.transpose()?,
+            printf: printf.transpose()?.map(Arc::new),
             local_bytes: local_bytes as u32,
             range,
         })
@@ -118,6 +115,10 @@ impl Dispatch {
 
     /// Adds the launch to the engine's open batch.
     pub fn record(&self, engine: &mut Engine) -> drm_intel::Result<()> {
+        // Left until now, so that launches that wait do not hold pages.
+        if let Some(buffer) = &self.printf {
+            Span::of(buffer).fill(&[0]);
+        }
         let arguments = self.pointers.iter().filter_map(|(index, pointer)| {
             let argument = self.signature().arguments.get(*index);
             Some((pointer.buffer()?, !argument.is_some_and(|it| pointer.is_read_only(it))))

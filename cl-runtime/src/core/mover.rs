@@ -10,9 +10,9 @@ use super::executable::Executable;
 use super::kernel::Value;
 use super::memory::Memory;
 use super::object::Ref;
-use super::platform::MAX_GROUP_SIZE;
 use super::queue::Queue;
 use super::range::Range;
+use gen_binary::MAX_GROUP_SIZE;
 use gen_binary::protocol::{Job, Source};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -34,11 +34,8 @@ pub type Place<'a> = (&'a Ref<Memory>, usize);
 /// The launch that does a copy, if that is the better way.
 pub fn copy(queue: &Queue, target: Place, (source, start): Place, size: usize) -> Option<Dispatch> {
     launch(queue, "copy", target, size, start | source.start(), |element| {
-        vec![
-            Value::Memory(Arc::downgrade(source)),
-            bytes(&((start / element) as u32).to_le_bytes()),
-        ]
-        .into()
+        let first = (start / element) as u32;
+        Some(vec![Value::Memory(Arc::downgrade(source)), bytes(&first.to_le_bytes())])
     })
 }
 

@@ -11,7 +11,6 @@ use opencl_sys::{CL_INVALID_DEVICE, CL_INVALID_PLATFORM, cl_int};
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-pub const MAX_GROUP_SIZE: u32 = gen_binary::MAX_GROUP_SIZE;
 /// The alignment of buffers and sub-buffers: that of the largest built-in type.
 pub const BUFFER_ALIGNMENT: usize = 128;
 pub const CACHE_LINE_BYTES: usize = 64;

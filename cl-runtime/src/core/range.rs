@@ -1,7 +1,7 @@
 //! The index space of a launch, and its division into work-groups.
 
-use super::platform::MAX_GROUP_SIZE;
 use super::{Result, ensure};
+use gen_binary::MAX_GROUP_SIZE;
 use opencl_sys::*;
 
 /// Global ids are computed in 32 bits.

@@ -235,3 +235,46 @@ fn samplers_keep_their_modes() {
     assert_eq!(create(&[CL_SAMPLER_FILTER_MODE, CL_ADDRESS_NONE, 0]), Err(CL_INVALID_VALUE));
     assert_eq!(create(&[CL_SAMPLER_CONTEXT, 1, 0]), Err(CL_INVALID_VALUE));
 }
+
+#[test]
+fn a_kernel_samples_what_the_one_before_it_wrote() {
+    let source =
+        "kernel void shift(read_only image2d_t from, write_only image2d_t to, sampler_t how) {
+        int2 at = (int2)(get_global_id(0), get_global_id(1));
+        write_imageui(to, at, read_imageui(from, how, at + 1));
+    }";
+    let (kernel, queue, gate) =
+        (build(source, "").kernel("shift").unwrap(), device().queue(), user_event());
+    let set = |index, handle: *mut c_void| {
+        call!(clSetKernelArg(kernel.raw(), index, 8, input(&[handle])))
+    };
+    let size = [40, 40, 1];
+    let images = [(); 2].map(|()| counting(CL_MEM_OBJECT_IMAGE2D, size));
+    let sampler =
+        make!(clCreateSampler(device().context(), CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST))
+            .unwrap();
+    let read_only = create(CL_MEM_READ_ONLY, WORDS, describe(CL_MEM_OBJECT_IMAGE2D, size), null());
+    assert_eq!(set(0, counting(CL_MEM_OBJECT_IMAGE3D, [2; 3])), CL_INVALID_ARG_VALUE);
+    assert_eq!(set(1, read_only.unwrap()), CL_INVALID_ARG_VALUE);
+    assert_eq!([set(0, sampler), set(2, images[0])], [CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER]);
+
+    for turn in 0..4 {
+        assert_eq!(
+            [set(0, images[turn % 2]), set(1, images[1 - turn % 2]), set(2, sampler)],
+            [0; 3]
+        );
+        enqueue!(
+            clEnqueueNDRangeKernel(queue, kernel.raw(), 2, null(), size.as_ptr(), null()),
+            [gate]
+        )
+        .unwrap();
+    }
+    check!(clSetUserEventStatus(gate, CL_COMPLETE));
+    let inside = [36, 36, 1];
+    assert_same(
+        &read_box(images[0], ZERO, &inside).unwrap(),
+        &counted(size, [4, 4, 0], inside),
+        "inside",
+    );
+    assert_eq!(read_box::<u32>(images[0], &[36, 0, 0], &[4, 1, 1]).unwrap(), [0; 4]);
+}

@@ -184,3 +184,31 @@ fn printf_output_comes_in_order_by_the_time_a_launch_ends() {
     let expected: Vec<_> = (0..3).map(|n| format!("launch {n}\nlaunch {n}\nhost\n")).collect();
     assert_eq!(test.run(&[]), expected.concat());
 }
+
+#[test]
+fn sub_group_queries_agree_with_what_kernels_see() {
+    for width in [8, 16] {
+        let source = format!(
+            "__attribute__((intel_reqd_sub_group_size({width})))
+             kernel void k(global ulong *x) {{ x[0] = get_max_sub_group_size(); x[1] = get_num_sub_groups(); }}"
+        );
+        let (kernel, seen) =
+            (build(&source, "-cl-std=CL3.0").kernel("k").unwrap(), buffer(&[0usize; 2]));
+        kernel.run(&[&seen], &[10, 5], &[10, 5]).unwrap();
+        let ask = |name, given: &[usize]| -> usize {
+            query!(clGetKernelSubGroupInfo(
+                kernel.raw(),
+                null_mut(),
+                name,
+                size_of_val(given),
+                input(given)
+            ))
+        };
+        let names =
+            [CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE];
+        assert_eq!(read(&seen), names.map(|name| ask(name, &[10, 5])));
+        assert_eq!(ask(CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, &[]), width);
+        let size_for = |count| ask(CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, &[count]);
+        assert_eq!([3, 1000].map(size_for), [3 * width, 0]);
+    }
+}

@@ -149,6 +149,7 @@ fn sub_buffers_are_windows_on_their_parent() {
         |from| enqueue!(clEnqueueCopyBuffer(device().queue(), parent.raw(), window, from, 0, 8));
     assert_eq!(copy(124), Err(CL_MEM_COPY_OVERLAP));
     copy(120).unwrap();
+    enqueue!(clEnqueueCopyBuffer(device().queue(), window, window, 128, 0, 0)).unwrap();
     assert_eq!(read_words(device().queue(), window, 3).unwrap(), [1, 1, 5]);
 
     assert_eq!(sub_buffer(parent.raw(), 0, 4, 4), Err(CL_MISALIGNED_SUB_BUFFER_OFFSET));

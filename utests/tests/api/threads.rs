@@ -1,19 +1,29 @@
 //! Many threads on one context.
 
 use crate::support::*;
+use libc::mallinfo2;
 use std::thread;
 
 #[test]
-fn threads_share_a_queue_and_a_program() {
-    let program = build(STEP, "");
-    let shared_queue = new_queue(CL_QUEUE_PROFILING_ENABLE);
-    let handles = [device().context(), program.raw()].map(|handle| handle as usize);
-    thread::scope(|scope| {
-        for seed in 0..8 {
-            let queue = if seed < 6 { shared_queue } else { new_queue(0) } as usize;
-            scope.spawn(move || mixed_calls(seed, handles[0] as _, handles[1] as _, queue as _));
-        }
+fn eight_threads_get_right_results_and_memory_stays_flat() {
+    let test = isolated(|| {
+        let (program, shared_queue) = (build(STEP, ""), new_queue(CL_QUEUE_PROFILING_ENABLE));
+        let [context, program] = [device().context(), program.raw()].map(|handle| handle as usize);
+        let queues: Vec<_> =
+            (0..8).map(|n| if n < 6 { shared_queue } else { new_queue(0) } as usize).collect();
+        let heap_after_round = || {
+            thread::scope(|scope| {
+                for (seed, &queue) in (0..).zip(&queues) {
+                    scope.spawn(move || mixed_calls(seed, context as _, program as _, queue as _));
+                }
+            });
+            call!(mallinfo2()).uordblks
+        };
+        let (first, second) = (heap_after_round(), heap_after_round());
+        // A round has some 6,000 launches, so this is about one small allocation for each.
+        assert!(second < first + (256 << 10), "the heap grew from {first} to {second} bytes");
     });
+    assert_eq!(test.run(&[]), "");
 }
 
 fn mixed_calls(seed: u64, context: cl_context, program: cl_program, queue: cl_command_queue) {
@@ -52,6 +62,8 @@ fn mixed_calls(seed: u64, context: cl_context, program: cl_program, queue: cl_co
         }
     }
     assert_eq!(read_words(queue, memory, 16).unwrap(), [expected; 16]);
+    check!(clReleaseKernel(kernel));
+    check!(clReleaseMemObject(memory));
 }
 
 #[test]

@@ -80,10 +80,11 @@ impl Session<'_> {
 
 impl Scheduler {
     pub fn start(
-        device: &Arc<drm_intel::Device>,
+        device: Arc<drm_intel::Device>,
+        engine: drm_intel::Engine,
         on_error: Option<ErrorCallback>,
     ) -> Result<Arc<Scheduler>> {
-        let graph = Graph::new(Timeline::new(device).map_err(gpu_error)?, on_error);
+        let graph = Graph::new(Timeline::new(device, engine), on_error);
         let state = Mutex::new(State { graph, worker: Worker::Busy, sleepers: 0, closing: false });
         let scheduler =
             Arc::new(Scheduler { state, progress: Condvar::new(), worker_needed: Condvar::new() });

@@ -41,16 +41,15 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(device: &Arc<Device>) -> Result<Timeline> {
-        let (device, engine) = (device.clone(), Engine::new(device)?);
-        Ok(Timeline {
+    pub fn new(device: Arc<Device>, engine: Engine) -> Timeline {
+        Timeline {
             device,
             engine,
             open: None,
             batches_opened: 0,
             flights: VecDeque::new(),
             last_end: 0,
-        })
+        }
     }
 
     pub fn open_since(&self) -> Option<Instant> {
