@@ -60,31 +60,18 @@ fn exhausted_memory_is_told_from_a_dead_gpu() {
 #[test]
 fn any_one_failing_call_gives_an_error_or_the_right_result_and_leaks_nothing() {
     let test = isolated(|| {
-        let open_nodes = || {
-            let files = std::fs::read_dir("/proc/self/fd").unwrap();
-            files.count()
-                + std::fs::read_to_string("/proc/self/maps").unwrap().matches("memfd").count()
+        // The simulator's nodes and objects are all memfds.
+        let files_and_mappings = || {
+            let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+            std::fs::read_dir("/proc/self/fd").unwrap().count() + maps.matches("memfd").count()
         };
+        let before = files_and_mappings();
         report_job();
-        // What the simulator keeps for itself is there after the first job.
-        let is_driver_thread = |task: std::fs::DirEntry| {
-            std::fs::read_to_string(task.path().join("comm")).is_ok_and(|name| name == "cruller\n")
-        };
-        eventually(|| {
-            !std::fs::read_dir("/proc/self/task").unwrap().flatten().any(is_driver_thread)
-        });
-        println!("{}", open_nodes());
+        // The context's thread closes the node as it ends.
+        eventually(|| files_and_mappings() == before && driver_threads().is_empty());
     });
-    let clean = test.run(&[]);
-    let (_, held) = clean.split_once('\n').unwrap();
-    let mut failures = 0;
-    for call in 1..=36 {
-        let printed = test.run(&["--fault", &format!("any:ENOMEM@{call}")]);
-        let (result, left) = printed.split_once('\n').unwrap();
-        let [left, held] = [left, held].map(|count| count.trim().parse::<usize>().unwrap());
-        assert!(left <= held, "call {call}: {left} files and mappings instead of {held}");
-        failures += usize::from(result != "right");
-    }
+    let fails = |call: &u32| test.run(&["--fault", &format!("any:ENOMEM@{call}")]) != "right\n";
+    let failures = (1..=36).filter(fails).count();
     assert!(failures > 10, "only {failures} faults were noticed");
 }
 
@@ -147,4 +134,19 @@ fn a_missing_or_dying_compiler_fails_the_build() {
     assert_eq!(test.run(&[]), format!("{CL_COMPILER_NOT_AVAILABLE}\n"));
     std::os::unix::fs::symlink("/bin/false", folder.path().join("cruller-gbe")).unwrap();
     assert_eq!(test.run(&[]), format!("{CL_BUILD_PROGRAM_FAILURE}\n"));
+}
+
+#[test]
+fn work_from_before_a_refused_submission_ends_before_the_error_is_reported() {
+    let test = isolated(|| {
+        let (kernel, memory, queue) =
+            (build(SPIN, "").kernel("spin").unwrap(), buffer(&[1u32]), device().queue());
+        check!(clSetKernelArg(kernel.raw(), 0, 8, input(&[memory.raw()])));
+        let running = launch(queue, kernel.raw(), 1, &[]).unwrap();
+        check!(clFlush(queue));
+        let refused = launch(queue, kernel.raw(), 1, &[]).unwrap();
+        check!(clFinish(queue), CL_OUT_OF_RESOURCES);
+        assert_eq!([running, refused].map(status_of), [CL_COMPLETE, CL_OUT_OF_RESOURCES]);
+    });
+    assert_eq!(test.run(&["--fault", "execbuffer2:EIO@2"]), "");
 }

@@ -2,7 +2,10 @@
 
 use crate::support::*;
 use libc::{SIG_IGN, SIGCHLD, atexit, fork, kill, signal, waitpid};
+use std::path::Path;
 use std::sync::OnceLock;
+
+const THIS_THREAD: &str = "/proc/thread-self";
 
 fn step_once() {
     let memory = buffer(&[1u32; 16]);
@@ -11,8 +14,8 @@ fn step_once() {
 }
 
 /// The signal masks of a task whose names start like this.
-fn signal_state(task: &str, names: &[&str]) -> Vec<u64> {
-    let status = std::fs::read_to_string(format!("{task}/status")).unwrap();
+fn signal_state(task: &Path, names: &[&str]) -> Vec<u64> {
+    let status = std::fs::read_to_string(task.join("status")).unwrap();
     let masks = names.iter().map(|name| status.lines().find_map(|line| line.strip_prefix(name)));
     // The C library takes the signals past 31 for its threads.
     masks.map(|mask| u64::from_str_radix(mask.unwrap().trim(), 16).unwrap() & 0x7fff_ffff).collect()
@@ -21,17 +24,15 @@ fn signal_state(task: &str, names: &[&str]) -> Vec<u64> {
 #[test]
 fn signals_are_left_to_the_application() {
     let test = isolated(|| {
-        let ours = || signal_state("/proc/thread-self", &["SigBlk:", "SigIgn:", "SigCgt:"]);
+        let ours = || signal_state(THIS_THREAD.as_ref(), &["SigBlk:", "SigIgn:", "SigCgt:"]);
         // With this, nobody can learn how a child ended.
         call!(signal(SIGCHLD, SIG_IGN));
         let before = ours();
         step_once();
         assert_eq!(ours(), before);
-        for task in std::fs::read_dir("/proc/self/task").unwrap().map(|task| task.unwrap().path()) {
-            if std::fs::read_to_string(task.join("comm")).unwrap() == "cruller\n" {
-                let blocked = signal_state(task.to_str().unwrap(), &["SigBlk:"])[0];
-                println!("{}", blocked >> (libc::SIGINT - 1) & 1);
-            }
+        eventually(|| !driver_threads().is_empty());
+        for task in driver_threads() {
+            println!("{}", signal_state(&task, &["SigBlk:"])[0] >> (libc::SIGINT - 1) & 1);
         }
     });
     assert_eq!(test.run(&[]), "1\n");
@@ -87,24 +88,16 @@ fn an_exit_handler_from_before_the_first_call_can_clean_up() {
 #[test]
 fn waiting_sleeps() {
     let test = isolated(|| {
-        let ticks = |task: &std::path::Path| -> (bool, u64) {
-            let status = std::fs::read_to_string(task.join("schedstat")).unwrap();
-            let name = std::fs::read_to_string(task.join("comm")).unwrap();
-            (name == "cruller\n", status.split(' ').next().unwrap().parse().unwrap())
+        let nanoseconds_run = |task: &Path| -> u128 {
+            let figures = std::fs::read_to_string(task.join("schedstat")).unwrap();
+            figures.split(' ').next().unwrap().parse().unwrap()
         };
-        let source = "kernel void spin(global uint *x) { for (int i = 0; i < 1000000; i++) *x = *x * *x + i; }";
-        let (kernel, memory) = (build(source, "").kernel("spin").unwrap(), buffer(&[1u32]));
-        let own = || ticks("/proc/thread-self".as_ref()).1;
-        let (before, start) = (own(), std::time::Instant::now());
+        let (kernel, memory) = (build(SPIN, "").kernel("spin").unwrap(), buffer(&[1u32]));
+        let (before, start) = (nanoseconds_run(THIS_THREAD.as_ref()), std::time::Instant::now());
         kernel.run(&[&memory], &[1], &[]).unwrap();
-        let tasks =
-            std::fs::read_dir("/proc/self/task").unwrap().map(|task| ticks(&task.unwrap().path()));
-        let busy = own() - before + tasks.filter(|task| task.0).map(|task| task.1).sum::<u64>();
-        assert!(
-            u128::from(busy) < start.elapsed().as_nanos() / 4,
-            "{busy} ns of {:?}",
-            start.elapsed()
-        );
+        let waiters = driver_threads().into_iter().chain([THIS_THREAD.into()]);
+        let busy = waiters.map(|task| nanoseconds_run(&task)).sum::<u128>() - before;
+        assert!(busy < start.elapsed().as_nanos() / 4, "{busy} ns of {:?}", start.elapsed());
     });
     assert_eq!(test.run(&[]), "");
 }

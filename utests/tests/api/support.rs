@@ -5,9 +5,10 @@ pub use std::ffi::c_void;
 pub use std::ptr::{null, null_mut};
 pub use utests::*;
 
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, fs, thread};
 
 pub type Outcome<T> = Result<T, cl_int>;
 
@@ -118,6 +119,10 @@ pub fn read_words(queue: cl_command_queue, memory: cl_mem, count: usize) -> Outc
 /// Each launch turns every word `x` into `3 * x + y`, so results show the order of launches.
 pub const STEP: &str = "kernel void step_by(global uint *x, uint y) { size_t i = get_global_id(0); x[i] = 3 * x[i] + y; }";
 
+/// Keeps one work-item busy for a noticeable time.
+pub const SPIN: &str =
+    "kernel void spin(global uint *x) { for (int i = 0; i < 1000000; i++) *x = *x * *x + i; }";
+
 pub fn step_kernel() -> Kernel {
     build(STEP, "").kernel("step_by").unwrap()
 }
@@ -151,12 +156,20 @@ pub fn eventually(condition: impl Fn() -> bool) {
     }
 }
 
+/// The `/proc` folders of the driver's threads.
+pub fn driver_threads() -> Vec<PathBuf> {
+    let tasks = fs::read_dir("/proc/self/task").unwrap().flatten().map(|task| task.path());
+    tasks
+        .filter(|task| fs::read_to_string(task.join("comm")).is_ok_and(|name| name == "cruller\n"))
+        .collect()
+}
+
 const CHILD_VARIABLE: &str = "CRULLER_TEST_CHILD";
 
 /// A test whose body runs in new processes, each on a simulator of its own.
 pub struct Isolated {
     test: String,
-    pub driver: std::path::PathBuf,
+    pub driver: PathBuf,
 }
 
 /// In a child this runs `body` and exits. In the test itself it gives the means to start children.

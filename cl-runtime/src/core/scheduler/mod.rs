@@ -99,9 +99,14 @@ impl Scheduler {
         self.worker_needed.notify_one();
     }
 
-    /// Fails if the context is lost.
+    /// Fails if the context is lost, but not before the GPU has let go of the application's memory.
     pub fn health(&self) -> Result {
-        lock(&self.state).graph.lost.map_or(Ok(()), Err)
+        let mut state = lock(&self.state);
+        let Some(error) = state.graph.lost else { return Ok(()) };
+        while state.graph.timeline.in_flight() != 0 {
+            state = self.retire_oldest(state);
+        }
+        Err(error)
     }
 
     /// Gets ready for `work`, so that what can fail does so in the call that enqueues it.
