@@ -33,7 +33,8 @@ local ulong *gen_group_lock(void) PURE("group_lock");
   })
 
 HELPER ulong gen_atomic_cmpxchg(void *p, ulong expected, ulong x) {
-  return gen_is_local(p) ? LOCKED(p, old == expected ? x : old) : gen_global_cmpxchg(p, expected, x);
+  return gen_is_local(p) ? LOCKED(p, old == expected ? x : old)
+                         : gen_global_cmpxchg(p, expected, x);
 }
 
 #define ATOMIC(name, value)                                                                        \

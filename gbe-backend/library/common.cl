@@ -53,7 +53,7 @@ BUILTIN double trunc(double x) { return COPYSIGN(floor(ABS(x)), x); }
   }                                                                                                \
   BUILTIN T fract(T x, T *whole) {                                                                 \
     *whole = floor(x);                                                                             \
-    T below_one = BITS_AS(T, (U)(BITS_AS(U, (T)1) - 1)), part = x - floor(x);                           \
+    T below_one = BITS_AS(T, (U)(BITS_AS(U, (T)1) - 1)), part = x - floor(x);                      \
     bool is_zero = x == 0 || ABS(x) == INFINITY;                                                   \
     return is_zero ? COPYSIGN((T)0, x) : part > below_one ? below_one : part;                      \
   }                                                                                                \

@@ -50,7 +50,8 @@ AND_HALF(DIRECTED)
   }
 
 #define FROM_INTEGERS(X, To)                                                                       \
-  X(To, char) X(To, uchar) X(To, short) X(To, ushort) X(To, int) X(To, uint) X(To, long) X(To, ulong)
+  X(To, char) X(To, uchar) X(To, short) X(To, ushort)                                              \
+  X(To, int) X(To, uint) X(To, long) X(To, ulong)
 #define TO_INTEGER(T, U, S, bits)                                                                  \
   FROM_INTEGERS(INTEGER_FROM_INTEGER, T) INTEGER_FROM_FLOAT(T, float) INTEGER_FROM_FLOAT(T, double)
 #define TO_FLOAT(T, U, S, bits)                                                                    \

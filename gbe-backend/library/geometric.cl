@@ -14,8 +14,14 @@
 EACH_FLOAT(PRODUCTS)
 
 // The power of two that brings a vector's squares into range, given their sum.
-HELPER float rescaling(float sum) { return sum < 0x1p-90f ? 0x1p100f : sum > 0x1p120f ? 0x1p-70f : 1; }
-HELPER double rescaling(double sum) { return sum < 0x1p-900 ? 0x1p600 : sum > 0x1p1000 ? 0x1p-600 : 1; }
+HELPER float rescaling(float sum) {
+  return sum < 0x1p-90f ? 0x1p100f : sum > 0x1p120f ? 0x1p-70f : 1;
+}
+
+HELPER double rescaling(double sum) {
+  return sum < 0x1p-900 ? 0x1p600 : sum > 0x1p1000 ? 0x1p-600 : 1;
+}
+
 HELPER float inverse_of_power(float x) { return as_float(2 * as_int(1.0f) - as_int(x)); }
 HELPER double inverse_of_power(double x) { return as_double(2 * as_long(1.0) - as_long(x)); }
 HELPER float inverse_root(float x) { return gen_rsqrt(x); }
@@ -45,7 +51,7 @@ FAST(float2)
 FAST(float3)
 FAST(float4)
 
-// Halves are worked on as floats. Those of one lane need no overload.
+// Halves are worked on as floats.
 #define AS(V, x) __builtin_convertvector(x, V)
 #define HALF_CROSS(n)                                                                              \
   BUILTIN half##n cross(half##n a, half##n b) {                                                    \
@@ -54,7 +60,9 @@ FAST(float4)
 #define HALVES(n)                                                                                  \
   BUILTIN half dot(half##n a, half##n b) { return dot(AS(float##n, a), AS(float##n, b)); }         \
   BUILTIN half length(half##n x) { return fast_length(AS(float##n, x)); }                          \
-  BUILTIN half distance(half##n a, half##n b) { return fast_length(AS(float##n, a) - AS(float##n, b)); } \
+  BUILTIN half distance(half##n a, half##n b) {                                                    \
+    return fast_length(AS(float##n, a) - AS(float##n, b));                                         \
+  }                                                                                                \
   BUILTIN half##n normalize(half##n x) { return AS(half##n, normalize(AS(float##n, x))); }
 HALVES(2)
 HALVES(3) HALF_CROSS(3)

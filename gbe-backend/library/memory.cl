@@ -4,7 +4,10 @@
 BUILTIN global void *__to_global(void *p) { return gen_is_global(p) ? (global void *)p : 0; }
 BUILTIN local void *__to_local(void *p) { return gen_is_local(p) ? (local void *)p : 0; }
 BUILTIN private void *__to_private(void *p) { return gen_is_private(p) ? (private void *)p : 0; }
-BUILTIN uint get_fence(void *p) { return gen_is_local(p) ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE; }
+
+BUILTIN uint get_fence(void *p) {
+  return gen_is_local(p) ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE;
+}
 
 // The group shares the copy, in units of T; an element is `units` of them. Waiting is a barrier.
 #define GROUP_COPY(T)                                                                              \

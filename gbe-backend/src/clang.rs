@@ -16,11 +16,12 @@ const INTEL_HEADER: &str = include_str!("builtins/intel.h");
 const PRELUDE: &str = "/<built-in>/opencl-c-base.h";
 
 /// Clang is always asked for optimisable code: only then does it emit `inline` functions.
-/// Kernels commonly read one type as another, so types prove nothing about aliasing.
+/// Kernels commonly read one type as another, so types prove nothing about aliasing, and pass
+/// variables that they have not set, which must not count as unreachable.
 const FIXED_ARGUMENTS: &str = "-triple spir64 -x cl -O2 -nostdsysteminc \
     -nobuiltininc -disable-free -discard-value-names -disable-lifetime-markers -relaxed-aliasing \
     -fpreserve-vec3-type -fno-builtin -fdebug-compilation-dir=. -ferror-limit 20 \
-    -fbracket-depth 1024 -D__OPENCL_VERSION__=300";
+    -fbracket-depth 1024 -no-enable-noundef-analysis -D__OPENCL_VERSION__=300";
 
 /// Compilers that kernels were written for only warn of these.
 const OLD_WARNINGS: &str = "-Wno-error=int-conversion -Wno-error=implicit-int";
@@ -40,6 +41,8 @@ pub fn compile(
         // Embedded headers appear in the working folder, and come before all others.
         arguments.insert(0, "-I.".into());
     }
+    // On a last line with no end, clang takes quadratic time to find columns.
+    let source = &Source { name: source.name.clone(), text: [&source.text[..], b"\n"].concat() };
     let run = |arguments: &[String], declarations: &str| {
         let text = prelude(family, options) + declarations;
         let prelude = Source { name: PRELUDE.into(), text: text.into_bytes() };

@@ -98,7 +98,9 @@ BUILTIN uwide urem(uwide a, uwide b) { return a - udiv(a, b) * b; }
   HELPER bool is_negative(U x) { return x >> (8 * sizeof(U) - 1); }                                \
   HELPER U negated_if(bool negate, U x) { return negate ? -x : x; }                                \
   HELPER U magnitude(U x) { return negated_if(is_negative(x), x); }                                \
-  BUILTIN U sdiv(U a, U b) { return negated_if(is_negative(a ^ b), udiv(magnitude(a), magnitude(b))); } \
+  BUILTIN U sdiv(U a, U b) {                                                                       \
+    return negated_if(is_negative(a ^ b), udiv(magnitude(a), magnitude(b)));                       \
+  }                                                                                                \
   BUILTIN U srem(U a, U b) { return negated_if(is_negative(a), urem(magnitude(a), magnitude(b))); }
 SIGNED_DIVISION(ulong)
 SIGNED_DIVISION(uwide)

@@ -9,7 +9,8 @@
   HELPER T split(T x, private int *exponent) {                                                     \
     bool subnormal = ABS(x) < LEAST_NORMAL(T);                                                     \
     U word = BITS_AS(U, subnormal ? x * (T)0x1p60 : x), field = BITS_AS(U, (T)INFINITY);           \
-    *exponent = (int)((word & field) >> FRACTION_BITS(T)) - EXPONENT_BIAS(T) - (subnormal ? 60 : 0); \
+    int biased = (word & field) >> FRACTION_BITS(T);                                               \
+    *exponent = biased - EXPONENT_BIAS(T) - (subnormal ? 60 : 0);                                  \
     return BITS_AS(T, (word & ~field) | BITS_AS(U, (T)1));                                         \
   }                                                                                                \
                                                                                                    \

@@ -25,7 +25,7 @@
 #define WITH_RESULT(Result, call)                                                                  \
   {                                                                                                \
     Result second;                                                                                 \
-    __typeof__(x) first = call;                                                                        \
+    __typeof__(x) first = call;                                                                    \
     *result = second;                                                                              \
     return first;                                                                                  \
   }

@@ -45,7 +45,8 @@ HELPER double inverse_gamma(double z) {
                      : (is_long ? shrink : 1) / (product * inverse);                               \
     if (x < -limit)                                                                                \
       result = COPYSIGN((T)0, TRUNC(whole / 2) == whole / 2 ? z : -z);                             \
-    return x > limit ? INFINITY : x == 0 ? COPYSIGN((T)INFINITY, x) : x < 0 && !(ABS(z) > 0) ? NAN : result; \
+    bool is_pole = x < 0 && !(ABS(z) > 0);                                                         \
+    return x > limit || x == 0 ? COPYSIGN((T)INFINITY, x) : is_pole ? NAN : result;                \
   }
 GAMMA(float, 46, 0x1p-80f)
 GAMMA(double, 190, 0x1p-200)

@@ -58,6 +58,12 @@ fn functions_that_no_kernel_can_reach_need_no_definition() {
 }
 
 #[test]
+fn deep_expressions_build() {
+    let source = format!("kernel void k(global int *out) {{ *out = {}*out; }}", "!".repeat(20_001));
+    assert_eq!(crate::results(&source, "", 1, 1), [1]);
+}
+
+#[test]
 fn warnings_reach_the_log_and_obey_their_options() {
     let source = "kernel void k(global int *p) {\n  *p == 1;\n}";
     assert!(build(source, "").log().unwrap().contains(":2:6: warning"));

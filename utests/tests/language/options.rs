@@ -1,8 +1,9 @@
 //! What build options and the device's features look like from inside a program.
 
-use crate::results;
+use crate::{Source, results};
 use gen_binary::features;
 use std::fs;
+use utests::succeed;
 
 fn value_of(prologue: &str, expression: &str, options: &str) -> i32 {
     let source = format!("{prologue}\nkernel void k(global int *out) {{ *out = {expression}; }}");
@@ -61,4 +62,23 @@ fn the_macros_are_those_of_the_features_on_offer() {
     for version in ["1.2", "2.0", "3.0"] {
         assert!(!holds(&others.join(" || "), &format!("-cl-std=CL{version}")), "{version}");
     }
+}
+
+#[test]
+fn the_environment_sets_what_the_options_leave_open() {
+    let source = Source::new("kernel void k(global float *p) { p[0] = log(p[1]); }");
+    let command = |variable: (&str, &str), options: &str| {
+        let mut command = source.compile("asm", options);
+        command.envs([variable]);
+        command
+    };
+    let assembly = |variable, options| succeed(&mut command(variable, options));
+    assert!(assembly(("OCL_SIMD_WIDTH", "8"), "").contains("SIMD8"));
+    assert!(assembly(("CRULLER_SIMD", "8"), "-cruller-simd=16").contains("SIMD16"));
+    let relaxed = assembly(("OCL_STRICT_CONFORMANCE", "0"), "");
+    assert_eq!(relaxed, assembly(("OCL_STRICT_CONFORMANCE", "1"), "-cl-fast-relaxed-math"));
+    assert_ne!(relaxed, assembly(("OCL_STRICT_CONFORMANCE", "1"), ""));
+    let refusal = command(("CRULLER_REGISTERS", "many"), "").output().unwrap();
+    assert!(!refusal.status.success());
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("CRULLER_REGISTERS"));
 }
