@@ -20,7 +20,9 @@ impl Settings {
         let is_relaxed = |options: &Options| options.math.unsafe_optimizations;
         Ok(Settings {
             optimize: !all().any(|options| options.disable_optimizations),
-            relaxed_math: variable("OCL_STRICT_CONFORMANCE").is_some_and(|value| value == "0") || is_relaxed(own) || objects.iter().all(is_relaxed),
+            relaxed_math: variable("OCL_STRICT_CONFORMANCE").is_some_and(|value| value == "0")
+                || is_relaxed(own)
+                || objects.iter().all(is_relaxed),
             correctly_rounded_divide_sqrt: all().any(|o| o.math.correctly_rounded_divide_sqrt),
             print_assembly: is_on("OCL_OUTPUT_ASM"),
             codegen: gbe_codegen::Settings {

@@ -24,7 +24,8 @@ fn unrolling_frees_a_private_array() {
 #[test]
 fn a_barrier_is_copied_only_if_every_lane_meets_each_copy() {
     let barriers = |exit: &str| {
-        let body = format!("for (int i = 0; i < 4; i++) {{ barrier(0); p[i] += n; {exit} q[i]++; }}");
+        let body =
+            format!("for (int i = 0; i < 4; i++) {{ barrier(0); p[i] += n; {exit} q[i]++; }}");
         gen_ir(&body).matches("barrier").count()
     };
     assert_eq!(barriers(""), 4);
@@ -33,9 +34,7 @@ fn a_barrier_is_copied_only_if_every_lane_meets_each_copy() {
 
 #[test]
 fn only_pointers_of_unknown_origin_use_whole_addresses() {
-    let walk = |start: &str| {
-        gen_ir(&format!("for (global int *r = {start}; *r; r += n) *r = 1;"))
-    };
+    let walk = |start: &str| gen_ir(&format!("for (global int *r = {start}; *r; r += n) *r = 1;"));
     let traced = walk("n > 9 ? p + 1 : p + q[0]");
     assert!(traced.contains("store.arg0") && !traced.contains("i64"), "{traced}");
     assert!(walk("n > 9 ? p : q").contains("store.flat"));
