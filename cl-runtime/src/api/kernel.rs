@@ -105,8 +105,7 @@ pub unsafe extern "C" fn set_argument(
                 Value::LocalBytes(size)
             }
             ArgumentKind::Sampler => {
-                let sampler =
-                    object::<Sampler>(handle_argument(size, value)?.ok_or(CL_INVALID_ARG_VALUE)?)?;
+                let sampler = object::<Sampler>(handle_argument(size, value)?.unwrap_or_default())?;
                 ensure(Arc::ptr_eq(&sampler.context, &kernel.program.context), CL_INVALID_SAMPLER)?;
                 Value::Bytes(SmallVec::from_slice(&sampler.bits().to_le_bytes()))
             }

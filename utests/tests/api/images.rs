@@ -256,6 +256,7 @@ fn a_kernel_samples_what_the_one_before_it_wrote() {
     let read_only = create(CL_MEM_READ_ONLY, WORDS, describe(CL_MEM_OBJECT_IMAGE2D, size), null());
     assert_eq!(set(0, counting(CL_MEM_OBJECT_IMAGE3D, [2; 3])), CL_INVALID_ARG_VALUE);
     assert_eq!(set(1, read_only.unwrap()), CL_INVALID_ARG_VALUE);
+    check!(clSetKernelArg(kernel.raw(), 2, 8, null()), CL_INVALID_SAMPLER);
     assert_eq!([set(0, sampler), set(2, images[0])], [CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER]);
 
     for turn in 0..4 {
