@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 
 /// An untyped surface message carries at most four channels.
 const MAX_DWORDS: usize = 4;
+/// Each store is compared with the others of its group.
+const MAX_STORES: usize = 256;
 
 pub fn run(function: &mut Function) {
     rewrite(function, split_into_pieces);
@@ -165,8 +167,8 @@ fn group(b: &Builder<'_>, insts: &[Inst], bases: &Bases) -> Vec<Vec<Piece>> {
         let index = if inst.results.is_empty() {
             loads[class] = FxHashMap::default();
             let apart = |other: &Piece| other.end() <= offset || piece.end() <= other.offset;
-            let open =
-                stores[class].filter(|open| open.0 == key && groups[open.1].iter().all(apart));
+            let has_room = |group: &[Piece]| group.len() < MAX_STORES && group.iter().all(apart);
+            let open = stores[class].filter(|open| open.0 == key && has_room(&groups[open.1]));
             stores[class].insert(open.unwrap_or((key, fresh))).1
         } else if invariant {
             *invariant_loads.entry(key).or_insert(fresh)

@@ -8,10 +8,13 @@ use super::ranges::{Source, for_each_segment};
 use crate::layout::Layout;
 use crate::machine::{Program, VReg};
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// Keyed by start. They never overlap.
+type Spans = BTreeMap<u32, Span>;
 
 #[derive(Clone, Copy)]
 struct Span {
-    start: u32,
     end: u32,
     /// The register that first held the value, if that is known.
     origin: Option<VReg>,
@@ -29,13 +32,14 @@ pub fn coalesce(program: &mut Program, layout: &Layout) {
     let mut spans = find_spans(program, layout);
     let mut leaders: Vec<VReg> = (0..program.storage.len() as u32).map(VReg).collect();
     for (_, (to, from)) in copies {
-        let (a, b) = (find_leader(&mut leaders, to), find_leader(&mut leaders, from));
-        if a != b
-            && let Some(joined) = join(&spans[a.index()], &spans[b.index()])
-        {
-            (spans[a.index()], spans[b.index()]) = (joined, Vec::new());
-            program.storage[a.index()].align = program[a].align.max(program[b].align);
-            leaders[b.index()] = a;
+        let mut pair = [to, from].map(|vreg| find_leader(&mut leaders, vreg));
+        pair.sort_by_key(|vreg| spans[vreg.index()].len());
+        let [small, large] = pair;
+        if small != large && !interfere(&spans[small.index()], &spans[large.index()]) {
+            let moved = std::mem::take(&mut spans[small.index()]);
+            absorb(&mut spans[large.index()], moved);
+            program.storage[large.index()].align = program[large].align.max(program[small].align);
+            leaders[small.index()] = large;
         }
     }
 
@@ -57,7 +61,7 @@ fn find_leader(leaders: &mut [VReg], mut vreg: VReg) -> VReg {
     vreg
 }
 
-fn find_spans(program: &Program, layout: &Layout) -> Vec<Vec<Span>> {
+fn find_spans(program: &Program, layout: &Layout) -> Vec<Spans> {
     let mut write_counts = vec![0u32; program.storage.len()];
     for dst in program.insts().flat_map(|inst| &inst.dsts).filter(|dst| !dst.merges) {
         dst.vreg.into_iter().for_each(|vreg| write_counts[vreg.index()] += 1);
@@ -71,7 +75,7 @@ fn find_spans(program: &Program, layout: &Layout) -> Vec<Vec<Span>> {
         }
     }
 
-    let mut spans = vec![Vec::new(); program.storage.len()];
+    let mut spans = vec![Spans::new(); program.storage.len()];
     let liveness = program.liveness(layout);
     let is_shared_by_lanes = |vreg| !program[vreg].per_lane;
     for_each_segment(program, layout, &liveness, is_shared_by_lanes, |segment| {
@@ -83,27 +87,32 @@ fn find_spans(program: &Program, layout: &Layout) -> Vec<Vec<Span>> {
             Source::Parked => None,
         };
         if is_copied[own] {
-            spans[own].push(Span { start: segment.start, end: segment.end, origin });
+            spans[own].insert(segment.start, Span { end: segment.end, origin });
         }
     });
     spans
 }
 
-/// Merges two sorted lists, unless they hold different values at some moment.
-fn join(a: &[Span], b: &[Span]) -> Option<Vec<Span>> {
-    let mut all = [a, b].concat();
-    all.sort_by_key(|span| span.start);
-    let mut joined: Vec<Span> = Vec::with_capacity(all.len());
-    for span in all {
-        match joined.last_mut() {
-            Some(last) if span.start < last.end => {
-                if span.origin.is_none() || span.origin != last.origin {
-                    return None;
-                }
-                last.end = last.end.max(span.end);
-            }
-            _ => joined.push(span),
+fn overlapping(spans: &Spans, start: u32, end: u32) -> impl Iterator<Item = (u32, Span)> + '_ {
+    let earlier = spans.range(..end).rev().map(|(&start, &span)| (start, span));
+    earlier.take_while(move |(_, span)| span.end > start)
+}
+
+/// Whether the two hold different values at some moment.
+fn interfere(few: &Spans, many: &Spans) -> bool {
+    few.iter().any(|(&start, span)| {
+        let differs = |other: Span| span.origin.is_none() || span.origin != other.origin;
+        overlapping(many, start, span.end).any(|(_, other)| differs(other))
+    })
+}
+
+fn absorb(many: &mut Spans, few: Spans) {
+    for (mut start, mut span) in few {
+        let covered: Vec<_> = overlapping(many, start, span.end).collect();
+        for (other_start, other) in covered {
+            many.remove(&other_start);
+            (start, span.end) = (start.min(other_start), span.end.max(other.end));
         }
+        many.insert(start, span);
     }
-    Some(joined)
 }
