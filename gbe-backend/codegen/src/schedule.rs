@@ -1,7 +1,7 @@
 //! Orders each block's instructions to hide latency while registers last, and to free registers
 //! when they do not. A thread owns its whole register file, so idle registers buy nothing.
 
-use crate::ir::Space;
+use crate::ir::{BlockId, Space};
 use crate::layout::Layout;
 use crate::machine::{Inst, Kind, Ordering, Program, VReg};
 use rustc_hash::FxHashMap;
@@ -25,10 +25,9 @@ fn latency(inst: &Inst) -> u32 {
 /// Tries to keep the live registers within `budget` bytes.
 pub fn run(program: &mut Program, layout: &Layout, budget: u32) {
     let liveness = program.liveness(layout);
-    for id in layout.cfg.order.iter().copied() {
+    for (id, parked) in (0..).map(BlockId).zip(layout.frontiers.needs_of_parked_lanes(&liveness)) {
         let mut insts = std::mem::take(&mut program.blocks[id.index()]);
         let branch = insts.pop_if(|inst| inst.kind == Kind::Branch);
-        let parked = liveness.live_into_any(layout.frontiers.parked(id));
         let is_parked = |vreg: VReg| parked.binary_search(&vreg.0).is_ok();
         let size = |vreg: VReg| if is_parked(vreg) { 0 } else { program[vreg].bytes };
         let live_out = liveness.live_out(id).iter().map(|&number| VReg(number));

@@ -4,6 +4,7 @@
 //! waiting at it. The sets are the thread frontiers of Diamos and others, "SIMD Re-Convergence at
 //! Thread Frontiers". They give the thread's edges, as opposed to a lane's.
 
+use super::liveness::Liveness;
 use crate::ir::{BlockId, Function};
 use std::collections::BTreeSet;
 
@@ -24,12 +25,13 @@ impl Frontiers {
             waiting: vec![Vec::new(); function.blocks.len()],
             pending: function.block_ids().collect(),
         };
-        if !resumptions.is_empty() {
-            // Lanes are released together, while those that have finished wait at the exit.
-            flow.run_lowest(resumptions.iter().copied().chain(function.block_ids().next_back()));
-        }
         while let Some(block) = flow.pending.pop_first() {
-            let waiting = flow.waiting[block.index()].clone();
+            let mut waiting = flow.waiting[block.index()].clone();
+            // A barrier may have released lanes into any later block that follows one.
+            if block != BlockId::ENTRY {
+                waiting
+                    .extend(resumptions.get(resumptions.partition_point(|&after| after <= block)));
+            }
             let others = || waiting.iter().copied();
             flow.run_lowest(others());
             for target in function[block].successors() {
@@ -47,10 +49,24 @@ impl Frontiers {
         &self.waiting[block.index()]
     }
 
-    /// Those, and the blocks at which lanes may be held by a barrier.
-    pub fn parked(&self, block: BlockId) -> impl Iterator<Item = BlockId> + '_ {
-        let held = if block == BlockId::ENTRY { &[] } else { self.resumptions.as_slice() };
-        self.waiting(block).iter().chain(held).copied()
+    /// Whether lanes may already be at `target` while the thread runs `block`.
+    pub fn is_occupied(&self, target: BlockId, block: BlockId) -> bool {
+        let is_held = block != BlockId::ENTRY && self.resumptions.binary_search(&target).is_ok();
+        is_held || self.waiting(block).binary_search(&target).is_ok()
+    }
+
+    /// For each block, the sorted variables that the lanes which are not running it still need.
+    pub fn needs_of_parked_lanes(&self, liveness: &Liveness) -> Vec<Vec<u32>> {
+        let needs = |blocks: &[BlockId], more: &[u32]| {
+            let live = blocks.iter().flat_map(|&block| liveness.live_in(block));
+            let mut variables: Vec<u32> = live.chain(more).copied().collect();
+            variables.sort();
+            variables.dedup();
+            variables
+        };
+        let held = needs(&self.resumptions, &[]);
+        let after_entry = self.waiting[1..].iter().map(|waiting| needs(waiting, &held));
+        [Vec::new()].into_iter().chain(after_entry).collect()
     }
 
     pub fn resumptions(&self) -> &[BlockId] {

@@ -87,13 +87,4 @@ impl Liveness {
     pub fn live_out(&self, block: BlockId) -> &[u32] {
         &self.live_out[block.index()]
     }
-
-    /// What lanes that wait at any of `blocks` still need, sorted.
-    pub fn live_into_any(&self, blocks: impl IntoIterator<Item = BlockId>) -> Vec<u32> {
-        let mut variables: Vec<u32> =
-            blocks.into_iter().flat_map(|block| self.live_in(block)).copied().collect();
-        variables.sort();
-        variables.dedup();
-        variables
-    }
 }

@@ -38,12 +38,12 @@ impl Uniformity {
                 function[block].terminator.condition().is_some_and(|c| !found.is_uniform(c))
             });
             let mut overwritten = Vec::new();
-            for id in function.block_ids() {
-                let needed = liveness.live_into_any(frontiers.parked(id));
+            for (id, needed) in function.block_ids().zip(frontiers.needs_of_parked_lanes(&liveness))
+            {
                 let definitions = function[id].definitions();
                 overwritten.extend(definitions.filter(|v| needed.binary_search(&v.0).is_ok()));
                 for target in function[id].successors() {
-                    if frontiers.parked(id).any(|parked| parked == target) {
+                    if frontiers.is_occupied(target, id) {
                         overwritten.extend(&function[target].params);
                     }
                 }

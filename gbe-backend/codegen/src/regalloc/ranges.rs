@@ -35,9 +35,9 @@ pub fn for_each_segment<'p>(
     let mut ends: Vec<Option<u32>> = vec![None; program.storage.len()];
     let mut segments = Vec::new();
     let mut block_start = 0;
-    for (id, block) in program.numbered_blocks() {
+    let needs = layout.frontiers.needs_of_parked_lanes(liveness);
+    for ((id, block), mut parked) in program.numbered_blocks().zip(needs) {
         let block_end = block_start + 2 * (block.len() as u32 + 1);
-        let mut parked = liveness.live_into_any(layout.frontiers.parked(id));
         parked.retain(|&number| kept_for_parked_lanes(VReg(number)));
         liveness.live_out(id).iter().for_each(|&number| ends[number as usize] = Some(block_end));
         for (index, inst) in block.iter().enumerate().rev() {

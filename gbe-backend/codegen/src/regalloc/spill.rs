@@ -212,10 +212,10 @@ impl Rewriter<'_> {
             }
         }
         let mut position = 0;
-        for id in (0..self.program.blocks.len() as u32).map(crate::ir::BlockId) {
-            let parked = ranges.liveness.live_into_any(layout.frontiers.parked(id));
+        let needs = layout.frontiers.needs_of_parked_lanes(&ranges.liveness);
+        for (index, parked) in needs.into_iter().enumerate() {
             let mut stand_ins: FxHashMap<VReg, VReg> = FxHashMap::default();
-            for mut inst in std::mem::take(&mut self.program.blocks[id.index()]) {
+            for mut inst in std::mem::take(&mut self.program.blocks[index]) {
                 position += 1;
                 let is_remade = |v: VReg| is_spilled[v.index()] && self.constants.contains_key(&v);
                 if inst.writes().any(is_remade) {
@@ -244,7 +244,7 @@ impl Rewriter<'_> {
                 written.into_iter().for_each(|vreg| self.store(vreg, stand_ins[&vreg]));
             }
             position += 1;
-            self.program.blocks[id.index()] = std::mem::take(&mut self.out);
+            self.program.blocks[index] = std::mem::take(&mut self.out);
         }
     }
 
