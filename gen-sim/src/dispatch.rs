@@ -131,7 +131,14 @@ impl Vacancies {
         let slots = (gpu.topology.eus_per_subslice * gpu.family.threads_per_eu) as usize;
         let count = gpu.topology.subslices() as usize;
         let subslice = |index: usize| {
-            let first = index * gpu.family.slots_per_subslice as usize;
+            // Slots are numbered as if no subslice were fused off. The gap comes first in each
+            // slice, so that the highest slots get used.
+            let (enabled, numbered) = (
+                gpu.topology.subslices_per_slice as usize,
+                gpu.family.slot_subslices_per_slice as usize,
+            );
+            let number = index / enabled * numbered + (numbered - enabled) + index % enabled;
+            let first = number * gpu.family.slots_per_subslice as usize;
             Subslice {
                 free_slots: (0..slots)
                     .map(|slot| (first + (slot + rotation / count) % slots) as u16)

@@ -110,6 +110,7 @@ pub struct Launch {
     pub instructions: u64,
     pub messages: u64,
     pub bytes: u64,
+    pub cycles: Option<u64>,
 }
 
 impl Report {

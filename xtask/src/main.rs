@@ -1,6 +1,7 @@
 //! Long validation runs and benchmarks: `cargo xtask`.
 
 mod bench;
+mod calibrate;
 mod process;
 mod random;
 mod stack;
@@ -19,6 +20,10 @@ enum Task {
     Random(random::Arguments),
     /// Compare generated code and compile time with Intel's driver
     Bench(bench::Arguments),
+    /// Check the simulator's timing model against published figures, and its speed against Oclgrind
+    Calibrate(calibrate::Arguments),
+    #[command(hide = true)]
+    RunCalibration { part: calibrate::Part },
     #[command(hide = true)]
     RunWorkload { name: String },
     #[command(hide = true)]
@@ -30,6 +35,8 @@ fn main() -> ExitCode {
         Task::Validate(arguments) => validate::run(&arguments),
         Task::Random(arguments) => random::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
+        Task::Calibrate(arguments) => calibrate::run(&arguments),
+        Task::RunCalibration { part } => calibrate::run_kernels(part),
         Task::RunWorkload { name } => bench::run_workload(&name),
         Task::CheckKernel(arguments) => random::check(&arguments),
     };

@@ -18,7 +18,6 @@ pub fn check(findings: &mut Findings, instruction: &Instruction) {
         check_destination(findings, instruction);
         check_halves(findings, instruction);
     }
-    check_overlap(findings, instruction);
 }
 
 /// The operand's byte offset in its register, where the instruction gives it.
@@ -193,30 +192,4 @@ fn check_three_source(findings: &mut Findings, instruction: &Instruction) {
         11,
         "a three-source destination is a packed general register, 16-byte aligned",
     );
-}
-
-/// The second half of a two-register instruction may run after the first has written its result.
-/// A source within one register is safe: Intel's compiler widens words in place.
-fn check_overlap(findings: &mut Findings, instruction: &Instruction) {
-    let Instruction { dst, lanes, .. } = *instruction;
-    let Some(written) = dst.grf_span(lanes / 2).filter(|_| registers_spanned(dst, lanes) == 2)
-    else {
-        return;
-    };
-    for source in
-        instruction.sources().iter().filter(|&&source| registers_spanned(source, lanes) == 2)
-    {
-        let Place::Grf(start) = source.place else { continue };
-        let clobbered = (usize::from(lanes / 2)..usize::from(lanes)).any(|lane| {
-            let read = usize::from(start) + source.lane_offset(lane);
-            written.clone().step_by(dst.lane_offset(1).max(1)).any(|element| {
-                read < element + dst.ty.bytes() && element < read + source.ty.bytes()
-            })
-        });
-        findings.require(
-            !clobbered,
-            9,
-            "the first half of an instruction leaves the second half's sources alone",
-        );
-    }
 }

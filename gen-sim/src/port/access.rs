@@ -120,8 +120,7 @@ impl Port<'_> {
     fn check_scratch(&self, thread: &mut Thread, offset: u64, bytes: usize) -> Outcome {
         let dispatch = self.walker.dispatch;
         let Some(scratch) = dispatch.scratch else { return Ok(()) };
-        let (own, area_end) =
-            (scratch.offset_of(thread.slot), scratch.offset_of(dispatch.thread_limit as u16));
+        let (own, area_end) = (scratch.offset_of(thread.slot), scratch.offset_of(self.slot_count));
         let in_own = offset >= own && offset + bytes as u64 <= own + scratch.bytes_per_thread;
         require!(
             in_own || !(scratch.offset..area_end).contains(&offset),
@@ -142,7 +141,7 @@ impl Port<'_> {
     fn prepare_scratch(&self, thread: &mut Thread, scratch: Scratch) -> Outcome {
         let (dispatch, memory) = (self.walker.dispatch, self.walker.memory);
         let base = dispatch.heaps.general.base;
-        let needed = scratch.offset_of(dispatch.thread_limit as u16) - scratch.offset;
+        let needed = scratch.offset_of(self.slot_count) - scratch.offset;
         let room = memory
             .find(base + scratch.offset)
             .map_or(0, |(index, offset)| memory.mappings()[index].span.len() - offset);

@@ -155,6 +155,7 @@ pub struct Port<'a> {
     pub totals: Totals,
     /// With timing, what the messages since it was last taken have touched.
     pub traffic: Option<Traffic>,
+    slot_count: u16,
     /// By binding-table index, read at their first use.
     surfaces: Vec<Option<Surface>>,
     windows: Vec<Option<buffers::Window>>,
@@ -167,6 +168,7 @@ impl<'a> Port<'a> {
             walker,
             totals: Totals::default(),
             traffic,
+            slot_count: walker.settings.gpu().thread_slots() as u16,
             surfaces: Vec::new(),
             windows: Vec::new(),
         }

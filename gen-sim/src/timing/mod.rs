@@ -133,9 +133,11 @@ impl Model<'_, '_> {
             (resident.live, resident.arrived, resident.released) =
                 (dispatch.threads.len(), 0, vec![0; dispatch.threads.len()]);
             for (thread, (_, payload)) in dispatch.threads.iter().enumerate() {
-                let slot = usize::from(self.residents[index].group.placement.slots[thread]);
-                let (subslice, within) =
-                    (slot / self.slots_per_subslice, slot % self.slots_per_subslice);
+                let placement = &self.residents[index].group.placement;
+                let (subslice, within) = (
+                    placement.subslice,
+                    usize::from(placement.slots[thread]) % self.slots_per_subslice,
+                );
                 let place = 8 * (subslice * self.eus_per_subslice + within % self.eus_per_subslice)
                     + within / self.eus_per_subslice;
                 self.dispatcher_free_at =

@@ -254,7 +254,13 @@ fn math_is_perturbed_within_its_documented_error() {
 
 #[test]
 fn a_vector_immediate_lies_beside_its_destination() {
-    assert_eq!(binary("mov (4|M0) r10.0<1>:d 0x0F080400:v", &[0; 4], &[]), [0, 4, 8, u32::MAX]);
+    assert_eq!(binary("mov (4|M0) r10.0<1>:d 0x0F070400:v", &[0; 4], &[]), [0, 4, 7, u32::MAX]);
+}
+
+#[test]
+fn every_source_is_read_before_the_destination_is_written() {
+    let code = "add (16|M0) r21.0<1>:d r20.0<8;8,1>:d 1:w\n mov (16|M0) r10.0<1>:d r21.0<8;8,1>:d";
+    assert_eq!(binary(code, &EDGES, &[]), EDGES.map(|value| value.wrapping_add(1)));
 }
 
 #[test]

@@ -132,7 +132,7 @@ impl Bench {
                 !0,
                 !0,
             ],
-            scratch_bytes: 168 << 10,
+            scratch_bytes: 224 << 10,
             batch: None,
         }
     }

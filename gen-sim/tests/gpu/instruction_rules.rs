@@ -21,7 +21,6 @@ const BROKEN: &[(u8, &str, &str)] = &[
     (8, "64-bit", "mov (4|M0) r10.0<1>:df r1.0<4;4,1>:hf"),
     (8, "integer and half", "mov (8|M0) r10.0<1>:hf r1.0<8;8,1>:w"),
     (8, "mixed", "add (16|M0) r10.0<1>:f r1.0<16;16,1>:hf r4.0<8;8,1>:f"),
-    (9, "first half", "mov (16|M0) r2.0<1>:d r1.0<8;8,1>:d"),
     (10, "src1", "add (8|M0) r10.0<1>:d r1.0<8;8,1>:d acc0.0<8;8,1>:d"),
     (10, "16-byte", "mov (8|M0) r10.2<1>:w 0x76543210:v"),
     (11, "destination", "mad (4|M0) r10.1<1>:f r1.0<2;1>:f r1.0<2;1>:f r1.0<1>:f"),

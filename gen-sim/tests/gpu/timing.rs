@@ -28,7 +28,8 @@ fn assert_near(actual: f64, expected: f64) {
 
 /// The lanes that each EU completes in a cycle when all its threads repeat an instruction.
 fn rate(instruction: &str, lanes: f64) -> f64 {
-    let bench = repeated("", &format!("{instruction}\n").repeat(64), 20).threads(24, 7);
+    let two_chains = format!("{instruction}\n{}\n", instruction.replace("r10", "r12"));
+    let bench = repeated("", &two_chains.repeat(32), 20).threads(24, 7);
     7.0 * 64.0 * 20.0 * lanes / cycles(bench)
 }
 
@@ -82,12 +83,14 @@ fn strides_cost_banks_and_lines() {
 #[test]
 fn streaming_runs_at_the_memorys_bandwidth() {
     const GROUPS: u32 = 4096;
-    let code = "(W) shl (1|M0) r4.0<1>:d r0.1<0;1,0>:d 9:w\n add (16|M0) r6.0<1>:d r1.0<8;8,1>:d r4.0<0;1,0>:d
-        send (16|M0) r10:w r6 0xC 0x04205E00";
+    let code =
+        "(W) shl (1|M0) r4.0<1>:d r0.1<0;1,0>:d 10:w\n shl (16|M0) r6.0<1>:d r1.0<8;8,1>:d 1:w
+        add (16|M0) r6.0<1>:d r6.0<8;8,1>:d r4.0<0;1,0>:d
+        send (16|M0) r10:w r6 0xC 0x04405C00";
     let bench = Bench::new(code)
         .threads(GROUPS, 8)
-        .with(|bench| bench.data = vec![0; 128 * GROUPS as usize]);
-    assert_near(f64::from(512 * GROUPS) / cycles(bench) * 1.15, 30.0);
+        .with(|bench| bench.data = vec![0; 256 * GROUPS as usize]);
+    assert_near(f64::from(1024 * GROUPS) / cycles(bench) * 1.15, 30.0);
 }
 
 #[test]

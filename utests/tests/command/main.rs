@@ -1,5 +1,7 @@
 //! The `cruller` command, as a user types it.
 
+mod sim;
+
 use std::fs;
 use std::process::Command;
 use tempfile::TempDir;

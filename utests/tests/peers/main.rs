@@ -1,6 +1,7 @@
 //! Intel's own driver and tools, which keep the simulator and the instruction set honest.
 
 mod instructions;
+mod mesa;
 
 use std::env;
 use utests::stack::{DEFAULT_GPU, INTEL_ICD, Report, Target};

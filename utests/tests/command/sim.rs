@@ -1,0 +1,52 @@
+//! `cruller sim` around ordinary programs.
+
+use super::Desk;
+use utests::succeed;
+
+fn shell(desk: &Desk, options: &str, script: &str) -> std::process::Command {
+    let mut command = desk.cruller(&format!("sim {options}-- sh -c"));
+    command.arg(script);
+    command
+}
+
+#[test]
+fn the_program_sees_a_render_node_and_keeps_its_status() {
+    let desk = Desk::with_source("");
+    let look = "stat -c '%F %t:%T' /dev/dri/renderD128; cat /sys/dev/char/226:128/device/device";
+    assert_eq!(
+        succeed(&mut shell(&desk, "--gpu 0x1916 ", look)),
+        "character special file e2:80\n0x1916\n"
+    );
+    assert_eq!(shell(&desk, "", "exit 7").status().unwrap().code(), Some(7));
+    assert_eq!(
+        shell(&desk, "", "kill -TERM $PPID; exec sleep 60").status().unwrap().code(),
+        Some(143)
+    );
+}
+
+#[test]
+fn a_broken_rule_fails_a_program_that_ignores_it() {
+    let desk = Desk::with_source("");
+    let demo = format!("'{}' demo; true", utests::installation().command().display());
+    let output = shell(&desk, "--watchdog 1 --report report.json ", &demo).output().unwrap();
+    assert!(
+        output.status.code() == Some(1)
+            && String::from_utf8_lossy(&output.stderr).contains("rule 50")
+    );
+    let report: serde_json::Value = serde_json::from_slice(&desk.read("report.json")).unwrap();
+    assert_eq!((&report["gpu"], &report["violations"][0]["rule"]), (&"skl".into(), &50.into()));
+}
+
+#[test]
+fn mistakes_are_explained_before_anything_runs() {
+    let desk = Desk::with_source("");
+    for (words, cause) in [
+        ("sim -- no-such-program", "cannot run no-such-program"),
+        ("sim --gpu voodoo -- true", "skl"),
+        ("sim --fault open:ESOON -- true", "EACCES"),
+        ("sim --report no/such/folder -- true", "no/such/folder"),
+        ("sim --trace no/such/folder -- true", "no/such/folder"),
+    ] {
+        assert!(desk.refusal(words).contains(cause), "{words}");
+    }
+}
