@@ -2,11 +2,9 @@
 
 use crate::stack;
 use anyhow::{Result, ensure};
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
-use std::env;
 use std::path::Path;
 use std::process::Command;
+use std::{env, io, mem};
 use utests::stack::{DEFAULT_GPU, Report, Target, checkout, output};
 use utests::{Device, Installation};
 use workloads::{WORKLOADS, Workload};
@@ -114,8 +112,14 @@ fn compile_times(
 
 /// The user and system time of all descendants that have ended.
 fn children_milliseconds() -> Result<f64> {
-    let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
-    Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1000.0)
+    // SAFETY: the structure holds only integers, and the call writes nothing else.
+    let (status, usage) = unsafe {
+        let mut usage: libc::rusage = mem::zeroed();
+        (libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage), usage)
+    };
+    ensure!(status == 0, io::Error::last_os_error());
+    let times = [usage.ru_utime, usage.ru_stime];
+    Ok(times.iter().map(|time| time.tv_sec as f64 * 1e3 + time.tv_usec as f64 / 1e3).sum())
 }
 
 /// The body of the process that [`execute`] starts.

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use utests::stack::output;
 
-/// Many Khronos tests size their data by the device's memory.
-const CTS_MEMORY_MIB: &str = "256";
+/// Many Khronos tests size their data by the device's memory. With less, one of them fails.
+const CTS_MEMORY_MIB: &str = "512";
 
 /// What shortens a Khronos program beyond its wimpy mode.
 fn shortening(program: &str) -> &'static [&'static str] {
