@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-OLDEST_RUST=1.88
+OLDEST_RUST=1.95
 BUILD="clang-19 g++ libclang-19-dev libclang-common-19-dev libzstd-dev llvm-19 llvm-19-dev
        ocl-icd-libopencl1 zlib1g-dev"
 TEST="intel-opencl-icd libegl1 libgl1-mesa-dri libigc-tools ocl-icd-opencl-dev"

@@ -1,10 +1,10 @@
 //! `cargo xtask bench`: Cruller against Intel's driver, side by side on one simulated GPU.
 
-use crate::stack;
+use crate::{process::cpu_seconds, stack};
 use anyhow::{Result, ensure};
+use std::env;
 use std::path::Path;
 use std::process::Command;
-use std::{env, io, mem};
 use utests::stack::{DEFAULT_GPU, Report, Target, checkout, output};
 use utests::{Device, Installation};
 use workloads::{WORKLOADS, Workload};
@@ -99,27 +99,15 @@ fn compile_times(
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..arguments.repeats {
         for (command, times) in [&mut ours, &mut intel].into_iter().zip(&mut times) {
-            let before = children_milliseconds()?;
+            let before = cpu_seconds(libc::RUSAGE_CHILDREN)?;
             output(command.current_dir(folder))?;
-            times.push(children_milliseconds()? - before);
+            times.push(1e3 * (cpu_seconds(libc::RUSAGE_CHILDREN)? - before));
         }
     }
     Ok(times.map(|mut times| {
         times.sort_by(f64::total_cmp);
         times[times.len() / 2]
     }))
-}
-
-/// The user and system time of all descendants that have ended.
-fn children_milliseconds() -> Result<f64> {
-    // SAFETY: the structure holds only integers, and the call writes nothing else.
-    let (status, usage) = unsafe {
-        let mut usage: libc::rusage = mem::zeroed();
-        (libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage), usage)
-    };
-    ensure!(status == 0, io::Error::last_os_error());
-    let times = [usage.ru_utime, usage.ru_stime];
-    Ok(times.iter().map(|time| time.tv_sec as f64 * 1e3 + time.tv_usec as f64 / 1e3).sum())
 }
 
 /// The body of the process that [`execute`] starts.

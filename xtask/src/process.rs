@@ -1,9 +1,10 @@
-//! Runs a program under a time limit, and keeps what it prints.
+//! Runs programs under a time limit, and measures their CPU time.
 
 use anyhow::{Context, Result};
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
+use std::{io, mem};
 
 /// How timeout(1) exits when the time has run out.
 const TIMED_OUT: i32 = 124;
@@ -38,4 +39,16 @@ pub fn run(command: &Command, seconds: u32, log: &Path) -> Result<Finished> {
     limited.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file);
     let status = limited.status().context("cannot run timeout")?;
     Ok(Finished { status, output: String::from_utf8_lossy(&fs::read(log)?).into_owned() })
+}
+
+/// The user and system time so far of `RUSAGE_SELF` or `RUSAGE_CHILDREN`.
+pub fn cpu_seconds(who: libc::c_int) -> Result<f64> {
+    // SAFETY: the structure holds only integers, and the call writes nothing else.
+    let (status, usage) = unsafe {
+        let mut usage: libc::rusage = mem::zeroed();
+        (libc::getrusage(who, &mut usage), usage)
+    };
+    anyhow::ensure!(status == 0, io::Error::last_os_error());
+    let times = [usage.ru_utime, usage.ru_stime];
+    Ok(times.iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum())
 }

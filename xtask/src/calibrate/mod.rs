@@ -3,8 +3,6 @@
 
 use crate::stack;
 use anyhow::{Context, Result};
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
 use std::env;
 use utests::stack::{DEFAULT_GPU, Report, Target, output};
 use utests::{Device, compare};
@@ -142,10 +140,7 @@ pub fn run_kernels(part: Part) -> Result<bool> {
 /// The CPU seconds of all threads from the launch to its end. The result is checked.
 fn time_sgemm(device: &Device, kernel: &utests::Kernel) -> Result<f64> {
     const N: usize = 256;
-    let cpu_seconds = || {
-        let usage = getrusage(UsageWho::RUSAGE_SELF)?;
-        anyhow::Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
-    };
+    let cpu_seconds = || crate::process::cpu_seconds(libc::RUSAGE_SELF);
     let [a, b] = [7, 11].map(|period| Vec::from_iter((0..N * N).map(|at| (at % period) as f32)));
     let (left, right, product) =
         (device.buffer(&a)?, device.buffer(&b)?, device.buffer(&vec![0f32; N * N])?);
