@@ -12,7 +12,7 @@ use anyhow::Context;
 use cl_client::Installation;
 use gen_device::Gpu;
 use gen_sim::{Fault, KernelVersion, Launch, Report, Session, Settings};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 const DRIVER_VARIABLE: &str = "OCL_ICD_VENDORS";
@@ -92,7 +92,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     if env::var_os(DRIVER_VARIABLE).is_none_or(|driver| driver.is_empty()) {
         command.env(DRIVER_VARIABLE, installation.driver());
     }
-    let signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGTERM])?;
+    let signals = Signals::new([SIGCHLD, SIGINT, SIGTERM])?;
     let child = command
         .spawn()
         .with_context(|| format!("cannot run {}", arguments.command[0].display()))?;

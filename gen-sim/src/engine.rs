@@ -168,7 +168,10 @@ impl Engine {
         if context.banned.load(SeqCst) {
             return;
         }
-        let hangs = |fault: &Fault| matches!(*fault, Fault::Reset { first, last } if (first..=last).contains(&fence));
+        let hangs = |fault: &Fault| match *fault {
+            Fault::Reset { first, last } => (first..=last).contains(&fence),
+            _ => false,
+        };
         let mut image = lock(&context.image);
         if !self.settings.faults.iter().any(hangs) {
             if !self.settings.no_exec {

@@ -14,7 +14,8 @@ use crate::{Launch, Outcome, Settings, lock, timing};
 
 /// Groups start in shuffled runs of this many, which the hardware could hold all at once.
 const SHUFFLED_GROUPS: u64 = 3;
-/// The instructions that a group executes before others get a turn, so that one may spin on another.
+/// The instructions that a group executes before others get a turn, so that one may spin on
+/// another.
 const TURN: u64 = 1 << 20;
 /// Below this many instructions, starting host threads costs more than it saves.
 const PARALLEL_INSTRUCTIONS: u64 = 200_000;

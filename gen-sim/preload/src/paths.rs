@@ -86,7 +86,8 @@ replace!([__open_2, __open64_2] (path: *const c_char, flags: c_int) -> c_int | n
     Redirected::new(path).open(flags, |path| next(path, flags))
 });
 
-replace!([openat, openat64] (at: c_int, path: *const c_char, flags: c_int, mode: c_uint) -> c_int | next {
+replace!([openat, openat64]
+    (at: c_int, path: *const c_char, flags: c_int, mode: c_uint) -> c_int | next {
     Redirected::new(path).open(flags, |path| next(at, path, flags, mode))
 });
 
@@ -110,7 +111,8 @@ replace!([readlink] (path: *const c_char, target: *mut c_char, room: usize) -> i
     next(Redirected::new(path).as_ptr(), target, room)
 });
 
-replace!([__readlink_chk] (path: *const c_char, target: *mut c_char, room: usize, size: usize) -> isize | next {
+replace!([__readlink_chk]
+    (path: *const c_char, target: *mut c_char, room: usize, size: usize) -> isize | next {
     next(Redirected::new(path).as_ptr(), target, room, size)
 });
 
@@ -118,11 +120,13 @@ replace!([realpath] (path: *const c_char, resolved: *mut c_char) -> *mut c_char 
     strip_folder(next(Redirected::new(path).as_ptr(), resolved))
 });
 
-replace!([__realpath_chk] (path: *const c_char, resolved: *mut c_char, size: usize) -> *mut c_char | next {
+replace!([__realpath_chk]
+    (path: *const c_char, resolved: *mut c_char, size: usize) -> *mut c_char | next {
     strip_folder(next(Redirected::new(path).as_ptr(), resolved, size))
 });
 
-replace!([stat, stat64, lstat, lstat64] (path: *const c_char, status: *mut libc::stat) -> c_int | next {
+replace!([stat, stat64, lstat, lstat64]
+    (path: *const c_char, status: *mut libc::stat) -> c_int | next {
     disguise(next(Redirected::new(path).as_ptr(), status), status)
 });
 
@@ -130,11 +134,13 @@ replace!([fstat, fstat64] (fd: c_int, status: *mut libc::stat) -> c_int | next {
     disguise(next(fd, status), status)
 });
 
-replace!([fstatat, fstatat64] (at: c_int, path: *const c_char, status: *mut libc::stat, flags: c_int) -> c_int | next {
+replace!([fstatat, fstatat64]
+    (at: c_int, path: *const c_char, status: *mut libc::stat, flags: c_int) -> c_int | next {
     disguise(next(at, Redirected::new(path).as_ptr(), status, flags), status)
 });
 
-replace!([statx] (at: c_int, path: *const c_char, flags: c_int, mask: c_uint, status: *mut libc::statx) -> c_int | next {
+replace!([statx]
+    (at: c_int, path: *const c_char, flags: c_int, mask: c_uint, status: *mut libc::statx) -> c_int | next {
     let result = next(at, Redirected::new(path).as_ptr(), flags, mask, status);
     if result == 0 && Descriptor::from_mode((*status).stx_mode.into()) == Some(Descriptor::Node) {
         (*status).stx_mode = NODE_MODE as u16;

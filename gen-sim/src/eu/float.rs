@@ -108,7 +108,8 @@ impl Real {
         Self { value, excess: 0.0 }
     }
 
-    /// `value` came from `operands` with the error `excess`, which means nothing unless all are finite.
+    /// `value` came from `operands` with the error `excess`, which means nothing unless all are
+    /// finite.
     pub fn rounded_from(value: f64, excess: f64, operands: &[f64]) -> Self {
         let excess = if !operands.iter().all(|operand| operand.is_finite())
             || excess.is_nan() && value.is_finite()

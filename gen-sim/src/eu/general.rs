@@ -66,7 +66,8 @@ pub fn execute(
     for lane in lanes_of(mask) {
         let mut bits = [0; 3];
         for (bits, &source) in bits.iter_mut().zip(sources) {
-            // A vector immediate lies beside the destination: a dword stride skips every other word.
+            // A vector immediate lies beside the destination: a dword stride skips every other
+            // word.
             let element = if source.ty.is_vector() {
                 instruction.dst.lane_offset(lane) / source.ty.bytes()
             } else {

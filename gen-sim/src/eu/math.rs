@@ -49,7 +49,8 @@ pub fn approximate(function: MathFunction, a: f64, b: f64, ty: Type, seed: u64) 
 /// Starts the IEEE macro for `a / b` or for the square root of `a`. Gives either the approximation
 /// that the `madm` steps refine, or the final result and `true`.
 ///
-/// The hardware's steps carry extra exponent bits. Here, operands that would need them finish early.
+/// The hardware's steps carry extra exponent bits. Here, operands that would need them finish
+/// early.
 pub fn start_macro(function: MathFunction, a: f64, b: f64, ty: Type) -> (Real, bool) {
     let format = Format::of(ty);
     let moderate = |value: f64| exponent(value).abs() < -format.least_exponent / 3;

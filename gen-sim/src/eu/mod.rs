@@ -118,8 +118,8 @@ impl<'a> Executor<'a> {
     pub fn deadlock(&self, group: &Group) -> Box<Violation> {
         let ended = group.threads.iter().filter(|thread| thread.state == State::Ended).count();
         let message = format_args!(
-            "deadlock: threads wait for a barrier that not all of the group signal ({ended} of {} have ended), \
-             so the GPU is reset",
+            "deadlock: threads wait for a barrier that not all of the group signal \
+             ({ended} of {} have ended), so the GPU is reset",
             group.threads.len()
         );
         let waiting = group.threads.iter().position(|thread| thread.state == State::Waiting);

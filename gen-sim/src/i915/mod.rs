@@ -171,7 +171,9 @@ macro_rules! ioctls {
             number: $number,
             name: stringify!($name),
             since: KernelVersion($major, $minor),
-            handle: |call, request, user| user.with_argument(request, |argument| call.$name(argument)),
+            handle: |call, request, user| {
+                user.with_argument(request, |argument| call.$name(argument))
+            },
         },)*]
     };
 }

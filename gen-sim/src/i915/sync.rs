@@ -1,4 +1,5 @@
-//! Binary syncobjs and sync files. One engine runs batches in order, so a fence is a batch's number.
+//! Binary syncobjs and sync files. One engine runs batches in order, so a fence is a batch's
+//! number.
 
 use std::os::fd::{IntoRawFd, RawFd};
 use std::sync::{Arc, Mutex};

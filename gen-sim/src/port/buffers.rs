@@ -108,7 +108,8 @@ pub struct Window {
 }
 
 impl Port<'_> {
-    /// The enabled lanes in the order in which they store. Which of two wins is undefined (rule 32).
+    /// The enabled lanes in the order in which they store. Which of two wins is undefined (rule
+    /// 32).
     #[inline(always)]
     fn store_order(&self, request: &Request) -> impl Iterator<Item = usize> + Clone + use<> {
         let turn = (self.walker.settings.seed as u32).wrapping_add(request.thread.slot.into()) % 16;

@@ -18,7 +18,8 @@ enum Number {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Format {
-    /// The stored channels, lowest bits first. L is red, green and blue; I is all four; X is unused.
+    /// The stored channels, lowest bits first. L is red, green and blue; I is all four; X is
+    /// unused.
     channels: &'static str,
     bits: [u32; 4],
     number: Number,

@@ -44,7 +44,7 @@ pub struct Surface {
     origin: [u32; 2],
     /// What the sizes of levels are rounded up to.
     alignment: [u32; 2],
-    /// The sampler's first level, and how many follow it. The data port uses the second as its level.
+    /// The first level, and how many follow it.
     pub levels: [u32; 2],
     /// What red, green, blue and alpha return: 0, 1, or from 4 on a channel.
     pub swizzle: [u32; 4],
@@ -219,7 +219,8 @@ impl Display for Surface {
         let Self { shape, address, size, format, tiling, pitch, .. } = self;
         write!(
             out,
-            "{shape:?} at {address:#x}, size {size:?}, format {format:#x}, tiling {tiling:?}, pitch {pitch}"
+            "{shape:?} at {address:#x}, size {size:?}, format {format:#x}, \
+             tiling {tiling:?}, pitch {pitch}"
         )
     }
 }

@@ -24,11 +24,15 @@ commands! {
     ArbitrationCheck 0x0280 "MI_ARB_CHECK" 1 [],
     ArbitrationOnOff 0x0400 "MI_ARB_ON_OFF" 1 [],
     BatchEnd 0x0500 "MI_BATCH_BUFFER_END" 1 [],
-    Predicate 0x0600 "MI_PREDICATE" 1 [("load", 0, 7, 6), ("combine", 0, 4, 3), ("compare", 0, 1, 0)],
+    Predicate 0x0600 "MI_PREDICATE" 1 [
+        ("load", 0, 7, 6), ("combine", 0, 4, 3), ("compare", 0, 1, 0),
+    ],
     Math 0x0d00 "MI_MATH" 2 [],
     SemaphoreWait 0x0e00 "MI_SEMAPHORE_WAIT" 4 [("compare", 0, 14, 12), ("value", 1, 31, 0)],
     StoreImmediate 0x1000 "MI_STORE_DATA_IMM" 4 [("value", 3, 31, 0)],
-    LoadRegisterImmediate 0x1100 "MI_LOAD_REGISTER_IMM" 3 [("register", 1, 22, 0), ("value", 2, 31, 0)],
+    LoadRegisterImmediate 0x1100 "MI_LOAD_REGISTER_IMM" 3 [
+        ("register", 1, 22, 0), ("value", 2, 31, 0),
+    ],
     StoreRegister 0x1200 "MI_STORE_REGISTER_MEM" 4 [("register", 1, 22, 0)],
     LoadRegister 0x1480 "MI_LOAD_REGISTER_MEM" 4 [("register", 1, 22, 0)],
     CopyRegister 0x1500 "MI_LOAD_REGISTER_REG" 3 [("from", 1, 22, 0), ("to", 2, 22, 0)],
@@ -40,23 +44,26 @@ commands! {
     VertexStatistics 0x680b "3DSTATE_VF_STATISTICS" 1 [],
     PipelineSelect 0x6904 "PIPELINE_SELECT" 1 [("pipeline", 0, 1, 0), ("mask", 0, 15, 8)],
     FrontEnd 0x7000 "MEDIA_VFE_STATE" 9 [
-        ("log2 scratch KiB", 1, 3, 0), ("scratch offset in KiB", 1, 31, 10), ("threads - 1", 3, 31, 16),
-        ("URB entries", 3, 15, 8), ("CURBE registers", 5, 15, 0),
+        ("log2 scratch KiB", 1, 3, 0), ("scratch offset in KiB", 1, 31, 10),
+        ("threads - 1", 3, 31, 16), ("URB entries", 3, 15, 8), ("CURBE registers", 5, 15, 0),
     ],
     LoadConstants 0x7001 "MEDIA_CURBE_LOAD" 4 [("bytes", 2, 16, 0), ("offset", 3, 31, 0)],
-    LoadDescriptors 0x7002 "MEDIA_INTERFACE_DESCRIPTOR_LOAD" 4 [("bytes", 2, 16, 0), ("offset", 3, 31, 0)],
+    LoadDescriptors 0x7002 "MEDIA_INTERFACE_DESCRIPTOR_LOAD" 4 [
+        ("bytes", 2, 16, 0), ("offset", 3, 31, 0),
+    ],
     MediaFlush 0x7004 "MEDIA_STATE_FLUSH" 2 [],
     Walker 0x7105 "GPGPU_WALKER" 15 [
         ("descriptor", 1, 5, 0), ("indirect bytes", 2, 16, 0), ("indirect offset", 3, 31, 0),
-        ("log2 SIMD - 3", 4, 31, 30), ("threads - 1", 4, 5, 0), ("first X", 5, 31, 0), ("end X", 7, 31, 0),
-        ("first Y", 8, 31, 0), ("end Y", 10, 31, 0), ("first Z", 11, 31, 0), ("end Z", 12, 31, 0),
-        ("right mask", 13, 31, 0),
+        ("log2 SIMD - 3", 4, 31, 30), ("threads - 1", 4, 5, 0), ("first X", 5, 31, 0),
+        ("end X", 7, 31, 0), ("first Y", 8, 31, 0), ("end Y", 10, 31, 0), ("first Z", 11, 31, 0),
+        ("end Z", 12, 31, 0), ("right mask", 13, 31, 0),
     ],
     ColorCalculator 0x780e "3DSTATE_CC_STATE_POINTERS" 2 [("valid", 1, 0, 0)],
     RenderState 0x7800 "3DSTATE" 2 [("opcode", 0, 31, 16)],
     PipeControl 0x7a00 "PIPE_CONTROL" 6 [
         ("CS stall", 1, 20, 20), ("DC flush", 1, 5, 5), ("invalidate state", 1, 2, 2),
-        ("constants", 1, 3, 3), ("textures", 1, 10, 10), ("instructions", 1, 11, 11), ("post-sync", 1, 15, 14),
+        ("constants", 1, 3, 3), ("textures", 1, 10, 10), ("instructions", 1, 11, 11),
+        ("post-sync", 1, 15, 14),
     ],
 }
 

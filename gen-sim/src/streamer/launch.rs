@@ -134,7 +134,8 @@ impl Streamer<'_> {
         let Dispatch { kernel, local_bytes, has_barrier, .. } = dispatch;
         let payload = dispatch.threads[0].1.len() / REGISTER_BYTES;
         let mut text = format!(
-            "    kernel {kernel:#x}, {payload} payload registers, {local_bytes} bytes of SLM, barrier {has_barrier}\n"
+            "    kernel {kernel:#x}, {payload} payload registers, {local_bytes} bytes of SLM, \
+             barrier {has_barrier}\n"
         );
         for index in 0..surfaces {
             if let Ok(surface) = Surface::read(self.memory, dispatch, index) {

@@ -88,7 +88,8 @@ fn the_vector_path_agrees_with_the_general_one() {
             for (index, instruction) in instructions.iter().enumerate() {
                 code += &format!(
                     "(W) mov (1|M0) f0.0<1>:ud 0x5a3c0000:ud\n {instruction} {option}
-                    (f0.0) not (16|M0) r10.0<1>:d r10.0<8;8,1>:d\n add (16|M0) r4.0<1>:d r1.0<8;8,1>:d {}:d
+                    (f0.0) not (16|M0) r10.0<1>:d r10.0<8;8,1>:d
+                    add (16|M0) r4.0<1>:d r1.0<8;8,1>:d {}:d
                     sends (16|M0) null:w r4 r10 0x8C 0x04025E00\n",
                     128 + 64 * index
                 );
@@ -121,7 +122,8 @@ fn the_vector_path_agrees_with_the_general_one() {
 #[test]
 fn integer_operations_match_the_hosts() {
     type Reference = fn(u32, u32) -> u32;
-    let high = "(W) mul (8|M0) acc0.0<1>:d r20.0<8;8,1>:d r22.0<16;8,2>:uw\n mach (8|M0) r10.0<1>:d A:d B:d {AccWrEn}";
+    let high = "(W) mul (8|M0) acc0.0<1>:d r20.0<8;8,1>:d r22.0<16;8,2>:uw
+        mach (8|M0) r10.0<1>:d A:d B:d {AccWrEn}";
     let cases: [(&str, Reference); 11] = [
         ("add (8|M0) (sat)r10.0<1>:d A:d B:d", |a, b| (a as i32).saturating_add(b as i32) as u32),
         ("add (8|M0) (sat)r10.0<1>:ud A:ud -B:ud", u32::saturating_sub),

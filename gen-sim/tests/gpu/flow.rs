@@ -26,23 +26,40 @@ fn a_forward_goto_takes_the_lanes_whose_predicate_fails() {
 
 #[test]
 fn a_backward_goto_takes_the_lanes_whose_predicate_holds() {
-    let code = "TOP:\n ADD 1:w\n cmp (16|M0) (lt)f0.0 null<1>:d r10.0<8;8,1>:d LANE\n (f0.0) goto (16|M0) JOIN TOP
+    let code = "TOP:
+        ADD 1:w
+        cmp (16|M0) (lt)f0.0 null<1>:d r10.0<8;8,1>:d LANE
+        (f0.0) goto (16|M0) JOIN TOP
         JOIN:\n join (16|M0) END\n END:";
     assert_eq!(by_lane(code), each(|lane| lane.max(1)));
 }
 
 #[test]
 fn structured_loops_break_and_branch_by_lane() {
-    let code = "TOP:\n cmp (16|M0) (ge)f0.0 null<1>:d r10.0<8;8,1>:d LANE\n (f0.0) break (16|M0) LOOP LOOP
-        and (16|M0) (ne)f0.1 null<1>:d LANE 1:w\n (f0.1) if (16|M0) ELSE ENDIF\n ADD 2:w\n else (16|M0) ENDIF ENDIF
+    let code = "TOP:
+        cmp (16|M0) (ge)f0.0 null<1>:d r10.0<8;8,1>:d LANE
+        (f0.0) break (16|M0) LOOP LOOP
+        and (16|M0) (ne)f0.1 null<1>:d LANE 1:w
+        (f0.1) if (16|M0) ELSE ENDIF
+        ADD 2:w
+        else (16|M0) ENDIF ENDIF
         ELSE:\n ADD 1:w\n ENDIF:\n endif (16|M0) LOOP\n LOOP:\n while (16|M0) TOP";
     assert_eq!(by_lane(code), each(|lane| lane.next_multiple_of(2)));
 }
 
 #[test]
 fn lanes_return_from_a_call_at_different_places() {
-    let code = "cmp (16|M0) (lt)f0.0 null<1>:d LANE 12:w\n (f0.0) call (16|M0) r6.0 CALLEE\n ADD 100:w {Switch}\n (W) jmpi END
-        CALLEE:\n ADD 1:w\n cmp (16|M0) (lt)f0.0 null<1>:d LANE 4:w\n (f0.0) ret (16|M0) r6.0\n ADD 1:w\n ret (16|M0) r6.0\n END:";
+    let code = "cmp (16|M0) (lt)f0.0 null<1>:d LANE 12:w
+        (f0.0) call (16|M0) r6.0 CALLEE
+        ADD 100:w {Switch}
+        (W) jmpi END
+        CALLEE:
+        ADD 1:w
+        cmp (16|M0) (lt)f0.0 null<1>:d LANE 4:w
+        (f0.0) ret (16|M0) r6.0
+        ADD 1:w
+        ret (16|M0) r6.0
+        END:";
     assert_eq!(by_lane(code), each(|lane| [101, 102, 102, 100][lane as usize / 4]));
 }
 
@@ -73,7 +90,8 @@ fn registers_local_memory_and_scratch_start_poisoned() {
 #[test]
 fn the_seed_varies_the_order_of_threads_and_groups() {
     let take_ticket = "(W) mov (1|M0) r4.0<1>:d 4000:w\n (W) send (1|M0) r10 r4 0xC 0x0210B500
-        (W) mul (1|M0) r4.0<1>:d r0.1<0;1,0>:d 4:w\n (W) add (1|M0) r4.0<1>:d r4.0<0;1,0>:d r1.0<0;1,0>:d
+        (W) mul (1|M0) r4.0<1>:d r0.1<0;1,0>:d 4:w
+        (W) add (1|M0) r4.0<1>:d r4.0<0;1,0>:d r1.0<0;1,0>:d
         (W) sends (1|M0) null r4 r10 0x4C 0x02026E00";
     for (groups, threads) in [(9, 1), (1, 9)] {
         let order = |seed| {
@@ -90,6 +108,9 @@ fn the_seed_varies_the_order_of_threads_and_groups() {
 #[test]
 fn groups_that_spin_on_each_other_make_progress() {
     let rendezvous = "(W) mov (1|M0) r4.0<1>:d 0:w\n (W) send (1|M0) null r4 0xC 0x02009500
-        AGAIN:\n (W) send (1|M0) r10 r4 0xC 0x02106E00\n (W) cmp (1|M0) (lt)f0.0 null<1>:d r10.0<0;1,0>:d 3:w\n (W&f0.0) jmpi AGAIN";
+        AGAIN:
+        (W) send (1|M0) r10 r4 0xC 0x02106E00
+        (W) cmp (1|M0) (lt)f0.0 null<1>:d r10.0<0;1,0>:d 3:w
+        (W&f0.0) jmpi AGAIN";
     assert_eq!(Bench::new(rendezvous).threads(3, 1).results()[0], 3);
 }

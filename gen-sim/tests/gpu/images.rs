@@ -31,7 +31,9 @@ fn image(
 
 #[test]
 fn a_pixel_lands_where_its_tiling_puts_it() {
-    let write = "(W) mov (8|M0) r4.0<1>:d 133:w\n (W) mov (8|M0) r5.0<1>:d 9:w\n (W) mov (8|M0) r6.0<1>:d 77:w
+    let write = "(W) mov (8|M0) r4.0<1>:d 133:w
+        (W) mov (8|M0) r5.0<1>:d 9:w
+        (W) mov (8|M0) r6.0<1>:d 77:w
         (W) sends (1|M0) null r4 r6 0x4C 0x04035E01";
     // Byte 532 of row 9, with rows of 1024 bytes.
     for (tiling, byte) in
@@ -48,8 +50,12 @@ fn a_pixel_lands_where_its_tiling_puts_it() {
 
 #[test]
 fn typed_messages_convert_and_clamp() {
-    let code = "(W) mov (8|M0) r4.0<1>:d 0:w\n (W) mov (8|M0) r20.0<1>:f 0.2:f\n (W) mov (8|M0) r21.0<1>:f -1.0:f
-        (W) mov (8|M0) r22.0<1>:f 9.0:f\n (W) mov (8|M0) r23.0<1>:f 0.5:f\n (W) sends (1|M0) null r4 r20 0x10C 0x02035001
+    let code = "(W) mov (8|M0) r4.0<1>:d 0:w
+        (W) mov (8|M0) r20.0<1>:f 0.2:f
+        (W) mov (8|M0) r21.0<1>:f -1.0:f
+        (W) mov (8|M0) r22.0<1>:f 9.0:f
+        (W) mov (8|M0) r23.0<1>:f 0.5:f
+        (W) sends (1|M0) null r4 r20 0x10C 0x02035001
         (W) send (1|M0) r10 r4 0xC 0x02215A01\n";
     let data = image(&format!("{code}{STORE}"), RGBA8_UNORM, 0, [1, 1, 4], &[]).results();
     assert_eq!((data[IMAGE], data[0], data[8]), (0x80ff_0033, 0.2f32.to_bits(), 1f32.to_bits()));
@@ -58,7 +64,9 @@ fn typed_messages_convert_and_clamp() {
 /// Samples the row 10, 20, 30, 40, whose border is 99.
 fn sample(linear: bool, normalized: bool, mode: u32, at: &[f32]) -> Vec<f32> {
     let code = format!(
-        "{LOAD}mov (16|M0) r12.0<1>:f 0.5:f\n send (16|M0) r20:w r10 0x2 0x08258001\n mov (16|M0) r10.0<1>:d r20.0<8;8,1>:d\n{STORE}"
+        "{LOAD}mov (16|M0) r12.0<1>:f 0.5:f
+            send (16|M0) r20:w r10 0x2 0x08258001
+            mov (16|M0) r10.0<1>:d r20.0<8;8,1>:d\n{STORE}"
     );
     let bench = image(&code, R32_FLOAT, 0, [4, 1, 16], &[10.0, 20.0, 30.0, 40.0].map(f32::to_bits))
         .with(|bench| {
@@ -90,7 +98,9 @@ fn linear_filtering_blends_neighbours_and_the_border() {
 
 #[test]
 fn a_media_block_repeats_the_edge() {
-    let code = "(W) mov (1|M0) r4.0<1>:d 4:w\n (W) mov (1|M0) r4.1<1>:d -1:w\n (W) mov (1|M0) r4.2<1>:d 0x20007:d
+    let code = "(W) mov (1|M0) r4.0<1>:d 4:w
+        (W) mov (1|M0) r4.1<1>:d -1:w
+        (W) mov (1|M0) r4.2<1>:d 0x20007:d
         (W) send (8|M0) r10 r4 0xC 0x02190001\n";
     let data = image(&format!("{code}{STORE}"), R32_UINT, 0, [2, 2, 8], &[1, 2, 3, 4]).results();
     assert_eq!(data[..6], [2, 2, 2, 2, 4, 4]);

@@ -64,7 +64,8 @@ const BROKEN: &[(u8, &str, &str)] = &[
     (
         30,
         "f1",
-        "cmp (8|M0) (eq)f1.0 null<1>:d r1.0<8;8,1>:d 0:w\n (W) send (8|M0) null r127 0x27 0x02000010 {EOT}",
+        "cmp (8|M0) (eq)f1.0 null<1>:d r1.0<8;8,1>:d 0:w
+            (W) send (8|M0) null r127 0x27 0x02000010 {EOT}",
     ),
     (31, "disjoint", "sends (16|M0) null:w r1 r2 0x8C 0x04025E00"),
     (31, "r127", "send (16|M0) r126:w r126 0xC 0x04205E00"),
@@ -76,7 +77,8 @@ const BROKEN: &[(u8, &str, &str)] = &[
     (
         32,
         "16-byte",
-        "(W) add (1|M0) r4.0<1>:uq r3.0<0;1,0>:uq 4:w\n (W) sends (8|M0) null r4 r1 0x4C 0x020D42FF",
+        "(W) add (1|M0) r4.0<1>:uq r3.0<0;1,0>:uq 4:w
+            (W) sends (8|M0) null r4 r1 0x4C 0x020D42FF",
     ),
     (34, "NoMask", "send (1|M0) null r0 0x3 0x02000004"),
     (34, "predicate", "(W&f0.0) wait n0.0<0;1,0>:ud"),
@@ -142,7 +144,8 @@ fn a_barrier_needs_the_descriptors_consent() {
 #[test]
 fn a_thread_that_skips_the_barrier_deadlocks_the_rest() {
     let code = format!(
-        "(W) cmp (1|M0) (eq)f0.0 null<1>:d r1.0<0;1,0>:d 0:w\n (W&f0.0) jmpi END\n{SIGNAL}{WAIT}END:"
+        "(W) cmp (1|M0) (eq)f0.0 null<1>:d r1.0<0;1,0>:d 0:w
+            (W&f0.0) jmpi END\n{SIGNAL}{WAIT}END:"
     );
     for timing in [false, true] {
         Bench::new(&code)

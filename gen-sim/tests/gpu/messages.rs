@@ -42,7 +42,8 @@ fn a_narrow_read_leaves_the_rest_of_its_dword_undefined() {
 
 #[test]
 fn wide_addresses_reach_qwords_and_blocks() {
-    let qwords = "shl (8|M0) r4.0<1>:uq r1.0<8;8,1>:ud 1:w\n add (8|M0) r4.0<1>:uq r4.0<4;4,1>:uq r3.0<0;1,0>:uq
+    let qwords = "shl (8|M0) r4.0<1>:uq r1.0<8;8,1>:ud 1:w
+        add (8|M0) r4.0<1>:uq r4.0<4;4,1>:uq r3.0<0;1,0>:uq
         add (8|M0) r4.0<1>:uq r4.0<4;4,1>:uq 64:w\n send (8|M0) r10 r4 0xC 0x042402FF\n";
     let block =
         "(W) add (1|M0) r4.0<1>:uq r3.0<0;1,0>:uq 64:w\n (W) send (8|M0) r10 r4 0xC 0x022D03FF\n";
@@ -53,7 +54,9 @@ fn wide_addresses_reach_qwords_and_blocks() {
 
 #[test]
 fn atomics_return_old_values_and_lose_no_update() {
-    let compare_exchange = "mov (16|M0) r20.0<1>:d 102:w\n mov (16|M0) r22.0<1>:d 7:w\n sends (16|M0) r10:w r1 r20 0x10C 0x0420AE00
+    let compare_exchange = "mov (16|M0) r20.0<1>:d 102:w
+        mov (16|M0) r22.0<1>:d 7:w
+        sends (16|M0) r10:w r1 r20 0x10C 0x0420AE00
         add (16|M0) r1.0<1>:d r1.0<8;8,1>:d 64:w\n";
     let results = run(&format!("{compare_exchange}{STORE}"));
     assert_eq!((&results[1..4], &results[17..20]), (&[101, 7, 103][..], &[101, 102, 103][..]));
@@ -64,7 +67,8 @@ fn atomics_return_old_values_and_lose_no_update() {
 #[test]
 fn a_scratch_write_obeys_the_lanes() {
     let code = "mov (16|M0) r20.0<1>:d 5:w\n (W) sends (16|M0) null:w r0 r20 0x8A 0x020E1002
-        cmp (16|M0) (eq)f0.0 null<1>:d r1.0<8;8,1>:d 36:w\n (f0.0) sends (16|M0) null:w r0 r1 0x8A 0x020E1002
+        cmp (16|M0) (eq)f0.0 null<1>:d r1.0<8;8,1>:d 36:w
+        (f0.0) sends (16|M0) null:w r0 r1 0x8A 0x020E1002
         send (16|M0) r10:w r0 0xA 0x022C1002\n";
     assert_eq!(run(&format!("{code}{STORE}"))[8..11], [5, 36, 5]);
 }
@@ -73,7 +77,8 @@ fn a_scratch_write_obeys_the_lanes() {
 fn local_memory_passes_data_across_a_barrier_and_ignores_high_offset_bits() {
     let code = format!(
         "{LOAD}sends (16|M0) null:w r1 r10 0x8C 0x04025EFE\n{SIGNAL}{WAIT}
-        xor (16|M0) r4.0<1>:d r1.0<8;8,1>:d 0x10000040:d\n send (16|M0) r10:w r4 0xC 0x04205EFE\n{STORE}"
+        xor (16|M0) r4.0<1>:d r1.0<8;8,1>:d 0x10000040:d
+        send (16|M0) r10:w r4 0xC 0x04205EFE\n{STORE}"
     );
     let results = Bench::new(&code).input(&counting()).threads(1, 2).results();
     assert_eq!((results[0], results[16]), (116, 100));
@@ -81,6 +86,8 @@ fn local_memory_passes_data_across_a_barrier_and_ignores_high_offset_bits() {
 
 #[test]
 fn a_descriptor_can_come_from_a0() {
-    let code = "(W) mov (1|M0) a0.0<1>:ud 0x04205E00:ud\n add (16|M0) r4.0<1>:d r1.0<8;8,1>:d 8:w\n send (16|M0) r10:w r4 0xC a0.0\n";
+    let code = "(W) mov (1|M0) a0.0<1>:ud 0x04205E00:ud
+        add (16|M0) r4.0<1>:d r1.0<8;8,1>:d 8:w
+        send (16|M0) r10:w r4 0xC a0.0\n";
     assert_eq!(run(&format!("{code}{STORE}"))[0], 102);
 }

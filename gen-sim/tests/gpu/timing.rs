@@ -68,7 +68,8 @@ fn strides_cost_banks_and_lines() {
     let strided = |shift: u32, surface: &str| {
         let read = |to| format!("send (16|M0) r{to}:w r4 0xC 0x04205E{surface}\n");
         let offsets = format!(
-            "and (16|M0) r4.0<1>:d r1.0<8;8,1>:d 63:w\n shl (16|M0) r4.0<1>:d r4.0<8;8,1>:d {shift}:w"
+            "and (16|M0) r4.0<1>:d r1.0<8;8,1>:d 63:w
+                shl (16|M0) r4.0<1>:d r4.0<8;8,1>:d {shift}:w"
         );
         cycles(
             repeated(&offsets, &String::from_iter([10, 12, 14, 16, 18, 20].map(read)), 100)

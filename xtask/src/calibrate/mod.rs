@@ -103,7 +103,8 @@ fn speed(oclgrind: &Target, drivers: [(&str, Target); 2]) -> Result<bool> {
     let yardstick = seconds(oclgrind, &[])?;
     println!("\nOclgrind takes {yardstick:.1} s of CPU.\n");
     println!(
-        "| Code from | CPU s | Oclgrind / simulator | With timing, CPU s | Timing's cost |\n|---|--:|--:|--:|--:|"
+        "| Code from | CPU s | Oclgrind / simulator | With timing, CPU s | Timing's cost |\n\
+         |---|--:|--:|--:|--:|"
     );
     let (mut good, timing) = (true, ["--timing".as_ref()]);
     for (name, target) in &drivers {
