@@ -251,34 +251,14 @@ fn run_steps(
     steps: Range<usize>,
 ) -> Outcome {
     for (index, step) in steps.clone().zip(&block.steps[steps]) {
-        let outcome = match step.gate.evaluate(thread) {
-            Err(violation) => Err(violation),
-            Ok((mask, predicate)) => match &step.action {
-                Action::Vector(vector) if vector.suits(thread.control) => {
-                    vector.execute(thread, &step.gate, mask, predicate);
-                    continue;
-                }
-                Action::Vector(_) | Action::General => {
-                    let seed = port.walker.settings.seed;
-                    general::execute(
-                        thread,
-                        &block.instructions[index],
-                        &step.gate,
-                        mask,
-                        predicate,
-                        seed,
-                    )
-                }
-                Action::Send(send) => port.send(thread, shared, send, mask),
-                Action::IndirectSend => send_indirect(
-                    port,
-                    thread,
-                    shared,
-                    &block.instructions[index].instruction,
-                    mask,
-                ),
-                Action::Nothing => Ok(()),
-            },
+        let outcome = match (step.gate.evaluate(thread), &step.action) {
+            (Err(violation), _) => Err(violation),
+            (Ok((mask, predicate)), Action::Vector(vector)) if vector.suits(thread.control) => {
+                vector.execute(thread, &step.gate, mask, predicate);
+                continue;
+            }
+            (Ok((mask, _)), Action::Send(send)) => port.send(thread, shared, send, mask),
+            (Ok(lanes), _) => run_rare_step(port, thread, shared, block, index, lanes),
         };
         if let Err(violation) = outcome {
             let decoded = &block.instructions[index];
@@ -290,6 +270,31 @@ fn run_steps(
         }
     }
     Ok(())
+}
+
+/// Kept apart so that the common steps are told by branches, which predict better than a table.
+#[inline(never)]
+fn run_rare_step(
+    port: &mut Port,
+    thread: &mut Thread,
+    shared: &mut Shared,
+    block: &Block,
+    index: usize,
+    (mask, predicate): (u32, u32),
+) -> Outcome {
+    let (step, decoded) = (&block.steps[index], &block.instructions[index]);
+    match step.action {
+        Action::IndirectSend => send_indirect(port, thread, shared, &decoded.instruction, mask),
+        Action::Nothing => Ok(()),
+        _ => general::execute(
+            thread,
+            decoded,
+            &step.gate,
+            mask,
+            predicate,
+            port.walker.settings.seed,
+        ),
+    }
 }
 
 fn send_indirect(

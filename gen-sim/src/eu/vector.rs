@@ -88,6 +88,21 @@ impl Input {
         })
     }
 
+    fn is_plain(&self) -> bool {
+        !self.adjusted && matches!(self.load, Load::Dwords | Load::Scalar | Load::Immediate)
+    }
+
+    /// The lanes of a plain input.
+    #[inline(always)]
+    fn plain<const N: usize>(&self, registers: &Registers) -> [u32; N] {
+        let offset = self.value as usize % FILE_BYTES;
+        match self.load {
+            Load::Dwords => registers.dwords(offset),
+            Load::Scalar => [registers.dword(offset); N],
+            _ => [self.value; N],
+        }
+    }
+
     /// Returns where the lanes' dwords are: in place, or at `spare`.
     #[inline(always)]
     fn stage<const N: usize>(
@@ -217,6 +232,8 @@ pub struct Vector {
     /// Whether cr0's rounding mode and denormal mode apply.
     rounds: bool,
     sees_denormals: bool,
+    /// An addition or a shift of plain inputs into packed dwords: the bulk of address arithmetic.
+    is_plain: bool,
     input_count: u8,
     test: Option<Test>,
     inputs: [Input; 3],
@@ -316,6 +333,10 @@ impl Vector {
             lanes,
             rounds: (floats || tested_type == Type::F) && !copies,
             sees_denormals: floats && !copies,
+            is_plain: matches!(operation, Operation::Add | Operation::ShiftLeft)
+                && test.is_none()
+                && inputs.iter().all(Input::is_plain)
+                && (output.is_some(), dst.ty.bytes(), dst.lane_offset(1)) == (true, 4, 4),
             input_count: sources.len() as u8,
             test,
             inputs,
@@ -344,6 +365,14 @@ impl Vector {
     fn run<const N: usize>(&self, thread: &mut Thread, gate: &Gate, mask: u32, predicate: u32) {
         use Operation::*;
         let (Thread { registers, flags, control, .. }, operation) = (thread, self.operation);
+        if let (true, Some(output)) = (self.is_plain && mask == first_lanes(N as u32), self.output)
+        {
+            let (a, b) = (self.inputs[0].plain::<N>(registers), self.inputs[1].plain(registers));
+            return match operation {
+                Add => registers.store(output.into(), zip(a, b, u32::wrapping_add)),
+                _ => registers.store(output.into(), zip(a, b, u32::wrapping_shl)),
+            };
+        }
         let flushes = self.sees_denormals && *control & KEEP_FLOAT_DENORMALS == 0;
         let a = self.inputs[0].stage::<N>(registers, temporary(0), flushes);
         let b = if self.input_count > 1 {

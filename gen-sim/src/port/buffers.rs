@@ -245,19 +245,29 @@ impl Port<'_> {
         bytes: usize,
         access: Access,
     ) -> Outcome {
-        let offsets: [u32; 16] = request.thread.registers.dwords(OFFSETS);
-        let mut starts = lanes_of(request.mask).map(|lane| offsets[lane % 16] as usize).peekable();
+        let (offsets, mask) = (request.thread.registers.dwords::<16>(OFFSETS), request.mask);
+        let mut observe = |start: usize, end: usize| match mapping {
+            Some((index, base)) => {
+                self.observe(request, index, base + start, end - start, access, None)
+            }
+            None => {
+                self.observe_local(start, end - start);
+                Ok(())
+            }
+        };
+        // Most messages step evenly through one run of bytes.
+        let (first, step) = (offsets[0], offsets[1].wrapping_sub(offsets[0]));
+        let even: [u32; 16] = each_lane(|lane| first.wrapping_add(step.wrapping_mul(lane as u32)));
+        if step as usize <= bytes && offsets == even && offsets[15] >= first && mask == 0xffff {
+            return observe(first as usize, offsets[15] as usize + bytes);
+        }
+        let mut starts = lanes_of(mask).map(|lane| offsets[lane % 16] as usize).peekable();
         while let Some(start) = starts.next() {
             let mut end = start + bytes;
             while let Some(next) = starts.next_if(|next| (start..=end).contains(next)) {
                 end = end.max(next + bytes);
             }
-            match mapping {
-                Some((index, base)) => {
-                    self.observe(request, index, base + start, end - start, access, None)?
-                }
-                None => self.observe_local(start, end - start),
-            }
+            observe(start, end)?;
         }
         Ok(())
     }

@@ -20,7 +20,7 @@ use parameters::*;
 
 /// EUs advance through this many cycles one after another.
 const SLICE: u64 = 32;
-const NEVER: u64 = u64::MAX;
+const NEVER: u64 = u64::MAX >> 3;
 
 /// A resident thread's progress through the model.
 #[derive(Default)]
@@ -36,11 +36,42 @@ struct Progress {
     scoreboard: Scoreboard,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Eu {
     pipes: [u64; 2],
-    /// When each of its threads can next issue.
-    ready: [u64; 8],
+    /// When each of its threads can next issue, times eight, plus the thread's number.
+    turns: [u64; 8],
+    /// Each thread's next instruction. The choice of a thread waits for these, so they lie close.
+    next: [Upcoming; 8],
+}
+
+#[derive(Clone, Copy)]
+struct Upcoming {
+    /// Its index in `Model::costs`.
+    index: u32,
+    issue: u16,
+    unit: Unit,
+}
+
+impl Eu {
+    const IDLE: Self = Self {
+        pipes: [0; 2],
+        turns: [NEVER << 3; 8],
+        next: [Upcoming { index: 0, issue: 0, unit: Unit::Branch }; 8],
+    };
+
+    #[inline(always)]
+    fn set_ready(&mut self, place: usize, time: u64) {
+        self.turns[place % 8] = time << 3 | place as u64 & 7;
+    }
+
+    /// When the thread that is ready first is so, and its number.
+    #[inline(always)]
+    fn first_ready(&self) -> (u64, usize) {
+        let [a, b, c, d, e, f, g, h] = self.turns;
+        let first = a.min(b).min(c.min(d)).min(e.min(f).min(g.min(h)));
+        (first >> 3, first as usize % 8)
+    }
 }
 
 #[derive(Default)]
@@ -83,7 +114,7 @@ pub fn run(executor: &mut Executor) -> Outcome<u64> {
         executor,
         hierarchy: Hierarchy::new(gpu.topology.subslices() as usize),
         vacancies: Vacancies::new(gpu, dispatch, dispatch.slot_rotation()),
-        eus: vec![Eu { ready: [NEVER; 8], ..Eu::default() }; eus],
+        eus: vec![Eu::IDLE; eus],
         threads: std::iter::repeat_with(Progress::default).take(8 * eus).collect(),
         residents: Vec::new(),
         costs: Vec::new(),
@@ -98,14 +129,11 @@ pub fn run(executor: &mut Executor) -> Outcome<u64> {
     let mut now = 0;
     while now != NEVER {
         model.hierarchy.slice = now;
-        let mut earliest = NEVER;
         for eu in 0..eus {
             model.advance(eu, now + SLICE)?;
         }
         model.dispatch(now + SLICE)?;
-        for eu in &model.eus {
-            earliest = eu.ready.into_iter().fold(earliest, u64::min);
-        }
+        let earliest = model.eus.iter().map(|eu| eu.first_ready().0).fold(NEVER, u64::min);
         now = earliest.max(now + SLICE);
     }
     Ok(WALKER_OVERHEAD + model.finished_at.max(model.hierarchy.drained_at()))
@@ -155,37 +183,38 @@ impl Model<'_, '_> {
     /// Issues an EU's instructions up to `horizon`, the one that has been ready longest first.
     fn advance(&mut self, eu: usize, horizon: u64) -> Outcome {
         loop {
-            let Eu { pipes, ready } = &mut self.eus[eu];
-            let first = (0..8)
-                .map(|thread| ready[thread].min(NEVER >> 3) << 3 | thread as u64)
-                .min()
-                .unwrap_or(NEVER);
-            let (mut start, place) = (first >> 3, 8 * eu + first as usize % 8);
+            let (mut start, thread) = self.eus[eu].first_ready();
             if start >= horizon {
                 return Ok(());
             }
-            let progress = &mut self.threads[place];
-            let cost = &self.costs[progress.next];
-            let issue = cost.issue;
-            match cost.unit {
-                Unit::EitherPipe | Unit::SecondPipe => {
-                    let pipe = usize::from(
-                        cost.unit == Unit::SecondPipe || pipes[0] > start.max(pipes[1]),
-                    );
-                    start = start.max(pipes[pipe]);
-                    pipes[pipe] = start + issue;
-                    progress.scoreboard.record(cost, start);
-                }
-                Unit::Branch => {}
-                Unit::Send => self.send(place, start),
-                Unit::Wait => match self.wait(place, start)? {
-                    Some(released) => start = released,
+            let (Eu { pipes, next, .. }, place) = (&mut self.eus[eu], 8 * eu + thread);
+            let Upcoming { index, issue, unit } = next[thread];
+            if matches!(unit, Unit::EitherPipe | Unit::SecondPipe) {
+                let pipe =
+                    usize::from((unit == Unit::SecondPipe) | (pipes[0] > start.max(pipes[1])));
+                start = start.max(pipes[pipe]);
+                pipes[pipe] = start + u64::from(issue);
+                self.threads[place].scoreboard.record(&self.costs[index as usize], start);
+            } else {
+                match self.issue_other(unit, place, start)? {
+                    Some(issued) => start = issued,
                     None => continue,
-                },
+                }
             }
-            self.threads[place].next += 1;
-            self.schedule(place, start + issue)?;
+            self.threads[place].next = index as usize + 1;
+            self.schedule(place, start + u64::from(issue))?;
         }
+    }
+
+    /// When an instruction that needs no pipe issues, or `None` if its thread has to sleep.
+    #[inline(never)]
+    fn issue_other(&mut self, unit: Unit, place: usize, now: u64) -> Outcome<Option<u64>> {
+        match unit {
+            Unit::Wait => return self.wait(place, now),
+            Unit::Send => self.send(place, now),
+            _ => {}
+        }
+        Ok(Some(now))
     }
 
     /// Finds when a thread that is free from `earliest` on can issue its next instruction.
@@ -204,7 +233,10 @@ impl Model<'_, '_> {
                 self.hierarchy.fetch(subslice, cost.line, cost.line == progress.line + 1, earliest);
             progress.line = cost.line;
         }
-        self.eus[place / 8].ready[place % 8] = earliest.max(progress.scoreboard.ready(cost));
+        let eu = &mut self.eus[place / 8];
+        eu.next[place % 8] =
+            Upcoming { index: progress.next as u32, issue: cost.issue as u16, unit: cost.unit };
+        eu.set_ready(place, earliest.max(progress.scoreboard.ready(cost)));
         Ok(())
     }
 
@@ -261,7 +293,7 @@ impl Model<'_, '_> {
             (resident.arrived, resident.released_at) = (0, now + BARRIER_LATENCY);
             resident.released.iter_mut().for_each(|count| *count += 1);
             for place in resident.waiting.drain(..) {
-                self.eus[place / 8].ready[place % 8] = resident.released_at;
+                self.eus[place / 8].set_ready(place, resident.released_at);
             }
         }
     }
@@ -275,7 +307,7 @@ impl Model<'_, '_> {
             return Ok(Some(now.max(resident.released_at)));
         }
         resident.waiting.push(place);
-        self.eus[place / 8].ready[place % 8] = NEVER;
+        self.eus[place / 8].set_ready(place, NEVER);
         self.check_progress(group).map(|()| None)
     }
 
@@ -294,7 +326,7 @@ impl Model<'_, '_> {
         if resident.live == 0 {
             self.vacancies.release_shared(self.executor.walker.dispatch, placement);
         }
-        self.eus[place / 8].ready[place % 8] = NEVER;
+        self.eus[place / 8].set_ready(place, NEVER);
         (self.has_room, self.finished_at) = (true, self.finished_at.max(now));
         self.check_progress(group)
     }

@@ -57,6 +57,16 @@ impl Traffic {
     }
 
     pub fn end_message(&mut self, descriptor: &Descriptor, mask: u32) {
+        let serial_cycles = if self.dwords.is_empty() { 0 } else { self.busiest_bank(descriptor) };
+        self.messages.push(Sent {
+            descriptor: *descriptor,
+            lanes: mask.count_ones(),
+            lines_end: self.lines.len(),
+            serial_cycles,
+        });
+    }
+
+    fn busiest_bank(&mut self, descriptor: &Descriptor) -> u64 {
         let mut banks = [0; LOCAL_BANKS];
         // Lanes that read or write one dword share the access, but atomics take turns.
         if !matches!(descriptor.message, Message::Atomic { .. } | Message::TypedAtomic { .. }) {
@@ -64,11 +74,6 @@ impl Traffic {
             self.dwords.dedup();
         }
         self.dwords.drain(..).for_each(|dword| banks[dword % LOCAL_BANKS] += 1);
-        self.messages.push(Sent {
-            descriptor: *descriptor,
-            lanes: mask.count_ones(),
-            lines_end: self.lines.len(),
-            serial_cycles: banks.into_iter().max().unwrap_or(0),
-        });
+        banks.into_iter().max().unwrap_or(0)
     }
 }

@@ -13,6 +13,7 @@ const CLOCK_GHZ: f64 = 1.15;
 const TOLERANCE: f64 = 0.15;
 const LEAST_SPEED_UP: f64 = 100.0;
 const MOST_TIMING_COST: f64 = 5.0;
+const SPEED_RUNS: usize = 7;
 
 /// Enough for eight rounds of every thread at SIMD32.
 const ITEMS: usize = 168 * 32 * 8;
@@ -94,11 +95,14 @@ fn speed(oclgrind: &Target, drivers: [(&str, Target); 2]) -> Result<bool> {
             .trim()
             .parse()?)
     };
-    let median = |target, options| -> Result<f64> {
-        let mut times =
-            [seconds(target, options)?, seconds(target, options)?, seconds(target, options)?];
-        times.sort_by(f64::total_cmp);
-        Ok(times[1])
+    // Runs with and without timing take turns, so that a busy spell slows both.
+    let medians = |target| -> Result<[f64; 2]> {
+        let mut times = [Vec::new(), Vec::new()];
+        for _ in 0..SPEED_RUNS {
+            times[0].push(seconds(target, &[])?);
+            times[1].push(seconds(target, &["--timing".as_ref()])?);
+        }
+        Ok(times.map(|mut all| *all.select_nth_unstable_by(SPEED_RUNS / 2, f64::total_cmp).1))
     };
     let yardstick = seconds(oclgrind, &[])?;
     println!("\nOclgrind takes {yardstick:.1} s of CPU.\n");
@@ -106,9 +110,9 @@ fn speed(oclgrind: &Target, drivers: [(&str, Target); 2]) -> Result<bool> {
         "| Code from | CPU s | Oclgrind / simulator | With timing, CPU s | Timing's cost |\n\
          |---|--:|--:|--:|--:|"
     );
-    let (mut good, timing) = (true, ["--timing".as_ref()]);
+    let mut good = true;
     for (name, target) in &drivers {
-        let (plain, timed) = (median(target, &[])?, median(target, &timing)?);
+        let [plain, timed] = medians(target)?;
         println!(
             "| {name} | {plain:.3} | {:.0} | {timed:.3} | {:.1} |",
             yardstick / plain,
