@@ -56,6 +56,24 @@ fn a_shrunken_register_file_is_kept_to() {
 }
 
 #[test]
+fn spills_go_past_the_reach_of_a_scratch_message() {
+    const LIVE: usize = 2200;
+    let loads: String = (0..LIVE).map(|n| format!("uint v{n} = in[i + {n}];\n")).collect();
+    let folds: String = (0..LIVE).rev().map(|n| format!("sum = (sum ^ v{n}) * 31;\n")).collect();
+    let source = format!(
+        "kernel void k(volatile global uint *in, global uint *out) {{
+            uint i = get_global_id(0), sum = 0; {loads} {folds} out[i] = sum; }}"
+    );
+    let program = build(&source, "-cruller-simd=16");
+    assert!(code(&program, "k").scratch_bytes_per_thread > 128 << 10);
+    let (input, out) = (words(LIVE + 40), buffer(&[0u32; 40]));
+    run(&program, "k", &[&buffer(&input), &out], &[40], &[20]);
+    let fold = |all: &[u32]| all.iter().rfold(0u32, |sum, value| (sum ^ value).wrapping_mul(31));
+    let expected: Vec<u32> = input.windows(LIVE).take(40).map(fold).collect();
+    assert_same(&read(&out), &expected, "sums");
+}
+
+#[test]
 fn uniform_values_take_scalar_registers() {
     let code = stir(200, true, "");
     assert_eq!((code.simd, code.statistics.spills), (16, 0));
