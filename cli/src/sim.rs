@@ -11,7 +11,7 @@ use std::{env, io};
 use anyhow::Context;
 use cl_client::Installation;
 use gen_device::Gpu;
-use gen_sim::{Fault, KernelVersion, Launch, Report, Session, Settings};
+use gen_sim::{Fault, Ignored, IgnoredRule, KernelVersion, Launch, Report, Session, Settings};
 use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -50,6 +50,9 @@ pub struct Arguments {
     /// Reset the GPU when one work-group has executed this many instructions
     #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_WATCHDOG)]
     watchdog: u64,
+    /// Only count the breaks of these rules, and go on as if they did not exist
+    #[arg(long = "ignore-rule", value_name = "N[,N...]", value_delimiter = ',')]
+    ignored_rules: Vec<IgnoredRule>,
     /// Offer the i915 interface of this Linux release
     #[arg(long, value_name = "VERSION", default_value_t = KernelVersion::DEFAULT)]
     linux: KernelVersion,
@@ -78,6 +81,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         quiet: false,
         seed: arguments.seed,
         watchdog: arguments.watchdog,
+        ignored_rules: arguments.ignored_rules,
         kernel: arguments.linux,
         memory: arguments.memory,
         faults: arguments.faults,
@@ -162,6 +166,9 @@ fn summary(report: &Report) -> String {
             total(|launch| launch.cycles),
         ]);
         text += &busiest_lines(&launches);
+    }
+    for Ignored { rule, breaks, first } in &report.ignored {
+        text += &format!("ignored breaks of rule {rule}: {breaks}, the first: {first}\n");
     }
     text
 }

@@ -13,6 +13,7 @@ use crate::memory::Memory;
 use crate::report::Journal;
 use crate::streamer::parser::Objection;
 use crate::streamer::{self, ContextImage};
+use crate::waiver::Waivers;
 use crate::walker::Workers;
 use crate::{Fault, Settings, Violation, lock};
 
@@ -88,6 +89,7 @@ impl Clock {
 pub struct Engine {
     pub settings: Settings,
     pub journal: Journal,
+    pub waivers: Arc<Waivers>,
     pub clock: Clock,
     queue: Mutex<Queue>,
     work: Condvar,
@@ -99,7 +101,8 @@ impl Engine {
         let hz = settings.gpu().family.timestamp_hz;
         let clock = Clock { origin: Instant::now(), hz, reached: AtomicU64::new(0) };
         let (queue, work, progress) = Default::default();
-        Arc::new(Self { settings, journal, clock, queue, work, progress })
+        let waivers = Waivers::new(&settings.ignored_rules);
+        Arc::new(Self { settings, journal, waivers, clock, queue, work, progress })
     }
 
     pub fn submit(self: &Arc<Self>, batch: Batch) -> std::io::Result<Fence> {
@@ -146,6 +149,7 @@ impl Engine {
     }
 
     fn serve(self: Arc<Self>) {
+        self.waivers.clone().adopt();
         let mut workers = Workers::new();
         let mut queue = lock(&self.queue);
         loop {

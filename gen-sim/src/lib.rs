@@ -20,21 +20,24 @@ mod settings;
 mod source;
 mod streamer;
 mod timing;
+mod waiver;
 mod walker;
 
 pub use i915::{Descriptor, Device, Errno, MapRequest};
-pub use report::{Launch, LineCount, Report, Violation};
+pub use report::{Ignored, Launch, LineCount, Report, Violation};
 pub use session::{FOREIGN_NODE, Folder, NODE_MAJOR, NODE_MINOR, Session};
 pub use settings::{Fault, KernelVersion, Settings};
+pub use waiver::IgnoredRule;
 
 /// A step of the GPU, which fails by breaking a rule.
 type Outcome<T = ()> = Result<T, Box<Violation>>;
 
-/// Fails with a rule's number and a formatted message, unless the condition holds.
+/// Fails with a rule's number and a formatted message, unless the condition holds or the rule is
+/// ignored. So what follows must be safe either way.
 macro_rules! require {
     ($holds:expr, $rule:expr, $($message:tt)+) => {
         if !$holds {
-            return Err($crate::Violation::new($rule, format_args!($($message)+)));
+            $crate::waiver::break_rule($rule, format_args!($($message)+))?;
         }
     };
 }

@@ -33,12 +33,6 @@ impl Violation {
     }
 }
 
-impl From<gen_isa::Violation> for Box<Violation> {
-    fn from(violation: gen_isa::Violation) -> Self {
-        Violation::new(violation.rule, violation.requirement)
-    }
-}
-
 impl Display for Violation {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "rule {} is broken: {}", self.rule, self.message)?;
@@ -49,6 +43,15 @@ impl Display for Violation {
         }
         Ok(())
     }
+}
+
+/// The breaks of a rule that is ignored.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ignored {
+    pub rule: u8,
+    pub breaks: u64,
+    /// The message of the first.
+    pub first: String,
 }
 
 /// One walker.
@@ -90,6 +93,9 @@ pub struct LineCount {
 pub struct Report {
     pub gpu: String,
     pub violations: Vec<Violation>,
+    /// One for each rule, in their order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<Ignored>,
     pub launches: Vec<Launch>,
 }
 
@@ -102,6 +108,12 @@ impl Report {
         for line in journal.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
             match serde_json::from_str(line)? {
                 Entry::Violation(violation) => report.violations.push(violation),
+                Entry::Ignored(more) => {
+                    match report.ignored.binary_search_by_key(&more.rule, |known| known.rule) {
+                        Ok(index) => report.ignored[index].breaks += more.breaks,
+                        Err(index) => report.ignored.insert(index, more),
+                    }
+                }
                 Entry::Launch(launch) => report.launches.push(launch),
             }
         }
@@ -117,6 +129,7 @@ impl Report {
 #[derive(Serialize, Deserialize)]
 enum Entry {
     Violation(Violation),
+    Ignored(Ignored),
     Launch(Launch),
 }
 
@@ -133,6 +146,10 @@ impl Journal {
             warn(&violation);
         }
         self.record(&Entry::Violation(violation));
+    }
+
+    pub fn ignored(&self, ignored: Ignored) {
+        self.record(&Entry::Ignored(ignored));
     }
 
     pub fn launch(&self, launch: Launch) {

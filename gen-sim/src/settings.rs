@@ -6,9 +6,9 @@ use std::str::FromStr;
 use gen_device::Gpu;
 use serde::{Deserialize, Serialize};
 
-use crate::i915;
 use crate::memory::PAGE_BYTES;
 use crate::part::Part;
+use crate::{IgnoredRule, i915};
 
 /// How the simulated GPU and its kernel driver behave.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,6 +27,8 @@ pub struct Settings {
     pub seed: u64,
     /// A work-group that executes more instructions than this resets the GPU.
     pub watchdog: u64,
+    /// Breaks of these are only counted.
+    pub ignored_rules: Vec<IgnoredRule>,
     pub kernel: KernelVersion,
     /// Shrinks the address space to twice this many MiB. Cruller offers half of an address space.
     pub memory: Option<u32>,
@@ -49,6 +51,7 @@ impl Settings {
             quiet: false,
             seed: 0,
             watchdog: Self::DEFAULT_WATCHDOG,
+            ignored_rules: Vec::new(),
             kernel: KernelVersion::DEFAULT,
             memory: None,
             faults: Vec::new(),

@@ -11,6 +11,7 @@ use crate::memory::Memory;
 use crate::port::Totals;
 use crate::random::{mix, permute};
 use crate::source::Source;
+use crate::waiver::Waivers;
 use crate::{Launch, Outcome, Settings, lock, timing};
 
 /// Groups start in shuffled runs of this many, which the hardware could hold all at once.
@@ -85,7 +86,9 @@ impl Workers {
         std::thread::scope(|scope| {
             let helpers: Vec<_> = (others.iter_mut().take(helpers as usize))
                 .filter_map(|program| {
+                    let waivers = Waivers::current();
                     let help = move || {
+                        waivers.into_iter().for_each(Waivers::adopt);
                         let mut executor = Executor::new(walker, program);
                         queue.work(&mut executor, u64::MAX).map(|()| executor.finish())
                     };

@@ -22,7 +22,7 @@ use crate::dispatch::Placement;
 use crate::port::{Port, Send, Shared, Totals};
 use crate::random::{mix, permute, poison};
 use crate::walker::Walker;
-use crate::{Outcome, Violation, report, require};
+use crate::{Outcome, Violation, report, require, waiver};
 use program::{Action, Exit};
 use wide::{Job, Rows};
 
@@ -311,10 +311,10 @@ fn run_rare_step(
     match step.action {
         Action::IndirectSend => send_indirect(port, thread, shared, &decoded.instruction, mask),
         Action::Nothing => Ok(()),
-        Action::NeedsLowLanes if mask != 0 && mask & 0xff == 0 => {
-            Err(gen_isa::WORDS_IN_SRC1.into())
-        }
         _ => {
+            if matches!(step.action, Action::NeedsLowLanes) && mask != 0 && mask & 0xff == 0 {
+                waiver::break_rules([gen_isa::WORDS_IN_SRC1])?;
+            }
             let (instruction, gate, seed) =
                 (&decoded.instruction, &step.gate, port.walker.settings.seed);
             let job = Job { thread, rows, instruction, gate, mask, predicate, seed };
@@ -343,9 +343,7 @@ fn send_indirect(
     let family = port.family;
     let descriptor = Descriptor::decode_native(family.encoding, descriptor, extended)
         .map_err(|unknown| Violation::new(51, unknown))?;
-    gen_isa::validate_send(family, instruction, &descriptor)
-        .first()
-        .map_or(Ok(()), |&violation| Err(violation))?;
+    waiver::break_rules(gen_isa::validate_send(family, instruction, &descriptor))?;
     port.send(thread, shared, &Send::new(instruction, descriptor, true), mask)
 }
 

@@ -238,7 +238,7 @@ impl Reader<'_> {
         }
         let depends_on_lanes =
             violations.extract_if(.., |found| *found == gen_isa::WORDS_IN_SRC1).count() > 0;
-        violations.first().map_or(Ok(()), |&violation| Err(violation))?;
+        crate::waiver::break_rules(violations)?;
         require!(decoded.offset.is_multiple_of(8), 23, "a jump lands on an instruction");
         if instruction.opcode == Opcode::Else {
             let joins = instruction.has(Options::BRANCH_CONTROL);

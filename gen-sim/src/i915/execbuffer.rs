@@ -98,7 +98,8 @@ impl Call<'_> {
         }
         valid(exec.flags & !known == 0 && exec.object_count != 0)?;
         if !(exec.start | exec.length).is_multiple_of(8) {
-            return Err(self.break_rule("a batch's start and length are multiples of 8"));
+            let message = "a batch's start and length are multiples of 8";
+            self.device.object_to(50, message, "execbuffer2")?;
         }
         let context = self.context(exec.context as u32)?;
         valid(exec.flags & RING < context.engine_count().unwrap_or(RENDER_RING + 1))?;
@@ -121,8 +122,10 @@ impl Call<'_> {
         let mut objection = None;
         if self.family().commands.has_command_parser {
             let commands = first.object.span.part(exec.start as usize, exec.length as usize);
-            objection = parser::scan(self.family(), commands).map_err(|parser::Unending| {
-                self.device.refuse(43, "a batch ends within its length", "execbuffer2")
+            objection = parser::scan(self.family(), commands).or_else(|parser::Unending| {
+                self.device
+                    .object_to(43, "a batch ends within its length", "execbuffer2")
+                    .map(|()| None)
             })?;
         }
 
@@ -173,7 +176,7 @@ impl Call<'_> {
             if lock(&object.coherence).submit(object.span, is_idle) {
                 let message =
                     "the CPU's writes through a cached mapping need snooping or a change of domain";
-                return Err(self.device.refuse(49, message, "execbuffer2"));
+                self.device.object_to(49, message, "execbuffer2")?;
             }
         }
         Ok(unsnooped)
@@ -228,9 +231,8 @@ impl Call<'_> {
         let is_evicted = is_shared && number.is_power_of_two();
         for entry in entries.iter_mut().filter(|entry| entry.request.flags & OBJECT_PINNED != 0) {
             if is_shared {
-                return Err(
-                    self.break_rule("no object is pinned in an address space that processes share")
-                );
+                let message = "no object is pinned in an address space that processes share";
+                self.device.object_to(50, message, "execbuffer2")?;
             }
             let address = entry.request.address & ADDRESS_MASK;
             if canonical(address) != entry.request.address || !address.is_multiple_of(PAGE_BYTES) {

@@ -319,6 +319,15 @@ impl Device {
         INVALID
     }
 
+    /// The same, unless the rule is ignored.
+    fn object_to(&self, rule: u8, message: &str, call: &str) -> Reply {
+        if !self.engine.waivers.excuse(rule, message) {
+            return Err(self.refuse(rule, message, call));
+        }
+        self.engine.waivers.hand_in(&self.engine.journal);
+        Ok(())
+    }
+
     fn register(&self, fd: OwnedFd, opened: Opened) -> Reply<OwnedFd> {
         let identity = identity(fd.as_raw_fd())?;
         lock(&self.opened).insert(identity, opened);

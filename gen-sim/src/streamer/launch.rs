@@ -22,7 +22,7 @@ impl Streamer<'_> {
             let message = format_args!(
                 "the command parser left the batch unprivileged because {objection}, so its access to register {register:#x} was skipped"
             );
-            return Err(Violation::new(43, message));
+            crate::waiver::break_rule(43, message)?;
         }
         self.require_media_flush()?;
         require!(!self.state_is_stale, 45, "the state cache is invalidated when the heaps move");

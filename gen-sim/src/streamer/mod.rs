@@ -105,7 +105,7 @@ pub fn execute(
         dump: settings.dump.as_ref().map(|_| format!("batch of process {}\n", std::process::id())),
     };
     let outcome = streamer.run(batch.start);
-    streamer.write_dump();
+    streamer.write_findings();
     outcome
 }
 
@@ -253,9 +253,9 @@ impl Streamer<'_> {
         self.memory.dwords(address).map(|[value]| value)
     }
 
-    /// A driver may take a store as the sign to exit, so the dump is written first.
+    /// A driver may take a store as the sign to exit, so findings are written first.
     fn store(&mut self, address: u64, dwords: &[u32]) -> Outcome {
-        self.write_dump();
+        self.write_findings();
         std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
         self.memory.write(
             address,
@@ -263,7 +263,8 @@ impl Streamer<'_> {
         )
     }
 
-    fn write_dump(&mut self) {
+    fn write_findings(&mut self) {
+        self.engine.waivers.hand_in(&self.engine.journal);
         if let (Some(path), Some(dump)) = (&self.engine.settings.dump, &mut self.dump) {
             report::append(path, &std::mem::take(dump));
         }

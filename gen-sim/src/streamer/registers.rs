@@ -124,11 +124,10 @@ impl Streamer<'_> {
             {
                 return Ok(());
             }
-            require!(
-                Instant::now() < deadline,
-                50,
-                "nothing releases the semaphore, so the GPU is reset"
-            );
+            if Instant::now() >= deadline {
+                let message = "nothing releases the semaphore, so the GPU is reset";
+                return Err(Violation::new(50, message));
+            }
             // A running walker may be what releases it.
             self.stall()?;
             std::thread::sleep(SEMAPHORE_POLL);

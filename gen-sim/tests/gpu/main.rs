@@ -7,6 +7,7 @@ mod family_commands;
 mod family_instructions;
 mod fast_paths;
 mod flow;
+mod ignored_rules;
 mod images;
 mod instruction_rules;
 mod interface;

@@ -44,6 +44,8 @@ fn mistakes_are_explained_before_anything_runs() {
         ("sim -- no-such-program", "cannot run no-such-program"),
         ("sim --gpu voodoo -- true", "skl"),
         ("sim --fault open:ESOON -- true", "EACCES"),
+        ("sim --ignore-rule 7,99 -- true", "no rule `99`"),
+        ("sim --ignore-rule 54 -- true", "past a break of rule 54"),
         ("sim --report no/such/folder -- true", "no/such/folder"),
         ("sim --trace no/such/folder -- true", "no/such/folder"),
     ] {
