@@ -18,9 +18,11 @@ const PRELUDE: &str = "/<built-in>/opencl-c-base.h";
 /// Clang is always asked for optimisable code: only then does it emit `inline` functions.
 /// Kernels commonly read one type as another, so types prove nothing about aliasing, and pass
 /// variables that they have not set, which must not count as unreachable.
+/// Casts from floating point saturate, and `long double` is `double`.
 const FIXED_ARGUMENTS: &str = "-triple spir64 -x cl -O2 -nostdsysteminc \
     -nobuiltininc -disable-free -discard-value-names -disable-lifetime-markers -relaxed-aliasing \
     -fno-builtin -fdebug-compilation-dir=. -ferror-limit 20 \
+    -fno-strict-float-cast-overflow -mlong-double-64 \
     -fbracket-depth 1024 -no-enable-noundef-analysis -D__OPENCL_VERSION__=300";
 
 /// Compilers that kernels were written for only warn of these.
