@@ -10,9 +10,41 @@ pub const NOOP: [u32; 1] = [0];
 /// 3DSTATE_CC_STATE_POINTERS with no valid pointer.
 pub const CLEAR_COLOR_STATE: [u32; 2] = [0x780e_0000, 0];
 pub const MEDIA_STATE_FLUSH: [u32; 2] = [0x7004_0000, 0];
+const LOAD_REGISTER: u32 = 0x1100_0001;
 
 pub fn load_register(register: u32, value: u32) -> Packet {
-    Packet::new([0x1100_0001, register, value])
+    Packet::new([LOAD_REGISTER, register, value])
+}
+
+pub enum BitChange {
+    Set(u32),
+    Clear(u32),
+}
+
+/// Sets or clears some bits of a register and keeps the rest, by way of the streamer's ALU
+/// (Skylake manual, volume 6, "ALU Programming").
+pub fn change_register(register: u32, change: BitChange) -> Packet {
+    const COPY_REGISTER: u32 = 0x1500_0001;
+    const FOUR_ALU_STEPS: u32 = 0x0d00_0003;
+    const R0: u32 = 0x2600;
+    const R1: u32 = 0x2608;
+    const LOAD_A_FROM_R0: u32 = 0x080 << 20 | 0x20 << 10;
+    const LOAD_B_FROM_R1: u32 = 0x080 << 20 | 0x21 << 10 | 1;
+    const AND: u32 = 0x102 << 20;
+    const OR: u32 = 0x103 << 20;
+    const STORE_RESULT_IN_R0: u32 = 0x180 << 20 | 0x31;
+    let (operation, mask) = match change {
+        BitChange::Set(bits) => (OR, bits),
+        BitChange::Clear(bits) => (AND, !bits),
+    };
+    #[rustfmt::skip]
+    let commands = Packet::new([
+        COPY_REGISTER, register, R0,
+        LOAD_REGISTER, R1, mask,
+        FOUR_ALU_STEPS, LOAD_A_FROM_R0, LOAD_B_FROM_R1, operation, STORE_RESULT_IN_R0,
+        COPY_REGISTER, R0, register,
+    ]);
+    commands
 }
 
 pub fn select_gpgpu_pipeline(family: &Family) -> Packet {

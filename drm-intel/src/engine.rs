@@ -6,6 +6,7 @@ use crate::commands::{self, PipeControl};
 use crate::launch::LocalIds;
 use crate::pipeline::Pipeline;
 use crate::residency::{self, Residency};
+use crate::sampled::Sampled;
 use crate::{
     Buffer, Device, Error, Footprint, Launch, Placement, Result, Submission, Timestamp, state, uapi,
 };
@@ -25,6 +26,7 @@ pub struct Engine {
     /// The next batch's memory.
     spare: Option<Batch>,
     residency: Residency,
+    sampled: Sampled,
     local_ids: LocalIds,
 }
 
@@ -44,6 +46,7 @@ impl Engine {
             batch: None,
             spare: None,
             residency: Residency::default(),
+            sampled: Sampled::default(),
             local_ids: LocalIds::default(),
         })
     }
@@ -82,15 +85,20 @@ impl Engine {
         buffers: impl Iterator<Item = (&'a Arc<Buffer>, bool)> + Clone,
     ) -> Result<()> {
         if buffers.clone().any(|(buffer, writes)| self.residency.conflicts(buffer, writes)) {
-            self.with_batch(|_, batch| {
-                // An invalidation takes effect before the same command's stall, so it goes apart.
-                batch.control(PipeControl::DRAIN);
-                batch.control(PipeControl::INVALIDATE_DATA);
-            })?;
+            self.drain_and_invalidate()?;
             self.residency.note_stall();
         }
         buffers.for_each(|(buffer, writes)| self.residency.add(buffer, writes));
         Ok(())
+    }
+
+    fn drain_and_invalidate(&mut self) -> Result<()> {
+        self.sampled.clear();
+        self.with_batch(|_, batch| {
+            // An invalidation takes effect before the same command's stall, so it goes apart.
+            batch.control(PipeControl::DRAIN);
+            batch.control(PipeControl::INVALIDATE_DATA);
+        })
     }
 
     /// Records the time at which all earlier launches have ended.
@@ -104,6 +112,12 @@ impl Engine {
 
     /// Records a walker, whose buffers [`Engine::use_buffers`] has declared.
     pub fn launch(&mut self, launch: &Launch) -> Result<()> {
+        if self.family.sampling.confuses_formats {
+            if self.sampled.conflicts(launch.bindings) {
+                self.drain_and_invalidate()?;
+            }
+            self.sampled.add(launch.bindings);
+        }
         self.residency.add(launch.code, false);
         let scratch = self.scratch.as_ref().map(|(buffer, field)| {
             self.residency.add(buffer, true);
@@ -111,7 +125,7 @@ impl Engine {
         });
         self.with_batch(|engine, batch| {
             let (family, adapter) = (engine.family, engine.device.adapter());
-            engine.pipeline.prepare(batch, adapter, launch.local_bytes != 0, scratch);
+            engine.pipeline.prepare(batch, adapter, launch, scratch);
             let bindings = batch.push_binding_table(launch.bindings);
             let samplers = batch.push_sampler_table(launch.samplers);
             let descriptor =
@@ -148,7 +162,8 @@ impl Engine {
     /// offered once more, after `previous` has finished and cached buffers have been freed.
     pub fn submit(&mut self, previous: Option<&Submission>) -> Result<Submission> {
         let mut batch = self.take_batch()?;
-        self.pipeline.end(&mut batch, self.family);
+        self.sampled.clear();
+        self.pipeline.end(&mut batch, self.device.adapter().gpu);
         batch.control(PipeControl::DRAIN);
         batch.write(PipeControl::DRAIN | PipeControl::WRITE_IMMEDIATE, MARK);
         batch.emit(commands::BATCH_BUFFER_END);

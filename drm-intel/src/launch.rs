@@ -25,14 +25,28 @@ pub enum Binding {
         is_foreign: bool,
     },
     Image(Image),
+    /// Every address of a GPU whose addresses have fewer than 32 bits.
+    AddressSpace,
 }
 
 impl Binding {
     pub const NULL: Binding = Binding::Bytes { address: 0, len: 0, is_foreign: false };
 
     pub fn address(&self) -> u64 {
-        let (Binding::Bytes { address, .. } | Binding::Image(Image { address, .. })) = *self;
-        address
+        match *self {
+            Binding::Bytes { address, .. } | Binding::Image(Image { address, .. }) => address,
+            Binding::AddressSpace => 0,
+        }
+    }
+
+    /// Media block messages take an image's width in dwords (Broxton manual, volume 2c,
+    /// RENDER_SURFACE_STATE).
+    pub fn for_media_blocks(mut self) -> Binding {
+        const MAX_WIDTH: u32 = 1 << 14;
+        if let Binding::Image(Image { size: [width, ..], layout, .. }) = &mut self {
+            *width = (*width * layout.pixel_bytes as u32).div_ceil(4).min(MAX_WIDTH);
+        }
+        self
     }
 }
 
@@ -69,6 +83,8 @@ pub struct Launch<'a> {
     pub samplers: &'a [Sampler],
     pub local_bytes: u32,
     pub uses_barrier: bool,
+    /// The kernel may read from an image what it has written there.
+    pub rereads_images: bool,
     pub group_size: [u32; 3],
     pub first_group: [u32; 3],
     /// One past the last group.

@@ -18,6 +18,7 @@ mod launch;
 mod packet;
 mod pipeline;
 mod residency;
+mod sampled;
 mod state;
 mod submission;
 mod surface;

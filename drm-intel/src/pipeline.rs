@@ -1,10 +1,14 @@
 //! The state that outlasts a launch: the pipeline's selection, the L3 cache's partition and the
 //! front end. It is sent only when it changes.
 
-use crate::Adapter;
 use crate::batch::{Batch, STATE_BYTES};
-use crate::commands::{self, FrontEnd, PipeControl, load_register};
-use gen_device::{Family, L3Control};
+use crate::commands::{self, BitChange, FrontEnd, PipeControl, load_register};
+use crate::{Adapter, Launch};
+use gen_device::{Family, Gpu, L3Control};
+
+/// The register and the bit that turn off L3's shortcut for data that it takes to be read-only.
+const L3_QUEUE_CONTROL: u32 = 0xb118;
+const NO_READ_ONLY_SHORTCUT: u32 = 1 << 27;
 
 /// What the hardware context remembers from earlier commands.
 #[derive(Clone, Copy, Debug, Default)]
@@ -14,6 +18,7 @@ pub struct Pipeline {
     front_end: Option<Option<(u64, u32)>>,
     partition: Option<Partition>,
     batch_has_walkers: bool,
+    is_shortcut_disabled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,17 +57,17 @@ impl Pipeline {
         &mut self,
         batch: &mut Batch,
         adapter: &Adapter,
-        local_memory: bool,
+        launch: &Launch,
         scratch: Option<(u64, u32)>,
     ) {
         let family = adapter.gpu.family;
         // Local memory's share is given back only at the start of a batch, where a stall is free.
         let keeps = self.batch_has_walkers && self.partition == Some(Partition::WithLocalMemory);
         let shares_l3 = family.commands.l3 != L3Control::SeparateLocalMemory;
-        let local_memory = shares_l3 && (local_memory || keeps);
+        let local_memory = shares_l3 && (launch.local_bytes != 0 || keeps);
         let wanted = if local_memory { Partition::WithLocalMemory } else { Partition::Cache };
         if self.partition.replace(wanted) != Some(wanted) {
-            partition_l3(batch, family, wanted);
+            partition_l3(batch, adapter.gpu, wanted);
             // The front end keeps payloads in the L3.
             self.front_end = None;
         }
@@ -70,15 +75,30 @@ impl Pipeline {
             batch.control(PipeControl::FLUSH_ALL);
             batch.push(front_end(adapter, scratch).encode(family));
         }
+        if !(launch.rereads_images && family.sampling.needs_l3_shortcut_disabled) {
+            self.restore_shortcut(batch);
+        } else if !std::mem::replace(&mut self.is_shortcut_disabled, true) {
+            let change = BitChange::Set(NO_READ_ONLY_SHORTCUT);
+            batch.push(commands::change_register(L3_QUEUE_CONTROL, change));
+        }
         self.batch_has_walkers = true;
     }
 
-    pub fn end(&mut self, batch: &mut Batch, family: &Family) {
+    fn restore_shortcut(&mut self, batch: &mut Batch) {
+        if std::mem::take(&mut self.is_shortcut_disabled) {
+            batch.control(PipeControl::STALL);
+            let change = BitChange::Clear(NO_READ_ONLY_SHORTCUT);
+            batch.push(commands::change_register(L3_QUEUE_CONTROL, change));
+        }
+    }
+
+    pub fn end(&mut self, batch: &mut Batch, gpu: &Gpu) {
+        self.restore_shortcut(batch);
         self.batch_has_walkers = false;
         // Where processes share the address space, they share the L3's registers too, and scratch
         // may move before the next batch.
-        if !family.has_private_address_space && std::mem::take(self).partition.is_some() {
-            partition_l3(batch, family, Partition::Graphics);
+        if !gpu.family.has_private_address_space && std::mem::take(self).partition.is_some() {
+            partition_l3(batch, gpu, Partition::Graphics);
         }
     }
 }
@@ -114,9 +134,17 @@ fn front_end(adapter: &Adapter, scratch: Option<(u64, u32)>) -> FrontEnd {
     }
 }
 
+/// The partition of Gen8 and Gen9 without local memory. One bank has 16 ways fewer (Broxton manual,
+/// volume 6, "Single-Bank Allocation Options").
+fn all_cache(gpu: &Gpu) -> u32 {
+    let ways = if gpu.has_small_l3() { 48 } else { 64 };
+    ways << 25 | 0x340
+}
+
 /// Gen8 and later take the values of Intel's driver, and Gen7 those of Mesa's
 /// `intel_l3_config.c`. Gen7's registers are all on the list of the kernel's command parser.
-fn partition_l3(batch: &mut Batch, family: &Family, partition: Partition) {
+fn partition_l3(batch: &mut Batch, gpu: &Gpu, partition: Partition) {
+    let family = gpu.family;
     const DATA_UNCACHED: u32 = 1 << 24;
     batch.control(PipeControl::DRAIN);
     batch.control(PipeControl::INVALIDATE_ALL);
@@ -124,7 +152,7 @@ fn partition_l3(batch: &mut Batch, family: &Family, partition: Partition) {
     let mut set = |register, value| batch.push(load_register(register, value));
     let (queue_credits, with_local_memory) = match family.commands.l3 {
         L3Control::SeparateLocalMemory => return set(0x7034, 0xa000_0720),
-        L3Control::Unified if partition == Partition::Cache => return set(0x7034, 0x8000_0340),
+        L3Control::Unified if partition == Partition::Cache => return set(0x7034, all_cache(gpu)),
         L3Control::Unified => return set(0x7034, 0x6000_0321),
         L3Control::IvyBridge => (0x0073_0000, 0x0204_00a1),
         L3Control::BayTrail => (0x00d3_0000, 0x0204_0001),
@@ -143,5 +171,17 @@ fn partition_l3(batch: &mut Batch, family: &Family, partition: Partition) {
         let disabled = u32::from(partition == Partition::Graphics);
         set(0xb038, disabled << 27);
         set(0xe49c, 1 << 22 | disabled << 6);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_smallest_apollo_lake_has_fewer_ways() {
+        let partition = |name| all_cache(Gpu::by_name(name).unwrap());
+        assert_eq!(["skl", "bxt", "0x3185"].map(partition), [0x8000_0340; 3]);
+        assert_eq!(partition("0x5a85"), 0x6000_0340);
     }
 }

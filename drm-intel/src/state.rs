@@ -8,6 +8,9 @@ use gen_device::{Encoding, Family, LocalSizeField};
 /// The MOCS that caches in L3 and in the last-level cache, as Mesa's `isl.c` has it.
 pub fn cache_policy(family: &Family) -> u32 {
     match family.encoding {
+        // Entry 2 stops these from snooping, and entry 1 caches in L3 just the same
+        // (`broxton_mocs_table` in Linux's `intel_mocs.c`).
+        Encoding::Gen9 if !family.has_llc => 1 << 1,
         _ if family.commands.has_cache_policy_table => 2 << 1,
         Encoding::Gen8 => 0x78,
         _ => 1,

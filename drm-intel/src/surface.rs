@@ -51,6 +51,8 @@ pub fn encode(family: &Family, binding: &Binding) -> Packet {
         Binding::Image(ref image) => {
             Surface { is_foreign: image.is_foreign, ..Surface::image(family, image) }
         }
+        // Beignet ran Ivy Bridge so until its commit e16f34c0.
+        Binding::AddressSpace => Surface::buffer(0, RAW, 1, 1 << family.address_bits),
     };
     surface.encode(family)
 }
@@ -113,7 +115,8 @@ impl Surface {
             // Aligned to 4 by 4, with no room for mip levels between an array's slices.
             let header = header | 1 << 16 | self.tile_mode << 13 | u32::from(self.is_array) << 10;
             let state = Packet::new([header, low, size, depth, extent, policy << 16, 0, channels]);
-            return if self.kind == NULL { state } else { state.with_address(1) };
+            // No buffer's own address is 0, whatever place the kernel gives it.
+            return if self.address == 0 { state } else { state.with_address(1) };
         }
         let mip_tail = if is_image && family.encoding >= Encoding::Gen9 { NO_MIP_TAIL } else { 0 };
         #[rustfmt::skip]
@@ -141,6 +144,7 @@ mod tests {
             [false, true].map(|is_foreign| state(is_foreign)[1] >> 24)
         };
         assert_eq!(["bdw", "skl", "icl"].map(policies), [[0x78, 0x18], [4, 2], [4, 2]]);
+        assert_eq!(["bxt", "glk"].map(policies), [[2, 2]; 2], "entry 2 would not snoop");
     }
 
     #[test]

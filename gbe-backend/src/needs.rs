@@ -10,13 +10,10 @@ use rustc_hash::FxHashSet;
 /// A feature, what a program does with it, and whether an instruction does that.
 type Need = (&'static str, &'static str, fn(Value) -> bool);
 
-const NEEDS: [Need; 4] = [
+const NEEDS: [Need; 3] = [
     ("cl_khr_fp64", "double", |it| involves(it, TypeKind::LLVMDoubleTypeKind)),
     ("cl_khr_fp16", "half", |it| involves(it, TypeKind::LLVMHalfTypeKind)),
     ("cl_khr_int64_base_atomics", "a 64-bit atomic", is_wide_atomic),
-    ("__opencl_c_read_write_images", "a read_write image", |it| {
-        built_in(it).is_some_and(|name| name.contains("ocl_image") && name.contains("_rw"))
-    }),
 ];
 
 const GLOBAL_VARIABLES: &str = "__opencl_c_program_scope_global_variables";

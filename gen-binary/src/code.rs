@@ -72,6 +72,10 @@ pub enum Surface {
     Private,
     /// The launch's [`printf`](crate::printf) buffer.
     Printf,
+    /// The image argument with this index, as media block messages want it: its width counts dwords.
+    Blocks(u16),
+    /// All of a GPU's addresses, where they have fewer than 32 bits.
+    AddressSpace,
 }
 
 /// An entry of a kernel's sampler table.

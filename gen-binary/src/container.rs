@@ -198,7 +198,8 @@ impl Program {
 fn has_sound_layout(kernel: &Kernel) -> bool {
     let code = &kernel.code;
     let is_argument = |index: u16| usize::from(index) < kernel.arguments.len();
-    let surface_exists = |surface| !matches!(surface, Surface::Argument(i) if !is_argument(i));
+    let surface_exists =
+        |surface| !matches!(surface, Surface::Argument(i) | Surface::Blocks(i) if !is_argument(i));
     let input_exists = |input| match input {
         Input::Argument { index, .. }
         | Input::LocalOffset { index }

@@ -68,9 +68,7 @@ const EXTENSIONS: &[Feature] = &[
 const LANGUAGE_FEATURES: &[Feature] = &[
     optional("__opencl_c_int64"),
     optional("__opencl_c_images"),
-    // Where typed writes pass through the render cache, the sampler cannot be made to see them.
-    optional("__opencl_c_read_write_images")
-        .when(|family| !family.messages.needs_render_cache_fence),
+    optional("__opencl_c_read_write_images").when(|family| family.sampling.has_flush_message),
     optional("__opencl_c_3d_image_writes"),
     optional("__opencl_c_subgroups"),
     optional("__opencl_c_fp64").when(|family| family.has_conformant_fp64),

@@ -49,6 +49,14 @@ pub struct Kernel {
     pub code: Code,
 }
 
+impl Kernel {
+    pub fn has_read_write_image(&self) -> bool {
+        self.arguments.iter().any(|argument| {
+            matches!(argument.kind, ArgumentKind::Image { access: ImageAccess::ReadWrite, .. })
+        })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Argument {
     pub kind: ArgumentKind,

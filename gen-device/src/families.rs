@@ -30,6 +30,8 @@ pub(crate) const IVB: Family = Family {
         truncates_multiplier_implicitly: true,
         has_low_mach: false,
         has_simd16_accumulator: false,
+        multiplies_accumulator: false,
+        extremes_pass_signalling_nans: false,
         second_quarter_mach_uses_acc1: true,
         has_half_math: false,
         has_math_immediate: false,
@@ -86,7 +88,9 @@ pub(crate) const IVB: Family = Family {
         constant_gather_hangs: false,
         a64_qword_gather_hangs: false,
         a64_block_read_is_suspect: false,
-        forbids_stateless_byte_scatter: false,
+        has_stateless_untyped: false,
+        has_stateless_byte_scatter: false,
+        needs_fence_before_eot: false,
     },
     sampling: Sampling {
         has_integer_border: false,
@@ -98,6 +102,9 @@ pub(crate) const IVB: Family = Family {
         has_packed_lines: false,
         has_array_like_volumes: false,
         has_typed_read_conversion: false,
+        has_flush_message: false,
+        needs_l3_shortcut_disabled: false,
+        confuses_formats: true,
     },
     commands: Commands {
         l3: L3Control::IvyBridge,
@@ -120,6 +127,7 @@ pub(crate) const IVB: Family = Family {
     },
     flushes: Flushes {
         stall_needs_companion: true,
+        survives_bare_stall: false,
         needs_every_fourth_stall: true,
         flush_needs_stall: false,
         needs_stall_before_write: false,
@@ -204,6 +212,7 @@ pub(crate) const BDW: Family = Family {
     has_int64: true,
     has_conformant_fp64: true,
     has_fp16: true,
+    needs_flag_read_before_eot: true,
     forward_goto_inverts: true,
     alu: Alu {
         has_dword_multiply: true,
@@ -211,6 +220,8 @@ pub(crate) const BDW: Family = Family {
         has_math_immediate: true,
         has_ieee_macros: true,
         has_simd16_accumulator: true,
+        multiplies_accumulator: true,
+        extremes_pass_signalling_nans: true,
         has_float_denormals: true,
         has_precise_math: true,
         has_wide_immediates: true,
@@ -242,12 +253,14 @@ pub(crate) const BDW: Family = Family {
         has_int64_atomics: true,
         forbids_overlap_in_r127: true,
         needs_local_offset_copy: false,
-        forbids_stateless_byte_scatter: true,
+        has_stateless_untyped: true,
         ..HSW.messages
     },
     sampling: Sampling {
         has_separate_integer_border: false,
         has_slice_pitch: true,
+        has_flush_message: true,
+        needs_l3_shortcut_disabled: true,
         ..HSW.sampling
     },
     commands: Commands {
@@ -261,7 +274,7 @@ pub(crate) const BDW: Family = Family {
         needs_general_state_size: true,
         ..HSW.commands
     },
-    flushes: Flushes { flush_needs_stall: true, ..HSW.flushes },
+    flushes: Flushes { flush_needs_stall: true, survives_bare_stall: true, ..HSW.flushes },
     address_bits: 48,
     has_private_address_space: true,
     has_read_only_pages: true,
@@ -281,7 +294,6 @@ pub(crate) const CHV: Family = Family {
         has_int64_atomics: false,
         a64_qword_gather_hangs: true,
         a64_block_read_is_suspect: true,
-        forbids_stateless_byte_scatter: false,
         ..BDW.messages
     },
     has_llc: false,
@@ -297,16 +309,20 @@ pub(crate) const SKL: Family = Family {
     long_name: "Skylake",
     encoding: Encoding::Gen9,
     has_split_send: true,
-    needs_flag_read_before_eot: true,
     needs_notification_reset: true,
-    alu: Alu { has_half_math: true, has_mixed_float: true, ..BDW.alu },
+    alu: Alu {
+        has_half_math: true,
+        has_mixed_float: true,
+        extremes_pass_signalling_nans: false,
+        ..BDW.alu
+    },
     regions: Regions { needs_even_split: false, ..BDW.regions },
     messages: Messages {
         has_simd16_a64: true,
         has_float_atomics: true,
         needs_stateless_header: false,
         needs_typed_header: false,
-        forbids_stateless_byte_scatter: false,
+        has_stateless_byte_scatter: true,
         ..BDW.messages
     },
     sampling: Sampling {
@@ -328,6 +344,7 @@ pub(crate) const SKL: Family = Family {
     },
     flushes: Flushes {
         stall_needs_companion: false,
+        survives_bare_stall: true,
         needs_every_fourth_stall: false,
         flush_needs_stall: false,
         needs_stall_before_write: true,
@@ -395,7 +412,17 @@ pub(crate) const ICL: Family = Family {
         ..SKL.regions
     },
     flow: Flow { needs_join_before_endif: false, needs_switch_after_call: false, ..SKL.flow },
-    messages: Messages { forbids_overlap: true, has_local_fence: true, ..SKL.messages },
+    messages: Messages {
+        forbids_overlap: true,
+        has_local_fence: true,
+        needs_fence_before_eot: true,
+        ..SKL.messages
+    },
+    sampling: Sampling {
+        needs_l3_shortcut_disabled: false,
+        confuses_formats: false,
+        ..SKL.sampling
+    },
     commands: Commands {
         l3: L3Control::SeparateLocalMemory,
         arbitration_register: Some(0xe48c),

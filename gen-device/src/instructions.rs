@@ -41,14 +41,20 @@ pub struct Alu {
     /// A SIMD16 instruction may name the float accumulator, which some steppings of Gen7 forbid
     /// (Ivy Bridge manual, volume 4 part 3, section 3.3.3.5).
     pub has_simd16_accumulator: bool,
+    /// `mul` may read floats from the accumulator (Ivy Bridge manual, volume 4 part 3, section
+    /// 6.43; `brw_eu_validate.c`).
+    pub multiplies_accumulator: bool,
+    /// While denormals are kept, a minimum or maximum with a signalling NaN is NaN (IGC,
+    /// `WAFMinFMax`).
+    pub extremes_pass_signalling_nans: bool,
     /// `bfi1` and `bfi2` may be SIMD16 (`brw_fs.cpp`).
     pub has_simd16_bit_insert: bool,
     /// No two-register destination directly follows `pow` or `fdiv` (IGC, `hasFdivPowWA`).
     pub needs_gap_after_pow: bool,
     /// `cmp` to null carries Switch (WaCMPInstNullDstForcesThreadSwitch, `brw_eu_emit.c`).
     pub needs_switch_on_null_compare: bool,
-    /// A SIMD16 `cmp` to a register releases its flag early, so it is split
-    /// (WaCMPInstFlagDepClearedEarly, `brw_fs.cpp`).
+    /// A SIMD16 `cmp` releases its flag early. So one to a register is split, and one of dwords or
+    /// floats to null has the type `:d` (WaCMPInstFlagDepClearedEarly, `brw_fs_generator.cpp`).
     pub needs_split_compare: bool,
 }
 
@@ -64,7 +70,7 @@ pub struct Regions {
     /// destination fills one half of it, or both equally.
     pub needs_even_split: bool,
     /// A two-register destination needs two-register sources, except scalars and a packed word
-    /// src0 that widens to dwords.
+    /// src0 that widens to dwords, in rows of eight (Ivy Bridge manual, volume 4 part 3, 3.3.9).
     pub needs_spanning_sources: bool,
     /// The second register of an instruction takes its mask eight channels on (doubles: four),
     /// whatever the types (`brw_fs.cpp`).
@@ -144,6 +150,12 @@ pub struct Messages {
     pub a64_qword_gather_hangs: bool,
     /// The same project saw wrong results from block reads with 64-bit addresses.
     pub a64_block_read_is_suspect: bool,
-    /// Broadwell's errata forbid stateless byte scatters with 32-bit addresses.
-    pub forbids_stateless_byte_scatter: bool,
+    /// Untyped messages and atomics may be stateless (Sandy Bridge manual, volume 4 part 1, section
+    /// 3.9.2, which describes Gen7's; Beignet sends them from Broadwell on).
+    pub has_stateless_untyped: bool,
+    /// So may byte scatters with 32-bit addresses (the same table, and the errata of Broadwell and
+    /// Cherry Trail).
+    pub has_stateless_byte_scatter: bool,
+    /// A thread fences its writes before it ends (Wa_1807084924 in IGC 1.0.17537).
+    pub needs_fence_before_eot: bool,
 }

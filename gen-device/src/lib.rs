@@ -73,6 +73,11 @@ impl Gpu {
         })
     }
 
+    /// Whether its L3 cache is one bank of 320 KiB (`l3_banks` in `intel_device_info.c`).
+    pub fn has_small_l3(&self) -> bool {
+        (self.family.name, self.level) == ("bxt", "2x6")
+    }
+
     /// How many thread slots scratch and private memory must cover. Slots can be sparse, so this
     /// may exceed the number of threads.
     pub const fn thread_slots(&self) -> u32 {

@@ -95,6 +95,8 @@ pub struct Commands {
 pub struct Flushes {
     /// A stall comes with a flush, a scoreboard or depth stall, or a post-sync write.
     pub stall_needs_companion: bool,
+    /// Intel's driver sends a stall without one all the same (NEO, `gpgpu_walker_gen8.cpp`).
+    pub survives_bare_stall: bool,
     /// Every fourth PIPE_CONTROL stalls, not counting those that only invalidate.
     pub needs_every_fourth_stall: bool,
     /// Every flush and post-sync write comes with a stall.
@@ -128,4 +130,13 @@ pub struct Sampling {
     pub has_array_like_volumes: bool,
     /// Typed reads convert every format that typed writes do (`isl_format.c`).
     pub has_typed_read_conversion: bool,
+    /// A kernel can empty the sampler's cache, and so read back what it has written to an image
+    /// (`FLUSH_SAMPLERCACHE` in Beignet's `gen_encoder.cpp`).
+    pub has_flush_message: bool,
+    /// Such a kernel runs with bit 27 of register 0xB118 set (WaDisableLSQCROPERFforOCL; NEO,
+    /// `gpgpu_walker_gen9.cpp`).
+    pub needs_l3_shortcut_disabled: bool,
+    /// The sampler's cache is invalidated before memory is read in another format
+    /// (WaSamplerCacheFlushBetweenRedescribedSurfaceReads, `iris_blit.c`).
+    pub confuses_formats: bool,
 }

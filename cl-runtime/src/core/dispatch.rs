@@ -200,6 +200,7 @@ impl Dispatch {
             samplers: &samplers,
             local_bytes: self.local_bytes,
             uses_barrier: code.uses_barrier,
+            rereads_images: self.signature().has_read_write_image(),
             group_size: region.group_size,
             first_group: region.first_group,
             end_group: region.end_group,
@@ -219,6 +220,8 @@ impl Dispatch {
         };
         let binding = match surface {
             Surface::Argument(index) => self.pointer(index).map(Pointer::binding),
+            Surface::Blocks(index) => self.pointer(index).map(|it| it.binding().for_media_blocks()),
+            Surface::AddressSpace => Some(Binding::AddressSpace),
             Surface::Constants => self.executable.constants.as_ref().map(whole),
             Surface::Private => self.private.as_ref().map(whole),
             Surface::Printf => self.printf.as_ref().map(whole),

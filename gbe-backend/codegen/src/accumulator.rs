@@ -5,12 +5,13 @@
 //! volume 4 part 3, section 3.3.3.5).
 
 use crate::machine::{Inst, Kind, Program, Ref};
+use gen_device::Alu;
 use gen_isa::{Arf, Opcode, Operand, Place, Type};
 
 /// How many instructions ahead the reader is looked for.
 const REACH: usize = 4;
 
-pub fn run(program: &mut Program) {
+pub fn run(program: &mut Program, alu: &Alu) {
     let mut touches = vec![0u32; program.storage.len()];
     for vreg in program.insts().flat_map(|inst| inst.reads().chain(inst.writes())) {
         touches[vreg.index()] += 1;
@@ -26,7 +27,10 @@ pub fn run(program: &mut Program) {
             let reader = (ahead.take_while(|inst| spares_accumulator(inst)))
                 .position(|inst| inst.reads().any(|read| Some(read) == value))
                 .map(|distance| writer + 1 + distance)
-                .filter(|&reader| can_use_accumulator(&block[reader]));
+                .filter(|&reader| can_use_accumulator(&block[reader]))
+                .filter(|&reader| {
+                    alu.multiplies_accumulator || block[reader].kind != Kind::Alu(Opcode::Mul)
+                });
             let source = reader.and_then(|reader| {
                 let index = block[reader].srcs.iter().position(|source| source.vreg == value)?;
                 is_whole(block[reader].srcs[index]).then_some(index)

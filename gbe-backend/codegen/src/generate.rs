@@ -202,7 +202,7 @@ impl<'c, 'a> Generator<'c, 'a> {
             return Ok(None);
         }
         if controls.accumulator && (simd == 8 || family.alu.has_simd16_accumulator) {
-            accumulator::run(&mut program);
+            accumulator::run(&mut program, &family.alu);
         }
 
         let allocation = match function.is_subroutine {

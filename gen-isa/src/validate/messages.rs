@@ -128,6 +128,7 @@ fn check_support(findings: &mut Findings, family: &Family, descriptor: &Descript
             kind: SampleKind::SampleLevelZero | SampleKind::LoadLevelZero, ..
         } => family.sampling.has_level_zero_messages,
         Message::Sample { returns_halves: true, .. } => family.has_fp16,
+        Message::SamplerFlush => family.sampling.has_flush_message,
         Message::LocalFence => messages.has_local_fence,
         Message::RenderFence => messages.needs_render_cache_fence,
         _ => true,
@@ -162,9 +163,14 @@ fn check_support(findings: &mut Findings, family: &Family, descriptor: &Descript
             );
         }
         Message::ByteScattered { .. } if is_stateless => findings.require(
-            !messages.forbids_stateless_byte_scatter,
+            messages.has_stateless_byte_scatter,
             37,
             "stateless bytes are not scattered by 32-bit addresses",
+        ),
+        Message::Untyped { .. } | Message::Atomic { .. } if is_stateless => findings.require(
+            messages.has_stateless_untyped,
+            37,
+            "untyped messages and atomics are not stateless",
         ),
         _ => {}
     }

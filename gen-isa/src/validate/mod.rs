@@ -72,8 +72,7 @@ pub fn validate_successor(
     if family.alu.needs_gap_after_pow
         && matches!(first.function, Some(MathFunction::Pow | MathFunction::Fdiv))
     {
-        let wide =
-            next.opcode.is_arithmetic() && regions::registers_spanned(next.dst, next.lanes) > 1;
+        let wide = next.opcode.is_arithmetic() && regions::writes_two_registers(next);
         findings.require(!wide, 18, "no two-register destination directly follows pow or fdiv");
     }
     if family.flow.needs_switch_after_call && first.opcode.is_call() {

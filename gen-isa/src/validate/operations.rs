@@ -125,6 +125,11 @@ fn check_alu(findings: &mut Findings, alu: &Alu, instruction: &Instruction) {
         Opcode::Bfi1 | Opcode::Bfi2 => {
             findings.require(alu.has_simd16_bit_insert || lanes <= 8, 11, "bfi1 and bfi2 are SIMD8")
         }
+        Opcode::Mul => findings.require(
+            alu.multiplies_accumulator || !sources.iter().any(|source| source.is_accumulator()),
+            15,
+            "no source of mul is the accumulator",
+        ),
         Opcode::Mach => {
             let writes = instruction.has(Options::ACCUMULATOR_WRITE);
             findings.require(alu.has_low_mach || writes, 15, "mach writes the accumulator");
@@ -154,6 +159,12 @@ fn check_alu(findings: &mut Findings, alu: &Alu, instruction: &Instruction) {
                 switches || !alu.needs_switch_on_null_compare,
                 20,
                 "a comparison to null has Switch",
+            );
+            let is_compressed = lanes > 8 && instruction.execution_type().bytes() == 4;
+            findings.require(
+                dst.ty == Type::D || !(is_compressed && alu.needs_split_compare),
+                20,
+                "a SIMD16 comparison of dwords or floats to null has the type :d",
             );
         }
         Opcode::Cmp | Opcode::Cmpn => {

@@ -39,6 +39,13 @@ pub fn registers_spanned(operand: Operand, lanes: u8) -> usize {
         .map_or(0, |span| span.end.div_ceil(REGISTER_BYTES) - span.start / REGISTER_BYTES)
 }
 
+/// The accumulators count too (IGC, `crossGRF`).
+pub fn writes_two_registers(instruction: &Instruction) -> bool {
+    let Instruction { dst, lanes, .. } = *instruction;
+    let end = dst.lane_offset(usize::from(lanes) - 1) + dst.ty.bytes();
+    !dst.is_null() && subregister(dst).unwrap_or(0) + end > REGISTER_BYTES
+}
+
 fn check_extent(findings: &mut Findings, operand: Operand, lanes: u8) {
     findings.require(
         registers_spanned(operand, lanes) <= 2,

@@ -89,6 +89,11 @@ fn check_spanning_sources(findings: &mut Findings, instruction: &Instruction) {
                 let Violation { rule, requirement } = WORDS_IN_SRC1;
                 findings.require(!widens || index == 0, rule, requirement);
                 findings.require(
+                    !widens || usize::from(source.region.width) <= half,
+                    5,
+                    "packed words widen to two registers from two rows",
+                );
+                findings.require(
                     stride == Some(0) || widens,
                     5,
                     "a two-register destination has two-register sources, but for scalars and packed words",

@@ -21,8 +21,9 @@ const BROKEN: &[(&str, &str, u8, &str, &str)] = &[
         5,
         "first eight lanes",
         "(W) mov (1|M0) f0.0<1>:uw 0xff00:uw
-        (f0.0) add (16|M0) r10.0<1>:d r1.0<8;8,1>:d r4.0<16;16,1>:w",
+        (f0.0) add (16|M0) r10.0<1>:d r1.0<8;8,1>:d r4.0<8;8,1>:w",
     ),
+    ("ivb hsw", "bdw", 5, "two rows", "mov (16|M0) r10.0<1>:d r4.0<16;16,1>:uw"),
     ("ivb hsw", "bdw", 5, "one offset", "add (8|M0) r10.4<1>:d r1.0<8;4,2>:d r1.4<4;4,1>:d"),
     ("ivb hsw", "bdw", 5, "eight lanes in each", "mov (8|M0) r10.0<2>:d r1.0<8;4,2>:d"),
     (
@@ -87,6 +88,13 @@ const BROKEN: &[(&str, &str, u8, &str, &str)] = &[
         "writes the accumulator",
         "mov (8|M0) acc0.0<1>:d 0:w\n mach (8|M0) r10.0<1>:d r1.0<8;8,1>:d r2.0<8;8,1>:d",
     ),
+    (
+        "ivb byt hsw",
+        "bdw",
+        15,
+        "source of mul",
+        "mov (8|M0) acc0.0<1>:f 1.0:f\n mul (8|M0) r10.0<1>:f acc0.0<8;8,1>:f 3.0:f",
+    ),
     ("ivb hsw", "bdw", 16, "immediate", "math.iqot (8|M0) r10.0<1>:d r1.0<8;8,1>:d 3:d"),
     ("bdw chv", "skl", 16, "halves", "math.inv (8|M0) r10.0<1>:hf r1.0<8;8,1>:hf"),
     (
@@ -96,6 +104,14 @@ const BROKEN: &[(&str, &str, u8, &str, &str)] = &[
         "pow",
         "math.pow (8|M0) r10.0<1>:f r1.0<8;8,1>:f r2.0<8;8,1>:f\n mov (16|M0) r12.0<1>:d 0:w",
     ),
+    (
+        "bdw chv skl glk",
+        "icl",
+        18,
+        "fdiv",
+        "math.fdiv (8|M0) r10.0<1>:f r1.0<8;8,1>:f r2.0<8;8,1>:f\n mov (16|M0) acc0.0<1>:f 1.0:f",
+    ),
+    ("ivb byt", "hsw", 20, ":d", "cmp (16|M0) (lt)f0.0 null<1>:f r1.0<8;8,1>:f 1.0:f {Switch}"),
     ("ivb hsw", "bdw", 20, "Switch", "cmp (8|M0) (eq)f0.0 null<1>:d r1.0<8;8,1>:d 0:w"),
     ("ivb byt", "hsw", 20, "SIMD8", "cmp (16|M0) (eq)f0.0 r10.0<1>:d r1.0<8;8,1>:d 0:w"),
     ("ivb hsw", "icl", 23, "two lanes", "call (16|M0) r6.0 16"),
@@ -117,12 +133,20 @@ const BROKEN: &[(&str, &str, u8, &str, &str)] = &[
         "mov (8|M0) r4.0<1>:uq r3.0<0;1,0>:uq\n send (8|M0) r10 r4 0xC 0x042402FF",
     ),
     (
-        "bdw",
-        "chv",
+        "ivb hsw bdw chv",
+        "skl",
         37,
         "bytes",
         "mov (8|M0) r4.0<1>:d 0:w\n mov (8|M0) r5.0<1>:d 0x1000000:d\n send (8|M0) r10 r4 0xA 0x041900FF",
     ),
+    (
+        "hsw",
+        "bdw",
+        37,
+        "untyped",
+        "mov (8|M0) r4.0<1>:d 0:w\n mov (8|M0) r5.0<1>:d 0x1000000:d\n send (8|M0) r10 r4 0xC 0x04186EFF",
+    ),
+    ("ivb hsw", "bdw", 51, "has the message", "(W) send (8|M0) r10 r0 0x2 0x021FF000"),
     ("hsw", "ivb", 38, "sr0.1", "send (16|M0) r10:w r1 0xC 0x04205EFE"),
     (
         "ivb bdw",

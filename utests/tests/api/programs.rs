@@ -263,9 +263,9 @@ fn a_rebuild_that_needs_an_absent_feature_names_it() {
             "k.cl:2:4: error: the program uses double",
         ),
         (
-            "kernel void k(read_write image1d_t i) { write_imagei(i, 0, 0); }",
-            "ivb",
-            "read_write_images",
+            "kernel void k(read_write image1d_t i) { barrier(2); write_imagei(i, 0, read_imagei(i, 1)); }",
+            "hsw",
+            "read_write image",
         ),
         ("kernel void k(global long *x) { atom_inc(x); }", "hsw", "cl_khr_int64_base_atomics"),
         ("int n; kernel void k() { n++; }", "hsw", "global variable 'n'"),

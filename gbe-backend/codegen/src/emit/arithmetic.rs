@@ -19,6 +19,11 @@ fn part_of(whole: Operand, offset: usize, ty: Type) -> Operand {
     }
 }
 
+fn in_rows_of_eight(source: Operand) -> Operand {
+    let is_one_row = source.region == Region::new(16, 16, 1);
+    if is_one_row { source.with_region(Region::new(8, 8, 1)) } else { source }
+}
+
 impl Emitter<'_> {
     pub(super) fn arithmetic(&mut self, inst: &Inst) {
         let predicate = inst.guard.as_ref().map(|guard| self.set_flag(guard, inst.lanes));
@@ -106,12 +111,15 @@ impl Emitter<'_> {
         {
             width = width.min(8);
         }
+        let splits_between_rows = self.family.regions.needs_spanning_sources;
         let parts = |width: usize| {
             (0..usize::from(lanes.count)).step_by(width).map(move |first| {
                 let sources: SmallVec<[_; 3]> =
                     sources.iter().map(|s| s.from_lane(first)).collect();
                 let Instruction { lanes: count, dst, src, .. } =
                     Instruction::new(template.opcode, width as u8, dst.from_lane(first), &sources);
+                let is_wide = splits_between_rows && width * dst.lane_offset(1) > REGISTER_BYTES;
+                let src = if is_wide { src.map(in_rows_of_eight) } else { src };
                 let part = Instruction { lanes: count, dst, src, ..template };
                 on_lanes(part, Lanes { first: lanes.first + first as u8, ..lanes })
             })

@@ -148,7 +148,10 @@ impl Emitter<'_> {
             if index > 0 {
                 template = Predicate { flag, inverted: guard.any }.on(template);
             }
-            let discard = Instruction::compare(1, condition, flag, a, b).dst;
+            let mut discard = Instruction::compare(1, condition, flag, a, b).dst;
+            if self.family.alu.needs_split_compare && lanes.count > 8 && discard.ty.bytes() == 4 {
+                discard = discard.retyped(Type::D);
+            }
             self.push_split(template, lanes, discard, &[a, b]);
         }
         self.flags.contents[place] = Some(wanted);

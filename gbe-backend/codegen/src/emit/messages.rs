@@ -1,7 +1,8 @@
 //! Emits sends: memory, scratch, fences, barriers and the end of the thread.
 
 use super::{Emitter, HEADER_REGISTER, SpillRoom, on_lanes};
-use crate::machine::{Inst, Kind, Ref};
+use crate::machine::{Inst, Kind, Ordering, Ref};
+use crate::select::Habits;
 use gen_isa::{
     Arf, Direction, Instruction, Message, Opcode, Operand, Options, REGISTER_BYTES,
     STATELESS_NON_COHERENT_INDEX, Space, Type,
@@ -19,7 +20,7 @@ impl Emitter<'_> {
     pub(super) fn message(&mut self, inst: &Inst) {
         let response = inst.dsts.first().map(|&dst| self.register_of(dst));
         match inst.kind {
-            Kind::Send(descriptor, _) => {
+            Kind::Send(descriptor, ordering) => {
                 let address = self.register_of(inst.srcs[0]);
                 let data = (descriptor.split_payload > 0).then(|| self.register_of(inst.srcs[1]));
                 let mut send = Instruction::send_described(
@@ -33,13 +34,19 @@ impl Emitter<'_> {
                     send = self.set_flag(guard, inst.lanes).on(send);
                 }
                 self.push(on_lanes(send, inst.lanes));
+                // Nothing orders the sampler against the data port, so a later write could
+                // overtake this read (`hasReadWriteImage` in IGC's `EmitVISAPass.cpp`).
+                if matches!(descriptor.message, Message::Sample { .. })
+                    && ordering != Ordering::Free
+                    && let Some(first) = response
+                {
+                    self.await_reply(first + usize::from(descriptor.response) - 1);
+                }
             }
             Kind::Fence(message) => {
                 if let Some((message, reply)) = message.zip(response) {
-                    self.push(Instruction::send(message, 8, response, 0, None).no_mask());
-                    // Reading the reply is what waits for it.
-                    let reply = Operand::grf(reply, 0, Type::Ud);
-                    self.push(Instruction::mov(8, Operand::null(Type::Ud), reply).no_mask());
+                    self.send_fence(message, reply);
+                    self.await_reply(reply);
                 }
             }
             Kind::Barrier => self.barrier(),
@@ -47,6 +54,16 @@ impl Emitter<'_> {
             Kind::Fill(offset) => self.scratch(Direction::Read, offset, inst.dsts[0]),
             _ => unreachable!("{:?} is no message", inst.kind),
         }
+    }
+
+    fn send_fence(&mut self, message: Message, reply: usize) {
+        self.push(Instruction::send(message, 8, Some(reply), 0, None).no_mask());
+    }
+
+    /// Reading a register is what waits for it.
+    fn await_reply(&mut self, register: usize) {
+        let reply = Operand::grf(register, 0, Type::Ud);
+        self.push(Instruction::mov(8, Operand::null(Type::Ud), reply).no_mask());
     }
 
     pub(super) fn barrier(&mut self) {
@@ -129,7 +146,14 @@ impl Emitter<'_> {
         self.push(Instruction::mov(8, to, from).no_mask());
     }
 
-    pub(super) fn end_thread(&mut self) {
+    pub(super) fn end_thread(&mut self, habits: Habits) {
+        if self.family.messages.needs_fence_before_eot {
+            // The next write of the reply's register waits for it.
+            self.send_fence(Message::Fence { commit: true, flushes: 0 }, HEADER_REGISTER);
+            if habits.uses_local_memory {
+                self.send_fence(Message::LocalFence, HEADER_REGISTER);
+            }
+        }
         if self.family.needs_flag_read_before_eot {
             for flag in self.flags.maybe_unread() {
                 self.push(Instruction::mov(1, Operand::null(Type::Uw), flag.operand()).no_mask());

@@ -76,7 +76,7 @@ pub fn run(
             Masks::Software => emitter.blocks_with_software_masks()?,
         }
         if !function.is_subroutine {
-            emitter.end_thread();
+            emitter.end_thread(habits);
         }
     }
 

@@ -254,7 +254,7 @@ pub enum Space {
     Surface(Surface),
     /// An `i64` GPU address.
     Flat,
-    /// An `i32` GPU address, which only lowering makes.
+    /// An `i32` GPU address, which only lowering makes. It goes through [`Surface::AddressSpace`].
     Stateless,
     /// An `i32` offset into the group's local memory.
     Local,

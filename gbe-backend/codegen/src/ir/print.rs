@@ -33,6 +33,7 @@ fn surface_name(surface: Surface) -> String {
         Surface::Constants => "constants".into(),
         Surface::Printf => "printf".into(),
         Surface::Private => "interleaved".into(),
+        Surface::Blocks(_) | Surface::AddressSpace => unreachable!("only selection binds it"),
     }
 }
 

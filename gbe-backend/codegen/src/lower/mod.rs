@@ -7,6 +7,7 @@ mod integer;
 mod lanes;
 mod long;
 mod private;
+mod signalling;
 mod stateless;
 
 use crate::Error;
@@ -37,6 +38,9 @@ pub fn arithmetic(function: &mut Function, family: &Family) -> Result<(), Error>
             None => b.keep(inst),
         }
     });
+    if family.alu.extremes_pass_signalling_nans {
+        signalling::quieten_extremes(function);
+    }
     let is_long_division = function.insts().any(|inst| {
         matches!(inst.op, Op::Alu(alu) if alu.is_division())
             && function.type_of(inst.args[0]) == Type::I64

@@ -30,7 +30,11 @@ impl Selector<'_> {
         index: u16,
         op: ImageOp,
     ) -> Result<(), Error> {
-        let surface = binding(self.code, Surface::Argument(index))?;
+        let view = match op {
+            ImageOp::ReadBlock(_) | ImageOp::WriteBlock(_) => Surface::Blocks(index),
+            _ => Surface::Argument(index),
+        };
+        let surface = binding(self.code, view)?;
         match op {
             ImageOp::Sample(sampler) => {
                 let sampler =
@@ -62,7 +66,9 @@ impl Selector<'_> {
         let is_needed = |result: &ir::Value| {
             self.use_counts[result.index()] > 0 || !self.family.sampling.has_level_zero_messages
         };
-        let last = inst.results.iter().rposition(is_needed).unwrap_or(0);
+        // A reply has at least two registers (erratum 0752 of Skylake and Kaby Lake).
+        let last =
+            inst.results.iter().rposition(is_needed).unwrap_or(0).max(usize::from(width == 8));
         let replies = self.whole_slots(&inst.results[..=last]);
         self.send(Request {
             message: Message::Sample {

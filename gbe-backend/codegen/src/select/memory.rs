@@ -7,7 +7,7 @@ use crate::Error;
 use crate::ir::{self, Access, AtomicOp, Op, Operand, Space, Surface, Value};
 use crate::machine::{Inst, Kind, Lanes, Ordering, REGISTER_BYTES, Ref, Storage};
 use gen_binary::Code;
-use gen_isa::{Direction, Message, STATELESS_INDEX, Type as GenType};
+use gen_isa::{Direction, Message, Type as GenType};
 
 /// Higher binding-table indices are reserved, for local memory among others.
 const MAX_SURFACES: u32 = 240;
@@ -22,12 +22,12 @@ impl Selector<'_> {
             Op::Atomic(op, space) => self.atomic(inst, op, space)?,
             Op::Fence { global } => {
                 self.fence(global);
-                self.forget_texels(global);
+                self.forget_texels(global)?;
             }
             Op::Barrier { global } => {
                 self.fence(global);
                 self.push(Inst::new(Kind::Barrier, Lanes::SCALAR, &[], &[]));
-                self.forget_texels(global);
+                self.forget_texels(global)?;
                 self.code.uses_barrier = true;
             }
             _ => unreachable!("`{}` is no message", inst.op),
@@ -50,10 +50,14 @@ impl Selector<'_> {
     }
 
     /// The sampler's cache does not see writes.
-    fn forget_texels(&mut self, global: bool) {
+    fn forget_texels(&mut self, global: bool) -> Result<(), Error> {
         if global && self.habits.rereads_images {
+            if !self.family.sampling.has_flush_message {
+                return Err(Error::Unsupported("on this GPU, a fence beside a read_write image"));
+            }
             self.await_reply(Some(Message::SamplerFlush));
         }
+        Ok(())
     }
 
     fn await_reply(&mut self, message: Option<Message>) {
@@ -66,7 +70,7 @@ impl Selector<'_> {
         Ok(match space {
             Space::Surface(surface) => gen_isa::Space::Surface(binding(self.code, surface)?),
             Space::Flat => gen_isa::Space::GLOBAL,
-            Space::Stateless => gen_isa::Space::Surface(STATELESS_INDEX),
+            Space::Stateless => gen_isa::Space::Surface(binding(self.code, Surface::AddressSpace)?),
             Space::Local => gen_isa::Space::LOCAL,
             Space::Private => unreachable!("private memory is interleaved before selection"),
         })
@@ -104,7 +108,7 @@ impl Selector<'_> {
             ordering,
             width: width.into(),
             uniform,
-            has_header: self.needs_header(access.space),
+            has_header: false,
             args: &inst.args,
             replies: &replies.iter().map(|reply| reply.write(GenType::Ud)).collect::<Vec<_>>(),
             guard: inst.guard,
@@ -126,10 +130,6 @@ impl Selector<'_> {
         }
     }
 
-    fn needs_header(&self, space: Space) -> bool {
-        space == Space::Stateless && self.family.messages.needs_stateless_header
-    }
-
     fn atomic(&mut self, inst: &ir::Inst, op: AtomicOp, space: Space) -> Result<(), Error> {
         let width = if space == Space::Flat { NARROWEST_MESSAGE } else { self.program.simd };
         let result = inst.results[0];
@@ -147,7 +147,7 @@ impl Selector<'_> {
             ordering: Ordering::Writes(space.alias_class()),
             width,
             uniform: false,
-            has_header: self.needs_header(space),
+            has_header: false,
             args: &inst.args,
             replies: &replies,
             guard: inst.guard,
