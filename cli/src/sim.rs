@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::Write;
+use std::num::NonZero;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitCode, ExitStatus};
@@ -29,6 +30,9 @@ pub struct Arguments {
     /// Model cycles, and make timestamps follow them
     #[arg(long, conflicts_with = "no_exec")]
     timing: bool,
+    /// Make the modelled clock N times slower, to meet i915's time limits with little work
+    #[arg(long, value_name = "N", requires = "timing")]
+    slow_clock: Option<NonZero<u32>>,
     /// Complete batches without running their kernels
     #[arg(long)]
     no_exec: bool,
@@ -76,6 +80,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         .transpose()?;
     let settings = Settings {
         timing: arguments.timing,
+        slow_clock: arguments.slow_clock.unwrap_or(NonZero::<u32>::MIN),
         no_exec: arguments.no_exec,
         record_launches: arguments.summary || report_file.is_some(),
         quiet: false,

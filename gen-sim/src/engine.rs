@@ -13,6 +13,7 @@ use crate::memory::Memory;
 use crate::report::Journal;
 use crate::streamer::parser::Objection;
 use crate::streamer::{self, ContextImage};
+use crate::timeouts::{BusyTime, Stopwatch};
 use crate::waiver::Waivers;
 use crate::walker::Workers;
 use crate::{Fault, Settings, Violation, lock};
@@ -46,7 +47,8 @@ pub struct Batch {
 
 #[derive(Default)]
 struct Queue {
-    batches: VecDeque<Batch>,
+    /// Each with the busy time at its submission.
+    batches: VecDeque<(Batch, Duration)>,
     submitted: Fence,
     completed: Fence,
     /// The latest batch that anybody has waited for.
@@ -91,6 +93,7 @@ pub struct Engine {
     pub journal: Journal,
     pub waivers: Arc<Waivers>,
     pub clock: Clock,
+    pub busy: BusyTime,
     queue: Mutex<Queue>,
     work: Condvar,
     progress: Condvar,
@@ -100,9 +103,9 @@ impl Engine {
     pub fn new(settings: Settings, journal: Journal) -> Arc<Self> {
         let hz = settings.gpu().family.timestamp_hz;
         let clock = Clock { origin: Instant::now(), hz, reached: AtomicU64::new(0) };
-        let (queue, work, progress) = Default::default();
+        let (busy, queue, work, progress) = Default::default();
         let waivers = Waivers::new(&settings.ignored_rules);
-        Arc::new(Self { settings, journal, waivers, clock, queue, work, progress })
+        Arc::new(Self { settings, journal, waivers, clock, busy, queue, work, progress })
     }
 
     pub fn submit(self: &Arc<Self>, batch: Batch) -> std::io::Result<Fence> {
@@ -112,7 +115,7 @@ impl Engine {
             spawn_isolated(move || engine.serve())?;
             queue.has_thread = true;
         }
-        queue.batches.push_back(batch);
+        queue.batches.push_back((batch, self.busy.now()));
         queue.submitted += 1;
         self.work.notify_one();
         self.progress.notify_all();
@@ -164,13 +167,13 @@ impl Engine {
                     });
                 }
             }
-            let Some(mut batch) = queue.batches.pop_front() else {
+            let Some((mut batch, submitted)) = queue.batches.pop_front() else {
                 queue.has_thread = false;
                 return;
             };
             let fence = queue.completed + 1;
             drop(queue);
-            self.execute(&mut batch, fence, &mut workers);
+            self.execute(&mut batch, fence, submitted, &mut workers);
             batch.unsnooped.iter().for_each(|object| object.settle());
             drop(batch);
             queue = lock(&self.queue);
@@ -180,7 +183,13 @@ impl Engine {
         }
     }
 
-    fn execute(&self, batch: &mut Batch, fence: Fence, workers: &mut Workers) {
+    fn execute(
+        self: &Arc<Self>,
+        batch: &mut Batch,
+        fence: Fence,
+        submitted: Duration,
+        workers: &mut Workers,
+    ) {
         let context = batch.context.clone();
         if context.banned.load(SeqCst) {
             return;
@@ -190,11 +199,14 @@ impl Engine {
             _ => false,
         };
         let mut image = lock(&context.image);
+        let mut stopwatch = Stopwatch::start(self, submitted);
         if !self.settings.faults.iter().any(hangs) {
             if !self.settings.no_exec {
                 batch.memory.retain(|mapping| crate::i915::is_mapped(mapping.span));
             }
-            let run = AssertUnwindSafe(|| streamer::execute(self, workers, &mut image, batch));
+            let run = AssertUnwindSafe(|| {
+                streamer::execute(self, workers, &mut image, batch, &mut stopwatch)
+            });
             match catch_unwind(run)
                 .unwrap_or_else(|_| Err(Violation::new(53, "the simulator failed")))
             {
@@ -203,6 +215,10 @@ impl Engine {
             }
         }
         *image = ContextImage::default();
+        if stopwatch.is_cancelled() {
+            return;
+        }
+        self.busy.note_reset();
         context.banned.store(context.unrecoverable.load(SeqCst), SeqCst);
         context.guilty_resets.fetch_add(1, SeqCst);
     }

@@ -19,6 +19,7 @@ mod session;
 mod settings;
 mod source;
 mod streamer;
+mod timeouts;
 mod timing;
 mod waiver;
 mod walker;

@@ -1,7 +1,9 @@
 //! What a session can vary.
 
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
 use gen_device::Gpu;
 use serde::{Deserialize, Serialize};
@@ -17,6 +19,8 @@ pub struct Settings {
     pub pci_id: u16,
     /// Models cycles, and makes timestamps follow them.
     pub timing: bool,
+    /// Makes each modelled cycle last this many times as long.
+    pub slow_clock: NonZero<u32>,
     /// Completes batches without running their kernels.
     pub no_exec: bool,
     /// Whether the report lists launches as well as violations.
@@ -46,6 +50,7 @@ impl Settings {
         Self {
             pci_id: gpu.pci_id,
             timing: false,
+            slow_clock: NonZero::<u32>::MIN,
             no_exec: false,
             record_launches: true,
             quiet: false,
@@ -66,6 +71,15 @@ impl Settings {
 
     pub(crate) fn part(&self) -> Part {
         Part::of(self.gpu())
+    }
+
+    pub fn duration_of(&self, cycles: u64) -> Duration {
+        let slowed = cycles.saturating_mul(self.slow_clock.get().into());
+        Duration::from_nanos(slowed.saturating_mul(1000) / self.part().clock_mhz)
+    }
+
+    pub(crate) fn cycles_in(&self, time: Duration) -> u64 {
+        time.as_nanos() as u64 * self.part().clock_mhz / 1000 / u64::from(self.slow_clock.get())
     }
 
     pub(crate) fn address_space_bytes(&self) -> u64 {

@@ -11,6 +11,7 @@ use crate::memory::Memory;
 use crate::port::Totals;
 use crate::random::{mix, permute};
 use crate::source::Source;
+use crate::timeouts::Stopwatch;
 use crate::waiver::Waivers;
 use crate::{Launch, Outcome, Settings, lock, timing};
 
@@ -49,14 +50,18 @@ impl Workers {
     }
 
     /// Returns the report's entry and, if the walker overlaps others, what it touched.
-    pub fn run(&mut self, walker: Walker) -> Outcome<(Launch, Footprint)> {
+    pub fn run(
+        &mut self,
+        walker: Walker,
+        stopwatch: &mut Stopwatch,
+    ) -> Outcome<(Launch, Footprint)> {
         let mut launch = walker.dispatch.launch();
         self.0.iter_mut().for_each(Program::begin_walker);
         let totals = if walker.settings.no_exec {
             Totals::default()
         } else if walker.settings.timing {
             let mut executor = Executor::new(walker, &mut self.0[0]);
-            launch.cycles = Some(timing::run(&mut executor)?);
+            launch.cycles = Some(timing::run(&mut executor, stopwatch)?);
             executor.finish()
         } else {
             self.run_untimed(walker)?

@@ -14,13 +14,14 @@ const GTT_SIZE: u64 = 0x3;
 const RECOVERABLE: u64 = 0x8;
 const VM: u64 = 0x9;
 const ENGINES: u64 = 0xa;
+const PERSISTENCE: u64 = 0xb;
 
-/// Parameters that change nothing on a GPU with one client: id, first Linux release, default.
+/// Parameters that are only kept: id, first Linux release, default.
 const STORED: [(u64, (u8, u8), u64); 4] = [
     (0x4, (4, 8), 0),  // no error capture
     (0x5, (4, 11), 1), // bannable
     (0x6, (4, 15), 0), // priority
-    (0xb, (5, 5), 1),  // persistence
+    (PERSISTENCE, (5, 5), 1),
 ];
 
 #[derive(Default)]
@@ -64,6 +65,10 @@ impl Call<'_> {
     }
 
     pub(super) fn context_destroy(&self, destroy: &mut uapi::Handle) -> Reply {
+        let context = lock(&self.file.contexts).get(destroy.handle)?;
+        if lock(&context.parameters).get(&PERSISTENCE) == Some(&0) {
+            context.hardware.banned.store(true, SeqCst);
+        }
         lock(&self.file.contexts).remove(destroy.handle)
     }
 
@@ -109,6 +114,14 @@ impl Call<'_> {
                     return Err(Errno(libc::ENOENT));
                 }
                 engines.len() as u64
+            }
+            // Linux cancels work by preempting it (`__context_set_persistence`).
+            PERSISTENCE
+                if self.since(5, 5)
+                    && param.value == 0
+                    && !self.family().commands.has_preemption_control =>
+            {
+                return Err(UNSUPPORTED);
             }
             id => self.stored_default(id).map(|_| param.value)?,
         };

@@ -19,6 +19,7 @@ use crate::dispatch::{Dispatch, Heaps, Scratch};
 use crate::engine::{Batch, Engine};
 use crate::hazards::{self, Footprint, Maintenance};
 use crate::memory::{Memory, address_in};
+use crate::timeouts::{PREEMPTION_CONTROL, Stopwatch};
 use crate::walker::{Walker, Workers};
 use crate::{Outcome, Violation, bit, report, require};
 use commands::{Kind, Located};
@@ -74,8 +75,9 @@ struct Streamer<'a> {
     /// Whether the heaps have moved under that cached state.
     state_is_stale: bool,
     needs_media_flush: bool,
-    /// With timing: when the batch started, and the cycles since.
-    modelled_time: Option<(u64, u64)>,
+    /// With timing: when the batch started.
+    modelled_start: Option<u64>,
+    stopwatch: &'a mut Stopwatch,
     dump: Option<String>,
 }
 
@@ -84,6 +86,7 @@ pub fn execute(
     workers: &mut Workers,
     image: &mut ContextImage,
     batch: &Batch,
+    stopwatch: &mut Stopwatch,
 ) -> Outcome {
     let settings = &engine.settings;
     let mut streamer = Streamer {
@@ -101,7 +104,8 @@ pub fn execute(
         state_is_cached: false,
         state_is_stale: false,
         needs_media_flush: false,
-        modelled_time: settings.timing.then(|| (engine.clock.next_tick(), 0)),
+        modelled_start: settings.timing.then(|| engine.clock.next_tick()),
+        stopwatch,
         dump: settings.dump.as_ref().map(|_| format!("batch of process {}\n", std::process::id())),
     };
     let outcome = streamer.run(batch.start);
@@ -272,8 +276,8 @@ impl Streamer<'_> {
 
     fn timestamp(&self) -> u64 {
         let clock = &self.engine.clock;
-        clock.ticks(match self.modelled_time {
-            Some((start, cycles)) => start + cycles * 1000 / self.engine.settings.part().clock_mhz,
+        clock.ticks(match self.modelled_start {
+            Some(start) => start + self.stopwatch.elapsed().as_nanos() as u64,
             None => clock.nanoseconds(),
         })
     }
@@ -286,13 +290,13 @@ impl Streamer<'_> {
         for (command, dispatch) in &running {
             let overlapping = (running.len() > 1).then_some(&touched);
             let walker = Walker { settings, memory: self.memory, dispatch, overlapping };
-            let (launch, mut footprint) =
-                self.workers.run(walker).map_err(|violation| violation.at(command))?;
+            self.stopwatch.start_walker(self.image.registers.get(&PREEMPTION_CONTROL).copied());
+            let (launch, mut footprint) = self
+                .workers
+                .run(walker, self.stopwatch)
+                .map_err(|violation| violation.at(command))?;
             touched.absorb(&mut footprint);
             self.ended = dispatch.number;
-            if let Some((_, cycles)) = &mut self.modelled_time {
-                *cycles += launch.cycles.unwrap_or(0);
-            }
             if settings.record_launches {
                 self.engine.journal.launch(launch);
             }

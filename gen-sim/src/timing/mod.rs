@@ -13,6 +13,7 @@ use gen_isa::Message;
 use crate::Outcome;
 use crate::dispatch::Vacancies;
 use crate::eu::{Executor, Group, State};
+use crate::timeouts::Stopwatch;
 use cost::{Cost, Scoreboard, Unit};
 use hierarchy::Hierarchy;
 use parameters::*;
@@ -76,6 +77,7 @@ impl Eu {
 #[derive(Default)]
 struct Resident {
     group: Group,
+    started_at: u64,
     live: usize,
     arrived: usize,
     /// The barriers that have completed and that each thread has not yet waited for.
@@ -105,7 +107,7 @@ struct Model<'a, 'b> {
 }
 
 /// Runs a walker, and returns its cycles.
-pub fn run(executor: &mut Executor) -> Outcome<u64> {
+pub fn run(executor: &mut Executor, stopwatch: &mut Stopwatch) -> Outcome<u64> {
     let (gpu, dispatch) = (executor.walker.settings.gpu(), executor.walker.dispatch);
     let eus = gpu.topology.eus() as usize;
     let mut model = Model {
@@ -123,8 +125,12 @@ pub fn run(executor: &mut Executor) -> Outcome<u64> {
         has_room: true,
         finished_at: 0,
     };
-    let mut now = 0;
+    let (mut now, mut deadline) = (0, 0);
     while now != NEVER {
+        if now >= deadline {
+            let live = model.residents.iter().filter(|resident| resident.live != 0);
+            deadline = stopwatch.check(now, live.map(|it| it.started_at).fold(now, u64::min))?;
+        }
         model.hierarchy.slice = now;
         for eu in 0..eus {
             model.advance(eu, now + SLICE)?;
@@ -133,7 +139,8 @@ pub fn run(executor: &mut Executor) -> Outcome<u64> {
         let earliest = model.eus.iter().map(|eu| eu.first_ready().0).fold(NEVER, u64::min);
         now = earliest.max(now + SLICE);
     }
-    Ok(WALKER_OVERHEAD + model.finished_at.max(model.hierarchy.drained_at()))
+    let cycles = WALKER_OVERHEAD + model.finished_at.max(model.hierarchy.drained_at());
+    stopwatch.end_walker(cycles).map(|()| cycles)
 }
 
 impl Model<'_, '_> {
@@ -155,6 +162,7 @@ impl Model<'_, '_> {
             }
             self.executor.start(&mut resident.group, self.started);
             self.started += 1;
+            resident.started_at = now;
             (resident.live, resident.arrived, resident.released) =
                 (dispatch.threads.len(), 0, vec![0; dispatch.threads.len()]);
             for (thread, (_, payload)) in dispatch.threads.iter().enumerate() {

@@ -13,4 +13,5 @@ mod instruction_rules;
 mod interface;
 mod messages;
 mod node;
+mod timeouts;
 mod timing;
