@@ -56,7 +56,7 @@ fn compile(toolchain: &Toolchain, source: &Path, libclc: &Path, unit: &Path) -> 
     let text = run(clang.arg("-isystem").arg(toolchain.clang_headers()?).arg(source))?;
     // libclc has the C calling convention, and a call with another is undefined.
     let text = text.replace("spir_func ", "").replace("@_Z", &format!("@{PREFIX}_Z"));
-    let text = not_convergent(&text);
+    let text = without_assumptions(&text);
 
     let mut link = toolchain.tool("llvm-link");
     link.arg(write_text("own.ll", &text)?).args(["--internalize", "--suppress-warnings"]);
@@ -94,12 +94,14 @@ fn extract(toolchain: &Toolchain, libclc: &Path, functions: &[&str]) -> Result<S
         let line = saturating(&line).unwrap_or(line);
         writeln!(result, "{}", line.replace("addrspace(4)", "addrspace(2)"))?;
     }
-    Ok(not_convergent(&result))
+    Ok(without_assumptions(&result))
 }
 
-/// Clang takes every function for a barrier. The compiler marks the real one.
-fn not_convergent(text: &str) -> String {
-    text.replace("{ convergent }", "{ nounwind }").replace(" convergent ", " ")
+/// Clang takes every function for a barrier. The compiler marks the real one. Clang also takes
+/// every argument to be set, which a lane that the program never uses need not be.
+fn without_assumptions(text: &str) -> String {
+    let text = text.replace("{ convergent }", "{ nounwind }").replace(" convergent ", " ");
+    text.replace(" noundef", "")
 }
 
 /// libclc indexes tables with conversions that it expects to saturate.

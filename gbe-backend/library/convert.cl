@@ -29,7 +29,7 @@ AND_HALF(DIRECTED)
   CONVERSION(To, From) {                                                                           \
     x = rounding == TO_NEAREST ? RINT(x) : rounding == TO_POSITIVE ? CEIL(x) : x;                  \
     x = rounding == TO_NEGATIVE ? FLOOR(x) : x;                                                    \
-    return saturate || sizeof(To) >= 4 ? (To)x : (To)(int)x;                                       \
+    return x;                                                                                      \
   }
 
 // The highest integer may round to a float that converts back to it only by saturating.

@@ -45,6 +45,16 @@ BUILTIN void group_wait(void) { group_barrier(CLK_GLOBAL_MEM_FENCE); }
 BLOCK_OPERATIONS(uchar)
 BLOCK_OPERATIONS(uint)
 
+// The bits of the double that equals x, on GPUs with no doubles or subnormal floats too.
+BUILTIN ulong printf_bits(float x) {
+  uint size = as_uint(x) & 0x7fffffff;
+  // A subnormal's leading bit moves to the exponent's lowest.
+  uint shift = MAX(__builtin_clzg(size, 32), 8) - 8;
+  uint bias = size == 0 ? 0 : size >= as_uint(INFINITY) ? 2047 - 255 : 1023 - 127 - shift;
+  uint high = (as_uint(x) & 0x80000000) | ((size << shift >> 3) + (bias << 20));
+  return (ulong)high << 32 | size << shift << 29;
+}
+
 global uint *gen_printf_buffer(void) PURE("printf_buffer");
 
 // The place for a record of `bytes`, or null. gen-binary's printf module describes the buffer.

@@ -16,6 +16,11 @@
 
 using namespace llvm;
 
+// The passes in this folder's other files. Each tells whether it changed anything.
+bool lowerExtensions(Function &), defineResults(Function &), settleValues(Function &),
+    revealLongDivisions(Function &), revealDivisions(Function &), hideWaitingExits(Module &),
+    encloseReleases(Function &);
+
 namespace {
 
 constexpr unsigned ConstantSpace = 2, GenericSpace = 4;
@@ -110,6 +115,29 @@ struct SpaceAliasing : AnalysisInfoMixin<SpaceAliasing> {
   Result run(Function &, FunctionAnalysisManager &) { return Result(); }
 };
 
+template <typename Unit> struct OwnPass : PassInfoMixin<OwnPass<Unit>> {
+  bool (*change)(Unit &);
+  bool keepsBranches;
+
+  PreservedAnalyses run(Unit &unit, AnalysisManager<Unit> &) {
+    if (!change(unit))
+      return PreservedAnalyses::all();
+    return keepsBranches ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::none();
+  }
+};
+
+enum class Branches { Kept, Changed };
+
+template <typename Unit>
+void offerPass(PassBuilder &builder, StringRef name, bool (*change)(Unit &), Branches branches) {
+  builder.registerPipelineParsingCallback(
+      [=](StringRef wanted, PassManager<Unit> &passes, ArrayRef<PassBuilder::PipelineElement>) {
+        if (wanted == name)
+          passes.addPass(OwnPass<Unit>{{}, change, branches == Branches::Kept});
+        return wanted == name;
+      });
+}
+
 } // namespace
 
 // The pipeline is in the syntax of `opt -passes`, and must be valid.
@@ -141,6 +169,13 @@ extern "C" void gbe_run_passes(LLVMModuleRef module, const char *pipeline) {
   });
 
   PassBuilder builder;
+  offerPass(builder, "lower-extensions", lowerExtensions, Branches::Kept);
+  offerPass(builder, "define-results", defineResults, Branches::Kept);
+  offerPass(builder, "settle", settleValues, Branches::Kept);
+  offerPass(builder, "reveal-long-divisions", revealLongDivisions, Branches::Kept);
+  offerPass(builder, "reveal-divisions", revealDivisions, Branches::Kept);
+  offerPass(builder, "hide-waiting-exits", hideWaitingExits, Branches::Kept);
+  offerPass(builder, "enclose-releases", encloseReleases, Branches::Changed);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(callGraph);
   builder.registerFunctionAnalyses(functions);

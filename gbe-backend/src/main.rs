@@ -14,6 +14,7 @@ mod limits;
 mod llvm;
 mod needs;
 mod optimize;
+mod refusals;
 mod replacement;
 mod settings;
 mod signature;

@@ -5,33 +5,37 @@ use crate::error::Result;
 use crate::llvm::{AddressSpace, Module, Opcode, Value};
 use crate::replacement::Replacements;
 use crate::settings::Settings;
-use crate::{calls, signature};
+use crate::{calls, refusals, signature};
 use gen_binary::controls::Calls;
 
 /// SPIR's, with no native 64-bit integers, so that nothing is widened to them.
 pub const DATA_LAYOUT: &str = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-\
                                v512:512-v1024:1024-n8:16:32-G1";
 
-/// Shrinks functions before they are copied, and drops the calls that can never happen.
-const PREPARE: &str = "globaldce,function(sroa,early-cse,simplifycfg)";
+/// Keeps from LLVM what it would misread, then shrinks functions before they are copied, and drops
+/// the calls that can never happen. `shim/passes.cpp` lists the passes that are not LLVM's.
+pub const PREPARE: &str = "function(lower-extensions,define-results,sroa,settle),\
+    hide-waiting-exits,function(early-cse,simplifycfg)";
 
 const INLINE: &str = "always-inline,globaldce";
 
-const BEFORE_LOOPS: &str = "function(sroa,infer-address-spaces,early-cse,\
-    instcombine<no-verify-fixpoint>,simplifycfg,reassociate)";
+const BEFORE_LOOPS: &str = "function(sroa,settle,infer-address-spaces,early-cse,\
+    instcombine<no-verify-fixpoint>,simplifycfg,settle,reassociate)";
 
 /// Invariants are hoisted only before unrolling: afterwards each copy's address would take a
 /// register for the whole of the enclosing loop. Unrolling runs twice because a freed array may
 /// hold another loop's bound. Partial redundancy elimination also only lengthens lifetimes.
 const OPTIMIZE: &str = "function(loop-mssa(loop-rotate,licm<allowspeculation>),\
-    loop(loop-deletion,loop-unroll-full),sroa,\
-    loop-unroll<O2;no-peeling;no-profile-peeling>,sroa,\
-    gvn<no-pre;no-load-pre>,sccp,instcombine<no-verify-fixpoint>,dse,adce,simplifycfg)";
+    loop(loop-deletion,loop-unroll-full),sroa,settle,\
+    loop-unroll<O2;no-peeling;no-profile-peeling>,sroa,settle,\
+    gvn<no-pre;no-load-pre>,settle,sccp,instcombine<no-verify-fixpoint>,dse,adce,simplifycfg)";
+
+const BEFORE_LOWERING: &str = "function(lower-constant-intrinsics,settle,reveal-long-divisions)";
 
 /// The library is optimised already, but may now have constant arguments.
 const AFTER_LATE_INLINING: &str = "function(sroa,instsimplify,simplifycfg,early-cse)";
 
-const FINISH: &str = "function(lower-switch,infer-alignment)";
+const FINISH: &str = "function(lower-switch,infer-alignment,enclose-releases,reveal-divisions)";
 
 /// What the runtime promises of every buffer.
 const BUFFER_ALIGNMENT: u32 = 4;
@@ -42,6 +46,8 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
     module.set_layout(DATA_LAYOUT);
     module.kernels().for_each(align_buffers);
     expose_only_kernels(module);
+    module.run_passes("globaldce");
+    refusals::check_symbols(module)?;
     module.run_passes(PREPARE);
 
     let replacements = Replacements::link(module, replacement)?;
@@ -59,6 +65,8 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
     } else {
         module.run_passes("function(sroa)");
     }
+    module.run_passes(BEFORE_LOWERING);
+    refusals::check_types(module)?;
 
     if fold_space_tests(module) | library.link_late(module) {
         inline(module, controls.calls)?;

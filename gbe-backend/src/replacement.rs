@@ -3,7 +3,7 @@
 use crate::builtins::LIBRARY_PREFIX;
 use crate::error::{Error, Result};
 use crate::llvm::Module;
-use crate::optimize::DATA_LAYOUT;
+use crate::optimize::{DATA_LAYOUT, PREPARE};
 
 /// The mangled names of what a replacement library defines.
 pub struct Replacements(Vec<String>);
@@ -11,11 +11,12 @@ pub struct Replacements(Vec<String>);
 impl Replacements {
     /// Adds `library`, which answers the program's own calls of the overloads that it defines.
     pub fn link(module: &mut Module, library: Option<Module>) -> Result<Replacements> {
-        let Some(library) = library else { return Ok(Replacements(Vec::new())) };
+        let Some(mut library) = library else { return Ok(Replacements(Vec::new())) };
         library.set_layout(DATA_LAYOUT);
         if let Some(kernel) = library.kernels().next() {
             return Err(Error::at(kernel, "a replacement library cannot have kernels"));
         }
+        library.run_passes(PREPARE);
         let defined = library.functions().filter(|function| !function.is_declaration());
         let names = defined.map(|function| function.name()).collect();
         module.link(library).map_err(Error::new)?;

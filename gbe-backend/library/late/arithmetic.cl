@@ -21,15 +21,18 @@ BUILTIN float flushed(float x) { return gen_add(x, -0.0f); }
 
 BUILTIN double rsqrt(double x) { return 1 / SQRT(x); }
 
+// Unlike C's operator, this is defined for a divisor of zero.
+uint gen_divide(uint, uint) PURE("div_u");
+
 // Most 64-bit divisions are of small numbers. Others take away 19 bits or more at each step, by
-// an estimate that is never too large.
+// an estimate that is never too large. A divisor of zero gives what it does with Intel's compiler.
 HELPER ulong2 divide(ulong a, ulong b) {
   if ((a | b) >> 32 == 0) {
-    uint q = (uint)a / (uint)b;
-    return (ulong2)(q, (uint)a - q * (uint)b);
+    uint q = gen_divide(a, b);
+    return (ulong2)(q, (uint)b == 0 ? q : (uint)a - q * (uint)b);
   }
   float inverse = gen_rcp((float)b) * (1 - 0x1p-20f);
-  ulong q = 0;
+  ulong q = b == 0 ? ULONG_MAX : 0;
   while (a >= b && b != 0) {
     ulong part = MAX((ulong)((float)a * inverse), 1UL);
     q += part;
@@ -69,6 +72,25 @@ BUILTIN uwide urem(uwide a, uwide b) { return a - udiv(a, b) * b; }
   BUILTIN U srem(U a, U b) { return negated_if(is_negative(a), urem(magnitude(a), magnitude(b))); }
 SIGNED_DIVISION(ulong)
 SIGNED_DIVISION(uwide)
+
+// The leading 64 bits round as the whole does, if their last is set for any bit that follows.
+#define WIDE_CONVERSIONS(T, U, S, bits)                                                            \
+  BUILTIN T wide_to_##T(uwide x, uint is_signed) {                                                 \
+    bool negate = is_signed && is_negative(x);                                                     \
+    ulong high = negated_if(negate, x) >> 64, low = negated_if(negate, x);                         \
+    int zeros = __builtin_clzg(high, 64);                                                          \
+    ulong leading = high << zeros | low >> 1 >> (63 - zeros) | (low << zeros != 0);                \
+    T size = (T)(high ? leading : low) * T##_power(64 - zeros);                                    \
+    return negate ? -size : size;                                                                  \
+  }                                                                                                \
+  BUILTIN uwide to_wide(T x, uint is_signed) {                                                     \
+    T size = is_signed ? ABS(x) : MAX(x, (T)0), high = TRUNC(size * (T)0x1p-64);                   \
+    uwide exact = (uwide)(ulong)high << 64 | (ulong)(size - high * (T)0x1p64);                     \
+    uwide highest = is_signed ? (~(uwide)0 >> 1) + (x < 0) : ~(uwide)0;                            \
+    bool overflows = high >= (is_signed ? (T)0x1p63 : (T)0x1p64);                                  \
+    return overflows ? highest : negated_if(x < 0, exact);                                         \
+  }
+EACH_FLOAT(WIDE_CONVERSIONS)
 
 #define EXPONENT_FUNCTIONS(T, U, S, bits)                                                          \
   BUILTIN T frexp(T x, int *result) {                                                              \

@@ -141,7 +141,8 @@ impl Number {
     }
 }
 
-/// `width` is the result's. What SPIR-V leaves undefined, such as division by zero, gives 0.
+/// `width` is the result's. As at run time, conversions saturate and shift counts wrap. Division by
+/// zero gives 0.
 fn evaluate(op: Op, operands: &[Number], width: u32) -> Result<u128> {
     use Op::*;
     let float = |real: f64| match width {
@@ -149,13 +150,15 @@ fn evaluate(op: Op, operands: &[Number], width: u32) -> Result<u128> {
         32 => (real as f32).to_bits().into(),
         _ => real.to_bits().into(),
     };
-    let shift = |amount: Number| amount.0.min(127) as u32;
+    let shift = |amount: Number| amount.0.checked_rem(width.into()).unwrap_or(0) as u32;
+    let ones = u128::MAX.unbounded_shr(128 - width);
+    let highest = (ones >> 1) as i128;
     Ok(match (op, operands) {
         (UConvert, &[a]) => a.0,
         (SConvert, &[a]) => a.signed() as u128,
         (FConvert, &[a]) => float(a.real()),
-        (ConvertFToU, &[a]) => a.real() as u128,
-        (ConvertFToS, &[a]) => a.real() as i128 as u128,
+        (ConvertFToU, &[a]) => (a.real() as u128).min(ones),
+        (ConvertFToS, &[a]) => (a.real() as i128).clamp(!highest, highest) as u128,
         (ConvertUToF, &[a]) if width == 32 => (a.0 as f32).to_bits().into(),
         (ConvertSToF, &[a]) if width == 32 => (a.signed() as f32).to_bits().into(),
         (ConvertUToF, &[a]) => float(a.0 as f64),

@@ -3,6 +3,10 @@
 use super::{LIBRARY_PREFIX, Library, call_by_lane};
 use crate::import::INLINE_COPY_BYTES;
 use crate::llvm::{Builder, Module, Opcode, Type, Value};
+use std::ops::RangeInclusive;
+
+/// The integers that only the library converts to and from floating point.
+const WIDE_BITS: RangeInclusive<u32> = 65..=128;
 
 /// The mangled unsigned type, of at most four bytes, in which to move this many.
 pub(super) fn unit_code(bytes: u32) -> &'static str {
@@ -33,6 +37,14 @@ impl Library<'_> {
             let replacement = match intrinsic {
                 Some(name @ ("memcpy" | "memmove" | "memset")) => {
                     self.block_operation(module, instruction, name)
+                }
+                Some(name @ ("fptosi" | "fptoui")) => {
+                    self.float_to_wide(module, instruction, name == "fptosi")
+                }
+                None if instruction.is(Opcode::LLVMSIToFP)
+                    || instruction.is(Opcode::LLVMUIToFP) =>
+                {
+                    self.wide_to_float(module, instruction)
                 }
                 Some(name) => self.intrinsic_stand_in(instruction.ty(), name).and_then(|name| {
                     self.call_instead(module, instruction, name, instruction.arguments().collect())
@@ -101,7 +113,9 @@ impl Library<'_> {
             "sqrt" | "floor" | "ceil" | "trunc" | "rint" => (ty.bits() == 64).then_some(name),
             "nearbyint" | "roundeven" => (ty.bits() == 64).then_some("rint"),
             "round" | "ldexp" | "pow" | "sin" | "cos" | "tan" | "exp" | "exp2" | "exp10"
-            | "log" | "log2" | "log10" => Some(name),
+            | "log" | "log2" | "log10" | "asin" | "acos" | "atan" | "atan2" | "sinh" | "cosh"
+            | "tanh" => Some(name),
+            "powi" => Some("pown"),
             _ => None,
         }
     }
@@ -133,6 +147,27 @@ impl Library<'_> {
             call_by_lane(&builder, callee, &arguments, result),
             old.ty(),
         ))
+    }
+
+    fn float_to_wide(&mut self, module: &Module, call: Value, signed: bool) -> Option<Value> {
+        WIDE_BITS.contains(&call.ty().bits()).then_some(())?;
+        let float = call.operand(0);
+        let callee = self.find(module, "to_wide", &format!("{}j", type_code(float.ty())))?;
+        let builder = Builder::before(self.context, call);
+        let wide = callee.value_type().result().with_lanes(call.ty().lanes());
+        let result = call_by_lane(&builder, callee, &[float, builder.int(signed.into())], wide);
+        Some(builder.cast(Opcode::LLVMTrunc, result, call.ty()))
+    }
+
+    fn wide_to_float(&mut self, module: &Module, cast: Value) -> Option<Value> {
+        WIDE_BITS.contains(&cast.operand(0).ty().bits()).then_some(())?;
+        let name = if cast.ty().bits() == 64 { "wide_to_double" } else { "wide_to_float" };
+        let callee = self.find(module, name, "yj")?;
+        let (builder, signed) = (Builder::before(self.context, cast), cast.is(Opcode::LLVMSIToFP));
+        let extend = if signed { Opcode::LLVMSExt } else { Opcode::LLVMZExt };
+        let wide = callee.parameter(0).ty().with_lanes(cast.ty().lanes());
+        let arguments = [builder.cast(extend, cast.operand(0), wide), builder.int(signed.into())];
+        Some(call_by_lane(&builder, callee, &arguments, cast.ty()))
     }
 
     fn block_operation(&mut self, module: &Module, call: Value, name: &str) -> Option<Value> {

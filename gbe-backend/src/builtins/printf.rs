@@ -1,6 +1,6 @@
 //! `printf`: each call writes a record, which the runtime formats.
 
-use super::{LIBRARY_PREFIX, Library, OPERATION_PREFIX};
+use super::{LIBRARY_PREFIX, Library, OPERATION_PREFIX, call_resizing};
 use crate::llvm::{AddressSpace, Builder, IntPredicate, Module, Opcode, Type, Value};
 use gen_binary::printf::{BUFFER_BYTES, LANE_BYTES, Shape, WORD_BYTES};
 
@@ -8,25 +8,28 @@ impl Library<'_> {
     /// A call that passes a struct is left, and so reported as undefined.
     pub(super) fn replace_printf(&mut self, module: &Module, printf: Value) {
         let claim = self.find(module, "printf_claim", "jj").expect("the library has it");
+        let float_bits = self.find(module, "printf_bits", "f").expect("the library has it");
         for call in printf.users().filter(|user| user.callee() == Some(printf)).collect::<Vec<_>>()
         {
             let arguments: Vec<Value> = call.arguments().collect();
             let types: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
             if call.ty() != self.context.integer(32)
-                || types.iter().any(|ty| ty.scalar().member_count().is_some())
+                || types.iter().any(|ty| {
+                    ty.scalar().member_count().is_some() || ty.scalar().is_foreign_float()
+                })
             {
                 continue;
             }
             let writer = module
                 .add_function(&format!("{LIBRARY_PREFIX}printf"), call.ty().function_of(&types));
-            define_writer(module, writer, claim);
+            define_writer(module, writer, claim, float_bits);
             call.replace_with(Builder::before(self.context, call).call(writer, &arguments));
             call.erase();
         }
     }
 }
 
-fn define_writer(module: &Module, writer: Value, claim: Value) {
+fn define_writer(module: &Module, writer: Value, claim: Value, float_bits: Value) {
     let builder = Builder::defining(module.context, writer);
     let sizes = writer.parameters().map(|value| WORD_BYTES + value.ty().lanes() * LANE_BYTES);
     let size = builder.int(WORD_BYTES + sizes.sum::<u32>());
@@ -51,15 +54,21 @@ fn define_writer(module: &Module, writer: Value, claim: Value) {
     for value in writer.parameters() {
         let (lanes, bits) = (value.ty().lanes(), value.ty().bits());
         write(builder.int(Shape { lanes: lanes as u16, bits: bits as u16 }.to_word()));
-        (0..lanes).for_each(|lane| write(widen(module, &builder, builder.lane(value, lane))));
+        (0..lanes)
+            .for_each(|lane| write(widen(module, &builder, builder.lane(value, lane), float_bits)));
     }
     builder.finish(Some(builder.int(0)));
 }
 
-fn widen(module: &Module, builder: &Builder, lane: Value) -> Value {
+fn widen(module: &Module, builder: &Builder, lane: Value, float_bits: Value) -> Value {
     let (ty, long) = (lane.ty(), module.context.integer(64));
     if ty.is_float() {
-        return builder.cast(Opcode::LLVMFPExt, lane, module.context.double());
+        let is_double = ty.bits() == 64;
+        return if is_double {
+            lane
+        } else {
+            call_resizing(builder, float_bits, [lane].into_iter(), long)
+        };
     }
     if !ty.is_pointer() {
         return builder.cast(

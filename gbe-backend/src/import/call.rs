@@ -104,8 +104,11 @@ impl Importer<'_> {
         let mut known = true;
         let parts = self.by_lane(call, &arguments, |emit, x| {
             let lane = emit.on_any_width(words[0], x, bits, result_bits).or_else(|| {
+                if bits > 64 {
+                    return emit.on_limbs(words, x, bits);
+                }
                 let x: Parts = x.iter().map(|limbs| limbs[0]).collect();
-                (bits <= 64).then(|| emit.on_one_part(words, &x, bits, result_bits)).flatten()
+                emit.on_one_part(words, &x, bits, result_bits)
             });
             known &= lane.is_some();
             lane.or(Some(Parts::new()))

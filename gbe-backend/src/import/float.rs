@@ -1,7 +1,7 @@
 //! Floating-point arithmetic.
 
 use super::Importer;
-use super::emit::{Emitter, Parts, lane_type, one};
+use super::emit::{Emitter, Parts, container, lane_type, one};
 use crate::error::Result;
 use crate::llvm::{Opcode, Value};
 use gbe_codegen::ir::{Alu, Cond, Convert, Operand, Type};
@@ -10,6 +10,10 @@ use smallvec::SmallVec;
 impl Importer<'_> {
     pub(super) fn float_operation(&mut self, value: Value, opcode: Opcode) -> Result<Parts> {
         use Opcode::*;
+        let is_double = |it: Value| lane_type(it.ty()) == Type::F64;
+        if !self.family.has_conformant_fp64 && (is_double(value) || is_double(value.operand(0))) {
+            return self.unsupported("double precision");
+        }
         if let Some(parts) = self.fused(value, opcode)? {
             return Ok(parts);
         }
@@ -26,7 +30,7 @@ impl Importer<'_> {
                     LLVMFNeg => emit.float(Alu::FNeg, &x),
                     LLVMFCmp => emit.compare_floats(value.float_predicate(), x[0], x[1]),
                     LLVMFPToSI | LLVMFPToUI => {
-                        emit.float_to_integer(x[0], to, opcode == LLVMFPToSI)
+                        emit.saturate_to_integer(x[0], to, opcode == LLVMFPToSI)
                     }
                     LLVMSIToFP | LLVMUIToFP => {
                         emit.integer_to_float(x[0], from, ty, opcode == LLVMSIToFP)
@@ -82,20 +86,10 @@ impl Emitter {
         self.convert(Convert::FloatResize, single, ty)
     }
 
-    fn float_to_integer(&mut self, value: Operand, bits: u32, signed: bool) -> Operand {
-        let whole = self.truncated(value, bits, signed);
-        self.narrowed(whole, bits)
-    }
-
-    /// To 32 or 64 bits, at which it saturates.
-    fn truncated(&mut self, value: Operand, bits: u32, signed: bool) -> Operand {
+    pub fn saturate_to_integer(&mut self, value: Operand, bits: u32, signed: bool) -> Operand {
         let convert = if signed { Convert::FloatToSigned } else { Convert::FloatToUnsigned };
         let value = self.promoted(value);
-        self.convert(convert, value, if bits > 32 { Type::I64 } else { Type::I32 })
-    }
-
-    pub fn saturate_to_integer(&mut self, value: Operand, bits: u32, signed: bool) -> Operand {
-        let mut whole = self.truncated(value, bits, signed);
+        let mut whole = self.convert(convert, value, container(bits.max(8)));
         if bits < self.type_of(whole).bits() {
             let highest = (1u64 << (bits - u32::from(signed))) - 1;
             whole = self.with_constant(if signed { Alu::MinS } else { Alu::MinU }, whole, highest);

@@ -224,6 +224,9 @@ impl Importer<'_> {
         let ty = data.first().map_or(Type::I32, |&value| self.emit.type_of(value));
         let mut memory = self.memory(pointer, ty.bytes(), true)?;
         if ty == Type::I64 {
+            if !gen_binary::features::offers(self.family, "cl_khr_int64_base_atomics") {
+                return self.unsupported("atomic operations on 64 bits");
+            }
             // Only messages with whole addresses have these. The library sees to local memory.
             memory.space = Some(Space::Flat);
         }

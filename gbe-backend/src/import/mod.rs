@@ -17,6 +17,7 @@ mod pointer;
 mod subroutine;
 mod texel;
 mod vector;
+mod wide;
 
 pub use data::Data;
 pub use memory::INLINE_COPY_BYTES;
@@ -292,6 +293,8 @@ impl Importer<'_> {
             // The library's fences only restrain LLVM.
             LLVMFence => Ok(Parts::new()),
             LLVMCall => self.call(value),
+            LLVMAtomicRMW | LLVMAtomicCmpXchg => self.unsupported("this atomic operation"),
+            LLVMVAArg => self.unsupported("variable arguments"),
             _ => self.unsupported(format_args!("the operation {opcode:?}")),
         }
     }

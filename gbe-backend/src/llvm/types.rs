@@ -92,6 +92,15 @@ impl Type {
         matches!(self.kind(), LLVMHalfTypeKind | LLVMFloatTypeKind | LLVMDoubleTypeKind)
     }
 
+    /// A floating-point type that OpenCL C lacks.
+    pub fn is_foreign_float(self) -> bool {
+        use TypeKind::*;
+        matches!(
+            self.kind(),
+            LLVMBFloatTypeKind | LLVMX86_FP80TypeKind | LLVMFP128TypeKind | LLVMPPC_FP128TypeKind
+        )
+    }
+
     pub fn lanes(self) -> u32 {
         if self.is_vector() { self.vector_length() } else { 1 }
     }

@@ -8,7 +8,11 @@ use crate::opt::builder::Builder;
 pub fn by_constant(b: &mut Builder<'_>, op: Alu, x: Operand, divisor: Const) -> Operand {
     let (ty, bits) = (divisor.ty(), divisor.bits());
     let quotient = match op {
-        _ if bits == 0 => return divisor.into(),
+        Alu::DivU | Alu::RemU if bits == 0 => return Operand::constant(ty, u64::MAX),
+        _ if bits == 0 => {
+            let sign = b.immediate(Alu::ShrS, x, ty.bits() - 1);
+            return b.immediate(Alu::Xor, sign, ty.sign_bit() - 1);
+        }
         Alu::RemU if bits.is_power_of_two() => return b.immediate(Alu::And, x, bits - 1),
         Alu::DivU | Alu::RemU => unsigned(b, x, bits),
         _ => {

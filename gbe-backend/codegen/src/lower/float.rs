@@ -31,9 +31,16 @@ pub fn expand_conversion(
     use {Convert::*, Type::*};
     let halfway = match (op, b.type_of(x), to) {
         (FloatToSigned | FloatToUnsigned, F16, _) | (FloatResize, F16, F64) => resize(b, x, F32),
-        (FloatToSigned | FloatToUnsigned, _, I8 | I16) => {
+        (FloatToUnsigned, F64, I8 | I16) => {
             let dword = b.build(op, I32, &[x]);
-            return Some(b.resize(dword, to, false));
+            let bounded = b.immediate(Alu::MinU, dword, to.mask());
+            return Some(b.resize(bounded, to, false));
+        }
+        (FloatToSigned, F64, I8 | I16) => {
+            let (dword, highest) = (b.build(op, I32, &[x]), to.sign_bit() - 1);
+            let below = b.immediate(Alu::MinS, dword, highest);
+            let bounded = b.immediate(Alu::MaxS, below, !highest);
+            return Some(b.resize(bounded, to, false));
         }
         // An integer that a float cannot hold exactly overflows a half, so it rounds only once.
         (SignedToFloat | UnsignedToFloat, _, F16) => {

@@ -41,16 +41,18 @@ fn binary(op: Alu, a: Const, b: Const) -> Option<u64> {
     let (sa, sb) = (i128::from(a.signed()), i128::from(b.signed()));
     let count = b.bits() % u64::from(width);
     let limit = i128::from(ty.sign_bit());
+    // Narrower types are divided as dwords.
+    let extreme = (sa >> 127) ^ ((1 << (width.max(32) - 1)) - 1);
     let wide = match op {
         Alu::Add => ua + ub,
         Alu::Sub => ua.wrapping_sub(ub),
         Alu::Mul => ua * ub,
         Alu::MulHighS => ((sa * sb) >> width) as u128,
         Alu::MulHighU => (ua * ub) >> width,
-        Alu::DivS => sa.checked_div(sb).unwrap_or(0) as u128,
-        Alu::DivU => ua.checked_div(ub).unwrap_or(0),
-        Alu::RemS => sa.checked_rem(sb).unwrap_or(0) as u128,
-        Alu::RemU => ua.checked_rem(ub).unwrap_or(0),
+        Alu::DivS => sa.checked_div(sb).unwrap_or(extreme) as u128,
+        Alu::DivU => ua.checked_div(ub).unwrap_or(u128::MAX),
+        Alu::RemS => sa.checked_rem(sb).unwrap_or(extreme) as u128,
+        Alu::RemU => ua.checked_rem(ub).unwrap_or(u128::MAX),
         Alu::And => ua & ub,
         Alu::Or => ua | ub,
         Alu::Xor => ua ^ ub,

@@ -361,6 +361,11 @@ impl Selector<'_> {
         }
         // A narrower result keeps the source's stride (Mesa, `brw_eu_validate.c`).
         let spread = self.temporary(source.operand.ty.bytes() as u32, to.uniform);
+        if from.is_float() && matches!(ty, Type::I8 | Type::I16) {
+            let narrow = gen_type(ty, signed);
+            self.compute(Kind::Saturating(Opcode::Mov), spread, spread.write(narrow), &[source]);
+            return self.mov(to, to.write(written), spread.read(narrow));
+        }
         self.mov(spread, spread.write(written), source);
         self.copy_slot(to, spread, ty);
     }
