@@ -4,12 +4,14 @@
 //! panics, use [`device`]'s methods; for the C API, call `opencl_sys` with its raw handles.
 
 mod needs;
+mod printed;
 pub mod random;
 pub mod spirv;
 pub mod stack;
 
 pub use cl_client::{Argument, Buffer, Device, Error, Installation, Kernel, Local, Pod, Program};
 pub use needs::{has, has_type, optional_features};
+pub use printed::printed_by;
 pub use workloads::compare;
 
 use stack::Settings;

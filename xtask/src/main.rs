@@ -6,6 +6,7 @@ mod fuzz;
 mod process;
 mod random;
 mod stack;
+mod switch;
 mod validate;
 
 use clap::Parser;

@@ -1,5 +1,6 @@
 //! `cargo xtask random`: runs and reduces one random kernel.
 
+use crate::switch::{Switch, build_options};
 use crate::{process, stack};
 use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
@@ -25,6 +26,12 @@ pub struct Arguments {
     /// Build options [default: each width, software masks, and small register files in turn]
     #[arg(long, allow_hyphen_values = true)]
     options: Option<String>,
+    /// `off` adds -cl-opt-disable to every build
+    #[arg(long, value_enum, default_value = "on")]
+    optimize: Switch,
+    /// `on` adds -g to every build
+    #[arg(long, value_enum, default_value = "off")]
+    debug_info: Switch,
     /// Cut a seed's kernel down to the least that fails in the same way
     #[arg(long)]
     reduce: bool,
@@ -41,36 +48,37 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<bool> {
     let target = stack::target(&stack::build(false)?, &arguments.driver, &arguments.gpu)?;
-    let options = arguments.options.as_deref();
+    let added = build_options(arguments.optimize, arguments.debug_info);
+    let own = if arguments.driver == "cruller" { &VARIANTS[..] } else { &[""] };
+    let chosen = arguments.options.as_deref().map_or(own.to_vec(), |options| vec![options]);
+    let mut variants: Vec<String> =
+        chosen.iter().map(|options| format!("{options} {added}").trim().into()).collect();
     let Ok(seed) = arguments.kernel.parse() else {
         anyhow::ensure!(!arguments.reduce, "--reduce needs a seed");
-        return Ok(command(&target, arguments.kernel.as_ref(), options)?.status()?.success());
+        return Ok(command(&target, arguments.kernel.as_ref(), &variants)?.status()?.success());
     };
     let kernel = RandomKernel::new(seed, arguments.size);
     let mut file = stack::work_folder("random")?.join(format!("{seed}.cl"));
     fs::write(&file, kernel.source())?;
-    let mut options = options;
     if arguments.reduce {
         file.set_extension("reduced.cl");
-        let variants = if arguments.driver == "cruller" { &VARIANTS[..] } else { &[""] };
-        let variants = options.map_or(variants.to_vec(), |options| vec![options]);
-        options = Some(reduce(kernel, &target, &file, &variants, arguments.timeout)?);
+        variants = vec![reduce(kernel, &target, &file, &variants, arguments.timeout)?];
     }
     println!("{}", file.display());
-    Ok(command(&target, &file, options)?.status()?.success())
+    Ok(command(&target, &file, &variants)?.status()?.success())
 }
 
 /// Leaves the reduced kernel in `file`, and returns the options with which it fails.
-fn reduce<'a>(
+fn reduce(
     kernel: RandomKernel,
     target: &Target,
     file: &Path,
-    variants: &[&'a str],
+    variants: &[String],
     seconds: u32,
-) -> Result<&'a str> {
-    let symptom = |source: &str, options| -> Result<_> {
+) -> Result<String> {
+    let symptom = |source: &str, options: &String| -> Result<_> {
         fs::write(file, source)?;
-        let command = command(target, file, Some(options))?;
+        let command = command(target, file, std::slice::from_ref(options))?;
         Ok(symptom(&process::run(&command, seconds, &file.with_extension("log"))?))
     };
     for options in variants {
@@ -80,7 +88,7 @@ fn reduce<'a>(
             symptom(source, options).is_ok_and(|symptom| symptom.as_ref() == Some(&original))
         });
         fs::write(file, reduced.source())?;
-        return Ok(options);
+        return Ok(options.clone());
     }
     bail!("the kernel does not fail, or the host cannot run it")
 }
@@ -102,13 +110,13 @@ fn symptom(finished: &process::Finished) -> Option<String> {
     }
 }
 
-/// Runs [`check`] in a process of its own, on the target.
-pub fn command(target: &Target, file: &Path, options: Option<&str>) -> Result<Command> {
+/// Runs [`check`] in a process of its own, on the target. With no `variants`, it chooses them.
+pub fn command(target: &Target, file: &Path, variants: &[String]) -> Result<Command> {
     let mut command = target.command(env::current_exe()?, &[]);
     command
         .arg("check-kernel")
         .arg(file)
-        .args(options.map(|options| format!("--options={options}")));
+        .args(variants.iter().map(|options| format!("--options={options}")));
     Ok(command)
 }
 
@@ -116,7 +124,7 @@ pub fn command(target: &Target, file: &Path, options: Option<&str>) -> Result<Co
 pub struct Check {
     file: PathBuf,
     #[arg(long)]
-    options: Option<String>,
+    options: Vec<String>,
 }
 
 pub fn check(arguments: &Check) -> Result<bool> {
@@ -126,9 +134,9 @@ pub fn check(arguments: &Check) -> Result<bool> {
     let case = Case::new(source)?;
     let expected =
         Host::new(&stack::work_folder("references")?)?.run(&case).context(NO_REFERENCE)?;
-    let variants = match &arguments.options {
-        Some(options) => &[options.as_str()],
-        None => utests::variants_of(&Device::open()?),
+    let variants = match &arguments.options[..] {
+        [] => utests::variants_of(&Device::open()?).to_vec(),
+        chosen => chosen.iter().map(String::as_str).collect(),
     };
     let mut passed = true;
     for options in variants {
@@ -139,8 +147,8 @@ pub fn check(arguments: &Check) -> Result<bool> {
         };
         let kind = match failure {
             Failure::Driver(Error::Build { .. }) => BUILD_FAILED,
-            Failure::Driver(_) => RUN_FAILED,
-            Failure::Wrong { .. } => WRONG,
+            Failure::Driver(_) | Failure::Output(_) => RUN_FAILED,
+            Failure::Wrong { .. } | Failure::Printed(_) => WRONG,
         };
         println!("{kind} with `{options}`: {failure}");
         println!("rerun: cargo xtask random {} --options='{options}'", file.display());

@@ -1,7 +1,7 @@
 //! A random kernel's launch: the geometry that its first line states, and fixed inputs.
 
 use super::types::{INT, Int, MIXED_BYTES, UINT};
-use crate::{Device, Error, Local, compare};
+use crate::{Argument, Device, Error, Local, compare, printed_by};
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use std::fmt;
@@ -87,12 +87,57 @@ pub enum Failure {
         "buffer `{buffer}` is wrong, first in element {element} at byte {byte}; as 32-bit words, {words}"
     )]
     Wrong { buffer: &'static str, element: usize, byte: usize, words: anyhow::Error },
+    #[error("the printed lines are wrong; sorted by work-item, {0}")]
+    Printed(anyhow::Error),
+    #[error("cannot collect what is printed: {0}")]
+    Output(#[from] std::io::Error),
+}
+
+/// What a kernel leaves.
+pub struct Answer {
+    /// The buffers that it writes, end to end.
+    pub words: Vec<u32>,
+    pub printed: String,
+}
+
+/// Only the lines of one work-item have an order.
+fn by_work_item(printed: &str) -> Vec<&str> {
+    let mut lines: Vec<&str> = printed.lines().collect();
+    lines.sort_by_key(|&line| line.split(':').next());
+    lines
+}
+
+/// A parameter after [`PARAMETERS`]. The nth is made of the input's nth element.
+#[derive(Clone, Copy)]
+enum Extra {
+    Value(Int),
+    Buffer,
+}
+
+fn extra_parameters(source: &str) -> Result<Vec<Extra>> {
+    let (_, rest) = source.split_once("Mixed struct_argument").context("a parameter is missing")?;
+    let parse = |text: &str| match text.split_whitespace().next() {
+        Some("global") => Ok(Extra::Buffer),
+        name => {
+            name.and_then(Int::named).map(Extra::Value).context("a parameter's type is unknown")
+        }
+    };
+    rest.split(')').next().unwrap_or_default().split(',').skip(1).map(parse).collect()
+}
+
+struct Bytes(Vec<u8>);
+
+impl Argument for Bytes {
+    fn encode(&self) -> (usize, Option<Vec<u8>>) {
+        (self.0.len(), Some(self.0.clone()))
+    }
 }
 
 /// A kernel's text with its inputs.
 pub struct Case {
     pub source: String,
     pub(super) geometry: Geometry,
+    extras: Vec<Extra>,
     /// `out`, `a`, `b`, `counters` and `in`, as they start.
     pub(super) buffers: [Vec<u32>; 5],
 }
@@ -114,43 +159,70 @@ impl Case {
         let (a, b, counters) =
             (words(items * MIXED_BYTES), words(items * MIXED_BYTES), words(ATOMICS.len() * 4));
         Ok(Self {
+            extras: extra_parameters(&source)?,
             source,
             geometry,
             buffers: [vec![0; items * OUTPUTS_PER_ITEM * 2], a, b, counters, input],
         })
     }
 
+    pub(super) fn written_bytes(&self) -> usize {
+        self.buffers[..WRITTEN.len()].iter().map(|words| size_of_val(&words[..])).sum()
+    }
+
+    /// For `host_entry.cl`, each after a comma.
+    pub(super) fn extra_arguments_on_host(&self) -> String {
+        let argument = |(extra, element): (&Extra, u32)| match extra {
+            Extra::Value(ty) => format!(", *(global {ty} *)(in + {element})"),
+            Extra::Buffer => format!(", in + {element}"),
+        };
+        self.extras.iter().zip((0..INPUT_ELEMENTS).cycle()).map(argument).collect()
+    }
+
+    fn extra_arguments(&self, device: &Device) -> Result<Vec<Box<dyn Argument>>, Error> {
+        let argument = |(extra, element): (&Extra, &[u32])| -> Result<Box<dyn Argument>, Error> {
+            Ok(match extra {
+                Extra::Value(ty) => {
+                    let bytes = ty.bits as usize / 8 * ty.lanes;
+                    Box::new(Bytes(bytemuck::cast_slice(element)[..bytes].into()))
+                }
+                Extra::Buffer => Box::new(device.buffer(element)?),
+            })
+        };
+        let elements = self.buffers[4].chunks(MIXED_BYTES / 4).cycle();
+        self.extras.iter().zip(elements).map(argument).collect()
+    }
+
     /// Builds and runs the kernel, and compares what it wrote with [`Host::run`](super::Host::run)'s answer.
-    pub fn check(
-        &self,
-        device: &Device,
-        options: &str,
-        mut expected: &[u32],
-    ) -> Result<(), Failure> {
+    pub fn check(&self, device: &Device, options: &str, answer: &Answer) -> Result<(), Failure> {
         let kernel = device.build(&self.source, options)?.kernel("random")?;
         let buffers: Vec<_> =
             self.buffers.iter().map(|data| device.buffer(data)).collect::<Result<_, _>>()?;
         let first: [u32; MIXED_BYTES / 4] =
             *self.buffers[4].first_chunk().expect("the input has an element");
         let Geometry { local, offset, .. } = self.geometry;
-        kernel.run_at(
-            &[
-                &buffers[0],
-                &buffers[1],
-                &buffers[2],
-                &buffers[3],
-                &buffers[4],
-                &device.buffer(&self.buffers[4])?,
-                &Local(self.geometry.group_size() * MIXED_BYTES),
-                &first[0],
-                &(first[1] as u8),
-                &[first[2], first[3]],
-                &first,
-            ],
-            &offset,
-            &self.geometry.global(),
-            &local,
-        )?;
+        let fixed: [&dyn Argument; _] = [
+            &buffers[0],
+            &buffers[1],
+            &buffers[2],
+            &buffers[3],
+            &buffers[4],
+            &device.buffer(&self.buffers[4])?,
+            &Local(self.geometry.group_size() * MIXED_BYTES),
+            &first[0],
+            &(first[1] as u8),
+            &[first[2], first[3]],
+            &first,
+        ];
+        let extras = self.extra_arguments(device)?;
+        let arguments = Vec::from_iter(fixed.into_iter().chain(extras.iter().map(|it| &**it)));
+        let launch = || kernel.run_at(&arguments, &offset, &self.geometry.global(), &local);
+        let (outcome, printed) = match self.source.contains("printf") {
+            true => printed_by(launch)?,
+            false => (launch(), String::new()),
+        };
+        outcome?;
+        let mut expected = &answer.words[..];
         for ((buffer, element_bytes), actual) in WRITTEN.into_iter().zip(&buffers) {
             let actual = actual.read()?;
             let expected = expected.split_off(..actual.len()).expect("the host wrote every buffer");
@@ -164,6 +236,6 @@ impl Case {
                 }
             })?;
         }
-        Ok(())
+        compare(&by_work_item(&printed), &by_work_item(&answer.printed)).map_err(Failure::Printed)
     }
 }

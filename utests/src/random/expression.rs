@@ -74,6 +74,7 @@ impl Generator {
         let a = self.integer(ty, want);
         let b = if self.one_in(4) { self.constant(ty) } else { self.integer(ty, want) };
         match self.rng.u32(..24) {
+            0 if self.features.unspecified => self.unspecified(ty, a, b, want),
             0..=6 => {
                 let op = self.pick(&["+", "+", "-", "*"]);
                 tree!(role, "({ty})(({wrapping})@ {op} ({wrapping})@)", a, b)

@@ -1,6 +1,6 @@
 //! The reference: a kernel's own text, compiled unoptimised for this machine's CPU.
 
-use super::Case;
+use super::{Answer, Case};
 use crate::stack::llvm_tool;
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
@@ -69,13 +69,13 @@ impl Host {
         Ok(Self { cache, scheduler })
     }
 
-    /// The buffers that the kernel writes, end to end.
-    pub fn run(&self, case: &Case) -> Result<Vec<u32>> {
+    pub fn run(&self, case: &Case) -> Result<Answer> {
         let key = (BUILTINS, ENTRY, SCHEDULER, &case.source, &case.buffers);
         let answer = cached(&self.cache, key, |folder| {
+            let (extra, source) = (case.extra_arguments_on_host(), &case.source);
             fs::write(
                 folder.join("host.cl"),
-                format!("{BUILTINS}#line 1\n{}{ENTRY}", case.source),
+                format!("{BUILTINS}#define EXTRA_ARGUMENTS {extra}\n#line 1\n{source}{ENTRY}"),
             )?;
             run(command(llvm_tool("clang"), folder)
                 .args([
@@ -99,6 +99,11 @@ impl Host {
             Ok(fs::write(folder.join("made"), output)?)
         })?;
         let bytes = fs::read(answer)?;
-        Ok(bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect())
+        let start = bytes.len().checked_sub(case.written_bytes()).context("the answer is short")?;
+        let (printed, words) = bytes.split_at(start);
+        Ok(Answer {
+            words: words.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect(),
+            printed: String::from_utf8(printed.into())?,
+        })
     }
 }

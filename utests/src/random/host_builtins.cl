@@ -17,6 +17,11 @@ void barrier(uint);
 #define trunc __builtin_truncf
 #define mul24(a, b) ((a) * (b))
 
+// The kernel drops an open result, so the host need not compute it. C's printf has no vectors.
+#define OPEN(is_open, value) ((is_open) ? 0 : (value))
+#define PAIR_FORMAT "%d,%d"
+#define PAIR(vector) (vector).x, (vector).y
+
 typedef __int128 Wide;
 
 #define CONVERT_VECTOR(From, To) \

@@ -1,7 +1,8 @@
 // Runs a kernel on the host: one group at a time, each work-item a coroutine that yields at barriers.
 //
 // Arguments: local size, group count and offset (three numbers each), then the five buffers' sizes.
-// The buffers come from standard input, and the first four go to standard output.
+// The buffers come from standard input, and the first four go to standard output, after what
+// the kernel prints.
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 use super::case::{ATOMICS, Geometry, INPUT_ELEMENTS, OUTPUTS_PER_ITEM, PARAMETERS};
 use super::expression::Want;
 use super::place::Names;
+use super::rare::MACROS;
 use super::statement::Flow;
 use super::tree::Role::{Fixed, Statement};
 use super::tree::{Tree, tree};
@@ -32,6 +33,10 @@ pub struct Features {
     pub arrays: bool,
     pub pointers: bool,
     pub pressure: bool,
+    pub unspecified: bool,
+    pub printf: bool,
+    pub long_block: bool,
+    pub many_arguments: bool,
 }
 
 /// Text that is written out only if later text uses its name.
@@ -60,6 +65,7 @@ pub struct Generator {
 pub struct RandomKernel {
     geometry: Geometry,
     globals: Vec<Declaration>,
+    extra_parameters: Vec<String>,
     locals: Vec<Declaration>,
     body: Tree,
 }
@@ -71,13 +77,20 @@ impl RandomKernel {
         generator.in_kernel = true;
         generator.declare_memory();
         generator.declare_variables();
-        let body = generator.body(size);
-        Self { geometry: generator.geometry, globals, locals: generator.declarations, body }
+        let (extra_parameters, uses) = match generator.features.many_arguments {
+            true => generator.extra_arguments(),
+            false => Default::default(),
+        };
+        let body = Tree::block(vec![generator.body(size), Tree::block(uses)]);
+        let Generator { geometry, declarations: locals, .. } = generator;
+        Self { geometry, globals, extra_parameters, locals, body }
     }
 
     pub fn source(&self) -> String {
         let body = with_used(&self.locals, self.body.text());
-        let kernel = format!("kernel void random({PARAMETERS})\n{{\n{body}}}\n");
+        let extra =
+            self.extra_parameters.iter().fold(String::new(), |all, it| all + ",\n    " + it);
+        let kernel = format!("kernel void random({PARAMETERS}{extra})\n{{\n{body}}}\n");
         indent(&format!("{}\n{MIXED}\n{}", self.geometry, with_used(&self.globals, kernel)))
     }
 
@@ -150,6 +163,11 @@ impl Generator {
             arrays: with(0),
             pointers: with(0),
             pressure: with(0) && with(0),
+            unspecified: with(0) && with(0),
+            // These take longer to compile.
+            printf: rng.u32(..8) == 0,
+            many_arguments: rng.u32(..20) == 0,
+            long_block: rng.u32(..80) == 0,
         };
         Self {
             geometry: Geometry::random(&mut rng),
@@ -188,6 +206,10 @@ impl Generator {
             "constant ushort primes[8] = {{2, 3, 5, 251, 257, 4099, 32771, 65521}};\n\n"
         );
         let mut globals = vec![Declaration { name: "primes".into(), text }];
+        globals.extend(MACROS.map(|(name, rest)| Declaration {
+            name: name.into(),
+            text: tree!(Fixed, "#ifndef {name}\n#define {name}{rest}\n#endif\n\n"),
+        }));
         for _ in 0..if self.features.structs { self.rng.u32(..3) } else { 0 } {
             let name = self.fresh("function");
             globals
@@ -335,7 +357,9 @@ impl Generator {
         let first = self.statements(together, Flow { convergent: true, ..flow });
         let stir = self.stir();
         let second = self.statements(size - together, flow);
-        Tree::block(vec![first, stir, second, self.results()])
+        let long =
+            Tree::block(self.features.long_block.then(|| self.long_block()).into_iter().collect());
+        Tree::block(vec![first, stir, long, second, self.results()])
     }
 
     /// A loop that keeps every variable in a register, however the optimiser moves their loads.

@@ -2,7 +2,7 @@
 //! host.
 //!
 //! Three rules keep a kernel defined, and keep it so when [`reduce`] cuts it down:
-//! - each expression's own text guards its operands, whatever their values;
+//! - each expression's own text guards its operands, or drops its result where that is open;
 //! - a work-item writes only its own elements, and reads others' only between two barriers;
 //! - barriers stand only where the whole group passes, which the host run verifies.
 
@@ -11,11 +11,12 @@ mod expression;
 mod host;
 mod kernel;
 mod place;
+mod rare;
 mod statement;
 mod tree;
 mod types;
 
-pub use case::{Case, Failure};
+pub use case::{Answer, Case, Failure};
 pub use host::Host;
 pub use kernel::{DEFAULT_SIZE, RandomKernel};
 

@@ -72,6 +72,7 @@ impl Generator {
                 let (name, ty) = self.pick(&self.names.uniform.clone());
                 self.update(tree!(Fixed, "{name}"), ty, true)
             }
+            26 | 27 if self.features.printf && self.in_kernel => self.print(),
             21..=25 => self.compound_assignment(),
             _ => self.assignment(),
         }

@@ -24,6 +24,12 @@ pub const LONG: Int = scalar(64, true);
 pub const ULONG: Int = scalar(64, false);
 
 impl Int {
+    pub fn named(name: &str) -> Option<Self> {
+        let scalars = [CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG];
+        let types = [1, 2, 4, 8].map(|lanes| scalars.map(|scalar| scalar.with_lanes(lanes)));
+        types.into_iter().flatten().find(|ty| ty.to_string() == name)
+    }
+
     pub const fn with_lanes(self, lanes: usize) -> Self {
         Self { lanes, ..self }
     }

@@ -8,10 +8,13 @@ mod control;
 mod controls;
 mod heavy;
 mod images;
+mod locks;
 mod memory;
+mod printing;
 mod quality;
 mod speed;
 mod sub_groups;
+mod unspecified;
 
 use gen_binary::Code;
 use gen_isa::Instruction;

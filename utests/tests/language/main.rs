@@ -2,6 +2,7 @@
 
 mod constructs;
 mod diagnostics;
+mod extensions;
 mod optimizer;
 mod options;
 

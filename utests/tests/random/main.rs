@@ -1,6 +1,5 @@
 //! Random kernels against the host. `cargo xtask validate random` runs many more.
 
-use std::ops::Range;
 use utests::random::{Case, DEFAULT_SIZE, Failure, Host, RandomKernel, reduce};
 use utests::{device, variants};
 
@@ -8,11 +7,19 @@ fn host() -> Host {
     Host::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/references").as_ref()).unwrap()
 }
 
-fn agree_with_the_host(seeds: Range<u64>, size: u32) {
+/// Each kernel is built with one of these too.
+const SWITCHES: [&str; 3] = ["-cl-opt-disable", "-g", "-cl-opt-disable -g"];
+
+/// The first seed whose kernel has this text.
+fn seed_with(text: &str, size: u32) -> u64 {
+    (0..).find(|&seed| RandomKernel::new(seed, size).source().contains(text)).unwrap()
+}
+
+fn agree_with_the_host(seeds: impl IntoIterator<Item = u64>, size: u32) {
     for seed in seeds {
         let case = Case::new(RandomKernel::new(seed, size).source()).unwrap();
         let expected = host().run(&case).unwrap();
-        for options in variants() {
+        for options in variants().iter().chain([&SWITCHES[seed as usize % SWITCHES.len()]]) {
             if let Err(failure) = case.check(&device(), options, &expected) {
                 panic!(
                     "{failure}\nrerun: cargo xtask random {seed} --size {size} --options='{options}'"
@@ -33,10 +40,30 @@ fn large_kernels_agree_with_the_host() {
 }
 
 #[test]
+fn small_kernels_with_rare_features_agree_with_the_host() {
+    let marks = ["OPEN(divisor", "PAIR((", "%a", "global const Mixed *extra"];
+    agree_with_the_host(marks.map(|text| seed_with(text, 8)), 8);
+}
+
+#[test]
+fn a_long_block_agrees_with_the_host() {
+    agree_with_the_host([seed_with("TIMES_256", 2)], 2);
+}
+
+#[test]
+fn a_missing_line_is_noticed() {
+    let case = Case::new(RandomKernel::new(seed_with("printf", 4), 4).source()).unwrap();
+    let mut expected = host().run(&case).unwrap();
+    expected.printed += "0:\n";
+    let failure = case.check(&device(), "", &expected).unwrap_err();
+    assert!(matches!(failure, Failure::Printed(_)), "{failure}");
+}
+
+#[test]
 fn one_wrong_bit_is_noticed() {
     let case = Case::new(RandomKernel::new(1, 1).source()).unwrap();
     let mut expected = host().run(&case).unwrap();
-    *expected.last_mut().unwrap() ^= 1;
+    *expected.words.last_mut().unwrap() ^= 1;
     let failure = case.check(&device(), "", &expected).unwrap_err();
     assert!(matches!(failure, Failure::Wrong { buffer: "counters", .. }), "{failure}");
 }

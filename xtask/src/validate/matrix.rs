@@ -1,14 +1,9 @@
 //! The combinations of driver, GPU and way to compile that a run covers.
 
+use crate::switch::{Switch, build_options};
 use anyhow::{Result, ensure};
 use std::fmt;
 use utests::stack::DEFAULT_GPU;
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Switch {
-    On,
-    Off,
-}
 
 #[derive(clap::Args)]
 pub struct Matrix {
@@ -41,12 +36,7 @@ pub struct Point<'a> {
 impl Matrix {
     pub fn points(&self) -> Result<Vec<Point<'_>>> {
         let options = self.optimize.iter().flat_map(|&optimize| {
-            self.debug_info.iter().map(move |&debug_info| match (optimize, debug_info) {
-                (Switch::On, Switch::Off) => "",
-                (Switch::On, Switch::On) => "-g",
-                (Switch::Off, Switch::Off) => "-cl-opt-disable",
-                (Switch::Off, Switch::On) => "-cl-opt-disable -g",
-            })
+            self.debug_info.iter().map(move |&debug_info| build_options(optimize, debug_info))
         });
         let mut points = Vec::new();
         for driver in &self.driver {

@@ -112,7 +112,7 @@ fn random(cell: &Cell, arguments: &Arguments) -> Result<Vec<Test>> {
         let name = format!("seed-{seed}-size-{}", arguments.size);
         let file = cell.folder.join(format!("{name}.cl"));
         fs::write(&file, RandomKernel::new(seed, arguments.size).source())?;
-        Ok(Test::new(name, random::command(&cell.target, &file, None)?, judge))
+        Ok(Test::new(name, random::command(&cell.target, &file, &[])?, judge))
     };
     seeds.map(test).collect()
 }
