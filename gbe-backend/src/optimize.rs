@@ -43,6 +43,7 @@ const BUFFER_ALIGNMENT: u32 = 4;
 /// `replacement` defines built-in functions in place of the library.
 pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings) -> Result<()> {
     let controls = &settings.controls;
+    refusals::check_casts(module)?;
     module.set_layout(DATA_LAYOUT);
     module.kernels().for_each(align_buffers);
     expose_only_kernels(module);
