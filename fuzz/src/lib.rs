@@ -58,7 +58,7 @@ fn container(data: &[u8]) {
 /// A control that was read must also come back from the option that `cruller compile` makes of it.
 fn options(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
-    for stage in [Stage::Compile, Stage::Link] {
+    for stage in [Stage::Compile, Stage::Translate, Stage::Link] {
         match Options::parse(&text, stage) {
             Ok(Options { controls, .. }) => {
                 drop(Controls::from_iter(&controls));

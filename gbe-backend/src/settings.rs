@@ -42,10 +42,9 @@ impl Settings {
 
 /// A job's options, after those of the environment unless it only links.
 pub fn parse_options(text: &str, stage: Stage) -> std::result::Result<Options, String> {
-    let standing =
-        variable(OPTIONS_VARIABLE).filter(|_| stage == Stage::Compile).unwrap_or_default();
+    let standing = variable(OPTIONS_VARIABLE).filter(|_| stage != Stage::Link).unwrap_or_default();
     let blame = |error: OptionError| format!("in the variable {OPTIONS_VARIABLE}: {error}");
-    Options::parse(&standing, stage).map_err(blame)?;
+    Options::parse(&standing, Stage::Compile).map_err(blame)?;
     Options::parse(&format!("{standing} {text}"), stage).map_err(|error| error.to_string())
 }
 

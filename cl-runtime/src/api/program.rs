@@ -52,6 +52,10 @@ pub unsafe extern "C" fn with_binary(
         if il::is_bitcode(file) {
             return Ok(Origin::Spir(file.to_vec()));
         }
+        // Intel's driver takes SPIR-V here too.
+        if let Ok(spirv) = Spirv::new(file) {
+            return Ok(Origin::Spirv(file.to_vec(), spirv.constant_sizes()));
+        }
         let binary = gen_binary::read_binary(file)
             .map(|programs| Origin::Binary(Arc::new(context.device.choose(programs))));
         binary.inspect_err(|error| tracing::warn!("{error}")).map_err(|_| CL_INVALID_BINARY)

@@ -52,14 +52,12 @@ impl Kind for Program {
 
 /// The error codes of one of the three calls that run the compiler.
 struct Step {
-    stage: Stage,
     bad_options: cl_int,
     unavailable: cl_int,
     failure: cl_int,
 }
 
 const BUILD: Step = Step {
-    stage: Stage::Compile,
     bad_options: CL_INVALID_BUILD_OPTIONS,
     unavailable: CL_COMPILER_NOT_AVAILABLE,
     failure: CL_BUILD_PROGRAM_FAILURE,
@@ -67,7 +65,6 @@ const BUILD: Step = Step {
 const COMPILE: Step =
     Step { bad_options: CL_INVALID_COMPILER_OPTIONS, failure: CL_COMPILE_PROGRAM_FAILURE, ..BUILD };
 const LINK: Step = Step {
-    stage: Stage::Link,
     bad_options: CL_INVALID_LINKER_OPTIONS,
     unavailable: CL_LINKER_NOT_AVAILABLE,
     failure: CL_LINK_PROGRAM_FAILURE,
@@ -182,14 +179,23 @@ impl Program {
             build.binary = self.origin.binary();
             build.executable = None;
         }
-        let (mut log, binary) = match Options::parse(options, step.stage) {
-            Ok(_) => make(),
+        let stage = match self.origin {
+            Origin::Source(_) => Stage::Compile,
+            Origin::Spirv(..) | Origin::Spir(_) | Origin::Binary(_) => Stage::Translate,
+            Origin::Link => Stage::Link,
+        };
+        let (mut log, binary) = match Options::parse(options, stage) {
+            Ok(Options { ignored, .. }) => {
+                let warn = |word| format!("warning: ignoring the unknown option '{word}'\n");
+                let (log, binary) = make();
+                (ignored.iter().map(warn).collect::<String>() + &log, binary)
+            }
             Err(error) => (format!("error: {error}\n"), Err(Failure::InvalidOptions)),
         };
         let binary = binary.map_err(|failure| match failure {
             Failure::InvalidOptions => step.bad_options,
             Failure::Unavailable => step.unavailable,
-            Failure::LaterBinary if step.stage == Stage::Compile => CL_INVALID_BINARY,
+            Failure::LaterBinary if stage != Stage::Link => CL_INVALID_BINARY,
             Failure::LaterBinary | Failure::Build => step.failure,
         });
         let loaded = binary.and_then(|binary| {
