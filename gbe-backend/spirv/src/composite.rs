@@ -42,6 +42,7 @@ impl Reader<'_> {
     fn extract(&mut self, whole: &Value, index: u32) -> Result<Value> {
         let ty = whole.ty.member(index.into())?;
         match whole.ty.is_aggregate() {
+            _ if whole.ty.is_scalar() => Ok(whole.clone()),
             true => self.emit(ty, format_args!("extractvalue {whole}, {index}")),
             false => self.emit(ty, format_args!("extractelement {whole}, i32 {index}")),
         }
@@ -57,6 +58,7 @@ impl Reader<'_> {
             }
         };
         match whole.ty.is_aggregate() {
+            _ if whole.ty.is_scalar() => Ok(member),
             true => self.emit(&whole.ty, format_args!("insertvalue {whole}, {member}, {index}")),
             false => {
                 self.emit(&whole.ty, format_args!("insertelement {whole}, {member}, i32 {index}"))
@@ -96,6 +98,12 @@ impl Reader<'_> {
             Op::CompositeInsert => {
                 let [part, whole] = self.values(instruction)?;
                 self.insert(&whole, instruction.rest(2), part)?
+            }
+            Op::VectorExtractDynamic if self.values::<1>(instruction)?[0].ty.is_scalar() => {
+                self.values(instruction).map(|[vector]| vector)?
+            }
+            Op::VectorInsertDynamic if ty.is_scalar() => {
+                self.values(instruction).map(|[_, lane]| lane)?
             }
             Op::VectorExtractDynamic => {
                 let [vector, index] = self.values(instruction)?;

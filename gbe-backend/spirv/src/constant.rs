@@ -40,12 +40,14 @@ impl Reader<'_> {
             ConstantNull => Ok(Value::null(&ty()?)),
             Undef => Ok(Value::undefined(&ty()?)),
             ConstantSampler => {
-                let [addressing @ 0..=4, normalized @ 0..=1, filter @ 0..=1] =
+                // Khronos's translator writes -1 where the source names no filter.
+                let [addressing @ 0..=4, normalized @ 0..=1, filter @ (0 | 1 | u32::MAX)] =
                     instruction.operands()?
                 else {
                     refuse!("the sampler has an unknown mode")
                 };
-                let form = Form::Sampler(normalized | addressing << 1 | 0x10 << filter);
+                let form =
+                    Form::Sampler(normalized | addressing << 1 | 0x10 << u32::from(filter == 1));
                 Value { ty: Kind::Sampler.into(), form }.retyped(&ty()?)
             }
             SpecConstantOp => {

@@ -17,9 +17,13 @@ const EXTENSIONS: &[&str] = &[
     "SPV_EXT_optnone",
     "SPV_INTEL_arbitrary_precision_integers",
     "SPV_INTEL_fp_fast_math_mode",
+    "SPV_INTEL_inline_assembly",
+    "SPV_INTEL_long_composites",
+    "SPV_INTEL_long_constant_composite",
     "SPV_INTEL_memory_access_aliasing",
     "SPV_INTEL_optnone",
     "SPV_INTEL_unstructured_loop_controls",
+    "SPV_INTEL_vector_compute",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +40,9 @@ fn needs(capability: Capability) -> Option<&'static [&'static str]> {
         Addresses | Linkage | Kernel | Vector16 | Float16Buffer | Int8 | Int16 | Int64 => &[],
         BitInstructions | ExpectAssumeKHR | OptNoneEXT | ArbitraryPrecisionIntegersALTERA => &[],
         FPFastMathModeINTEL | MemoryAccessAliasingINTEL | UnstructuredLoopControlsINTEL => &[],
+        AsmINTEL | LongCompositesINTEL | VectorAnyINTEL => &[],
+        // Khronos's translator declares these for `OpBitReverse`.
+        Matrix | Shader => &[],
         Groups | SubgroupDispatch => &["cl_khr_subgroups"],
         Float16 => &["cl_khr_fp16"],
         Float64 => &["cl_khr_fp64"],

@@ -197,8 +197,14 @@ impl Reader<'_> {
         );
         let start = self.pointee(&base.ty)?;
         let (mut reached, mut enters_packed_struct) = (&start, false);
-        for index in &mut indices[1..] {
+        let mut used = indices.len();
+        for (depth, index) in indices.iter_mut().enumerate().skip(1) {
             reached = match &reached.kind {
+                // The lane of a vector that has only one.
+                _ if reached.is_scalar() && depth + 1 == used => {
+                    used = depth;
+                    reached
+                }
                 Kind::Array(element, _) | Kind::Vector(element, _) => element,
                 Kind::Struct { packed, .. } => {
                     let Some(number) = index.bits() else {
@@ -213,7 +219,7 @@ impl Reader<'_> {
         }
         let start = if start.is_void() { Type::integer(8) } else { start };
         self.output.spend(start.text_length())?;
-        let operands = format!("{start}, {base}, {}", list(&indices));
+        let operands = format!("{start}, {base}, {}", list(&indices[..used]));
         Ok(Chain { ty: ty.in_space(base.ty.space()?), operands, enters_packed_struct })
     }
 }

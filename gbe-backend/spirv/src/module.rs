@@ -7,6 +7,15 @@ use crate::value::Value;
 use crate::{Entity, Reader, Result};
 use rspirv::spirv::{LinkageType, Op};
 
+fn is_continuation(instruction: &Instruction) -> bool {
+    matches!(
+        instruction.op,
+        Op::TypeStructContinuedINTEL
+            | Op::ConstantCompositeContinuedINTEL
+            | Op::SpecConstantCompositeContinuedINTEL
+    )
+}
+
 impl<'a> Reader<'a> {
     pub(crate) fn module(&mut self, instructions: &'a [Instruction<'a>]) -> Result {
         // The wrong address width matters more than the capabilities that come before it.
@@ -26,6 +35,9 @@ impl<'a> Reader<'a> {
                 first.blame(self.declare_function(&rest[..last]))?;
                 functions.push(&rest[..last]);
                 length += last;
+            } else if rest.get(1).is_some_and(is_continuation) {
+                length += rest[1..].iter().take_while(|it| is_continuation(it)).count();
+                first.blame(self.long_composite(&rest[..length]))?;
             } else {
                 first.blame(self.declaration(first))?;
             }
@@ -33,6 +45,17 @@ impl<'a> Reader<'a> {
         }
         functions.into_iter().try_for_each(|function| self.define_function(function))?;
         self.define_kernels()
+    }
+
+    /// A struct's type or a constant with more members than one instruction holds.
+    fn long_composite(&mut self, parts: &[Instruction]) -> Result {
+        let words: Vec<u32> = parts.iter().flat_map(|part| part.words).copied().collect();
+        let whole = Instruction { words: &words, ..parts[0] };
+        if whole.op == Op::TypeStruct {
+            return self.declare_type(&whole);
+        }
+        let constant = self.constant(&whole)?;
+        self.define(whole.id, Entity::Value(constant))
     }
 
     fn declaration(&mut self, instruction: &'a Instruction<'a>) -> Result {
@@ -52,6 +75,7 @@ impl<'a> Reader<'a> {
                 self.kernels.note_string(&text);
                 self.define(instruction.id, Entity::Text(text))
             }
+            AsmINTEL => self.define(instruction.id, Entity::Text(instruction.text(2)?.0)),
             Name => {
                 let ([target], (name, _)) = (instruction.operands()?, instruction.text(1)?);
                 self.names.insert(target, name);
@@ -89,6 +113,7 @@ impl<'a> Reader<'a> {
                 Nop | SelectionMerge
                     | LifetimeStart
                     | LifetimeStop
+                    | AsmTargetINTEL
                     | AssumeTrueKHR
                     | AliasDomainDeclINTEL
                     | AliasScopeDeclINTEL

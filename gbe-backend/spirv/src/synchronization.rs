@@ -7,7 +7,7 @@ use crate::builtin::ANY_EFFECT;
 use crate::instruction::{Id, Instruction};
 use crate::types::Type;
 use crate::value::Value;
-use crate::{Reader, Result};
+use crate::{Entity, Reader, Result};
 use rspirv::spirv::{MemorySemantics, Op};
 
 const LOCAL_AND_GLOBAL_FENCE: u32 = 3;
@@ -52,6 +52,7 @@ impl Reader<'_> {
                 let [_, semantics] = instruction.operands()?;
                 return self.with_fence_flags("mem_fence", self.fence_flags(semantics)).map(Some);
             }
+            AsmCallINTEL => return self.empty_assembly(instruction, ty).map(Some),
             AtomicStore | AtomicExchange | AtomicFlagTestAndSet | AtomicFlagClear => {
                 ("xchg", false)
             }
@@ -70,6 +71,14 @@ impl Reader<'_> {
             _ => return Ok(None),
         };
         self.atomic(instruction, ty, name, signed).map(Some)
+    }
+
+    /// Programs write one to restrain the optimiser.
+    fn empty_assembly(&mut self, call: &Instruction, ty: &Type) -> Result<Value> {
+        let [assembly] = call.operands()?;
+        let is_empty = matches!(self.entity(assembly)?, Entity::Text(it) if it.trim().is_empty());
+        require!(is_empty && ty.is_void(), "inline assembly is not supported");
+        self.emit(ty, r#"fence syncscope("singlethread") seq_cst"#)
     }
 
     fn atomic(

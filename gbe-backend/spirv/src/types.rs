@@ -10,6 +10,8 @@ use std::rc::Rc;
 /// SPIR-V's own limit for structs. It bounds the reader's recursion.
 const MOST_NESTING: u32 = 255;
 const MOST_BYTES: u64 = 1 << 40;
+/// Optimisers make vectors of lengths that OpenCL C lacks, up to the bits of its largest type.
+const MOST_LANES: u32 = 1024;
 
 /// In LLVM's numbering.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -229,6 +231,11 @@ impl Type {
         matches!(self.scalar().kind, Kind::Float(_))
     }
 
+    /// A number or a boolean.
+    pub fn is_scalar(&self) -> bool {
+        self.bits() != 0 && self.lanes() == 1
+    }
+
     pub fn is_aggregate(&self) -> bool {
         matches!(self.kind, Kind::Array(..) | Kind::Struct { .. })
     }
@@ -238,10 +245,10 @@ impl Type {
         Ok(space)
     }
 
-    /// Of a vector, array or struct.
+    /// Of a vector, array or struct, or 1 for a scalar.
     pub fn member_count(&self) -> Result<u64> {
         Ok(match &self.kind {
-            Kind::Vector(_, lanes) => (*lanes).into(),
+            _ if self.bits() != 0 => self.lanes().into(),
             Kind::Array(_, length) => *length,
             Kind::Struct { members, .. } => members.len() as u64,
             _ => refuse!("{self} has no members"),
@@ -332,13 +339,16 @@ impl Reader<'_> {
             (Op::TypeBool, _) => Kind::Bool,
             (Op::TypeInt, &[bits @ 2..=128, _]) => Kind::Integer(bits),
             (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => Kind::Float(bits),
-            (Op::TypeVector, &[element, lanes @ (2 | 3 | 4 | 8 | 16)]) => {
+            (Op::TypeVector, &[element, lanes @ 1..=MOST_LANES]) => {
                 let element = self.ty(element)?;
-                require!(
-                    element.bits() != 0 && element.lanes() == 1,
-                    "there are no vectors of {element}"
-                );
-                Kind::Vector(element, lanes)
+                match element.kind {
+                    // A vector of one lane is kept as a scalar, which counts as its own member.
+                    Kind::Bool if lanes == 1 => Kind::Bool,
+                    Kind::Integer(bits) if lanes == 1 => Kind::Integer(bits),
+                    Kind::Float(bits) if lanes == 1 => Kind::Float(bits),
+                    Kind::Bool | Kind::Integer(_) | Kind::Float(_) => Kind::Vector(element, lanes),
+                    _ => refuse!("there are no vectors of {element}"),
+                }
             }
             (Op::TypeArray, &[element, length]) => {
                 Kind::Array(self.ty(element)?, self.number(length)?)

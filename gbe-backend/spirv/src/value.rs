@@ -49,6 +49,9 @@ impl Value {
     }
 
     pub fn composite(ty: &Type, members: Vec<Value>) -> Value {
+        if let ([lane], true) = (&members[..], ty.is_scalar()) {
+            return lane.clone();
+        }
         let length = members.iter().map(Value::text_length).fold(0, usize::saturating_add);
         Value { ty: ty.clone(), form: Form::Members(members.into(), length) }
     }
