@@ -47,3 +47,13 @@ BUILTIN float rsqrt(float x) {
   float corrected = ABS(refined) < INFINITY ? refined : rough;
   return gen_has_precise_math() ? rough : corrected;
 }
+
+// Intel's driver has these too. The math unit has no doubles, so they are the precise functions.
+#define PRECISE(name)                                                                              \
+  BUILTIN double native_##name(double x) { return __builtin_##name(x); }
+PRECISE(cos) PRECISE(sin) PRECISE(tan) PRECISE(sqrt)
+PRECISE(exp) PRECISE(exp2) PRECISE(exp10) PRECISE(log) PRECISE(log2) PRECISE(log10)
+BUILTIN double native_recip(double x) { return 1 / x; }
+BUILTIN double native_rsqrt(double x) { return 1 / __builtin_sqrt(x); }
+BUILTIN double native_divide(double a, double b) { return a / b; }
+BUILTIN double native_powr(double x, double y) { return __builtin_pow(x, y); }

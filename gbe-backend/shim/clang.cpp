@@ -3,6 +3,7 @@
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclGroup.h"
 #include "clang/Basic/DiagnosticOptions.h"
+#include "clang/Basic/TargetInfo.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
@@ -16,6 +17,9 @@
 #include "llvm/Support/VirtualFileSystem.h"
 
 using namespace clang;
+
+// In gnu.cpp.
+void rewriteGnuExtensions(llvm::Module &module, bool hasWideAtomics);
 
 namespace {
 
@@ -70,12 +74,26 @@ struct ObservedFiles : llvm::vfs::ProxyFileSystem {
 
   llvm::ErrorOr<llvm::vfs::Status> status(const Twine &path) override {
     observer.willLookAt(path.str().c_str());
-    return ProxyFileSystem::status(path);
+    auto found = ProxyFileSystem::status(path);
+    // Clang would end its search at a folder that it may not enter.
+    if (found.getError() == std::errc::permission_denied)
+      return std::make_error_code(std::errc::no_such_file_or_directory);
+    return found;
   }
 
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const Twine &path) override {
     observer.willLookAt(path.str().c_str());
-    return ProxyFileSystem::openFileForRead(path);
+    auto file = ProxyFileSystem::openFileForRead(path);
+    if (file.getError() == std::errc::permission_denied)
+      if (auto found = status(path); !found)
+        return found.getError();
+    return file;
+  }
+
+  // A folder that has been removed has no name, and the embedded headers need one.
+  llvm::ErrorOr<std::string> getCurrentWorkingDirectory() const override {
+    auto folder = ProxyFileSystem::getCurrentWorkingDirectory();
+    return folder ? *folder : std::string("/<working folder>");
   }
 };
 
@@ -92,20 +110,41 @@ struct ObservedMacros : PPCallbacks {
   }
 };
 
-// Marks functions `inline`, so that clang generates only those that a kernel reaches.
-struct DeferFunctions : ASTConsumer {
-  bool HandleTopLevelDecl(DeclGroupRef group) override {
-    for (Decl *declaration : group) {
-      auto *function = dyn_cast<FunctionDecl>(declaration);
-      if (function && function->doesThisDeclarationHaveABody() &&
-          !function->hasAttr<KernelAttr>() &&
-          (function->isInlined() || !function->hasAttr<NoInlineAttr>()))
-        for (FunctionDecl *each : function->redecls()) {
-          each->setInlineSpecified(true);
-          // Clang leaves out the body of an inline function that has this.
-          each->dropAttr<NoInlineAttr>();
-        }
+// Decides which functions clang generates, whatever the source says of `inline`.
+struct ChooseLinkage : ASTConsumer {
+  bool wholeProgram;
+
+  explicit ChooseLinkage(bool wholeProgram) : wholeProgram(wholeProgram) {}
+
+  static void setInline(FunctionDecl &function, bool isInline) {
+    for (FunctionDecl *each : function.redecls()) {
+      each->setInlineSpecified(isInline);
+      // Clang leaves out the body of an inline function that has this.
+      if (isInline)
+        each->dropAttr<NoInlineAttr>();
     }
+  }
+
+  void choose(FunctionDecl &function) {
+    if (function.hasAttr<KernelAttr>()) {
+      setInline(function, false);
+    } else if (wholeProgram) {
+      // Then only those that a kernel reaches are generated.
+      if (function.isInlined() || !function.hasAttr<NoInlineAttr>())
+        setInline(function, true);
+    } else if (function.isInlined() && function.isExternallyVisible()) {
+      // C99 lets many objects define an `inline` function. GNU C89, which Intel's driver follows,
+      // lets other objects call it, and many define an `extern inline` one. A weak one suits both.
+      setInline(function, false);
+      function.addAttr(WeakAttr::CreateImplicit(function.getASTContext()));
+    }
+  }
+
+  bool HandleTopLevelDecl(DeclGroupRef group) override {
+    for (Decl *declaration : group)
+      if (auto *function = dyn_cast<FunctionDecl>(declaration))
+        if (function->doesThisDeclarationHaveABody())
+          choose(*function);
     return true;
   }
 };
@@ -130,14 +169,16 @@ struct GenerateModule : ASTFrontendAction {
         context));
     generator = owned.get();
     std::vector<std::unique_ptr<ASTConsumer>> consumers;
-    if (wholeProgram)
-      consumers.push_back(std::make_unique<DeferFunctions>());
+    consumers.push_back(std::make_unique<ChooseLinkage>(wholeProgram));
     consumers.push_back(std::move(owned));
     return std::make_unique<MultiplexConsumer>(std::move(consumers));
   }
 
   void EndSourceFileAction() override {
     module = std::unique_ptr<llvm::Module>(generator->ReleaseModule()).release();
+    const auto &extensions = getCompilerInstance().getTarget().getSupportedOpenCLOpts();
+    if (module)
+      rewriteGnuExtensions(*module, extensions.lookup("cl_khr_int64_base_atomics"));
   }
 };
 

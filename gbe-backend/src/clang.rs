@@ -1,19 +1,20 @@
 //! From OpenCL C to LLVM IR.
 
 use crate::builtins;
+use crate::extras::{EXTRAS, SUB_GROUP_PREFIX};
 use crate::llvm::{self, Context, Module};
 use gen_binary::features;
 use gen_binary::options::{Macro, Options};
 use gen_binary::protocol::Source;
 use gen_device::Family;
-use std::fmt::Write;
 
 /// OpenCL C's types and macros. Clang itself declares the functions, as they are used.
 const BASE_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
 /// Declares every function, which takes ten times as long as a small build.
 const FULL_HEADER: &str = include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c.h"));
-const INTEL_HEADER: &str = include_str!("builtins/intel.h");
 const PRELUDE: &str = "/<built-in>/opencl-c-base.h";
+/// Has an empty file for each of clang's headers, which programs for Intel's driver may include.
+const STAND_IN_FOLDER: &str = "/<built-in>/include";
 
 /// Clang is always asked for optimisable code: only then does it emit `inline` functions.
 /// Kernels commonly read one type as another, so types prove nothing about aliasing, and pass
@@ -25,8 +26,13 @@ const FIXED_ARGUMENTS: &str = "-triple spir64 -x cl -O2 -nostdsysteminc \
     -fno-strict-float-cast-overflow -mlong-double-64 \
     -fbracket-depth 1024 -no-enable-noundef-analysis -D__OPENCL_VERSION__=300";
 
+/// Compilers that kernels were written for lack these, so `-Werror` must not find them.
+const NEW_WARNINGS: &str =
+    "-Wno-unknown-warning-option -Wno-deprecated-non-prototype -Wno-default-const-init";
+
 /// Compilers that kernels were written for only warn of these.
-const OLD_WARNINGS: &str = "-Wno-error=int-conversion -Wno-error=implicit-int";
+const OLD_WARNINGS: &str = "-Wno-error=int-conversion -Wno-error=implicit-int \
+    -Wno-error=incompatible-pointer-types";
 
 /// Gives clang's messages and, unless there were errors, a module. A source that will be linked
 /// has `headers`, if only an empty list.
@@ -46,22 +52,30 @@ pub fn compile(
     // On a last line with no end, clang takes quadratic time to find columns.
     let source = &Source { name: source.name.clone(), text: [&source.text[..], b"\n"].concat() };
     let run = |arguments: &[String], declarations: &str| {
-        let text = prelude(family, options) + declarations;
-        let prelude = Source { name: PRELUDE.into(), text: text.into_bytes() };
-        llvm::run_clang(context, arguments, source, &[&[prelude], headers].concat(), whole_program)
+        let built_in = built_in_files(family, options, declarations);
+        llvm::run_clang(context, arguments, source, &[&built_in, headers].concat(), whole_program)
     };
     let lazily = [&arguments[..], &["-fdeclare-opencl-builtins".into()]].concat();
-    let mut intel = if names_intel_function(&source.text) { INTEL_HEADER } else { "" };
-    let mut quick = run(&lazily, intel);
-    // A name that came from a header or a macro shows as an error.
-    if intel.is_empty() && quick.1.is_none() && names_intel_function(quick.0.as_bytes()) {
-        intel = INTEL_HEADER;
-        quick = run(&lazily, intel);
+    let mut unused = Vec::from(EXTRAS);
+    let mut declare_missing = |text: &str| -> String {
+        let missed = unused.extract_if(.., |extra| text.contains(extra.sign));
+        missed.map(|extra| (extra.declarations)(family)).collect()
+    };
+    // These are common, and can mostly be foreseen.
+    let has_sub_groups = String::from_utf8_lossy(&source.text).contains(SUB_GROUP_PREFIX);
+    let mut added = declare_missing(if has_sub_groups { SUB_GROUP_PREFIX } else { "" });
+    let mut quick = run(&lazily, &added);
+    while let (log, None) = &quick
+        && let missing = declare_missing(log)
+        && !missing.is_empty()
+    {
+        added += &missing;
+        quick = run(&lazily, &added);
     }
     if !may_hide_builtins(&quick) {
         return quick;
     }
-    let all = FULL_HEADER.replace("#include \"opencl-c-base.h\"", "") + intel;
+    let all = FULL_HEADER.replace("#include \"opencl-c-base.h\"", "") + &added;
     Some(run(&arguments, &all)).filter(|(_, module)| module.is_some()).unwrap_or(quick)
 }
 
@@ -76,15 +90,22 @@ fn may_hide_builtins((log, module): &(String, Option<Module>)) -> bool {
     })
 }
 
-/// Their hundreds of declarations would take longer to read than a small program does.
-fn names_intel_function(text: &[u8]) -> bool {
-    String::from_utf8_lossy(text).contains("intel_sub_group_")
+fn built_in_files(family: &Family, options: &Options, declarations: &str) -> [Source; 3] {
+    let mut text = prelude(family, options) + declarations;
+    // Intel's driver needs no pragma for `half`.
+    if features::offers(family, "cl_khr_fp16") {
+        text += "\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
+    }
+    let empty = |name| Source { name: format!("{STAND_IN_FOLDER}/{name}"), text: Vec::new() };
+    let prelude = Source { name: PRELUDE.into(), text: text.into_bytes() };
+    [prelude, empty("opencl-c.h"), empty("opencl-c-base.h")]
 }
 
 fn arguments(family: &Family, options: &Options) -> Vec<String> {
     let math = options.math;
     let switches = [
         (true, FIXED_ARGUMENTS),
+        (true, NEW_WARNINGS),
         (math.single_precision_constants, "-cl-single-precision-constant"),
         (math.mad, "-ffp-contract=fast"),
         (!math.mad, "-ffp-contract=on"),
@@ -105,6 +126,8 @@ fn arguments(family: &Family, options: &Options) -> Vec<String> {
     arguments.push(offered(family).fold("-cl-ext=-all".into(), |list, name| list + ",+" + name));
     arguments.extend(["-include".into(), PRELUDE.into()]);
     arguments.extend(options.include_folders.iter().flat_map(|path| ["-I".into(), path.clone()]));
+    // Intel's driver searches the working folder too.
+    arguments.extend(["-I", ".", "-isystem", STAND_IN_FOLDER].map(String::from));
     arguments.extend(options.macros.iter().map(|item| match item {
         Macro::Define(definition) => format!("-D{definition}"),
         Macro::Undefine(name) => format!("-U{name}"),
@@ -119,7 +142,13 @@ fn offered(family: &Family) -> impl Iterator<Item = &'static str> {
 
 /// Clang's header, without its claims that a SPIR target has every feature.
 fn prelude(family: &Family, options: &Options) -> String {
+    let definition = |name: &str| format!("#undef {name}\n#define {name} 1\n");
     let mut text = String::from("#pragma clang system_header\n");
+    // Clang does not know them all, nor in every version: it would leave out their macros, and warn
+    // of their pragmas.
+    for name in offered(family).filter(|name| name.starts_with("cl_")) {
+        text += &format!("#pragma OPENCL EXTENSION {name} : begin\n{}", definition(name));
+    }
     for line in BASE_HEADER.lines() {
         let claim = line.strip_prefix("#define ").and_then(|rest| rest.strip_suffix(" 1"));
         let is_false = |name: &str| {
@@ -128,28 +157,25 @@ fn prelude(family: &Family, options: &Options) -> String {
                 // This only chooses among the overloads of built-ins.
                 && name != "__opencl_c_named_address_space_builtins"
         };
-        if !claim.is_some_and(is_false) {
+        // No memory is shared that other devices could order, so their scope is the device's.
+        if line == "#if defined(__opencl_c_atomic_scope_all_devices)" {
+            text += "#if 1\n";
+        } else if !claim.is_some_and(is_false) {
             text.extend([line, "\n"]);
         }
     }
-    // Clang does not know them all: it would leave out their macros, and warn of their pragmas.
-    let extensions: Vec<&str> = offered(family).filter(|name| name.starts_with("cl_")).collect();
-    for name in &extensions {
-        text += &format!("#pragma OPENCL EXTENSION {name} : begin\n");
-    }
-    let mut define =
-        |name: &str| writeln!(text, "#undef {name}\n#define {name} 1").expect("a string");
-    extensions.into_iter().for_each(&mut define);
-    define("FP_FAST_FMAF");
-    if family.has_conformant_fp64 {
-        define("FP_FAST_FMA");
-    }
-    // Clang is not told of finite maths: it gains little, and breaks kernels that use isnan anyway.
-    if options.math.finite_only {
-        define("__FINITE_MATH_ONLY__");
-    }
-    if options.math.fast_relaxed {
-        define("__FAST_RELAXED_MATH__");
+    let macros = [
+        ("FP_FAST_FMAF", true),
+        ("FP_FAST_FMA", family.has_conformant_fp64),
+        // Clang is not told of finite maths: it gains little, and breaks kernels that use isnan.
+        ("__FINITE_MATH_ONLY__", options.math.finite_only),
+        ("__FAST_RELAXED_MATH__", options.math.fast_relaxed),
+    ];
+    text.extend(macros.into_iter().filter(|it| it.1).map(|it| definition(it.0)));
+    text += "#define CLK_NV12_INTEL 0x410E\n";
+    if options.language >= Some((2, 0)) {
+        let bytes = features::max_global_variable_bytes(family);
+        text += &format!("#define CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE {bytes}\n");
     }
     text
 }

@@ -2,9 +2,9 @@
 
 use crate::error::{Error, Result};
 use crate::executable::Executable;
-use crate::llvm::{Context, Module, check_producer};
+use crate::llvm::{Context, Module};
 use crate::settings::{self, Settings};
-use crate::{clang, il, inputs, needs};
+use crate::{clang, il, inputs, needs, portable};
 use gen_binary::controls::Calls;
 use gen_binary::il::{Il, is_bitcode};
 use gen_binary::options::{Options, Stage};
@@ -26,7 +26,11 @@ struct Build<'a> {
 }
 
 pub fn run(request: Request) -> Reply {
-    let stage = if matches!(request.job, Job::Link(_)) { Stage::Link } else { Stage::Compile };
+    let stage = match request.job {
+        Job::Build(_) | Job::Compile { .. } => Stage::Compile,
+        Job::Link(_) => Stage::Link,
+        _ => Stage::Translate,
+    };
     let options = match settings::parse_options(&request.options, stage) {
         Ok(options) => options,
         Err(error) => return Reply::failed(Failure::InvalidOptions, Error::new(error).0),
@@ -40,7 +44,7 @@ pub fn run(request: Request) -> Reply {
         Job::Rebuild(input) | Job::RebuildFlat(input) => std::slice::from_ref(input),
         _ => &[],
     };
-    if let Err(cause) = stored.iter().try_for_each(|input| check_producer(&input.0)) {
+    if let Err(cause) = stored.iter().try_for_each(|input| portable::check_readable(&input.0)) {
         return Reply::failed(Failure::LaterBinary, Error::new(cause).0);
     }
     let (context, log, emitted) = (Context::create(), String::new(), Vec::new());
@@ -78,7 +82,7 @@ impl Build<'_> {
             compiler: identity()?,
             target: self.family.name.into(),
             options: self.request.options.clone(),
-            portable: module.bitcode(),
+            portable: portable::write(&module),
             constants: Constants::default(),
             kernels: Vec::new(),
         };
@@ -110,9 +114,9 @@ impl Build<'_> {
         Ok(module)
     }
 
-    fn read(&self, bitcode: &[u8]) -> Result<Module> {
+    fn read(&self, stored: &[u8]) -> Result<Module> {
         let damaged = |cause| Error::new(format_args!("the program's binary is damaged: {cause}"));
-        self.context.read(bitcode).map_err(damaged)
+        portable::read(self.context, stored).map_err(damaged)
     }
 
     fn link(&self, inputs: &[Portable]) -> Result<Module> {
@@ -130,7 +134,7 @@ impl Build<'_> {
         }
         let notes = module.notes(OPTIONS_NOTE);
         let objects =
-            notes.iter().map(|text| Options::parse(text, Stage::Compile).map_err(Error::new));
+            notes.iter().map(|text| Options::parse(text, Stage::Translate).map_err(Error::new));
         let mut settings = Settings::new(&self.options, &objects.collect::<Result<Vec<_>>>()?)?;
         settings.controls.stateless |= matches!(self.request.job, Job::RebuildFlat(_));
         if settings.print_assembly || !settings.controls.dump.is_empty() {
@@ -186,5 +190,9 @@ impl Build<'_> {
 }
 
 fn identity() -> Result<String> {
-    gen_binary::compiler_identity("/proc/self/exe".as_ref()).map_err(Error::new)
+    // A sandbox may have no /proc. The driver starts the compiler by its full path.
+    let started_as = std::env::args_os().next().unwrap_or_default();
+    (gen_binary::compiler_identity("/proc/self/exe".as_ref()))
+        .or_else(|_| gen_binary::compiler_identity(started_as.as_ref()))
+        .map_err(Error::new)
 }

@@ -44,7 +44,7 @@ const EXTENSIONS: &[Feature] = &[
     Feature { version: (1, 0, 1), ..api("cl_khr_external_memory") },
     api("cl_khr_external_memory_dma_buf"),
     api("cl_intel_va_api_media_sharing"),
-    api("cl_intel_planar_yuv"),
+    language("cl_intel_planar_yuv"),
     language("cl_khr_image2d_from_buffer"),
     language("cl_khr_byte_addressable_store"),
     language("cl_khr_global_int32_base_atomics"),
@@ -98,4 +98,9 @@ pub fn language_features(family: &Family) -> impl Iterator<Item = &'static Featu
 /// Whether the family has the extension or feature of this name.
 pub fn offers(family: &Family, name: &str) -> bool {
     extensions(family).chain(language_features(family)).any(|feature| feature.name == name)
+}
+
+/// `CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE`, which is both a query and a macro.
+pub fn max_global_variable_bytes(family: &Family) -> usize {
+    if offers(family, "__opencl_c_program_scope_global_variables") { 64 << 10 } else { 0 }
 }

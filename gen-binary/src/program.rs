@@ -20,7 +20,7 @@ pub struct Program {
     /// The short name of the GPU family that the code is for.
     pub target: String,
     pub options: String,
-    /// LLVM bitcode from before built-ins are linked, from which a later release rebuilds the code.
+    /// LLVM IR from before built-ins are linked, from which a later release rebuilds the code.
     #[serde(skip)]
     pub portable: Vec<u8>,
     pub constants: Constants,

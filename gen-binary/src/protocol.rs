@@ -70,7 +70,7 @@ pub enum Failure {
     InvalidOptions,
     /// The program has errors, or the compiler died on it.
     Build,
-    /// The portable IR is of a later LLVM than the compiler's.
+    /// The portable IR is only bitcode, and of a later LLVM than the compiler's.
     LaterBinary,
     /// The compiler could not be started.
     Unavailable,
@@ -185,8 +185,10 @@ pub fn run_compiler(compiler: &Path, request: Request) -> Reply {
 }
 
 fn start(compiler: &Path) -> io::Result<(UnixStream, Child)> {
-    let (ours, theirs) = UnixStream::pair()?;
-    let theirs = OwnedFd::from(theirs);
+    // Where the application has closed its standard streams the pair takes their numbers, and what
+    // it prints would join the request. A copy has a higher number.
+    let (ours, theirs) = UnixStream::pair()
+        .and_then(|(ours, theirs)| Ok((ours.try_clone()?, OwnedFd::from(theirs.try_clone()?))))?;
     let child = Command::new(compiler)
         .stdin(theirs.try_clone()?)
         .stderr(theirs)

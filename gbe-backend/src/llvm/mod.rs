@@ -31,7 +31,7 @@ pub use inkwell::llvm_sys::{
     LLVMValueKind as ValueKind,
 };
 pub use module::{Context, Module};
-pub use shim::{check_producer, run_clang};
+pub use shim::{producer_release, run_clang};
 pub use types::{AddressSpace, Layout, Type};
 pub use value::{Block, Value};
 

@@ -54,17 +54,10 @@ unsafe extern "C" {
     pub(super) fn gbe_constant_bits(constant: LLVMValueRef, start: u32, count: u32) -> u64;
 }
 
-/// Fails if a later LLVM than ours wrote the bitcode. No release reads its successors' for sure.
-pub fn check_producer(bitcode: &[u8]) -> Result<(), String> {
-    let ours: u32 = env!("LLVM_RELEASE").parse().expect("the build gives a number");
+/// The release of LLVM that wrote the bitcode, or 0 if it does not say.
+pub fn producer_release(bitcode: &[u8]) -> u32 {
     // SAFETY: the bytes have the stated length.
-    match unsafe { gbe_producer_release(bitcode.as_ptr(), bitcode.len()) } {
-        theirs if theirs > ours => Err(format!(
-            "the binary was made with LLVM {theirs}, and this Cruller has LLVM {ours}: \
-             build the program from its source again"
-        )),
-        _ => Ok(()),
-    }
+    unsafe { gbe_producer_release(bitcode.as_ptr(), bitcode.len()) }
 }
 
 /// Runs `clang -cc1`, and gives its messages and, unless there were errors, a module. That of a

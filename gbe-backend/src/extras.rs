@@ -1,0 +1,58 @@
+//! Declarations that Intel's driver has and clang lacks.
+//!
+//! Each is added only when a compilation has missed it: they take time to read, and programs for
+//! other drivers define some of the names themselves.
+
+use gen_binary::features;
+use gen_device::Family;
+
+/// How the names of Intel's sub-group functions start.
+pub const SUB_GROUP_PREFIX: &str = "intel_sub_group_";
+
+pub struct Extra {
+    /// What clang's errors say of a program that needs it.
+    pub sign: &'static str,
+    pub declarations: fn(&Family) -> String,
+}
+
+pub const EXTRAS: [Extra; 4] = [
+    Extra { sign: SUB_GROUP_PREFIX, declarations: |_| include_str!("builtins/intel.h").into() },
+    Extra { sign: "'ctz'", declarations: ctz },
+    Extra { sign: "no matching function for call to 'native_", declarations: native_functions },
+    // Intel's takes a pointer to anything. Ours does nothing.
+    Extra {
+        sign: "'prefetch'",
+        declarations: |_| "#define prefetch(p, n) ((void)(p), (void)(n))\n".into(),
+    },
+];
+
+/// Overloads for each scalar and its vectors, whose arguments and result have one type.
+fn overloads(name: &str, arity: usize, scalars: &[&str]) -> String {
+    let lanes = ["", "2", "3", "4", "8", "16"];
+    let declare = |ty: String| {
+        let parameters = vec![ty.as_str(); arity].join(", ");
+        format!("{ty} __attribute__((overloadable, const)) {name}({parameters});\n")
+    };
+    scalars.iter().flat_map(|scalar| lanes.map(|n| format!("{scalar}{n}"))).map(declare).collect()
+}
+
+/// OpenCL C has it from 2.0 on.
+fn ctz(_: &Family) -> String {
+    overloads("ctz", 1, &["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"])
+}
+
+/// OpenCL C has them only for `float`.
+fn native_functions(family: &Family) -> String {
+    let (mut text, mut scalars) = (String::new(), vec!["float"]);
+    for (extension, scalar) in [("cl_khr_fp16", "half"), ("cl_khr_fp64", "double")] {
+        if features::offers(family, extension) {
+            text += &format!("#pragma OPENCL EXTENSION {extension} : enable\n");
+            scalars.push(scalar);
+        }
+    }
+    let unary = "cos exp exp2 exp10 log log2 log10 recip rsqrt sin sqrt tan".split(' ');
+    for (name, arity) in unary.map(|name| (name, 1)).chain([("divide", 2), ("powr", 2)]) {
+        text += &overloads(&format!("native_{name}"), arity, &scalars);
+    }
+    text
+}
