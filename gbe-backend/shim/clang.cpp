@@ -3,7 +3,6 @@
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclGroup.h"
 #include "clang/Basic/DiagnosticOptions.h"
-#include "clang/Basic/TargetInfo.h"
 #include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
@@ -17,9 +16,6 @@
 #include "llvm/Support/VirtualFileSystem.h"
 
 using namespace clang;
-
-// In gnu.cpp.
-void rewriteGnuExtensions(llvm::Module &module, bool hasWideAtomics);
 
 namespace {
 
@@ -176,9 +172,11 @@ struct GenerateModule : ASTFrontendAction {
 
   void EndSourceFileAction() override {
     module = std::unique_ptr<llvm::Module>(generator->ReleaseModule()).release();
-    const auto &extensions = getCompilerInstance().getTarget().getSupportedOpenCLOpts();
-    if (module)
-      rewriteGnuExtensions(*module, extensions.lookup("cl_khr_int64_base_atomics"));
+    if (!module)
+      return;
+    // Nothing later knows of aliases.
+    for (llvm::GlobalAlias &alias : module->aliases())
+      alias.replaceAllUsesWith(alias.getAliasee());
   }
 };
 

@@ -145,6 +145,30 @@ fn a_damaged_unwritable_or_full_cache_costs_only_time() {
 }
 
 #[test]
+fn another_compilers_entries_are_never_used() {
+    let mut test = isolated(|| {
+        let driver = PathBuf::from(env::var_os("OCL_ICD_VENDORS").unwrap());
+        set("CRULLER_CACHE_DIR", driver.with_file_name("cache"));
+        set("CRULLER_CACHE", "1");
+        device();
+        println!("{:?}", [(); 2].map(|()| starts_a_process(|| build(STEP, "")).1));
+    });
+    let folder = tempfile::tempdir().unwrap();
+    test.driver = folder.path().join("libcruller.so");
+    fs::copy(installation().driver(), &test.driver).unwrap();
+    let compiler = folder.path().join("cruller-gbe");
+    fs::copy(installation().compiler(), &compiler).unwrap();
+    assert_eq!([test.run(&[]), test.run(&[])], ["[true, false]\n", "[false, false]\n"]);
+
+    let id = u64::from_str_radix(&gen_binary::compiler_identity(&compiler).unwrap(), 16).unwrap();
+    let mut upgraded = fs::read(&compiler).unwrap();
+    let at = upgraded.windows(8).position(|bytes| bytes == id.to_be_bytes()).unwrap();
+    upgraded[at] ^= 1;
+    fs::write(&compiler, upgraded).unwrap();
+    assert_eq!(test.run(&[]), "[true, false]\n");
+}
+
+#[test]
 fn processes_share_a_cache() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("shared-cache");
     let test = isolated(|| {

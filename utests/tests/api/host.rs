@@ -1,7 +1,7 @@
 //! The driver as a guest in someone else's process.
 
 use crate::support::*;
-use libc::{SIG_IGN, SIGCHLD, atexit, close, dup2, fcntl, fork, kill, signal, waitpid};
+use libc::{SIG_IGN, SIGCHLD, atexit, close, dup2, fcntl, fork, kill, prctl, signal, waitpid};
 use std::path::Path;
 use std::process::Command;
 use std::sync::OnceLock;
@@ -110,6 +110,43 @@ fn a_daemon_without_standard_streams_is_served() {
         println!("{:?}", built.err());
     });
     assert_eq!(test.run(&[]), "None\n");
+}
+
+#[test]
+fn builds_need_no_working_folder_home_or_temporary_folder() {
+    use crate::programs::{compile, link, one_step};
+    use std::{env, fs, os::unix::fs::PermissionsExt};
+    const CAP_DAC_OVERRIDE_AND_READ_SEARCH: [libc::c_ulong; 2] = [1, 2];
+    let test = isolated(|| {
+        let [headers, working] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        fs::write(headers.path().join("step.h"), STEP).unwrap();
+        fs::write(working.path().join("here.h"), STEP).unwrap();
+        env::set_current_dir(&working).unwrap();
+        assert_eq!(one_step(build("#include <here.h>", "").raw()), 7);
+        // SAFETY: the test's other threads are idle.
+        unsafe {
+            ["HOME", "XDG_CACHE_HOME"].into_iter().for_each(|name| env::remove_var(name));
+            env::set_var("TMPDIR", headers.path().join("absent"));
+        }
+        let builds = || {
+            let (source, options) = ("#include \"step.h\"", format!("-I {:?}", headers.path()));
+            assert_eq!(one_step(build(source, &options).raw()), 7);
+            assert_eq!(one_step(link(c"", &[compile(source, &[(c"step.h", STEP)])]).0), 7);
+            let Err(Error::Build { log, .. }) = device().build(source, "") else { panic!() };
+            assert!(log.contains("'step.h' file not found"), "{log}");
+        };
+        // Otherwise root's compiler could enter any folder.
+        for capability in CAP_DAC_OVERRIDE_AND_READ_SEARCH {
+            call!(prctl(libc::PR_CAPBSET_DROP, capability));
+        }
+        let allow = |mode| fs::set_permissions(&working, fs::Permissions::from_mode(mode)).unwrap();
+        allow(0o000);
+        builds();
+        allow(0o700);
+        working.close().unwrap();
+        builds();
+    });
+    assert_eq!(test.run(&[]), "");
 }
 
 #[test]

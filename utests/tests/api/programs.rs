@@ -1,5 +1,7 @@
 //! Building, logs, linking and binaries.
 
+mod stored;
+
 use crate::support::*;
 use std::ffi::{CStr, CString};
 
@@ -190,8 +192,35 @@ fn objects_and_libraries_link_also_from_binaries() {
     let (incomplete, status) = link(c"", &[user]);
     assert_eq!(status, CL_LINK_PROGRAM_FAILURE);
     assert!(build_text(incomplete, CL_PROGRAM_BUILD_LOG).contains("scale"));
-    assert_eq!(link(c"-DX", &[user]), (null_mut(), CL_INVALID_LINKER_OPTIONS));
+    assert_eq!(link(c"--X", &[user]), (null_mut(), CL_INVALID_LINKER_OPTIONS));
     assert_eq!(link(c"", &[from_source(STEP)]), (null_mut(), CL_INVALID_OPERATION));
+}
+
+#[test]
+fn links_and_binaries_take_the_options_of_any_call() {
+    let options = c"-D X -I y -w -cl-std=CL2.0 -enable-link-options -cl-nv-verbose";
+    let (linked, status) = link(options, &[compile(STEP, &[])]);
+    assert_eq!((status, one_step(linked)), (CL_SUCCESS, 7));
+    let log = build_text(linked, CL_PROGRAM_BUILD_LOG);
+    assert_eq!(log, "warning: ignoring the unknown option '-cl-nv-verbose'\n");
+
+    // A rebuild reads the link's options again.
+    let stored = gen_binary::Program::from_bytes(&binary_of(linked)).unwrap();
+    let stale = from_binary(&gen_binary::Program { compiler: "other".into(), ..stored }.to_bytes());
+    let stale = stale.unwrap();
+    assert_eq!((build_raw(stale, options), one_step(stale)), (CL_SUCCESS, 7));
+}
+
+#[test]
+fn inline_functions_link_by_the_rules_of_c99_and_of_gnu_c() {
+    let shared = "inline uint a(uint x) { return 2 * x; }
+        extern inline uint b(uint x) { return 3 * x; }
+        __attribute__((noinline)) inline uint c(uint x) { return 5 * x; }";
+    let user = "uint d(uint);
+        inline kernel void step_by(global uint *x, uint y) { *x = a(b(c(d(y)))); }";
+    let parts = [user, "inline uint d(uint x) { return x + 1; }"];
+    let (whole, status) = link(c"", &parts.map(|part| compile(&format!("{shared}{part}"), &[])));
+    assert_eq!((status, one_step(whole)), (CL_SUCCESS, 150));
 }
 
 #[test]
@@ -234,11 +263,11 @@ fn a_binary_of_each_format_still_runs() {
 }
 
 #[test]
-fn a_binary_from_llvm_22_runs_or_is_refused_for_that_reason() {
+fn bare_bitcode_of_llvm_22_runs_or_is_refused_for_that_reason() {
     let built = device().build_binary(include_bytes!("format1-llvm22.bin"));
     if stack::llvm_tool("clang").get_program() == "clang-19" {
         let Err(Error::Build { status, log }) = built else { panic!("it was not refused") };
-        assert!(status == CL_INVALID_BINARY && log.contains("made with LLVM 22"), "{log}");
+        assert!(status == CL_INVALID_BINARY && log.contains("with LLVM 22"), "{log}");
     } else {
         let sums = buffer(&[0f32; 2]);
         run(&built.unwrap(), "weigh", &[&sums, &Local(64), &0.5f32], &[32], &[16]);

@@ -1,5 +1,7 @@
 //! What build options and the device's features look like from inside a program.
 
+mod dialect;
+
 use crate::{Source, results};
 use gen_binary::features;
 use std::fs;

@@ -1,6 +1,7 @@
 //! SPIR-V and SPIR programs.
 
 mod instructions;
+mod producers;
 mod refusals;
 mod spir;
 

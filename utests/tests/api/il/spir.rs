@@ -38,7 +38,7 @@ fn bitcode_is_an_intermediate_binary_that_builds() {
         CL_PROGRAM_BINARY_TYPE_INTERMEDIATE
     );
     assert_eq!(binary_of(program), bitcode);
-    assert_eq!(build_raw(program, c"-x spir -spir-std=2.0"), CL_INVALID_BUILD_OPTIONS);
+    assert_eq!(build_raw(program, c"-x hlsl -spir-std=1.2"), CL_INVALID_BUILD_OPTIONS);
     assert_eq!(build_raw(program, c"-x spir -spir-std=1.2"), CL_SUCCESS);
 
     let (context, image) =
