@@ -47,7 +47,10 @@ pub fn run(request: Request) -> Reply {
     if let Err(cause) = stored.iter().try_for_each(|input| portable::check_readable(&input.0)) {
         return Reply::failed(Failure::LaterBinary, Error::new(cause).0);
     }
-    let (context, log, emitted) = (Context::create(), String::new(), Vec::new());
+    let is_quiet = options.no_warnings || matches!(request.job, Job::Rebuild(_));
+    let warn = |word| format!("warning: ignoring the unknown option '{word}'\n");
+    let log = options.ignored.iter().filter(|_| !is_quiet).map(warn).collect();
+    let (context, emitted) = (Context::create(), Vec::new());
     let mut build = Build { request: &request, options, family, context, log, emitted };
     match build.program() {
         Ok(program) => Reply {

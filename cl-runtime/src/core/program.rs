@@ -185,11 +185,7 @@ impl Program {
             Origin::Link => Stage::Link,
         };
         let (mut log, binary) = match Options::parse(options, stage) {
-            Ok(Options { ignored, .. }) => {
-                let warn = |word| format!("warning: ignoring the unknown option '{word}'\n");
-                let (log, binary) = make();
-                (ignored.iter().map(warn).collect::<String>() + &log, binary)
-            }
+            Ok(_) => make(),
             Err(error) => (format!("error: {error}\n"), Err(Failure::InvalidOptions)),
         };
         let binary = binary.map_err(|failure| match failure {

@@ -198,7 +198,7 @@ fn objects_and_libraries_link_also_from_binaries() {
 
 #[test]
 fn links_and_binaries_take_the_options_of_any_call() {
-    let options = c"-D X -I y -w -cl-std=CL2.0 -enable-link-options -cl-nv-verbose";
+    let options = c"-D X -I y -cl-opt-disable -cl-std=CL2.0 -enable-link-options -cl-nv-verbose";
     let (linked, status) = link(options, &[compile(STEP, &[])]);
     assert_eq!((status, one_step(linked)), (CL_SUCCESS, 7));
     let log = build_text(linked, CL_PROGRAM_BUILD_LOG);
