@@ -70,6 +70,7 @@ impl Reader<'_> {
 fn member(whole: &Value, index: u64) -> Result<Value> {
     let ty = whole.ty.member(index)?;
     Ok(match &whole.form {
+        _ if whole.ty.is_scalar() => whole.clone(),
         Form::Members(members, _) => members[index as usize].clone(),
         Form::Null => Value::null(ty),
         Form::Undefined => Value::undefined(ty),

@@ -2,6 +2,7 @@
 
 mod constructs;
 mod diagnostics;
+mod dialect;
 mod extensions;
 mod optimizer;
 mod options;

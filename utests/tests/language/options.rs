@@ -1,7 +1,5 @@
 //! What build options and the device's features look like from inside a program.
 
-mod dialect;
-
 use crate::{Source, results};
 use gen_binary::features;
 use std::fs;

@@ -37,7 +37,8 @@ fn oclocs_extensions_are_read() {
 #[test]
 fn a_vector_of_one_lane_is_a_vector() {
     let declarations = "%one = OpTypeVector %uint 1\n%to_one = OpTypePointer Function %one
-        %seven = OpConstantComposite %one %7u\n%unset = OpUndef %one";
+        %seven = OpConstantComposite %one %7u\n%unset = OpUndef %one
+        %f = OpSpecConstantOp %uint CompositeExtract %seven 0";
     let body = "%variable = OpVariable %to_one Function %seven
         %lane = OpAccessChain %private %variable %0u\n%a = OpLoad %uint %lane
         %nine = OpCompositeInsert %one %9u %unset 0\n%sum = OpIAdd %one %nine %seven
@@ -47,9 +48,9 @@ fn a_vector_of_one_lane_is_a_vector() {
         %made = OpCompositeConstruct %one %3u\n%set = OpVectorInsertDynamic %one %made %4u %0u
         %e = OpBitcast %uint %set";
     // Intel's driver takes a module for a binary too.
-    let program = from_binary(&module("", declarations, body, "%a %b %c %d %e")).unwrap();
+    let program = from_binary(&module("", declarations, body, "%a %b %c %d %e %f")).unwrap();
     assert_eq!(build_raw(program, c""), CL_SUCCESS);
-    assert_eq!(results(program, 5), [7, 16, 9, 7, 4]);
+    assert_eq!(results(program, 6), [7, 16, 9, 7, 4, 7]);
 }
 
 #[test]
