@@ -54,6 +54,8 @@ pub fn now() -> u64 {
 
 /// Starts a thread that takes none of the signals that are sent to the application.
 pub fn spawn_thread(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    /// As for a thread of C's, which is what callbacks are written for.
+    const STACK_BYTES: usize = 8 << 20;
     let (mut blocked, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: `sigfillset` initialises `blocked`. Faults stay deliverable, as POSIX demands.
     unsafe {
@@ -63,7 +65,7 @@ pub fn spawn_thread(name: &str, body: impl FnOnce() + Send + 'static) -> io::Res
         }
         libc::pthread_sigmask(libc::SIG_BLOCK, blocked.as_ptr(), before.as_mut_ptr());
     }
-    let thread = thread::Builder::new().name(name.into()).spawn(body);
+    let thread = thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(body);
     // SAFETY: the call above initialised `before`.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut()) };
     thread.map(drop)

@@ -19,6 +19,8 @@ pub struct Engine {
     device: Arc<Device>,
     family: &'static Family,
     context: u32,
+    /// The kernel may run a batch on default state, after a reset of the one before.
+    is_recoverable: bool,
     pipeline: Pipeline,
     /// With the field that gives each thread's share of it.
     scratch: Option<(Arc<Buffer>, u32)>,
@@ -36,11 +38,13 @@ impl Engine {
         // After a reset, have the kernel refuse later batches rather than run them on default
         // state. Older kernels cannot, but then the missing completion mark reveals the reset.
         let param = uapi::context_param::RECOVERABLE;
-        device.file.request(uapi::ContextSetParam { context, param, ..Default::default() }).ok();
+        let request = uapi::ContextSetParam { context, param, ..Default::default() };
+        let is_recoverable = device.file.request(request).is_err();
         Ok(Engine {
             device: device.clone(),
             family: device.adapter().gpu.family,
             context,
+            is_recoverable,
             pipeline: Pipeline::default(),
             scratch: None,
             batch: None,
@@ -154,6 +158,9 @@ impl Engine {
             return Ok(batch);
         }
         let mut batch = self.spare.take().map_or_else(|| Batch::new(&self.device), Ok)?;
+        if self.is_recoverable {
+            self.pipeline = Pipeline::default();
+        }
         self.pipeline.begin(&mut batch, self.device.adapter());
         Ok(batch)
     }

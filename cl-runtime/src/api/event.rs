@@ -36,6 +36,7 @@ pub unsafe extern "C" fn wait(count: cl_uint, events: *const cl_event) -> cl_int
             CL_INVALID_CONTEXT,
         )?;
         events.iter().for_each(|event| context.scheduler.wait(&event.signal));
+        context.scheduler.catch_up();
         let succeeded = events.iter().all(|event| event.signal.result().is_ok());
         ensure(succeeded, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
     })
@@ -55,8 +56,7 @@ pub unsafe extern "C" fn set_callback(
         let (kept, user_data) = (event.clone(), Opaque(user_data));
         // SAFETY: the application asked for this call, and `kept` keeps the handle valid for it.
         let call = move |reached| unsafe { callback(handle(&kept), reached, user_data.get()) };
-        event.context.scheduler.watch(&event.signal, awaited, Box::new(call));
-        Ok(())
+        event.context.scheduler.watch(&event.signal, awaited, Box::new(call))
     })
 }
 

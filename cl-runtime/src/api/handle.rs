@@ -1,8 +1,11 @@
 //! Translation between handles and objects, and the application's reference counts.
 
 use super::{Opaque, optional_array, status};
+use crate::core::context::Context;
+use crate::core::memory::Memory;
 use crate::core::object::{Destructors, Header, Kind, Object, Ref};
 use crate::core::platform::Device;
+use crate::core::scheduler::releasing;
 use crate::core::{Result, ensure};
 use libc::c_void;
 use opencl_sys::*;
@@ -82,7 +85,9 @@ pub unsafe extern "C" fn release<T: Kind>(handle: Handle) -> cl_int {
                 header.references.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
             counted.map_err(|_| T::INVALID)?;
             // SAFETY: this gives up a reference that `publish` made.
-            unsafe { Arc::decrement_strong_count(handle.cast_const().cast::<Object<T>>()) };
+            releasing(|| unsafe {
+                Arc::decrement_strong_count(handle.cast_const().cast::<Object<T>>())
+            });
         }
         Ok(())
     })
@@ -94,7 +99,24 @@ pub unsafe extern "C" fn check<T: Kind>(handle: Handle) -> cl_int {
     status(|| unsafe { header::<T>(handle) }.map(drop))
 }
 
-pub unsafe fn add_destructor<T: Kind>(
+/// An object that a context calls back about.
+pub trait InContext: Kind {
+    fn context(&self) -> &Context;
+}
+
+impl InContext for Context {
+    fn context(&self) -> &Context {
+        self
+    }
+}
+
+impl InContext for Memory {
+    fn context(&self) -> &Context {
+        &self.context
+    }
+}
+
+pub unsafe fn add_destructor<T: InContext>(
     handle: Handle,
     callback: Callback,
     user_data: *mut c_void,
@@ -104,10 +126,10 @@ pub unsafe fn add_destructor<T: Kind>(
         // SAFETY: the contract.
         let object = unsafe { object::<T>(handle) }?;
         let callback = callback.ok_or(CL_INVALID_VALUE)?;
-        let (handle, user_data) = (Opaque(handle), Opaque(user_data));
+        // This keeps a new object from getting the handle before the callback has seen it.
+        let (handle, user_data) = (Arc::downgrade(&object), Opaque(user_data));
         // SAFETY: the application asked for this call.
-        destructors(&object)
-            .push(Box::new(move || unsafe { callback(handle.get(), user_data.get()) }));
-        Ok(())
+        let call = move || unsafe { callback(handle.as_ptr().cast_mut().cast(), user_data.get()) };
+        destructors(&object).push(&object.context().scheduler.callbacks, Box::new(call))
     })
 }

@@ -1,6 +1,7 @@
 //! What every handle points at.
 
-use super::lock;
+use super::scheduler::Callbacks;
+use super::{Result, lock};
 use crate::api::DISPATCH;
 use crate::os;
 use opencl_sys::{cl_icd::cl_icd_dispatch, cl_int};
@@ -82,22 +83,26 @@ impl<T> Deref for Object<T> {
     }
 }
 
-/// A call into the application, or other work that must run with no lock held.
+/// A call into the application.
 pub type Job = Box<dyn FnOnce() + Send>;
 
-/// Callbacks that run when this is dropped, the newest first.
+/// Callbacks that fall due when this is dropped, the newest first.
 #[derive(Default)]
-pub struct Destructors(Mutex<Vec<Job>>);
+pub struct Destructors(Mutex<Option<(Arc<Callbacks>, Vec<Job>)>>);
 
 impl Destructors {
-    pub fn push(&self, callback: Job) {
-        lock(&self.0).push(callback);
+    pub fn push(&self, thread: &Arc<Callbacks>, callback: Job) -> Result {
+        thread.prepare()?;
+        lock(&self.0).get_or_insert_with(|| (thread.clone(), Vec::new())).1.push(callback);
+        Ok(())
     }
 }
 
 impl Drop for Destructors {
     fn drop(&mut self) {
-        let callbacks = std::mem::take(&mut *lock(&self.0));
-        callbacks.into_iter().rev().for_each(|callback| callback());
+        let taken = lock(&self.0).take();
+        if let Some((thread, callbacks)) = taken {
+            thread.post_destructors(callbacks.into_iter().rev());
+        }
     }
 }

@@ -5,6 +5,7 @@ use super::object::{Kind, Object, Ref};
 use super::scheduler::{Signal, Signals, Work};
 use super::{Result, lock};
 use opencl_sys::*;
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 /// What a command means to the others in an out-of-order queue.
@@ -30,14 +31,24 @@ pub struct Command {
 #[derive(Default)]
 struct Order {
     barrier: Option<Arc<Signal>>,
-    since_barrier: Vec<Arc<Signal>>,
+    since_barrier: VecDeque<Arc<Signal>>,
 }
 
 impl Order {
-    /// A failure passes to commands that were enqueued before it happened, but not to later ones.
-    fn unfinished(&self, all: bool) -> impl Iterator<Item = Arc<Signal>> {
-        let others = if all { &self.since_barrier[..] } else { &[] };
-        self.barrier.iter().chain(others).filter(|signal| !signal.is_finished()).cloned()
+    /// What a new command follows. A failure passes to commands that were enqueued before it
+    /// happened, but not to later ones.
+    fn barrier(&self) -> Option<Arc<Signal>> {
+        self.barrier.as_ref().filter(|signal| !signal.is_finished()).cloned()
+    }
+
+    fn unfinished(&mut self) -> Signals {
+        self.since_barrier.retain(|signal| !signal.is_finished());
+        self.barrier().into_iter().chain(self.since_barrier.iter().cloned()).collect()
+    }
+
+    fn is_idle(&mut self) -> bool {
+        while self.since_barrier.pop_front_if(|signal| signal.is_finished()).is_some() {}
+        self.since_barrier.is_empty() && self.barrier().is_none()
     }
 
     fn add(&mut self, signal: Arc<Signal>, is_barrier: bool, followed_all: bool) {
@@ -46,12 +57,12 @@ impl Order {
         }
         if is_barrier {
             self.barrier = Some(signal);
-        } else if self.since_barrier.last().is_none_or(|last| !Arc::ptr_eq(last, &signal)) {
+        } else if self.since_barrier.back().is_none_or(|last| !Arc::ptr_eq(last, &signal)) {
             if self.since_barrier.len() == self.since_barrier.capacity() {
                 self.since_barrier.retain(|signal| !signal.is_finished());
                 self.since_barrier.reserve(self.since_barrier.len());
             }
-            self.since_barrier.push(signal);
+            self.since_barrier.push_back(signal);
         }
     }
 }
@@ -88,16 +99,25 @@ impl Queue {
         let own =
             observed.then(|| Signal::queued(self.properties & CL_QUEUE_PROFILING_ENABLE != 0));
 
+        let prints = matches!(&work, Work::Kernel(dispatch) if dispatch.output().is_some());
+
         let scheduler = &self.context.scheduler;
         let mut session = scheduler.admit(&work)?;
         let mut order = lock(&self.order);
-        after.extend(order.unfinished(follows_all));
+        if follows_all {
+            after = order.unfinished();
+        } else {
+            after.extend(order.barrier());
+        }
         let awaited = if blocking { after.clone() } else { Signals::new() };
         let signal = session.add(work, after, own);
         order.add(signal.clone(), in_order || role == Role::Barrier, follows_all);
         drop(order);
         session.end();
 
+        if prints {
+            scheduler.wait_for_output(&signal);
+        }
         if blocking {
             // Waiting for each in turn lets this thread, not the scheduler's, do the command's work.
             awaited.iter().chain([&signal]).for_each(|signal| scheduler.wait(signal));
@@ -107,13 +127,42 @@ impl Queue {
     }
 
     pub fn is_idle(&self) -> bool {
-        lock(&self.order).unfinished(true).next().is_none()
+        lock(&self.order).is_idle()
     }
 
     pub fn finish(&self) -> Result {
-        let unfinished: Signals = lock(&self.order).unfinished(true).collect();
+        let unfinished = lock(&self.order).unfinished();
         let scheduler = &self.context.scheduler;
         unfinished.iter().for_each(|signal| scheduler.wait(signal));
+        scheduler.catch_up();
         scheduler.health()
+    }
+
+    /// Hands the kernel all of the queue's work that needs nothing more of the application, so that
+    /// i915 orders other users of shared memory behind it.
+    pub fn submit_all(&self) {
+        let unfinished = lock(&self.order).unfinished();
+        let scheduler = &self.context.scheduler;
+        unfinished.iter().for_each(|signal| scheduler.wait_for_submission(signal));
+        scheduler.flush();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finished_commands_are_looked_at_only_once() {
+        let looks: [fn(&mut Order) -> bool; 2] = [Order::is_idle, |it| it.unfinished().is_empty()];
+        for look in looks {
+            let mut order = Order::default();
+            let burst = Vec::from_iter((0..1000).map(|_| Signal::user()));
+            burst.iter().for_each(|signal| order.add(signal.clone(), false, false));
+            burst[..999].iter().for_each(|signal| signal.set_status(CL_COMPLETE));
+            assert!(!look(&mut order) && order.since_barrier.len() == 1);
+            burst[999].set_status(CL_COMPLETE);
+            assert!(look(&mut order) && order.since_barrier.is_empty());
+        }
     }
 }

@@ -93,5 +93,6 @@ fn an_object_outlives_its_users_and_then_calls_back_newest_first() {
     check!(clReleaseContext(context), CL_INVALID_CONTEXT);
     assert!(CALLS.lock().unwrap().is_empty());
     check!(clReleaseMemObject(memory));
+    eventually(|| CALLS.lock().unwrap().len() == 3);
     assert_eq!(*CALLS.lock().unwrap(), [10, 20, 3]);
 }

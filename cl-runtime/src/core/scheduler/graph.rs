@@ -1,17 +1,21 @@
 //! The scheduler's state: commands that wait for others, and what happens when they need not.
 //!
-//! Nothing here blocks or calls the application. Such work becomes a [`Chore`].
+//! Nothing here blocks or calls the application. Such work becomes a [`Chore`] or a callback.
 
+use super::callbacks::Callbacks;
 use super::signal::{Moment, Signal, Signals};
-use super::timeline::{Batch, Timeline};
-use super::{ErrorCallback, StatusCallback, Task, Work};
+use super::timeline::{Admission, Batch, MAX_BATCHES_IN_FLIGHT, Timeline};
+use super::{ErrorCallback, Scheduler, StatusCallback, Task, Work};
 use crate::core::dispatch::Dispatch;
 use crate::core::{Result, gpu_error};
 use drm_intel::Submission;
 use opencl_sys::*;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+
+/// Past this, enqueuing waits for a GPU that is behind, so that commands do not fill memory.
+const MAX_WAITING: usize = 8192;
 
 /// Work to do with the lock released, and the command that it completes.
 pub struct Chore {
@@ -34,7 +38,7 @@ impl Blocked {
     fn needs_results(&self) -> bool {
         match &self.work {
             Work::Nothing => false,
-            Work::Host(_) => true,
+            Work::Host(_) | Work::Call(_) => true,
             Work::Kernel(dispatch) => dispatch.last_slice().is_some(),
         }
     }
@@ -58,6 +62,16 @@ pub struct Graph {
     /// By the address of the signal.
     watchers: FxHashMap<usize, Watchers>,
     woken: VecDeque<Blocked>,
+    /// Launches that are ready, and wait for room in the GPU's budget.
+    held: VecDeque<Blocked>,
+    /// How many commands wait, in any of these places.
+    waiting: usize,
+    /// How many user events have commands waiting.
+    gates: usize,
+    /// The commands whose callbacks have been posted, and have not returned.
+    calls: VecDeque<Arc<Signal>>,
+    callbacks: Arc<Callbacks>,
+    scheduler: Weak<Scheduler>,
     on_error: Option<ErrorCallback>,
 }
 
@@ -66,9 +80,43 @@ fn key(signal: &Arc<Signal>) -> usize {
 }
 
 impl Graph {
-    pub fn new(timeline: Timeline, on_error: Option<ErrorCallback>) -> Graph {
-        let (chores, watchers, woken) = Default::default();
-        Graph { timeline, chores, lost: None, flights_are_void: false, watchers, woken, on_error }
+    pub fn new(
+        scheduler: Weak<Scheduler>,
+        timeline: Timeline,
+        callbacks: Arc<Callbacks>,
+        on_error: Option<ErrorCallback>,
+    ) -> Graph {
+        Graph {
+            timeline,
+            chores: VecDeque::new(),
+            lost: None,
+            flights_are_void: false,
+            watchers: FxHashMap::default(),
+            woken: VecDeque::new(),
+            held: VecDeque::new(),
+            waiting: 0,
+            gates: 0,
+            calls: VecDeque::new(),
+            callbacks,
+            scheduler,
+            on_error,
+        }
+    }
+
+    pub fn is_holding_launches(&self) -> bool {
+        !self.held.is_empty()
+    }
+
+    /// Whether a batch should end before more is enqueued.
+    pub fn is_full(&self) -> bool {
+        let in_flight = self.timeline.in_flight();
+        in_flight >= MAX_BATCHES_IN_FLIGHT
+            || in_flight != 0 && self.is_holding_launches() && self.waiting >= MAX_WAITING
+    }
+
+    /// Whether a command may be waiting for the application, rather than for other commands.
+    pub fn may_need_application(&self, signal: &Signal) -> bool {
+        signal.status() == CL_QUEUED && (self.gates != 0 || !self.calls.is_empty())
     }
 
     /// Returns `own`, or else some signal that finishes no earlier than the work.
@@ -83,7 +131,8 @@ impl Graph {
             && after
                 .iter()
                 .all(|at| at.status() == CL_COMPLETE || at.result().is_ok() && at.is_in_batch())
-            && let Some(signal) = self.record(Some(dispatch), None)
+            && let Some(admission) = self.admit(dispatch)
+            && let Some(signal) = self.record(Some((dispatch, admission)), None)
         {
             if dispatch.is_recorded() {
                 return signal;
@@ -104,11 +153,45 @@ impl Graph {
 
     /// Starts the commands whose wait has ended. Returns whether there were any.
     pub fn advance(&mut self) -> bool {
-        let any = !self.woken.is_empty();
-        while let Some(command) = self.woken.pop_front() {
-            self.place(command);
+        let mut any = false;
+        loop {
+            if let Some(command) = self.woken.pop_front() {
+                self.waiting -= 1;
+                self.place(command);
+            } else if !self.start_held() {
+                return any;
+            }
+            any = true;
         }
-        any
+    }
+
+    /// Starts the launch that has been held longest, if that can be done.
+    fn start_held(&mut self) -> bool {
+        let Some(Blocked { work: Work::Kernel(dispatch), .. }) = self.held.front() else {
+            return false;
+        };
+        let admission = self.lost.is_none().then(|| self.timeline.admit(dispatch)).flatten();
+        let may_leave = admission.is_some() || self.lost.is_some();
+        let Some(command) = self.held.pop_front_if(|_| may_leave) else { return false };
+        self.waiting -= 1;
+        self.start(command, admission);
+        true
+    }
+
+    /// No launch overtakes one that is held.
+    fn admit(&mut self, dispatch: &Dispatch) -> Option<Admission> {
+        self.held.is_empty().then(|| self.timeline.admit(dispatch)).flatten()
+    }
+
+    fn leave_with(&mut self, dependency: usize, command: Blocked) {
+        let commands = &mut self.watchers.entry(dependency).or_default().commands;
+        if commands.is_empty() {
+            self.gates += usize::from(command.after.last().is_some_and(|it| it.is_user()));
+            // Commands are large, and most signals hold up one.
+            commands.reserve_exact(1);
+        }
+        commands.push(command);
+        self.waiting += 1;
     }
 
     /// Starts the command, or leaves it with the first dependency that holds it up. Work for the
@@ -121,7 +204,7 @@ impl Graph {
             } else if dependency.is_in_batch() && !needs_results && !command.cancelled {
                 command.follows_gpu = true;
             } else {
-                return self.watchers.entry(key(dependency)).or_default().commands.push(command);
+                return self.leave_with(key(dependency), command);
             }
             command.after.pop();
             // Even a cancelled command ends only after all that it follows.
@@ -130,16 +213,45 @@ impl Graph {
             }
         }
 
-        let Blocked { mut work, signal, follows_gpu, cancelled, .. } = command;
-        if signal.status() == CL_QUEUED {
-            signal.stamp(&[Moment::Submitted]);
+        if command.signal.status() == CL_QUEUED {
+            command.signal.stamp(&[Moment::Submitted]);
         }
+        match &command.work {
+            Work::Kernel(dispatch) if !command.cancelled && self.lost.is_none() => {
+                match self.admit(dispatch) {
+                    None => self.hold(command),
+                    admission => self.start(command, admission),
+                }
+            }
+            _ => self.start(command, None),
+        }
+    }
+
+    fn hold(&mut self, command: Blocked) {
+        self.note_submitted(&command.signal);
+        self.held.push_back(command);
+        self.waiting += 1;
+        self.flush();
+    }
+
+    /// A launch passes here once for each slice, but need wake its followers only the first time.
+    fn note_submitted(&mut self, signal: &Arc<Signal>) {
+        if signal.status() == CL_QUEUED {
+            self.set_status(signal, CL_SUBMITTED);
+        }
+    }
+
+    /// A launch that is to run comes with its admission.
+    fn start(&mut self, command: Blocked, admission: Option<Admission>) {
+        let Blocked { mut work, signal, follows_gpu, cancelled, .. } = command;
         if cancelled || self.lost.is_some() {
             return self.cancel(work, &signal);
         }
         let batch = self.timeline.newest().filter(|_| follows_gpu);
         let recorded = match (&mut work, batch) {
-            (Work::Kernel(dispatch), _) => match self.record(Some(dispatch), Some(&signal)) {
+            (Work::Kernel(dispatch), _) => match self
+                .record(Some(&mut *dispatch).zip(admission), Some(&signal))
+            {
                 Some(slice) if !dispatch.is_recorded() => return self.resume(work, signal, slice),
                 recorded => recorded.is_some(),
             },
@@ -162,7 +274,7 @@ impl Graph {
 
     /// Has a long launch go on once its last slice has run.
     fn resume(&mut self, work: Work, signal: Arc<Signal>, slice: Arc<Signal>) {
-        self.set_status(&signal, CL_SUBMITTED);
+        self.note_submitted(&signal);
         self.flush();
         let after = Signals::from_iter([slice]);
         self.place(Blocked { work, signal, after, follows_gpu: false, cancelled: false });
@@ -170,12 +282,36 @@ impl Graph {
 
     fn start_on_host(&mut self, work: Work, signal: Arc<Signal>) {
         signal.stamp(&[Moment::Started]);
-        if let Work::Host(task) = work {
-            self.set_status(&signal, CL_RUNNING);
-            self.chores.push_back(Chore { task, completes: Some(signal) });
-        } else {
-            self.complete(&signal, Ok(()));
+        match work {
+            Work::Host(task) => {
+                self.set_status(&signal, CL_RUNNING);
+                self.chores.push_back(Chore { task, completes: Some(signal) });
+            }
+            Work::Call(callback) => {
+                self.set_status(&signal, CL_RUNNING);
+                self.calls.push_back(signal.clone());
+                let scheduler = self.scheduler.clone();
+                self.callbacks.post(Box::new(move || {
+                    callback();
+                    scheduler.upgrade().inspect(|scheduler| scheduler.end_call(&signal));
+                }));
+            }
+            _ => self.complete(&signal, Ok(())),
         }
+    }
+
+    /// Completes a command whose callback has returned, unless that has been done.
+    pub fn end_call(&mut self, signal: &Arc<Signal>) {
+        if self.calls.pop_front_if(|oldest| Arc::ptr_eq(oldest, signal)).is_some() {
+            self.complete(signal, Ok(()));
+        }
+    }
+
+    /// Completes the commands whose callbacks are still to return. Tells whether there were any.
+    pub fn end_calls_early(&mut self) -> bool {
+        let calls = std::mem::take(&mut self.calls);
+        calls.iter().for_each(|signal| self.complete(signal, Ok(())));
+        !calls.is_empty()
     }
 
     pub fn complete(&mut self, signal: &Arc<Signal>, result: Result) {
@@ -191,15 +327,17 @@ impl Graph {
     /// Returns the batch's signal, or `None` if the context was lost.
     fn record(
         &mut self,
-        mut dispatch: Option<&mut Dispatch>,
+        launch: Option<(&mut Dispatch, Admission)>,
         signal: Option<&Arc<Signal>>,
     ) -> Option<Arc<Signal>> {
-        let recorded = self.timeline.record(dispatch.as_deref_mut(), signal).map(|batch| {
-            if dispatch.is_none_or(|dispatch| dispatch.is_recorded()) {
-                batch.commands.extend(signal.cloned());
-            }
-            batch.signal.clone()
-        });
+        let (mut dispatch, admission) = launch.unzip();
+        let recorded =
+            self.timeline.record(dispatch.as_deref_mut().zip(admission), signal).map(|batch| {
+                if dispatch.is_none_or(|dispatch| dispatch.is_recorded()) {
+                    batch.commands.extend(signal.cloned());
+                }
+                batch.signal.clone()
+            });
         recorded.map_err(|error| self.lose(error)).ok()
     }
 
@@ -224,7 +362,7 @@ impl Graph {
     fn lose(&mut self, error: drm_intel::Error) {
         if let Some(callback) = self.on_error.take() {
             let message = format!("the context is lost: {error}");
-            self.defer(move || callback(&message));
+            self.callbacks.post(Box::new(move || callback(&message)));
         }
         let status = *self.lost.get_or_insert(gpu_error(error));
         if let Some(batch) = self.timeline.abandon_open() {
@@ -243,6 +381,7 @@ impl Graph {
     pub fn set_status(&mut self, signal: &Arc<Signal>, status: cl_int) {
         signal.set_status(status);
         if let Some(Watchers { commands, mut callbacks }) = self.watchers.remove(&key(signal)) {
+            self.gates -= usize::from(signal.is_user() && !commands.is_empty());
             self.woken.extend(commands);
             callbacks.sort_by_key(|&(awaited, _)| -awaited);
             for (awaited, callback) in callbacks {
@@ -254,8 +393,8 @@ impl Graph {
     /// Calls back once the signal has reached or passed `awaited`.
     pub fn watch(&mut self, signal: &Arc<Signal>, awaited: cl_int, callback: StatusCallback) {
         match signal.status() {
-            error if error < CL_COMPLETE => self.defer(move || callback(error)),
-            status if status <= awaited => self.defer(move || callback(awaited)),
+            error if error < CL_COMPLETE => self.callbacks.post(Box::new(move || callback(error))),
+            status if status <= awaited => self.callbacks.post(Box::new(move || callback(awaited))),
             _ => self.watchers.entry(key(signal)).or_default().callbacks.push((awaited, callback)),
         }
     }

@@ -2,28 +2,33 @@
 //!
 //! One lock guards the [`Graph`]. Whichever thread makes a command ready starts it, and whichever
 //! thread waits for a batch retires it. The scheduler's own thread only keeps things moving while
-//! the application is not looking.
+//! the application is not looking. A second thread makes the [`Callbacks`].
 
+mod budget;
+mod callbacks;
 mod clock;
 mod graph;
 mod signal;
 mod timeline;
 
+pub use callbacks::{Callbacks, releasing};
 pub use signal::{Moment, Signal, Signals};
 
 use super::dispatch::Dispatch;
+use super::object::Job;
 use super::{Result, ensure, gpu_error, lock};
 use crate::os;
 use graph::{Chore, Graph};
 use opencl_sys::{CL_INVALID_OPERATION, CL_OUT_OF_HOST_MEMORY, cl_int};
+use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use timeline::Timeline;
 
 /// How long a batch that nobody flushes stays open for more launches.
 const LINGER: Duration = Duration::from_micros(500);
-/// Past this, enqueuing waits for the GPU, so that batches do not fill memory.
-const MAX_BATCHES_IN_FLIGHT: usize = 64;
+/// How often to look whether other contexts have left room in the GPU's budget.
+const RETRY: Duration = Duration::from_millis(1);
 
 /// Work for the CPU, which fails its command if it fails.
 pub type Task = Box<dyn FnOnce() -> Result + Send>;
@@ -35,13 +40,15 @@ pub enum Work {
     /// Only ordering: a marker, or a mapping that needs no copy.
     Nothing,
     Host(Task),
+    /// A callback, for which [`Callbacks::prepare`] has succeeded.
+    Call(Job),
     Kernel(Dispatch),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Worker {
     Busy,
-    /// Asleep until the open batch is due.
+    /// Asleep until the open batch is due, or held launches are to be tried again.
     Lingering,
     Idle,
 }
@@ -51,10 +58,13 @@ struct State {
     worker: Worker,
     /// Application threads asleep on `Scheduler::progress`.
     sleepers: usize,
+    /// Launches with `printf` that had to be left waiting for the application.
+    unprinted: VecDeque<Arc<Signal>>,
     closing: bool,
 }
 
 pub struct Scheduler {
+    pub callbacks: Arc<Callbacks>,
     state: Mutex<State>,
     progress: Condvar,
     worker_needed: Condvar,
@@ -85,10 +95,16 @@ impl Scheduler {
         engine: drm_intel::Engine,
         on_error: Option<ErrorCallback>,
     ) -> Result<Arc<Scheduler>> {
-        let graph = Graph::new(Timeline::new(device, engine), on_error);
-        let state = Mutex::new(State { graph, worker: Worker::Busy, sleepers: 0, closing: false });
-        let scheduler =
-            Arc::new(Scheduler { state, progress: Condvar::new(), worker_needed: Condvar::new() });
+        let callbacks = Arc::new(Callbacks::default());
+        on_error.iter().try_for_each(|_| callbacks.prepare())?;
+        let scheduler = Arc::new_cyclic(|scheduler| {
+            let timeline = Timeline::new(device, engine);
+            let graph = Graph::new(scheduler.clone(), timeline, callbacks.clone(), on_error);
+            let (sleepers, unprinted, closing, progress, worker_needed) = Default::default();
+            let state =
+                Mutex::new(State { graph, worker: Worker::Busy, sleepers, unprinted, closing });
+            Scheduler { callbacks, state, progress, worker_needed }
+        });
         let worker = scheduler.clone();
         os::spawn_thread("cruller", move || worker.work()).map_err(|_| CL_OUT_OF_HOST_MEMORY)?;
         Ok(scheduler)
@@ -113,7 +129,7 @@ impl Scheduler {
     /// Gets ready for `work`, so that what can fail does so in the call that enqueues it.
     pub fn admit(&self, work: &Work) -> Result<Session<'_>> {
         let mut state = lock(&self.state);
-        while state.graph.timeline.in_flight() >= MAX_BATCHES_IN_FLIGHT {
+        while state.graph.is_full() {
             state = self.retire_oldest(state);
         }
         state.graph.lost.map_or(Ok(()), Err)?;
@@ -132,28 +148,74 @@ impl Scheduler {
 
     /// Sleeps until the signal has finished.
     pub fn wait(&self, signal: &Signal) {
-        if signal.is_finished() {
-            return;
+        if !signal.is_finished() {
+            drop(self.wait_unless(lock(&self.state), signal, |_| false));
         }
-        let mut state = lock(&self.state);
-        while !signal.is_finished() {
+    }
+
+    /// Sleeps until the kernel has the signal's work, unless that may need the application.
+    pub fn wait_for_submission(&self, signal: &Signal) {
+        let is_over = |graph: &Graph| signal.is_in_batch() || graph.may_need_application(signal);
+        drop(self.wait_unless(lock(&self.state), signal, is_over));
+    }
+
+    /// Sleeps until a launch's `printf` output is out, as Intel's driver does, so that no way of
+    /// ending the process loses it. If the launch may need a user event, setting that waits instead.
+    pub fn wait_for_output(&self, signal: &Arc<Signal>) {
+        let mut state = self.wait_unaided(lock(&self.state), signal);
+        while state.unprinted.pop_front_if(|oldest| oldest.is_finished()).is_some() {}
+        state.unprinted.extend((!signal.is_finished()).then(|| signal.clone()));
+    }
+
+    fn wait_unaided<'a>(&'a self, state: Guard<'a>, signal: &Signal) -> Guard<'a> {
+        self.wait_unless(state, signal, |graph| graph.may_need_application(signal))
+    }
+
+    fn wait_unless<'a>(
+        &'a self,
+        mut state: Guard<'a>,
+        signal: &Signal,
+        gives_up: impl Fn(&Graph) -> bool,
+    ) -> Guard<'a> {
+        let is_over = |state: &State| signal.is_finished() || gives_up(&state.graph);
+        while !is_over(&state) {
             state.graph.flush();
             if signal.is_in_batch() {
                 state = self.retire_oldest(state);
                 continue;
             }
             state = self.settle(state);
-            if !signal.is_finished() && !signal.is_in_batch() {
-                state.sleepers += 1;
-                state = self.progress.wait(state).unwrap_or_else(PoisonError::into_inner);
-                state.sleepers -= 1;
+            if is_over(&state) || signal.is_in_batch() {
+                continue;
             }
+            // A callback that waited for another, or for itself, would wait for ever.
+            if callbacks::is_callback_thread() && state.graph.end_calls_early() {
+                state = self.settle(state);
+                continue;
+            }
+            state.sleepers += 1;
+            state = self.progress.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state.sleepers -= 1;
         }
+        state
     }
 
-    pub fn watch(&self, signal: &Arc<Signal>, awaited: cl_int, callback: StatusCallback) {
+    /// Gives the callbacks of the commands that have finished a moment to run.
+    pub fn catch_up(&self) {
+        // A signal changes before its callbacks are posted, but under the same lock.
+        drop(lock(&self.state));
+        self.callbacks.catch_up();
+    }
+
+    pub fn watch(&self, signal: &Arc<Signal>, awaited: cl_int, callback: StatusCallback) -> Result {
+        self.callbacks.prepare()?;
+        lock(&self.state).graph.watch(signal, awaited, callback);
+        Ok(())
+    }
+
+    fn end_call(&self, signal: &Arc<Signal>) {
         let mut state = lock(&self.state);
-        state.graph.watch(signal, awaited, callback);
+        state.graph.end_call(signal);
         drop(self.settle(state));
     }
 
@@ -161,7 +223,17 @@ impl Scheduler {
         let mut state = lock(&self.state);
         ensure(!signal.is_finished(), CL_INVALID_OPERATION)?;
         state.graph.set_status(signal, status);
-        drop(self.settle(state));
+        state = self.settle(state);
+        while let Some(oldest) = state.unprinted.front().cloned() {
+            state = self.wait_unaided(state, &oldest);
+            if state.unprinted.pop_front_if(|oldest| oldest.is_finished()).is_none() {
+                // Later launches may have overtaken it.
+                if let Some(batch) = state.graph.timeline.last_output() {
+                    drop(self.wait_unaided(state, &batch));
+                }
+                break;
+            }
+        }
         Ok(())
     }
 
@@ -179,7 +251,11 @@ impl Scheduler {
             let needs_worker = match state.worker {
                 Worker::Busy => false,
                 Worker::Lingering => timeline.in_flight() != 0,
-                Worker::Idle => timeline.in_flight() != 0 || timeline.open_since().is_some(),
+                Worker::Idle => {
+                    timeline.in_flight() != 0
+                        || timeline.open_since().is_some()
+                        || state.graph.is_holding_launches()
+                }
             };
             if needs_worker {
                 state.worker = Worker::Busy;
@@ -208,6 +284,11 @@ impl Scheduler {
         self.settle(state)
     }
 
+    fn linger<'a>(&self, mut state: Guard<'a>, time: Duration) -> Guard<'a> {
+        state.worker = Worker::Lingering;
+        self.worker_needed.wait_timeout(state, time).unwrap_or_else(PoisonError::into_inner).0
+    }
+
     fn work(&self) {
         let mut state = lock(&self.state);
         loop {
@@ -220,13 +301,8 @@ impl Scheduler {
                     self.settle(state)
                 }
                 _ if timeline.in_flight() != 0 => self.retire_oldest(state),
-                Some(time) => {
-                    state.worker = Worker::Lingering;
-                    self.worker_needed
-                        .wait_timeout(state, time)
-                        .unwrap_or_else(PoisonError::into_inner)
-                        .0
-                }
+                Some(time) => self.linger(state, time),
+                None if state.graph.is_holding_launches() => self.settle(self.linger(state, RETRY)),
                 None if state.closing => return,
                 None => {
                     state.worker = Worker::Idle;

@@ -24,23 +24,32 @@ pub struct Signal {
     /// An execution status, or an error.
     status: AtomicI32,
     in_batch: AtomicBool,
+    is_user: bool,
     times: Option<[AtomicU64; 4]>,
 }
 
 impl Signal {
-    fn new(status: cl_int, profiled: bool) -> Arc<Signal> {
+    fn new(status: cl_int, profiled: bool) -> Signal {
         let times = profiled.then(Default::default);
-        Arc::new(Signal { status: status.into(), in_batch: false.into(), times })
+        Signal { status: status.into(), in_batch: false.into(), is_user: false, times }
     }
 
     pub fn queued(profiled: bool) -> Arc<Signal> {
         let signal = Signal::new(CL_QUEUED, profiled);
         signal.stamp(&[Moment::Queued]);
-        signal
+        Arc::new(signal)
     }
 
     pub fn user() -> Arc<Signal> {
-        Signal::new(CL_SUBMITTED, false)
+        Arc::new(Signal { is_user: true, ..Signal::new(CL_SUBMITTED, false) })
+    }
+
+    pub(super) fn of_batch() -> Arc<Signal> {
+        Arc::new(Signal { in_batch: true.into(), ..Signal::new(CL_SUBMITTED, false) })
+    }
+
+    pub(super) fn is_user(&self) -> bool {
+        self.is_user
     }
 
     pub fn status(&self) -> cl_int {
@@ -61,7 +70,7 @@ impl Signal {
         Some(times[moment as usize].load(Relaxed))
     }
 
-    pub(super) fn set_status(&self, status: cl_int) {
+    pub(in crate::core) fn set_status(&self, status: cl_int) {
         self.status.store(status, Release);
     }
 

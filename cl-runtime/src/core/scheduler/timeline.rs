@@ -1,11 +1,13 @@
 //! The context's work on the GPU: one open batch, and those in flight, which finish in order.
 
+use super::budget::{Account, Charge};
 use super::clock::{Anchor, nanoseconds_between};
 use super::signal::{Moment, Signal};
 use crate::core::dispatch::{Dispatch, Output};
+use crate::core::kernel::Values;
 use crate::core::memory::Memory;
 use crate::core::object::Ref;
-use crate::core::pace::Pace;
+use crate::core::pace::{Pace, SLICE, Sample, Slice, Workload};
 use crate::os;
 use drm_intel::{Device, Engine, Footprint, Result, Submission, Timestamp};
 use std::collections::VecDeque;
@@ -13,8 +15,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-/// A launch that takes more of a batch than this is timed. If it proves quick, later ones take less.
-const TIMED_LOAD: f64 = 1.0 / 32.0;
+/// Past this, launches wait for the GPU, so that batches do not fill memory.
+pub const MAX_BATCHES_IN_FLIGHT: usize = 64;
+
+/// The next slice of a launch, for which there is room in the budget.
+pub struct Admission(Slice, Charge);
 
 /// What is to be done when a batch has run.
 pub struct Batch {
@@ -24,12 +29,41 @@ pub struct Batch {
     /// Held so that destructor callbacks come only after the GPU has finished.
     pub memory: Vec<Ref<Memory>>,
     profiled: Vec<(Arc<Signal>, Moment, Timestamp)>,
-    /// Launches and slices of launches, with their threads.
-    timed: Vec<(Arc<Pace>, u64, [Timestamp; 2])>,
-    /// The batch's work, as a share of what is safe to give the GPU at once.
-    load: f64,
+    timed: Vec<(Arc<Pace>, Sample, [Timestamp; 2])>,
+    /// The kernels of the launches that are too small to be timed alone, and how many those are.
+    small: (Vec<Arc<Pace>>, u64),
+    start: Timestamp,
+    /// While no launch follows it.
+    end: Option<Timestamp>,
+    charge: Charge,
     output: Vec<Output>,
     opened: Instant,
+}
+
+impl Batch {
+    fn new(start: Timestamp) -> Batch {
+        let (commands, memory, profiled, timed, small, end, charge, output) = Default::default();
+        let (signal, opened) = (Signal::of_batch(), Instant::now());
+        Batch {
+            signal,
+            commands,
+            memory,
+            profiled,
+            timed,
+            small,
+            start,
+            end,
+            charge,
+            output,
+            opened,
+        }
+    }
+}
+
+fn workload<'a>(dispatch: &'a Dispatch, adapter: &drm_intel::Adapter) -> Workload<'a> {
+    static VALUES: std::sync::LazyLock<Values> = std::sync::LazyLock::new(Values::default);
+    let (threads, last_slice) = (dispatch.threads(), dispatch.last_slice());
+    Workload { values: &VALUES, threads, wave: adapter.threads().into(), last_slice }
 }
 
 struct Flight {
@@ -42,6 +76,7 @@ struct Flight {
 pub struct Timeline {
     device: Arc<Device>,
     pub engine: Engine,
+    account: Account,
     open: Option<Batch>,
     batches_opened: u64,
     flights: VecDeque<Flight>,
@@ -53,6 +88,7 @@ impl Timeline {
         Timeline {
             device,
             engine,
+            account: Account::open(),
             open: None,
             batches_opened: 0,
             flights: VecDeque::new(),
@@ -77,50 +113,84 @@ impl Timeline {
         self.open.as_mut().or(self.flights.back_mut().map(|flight| &mut flight.batch))
     }
 
-    /// Adds a launch or a bare pair of timestamps to the open batch, and returns the batch. Of a
-    /// long launch it adds only the next slice.
+    /// The last batch that has `printf` output.
+    pub fn last_output(&self) -> Option<Arc<Signal>> {
+        let mut batches = self.flights.iter().map(|flight| &flight.batch).chain(&self.open);
+        batches.rfind(|batch| !batch.output.is_empty()).map(|batch| batch.signal.clone())
+    }
+
+    /// Whether the open batch, if there is one, takes that much more.
+    fn has_room(&self, cost: u64, footprint: Footprint) -> bool {
+        // Output buffers are large, and one to a batch bounds their number.
+        let takes =
+            |batch: &Batch| batch.charge.nanoseconds() + cost <= SLICE && batch.output.is_empty();
+        self.open.as_ref().is_none_or(takes) && self.engine.has_room(footprint)
+    }
+
+    /// Fails while the GPU has enough to do. The caller must then try again, with this launch or
+    /// another, until one is admitted or the context is lost.
+    pub fn admit(&mut self, dispatch: &Dispatch) -> Option<Admission> {
+        let adapter = self.device.adapter();
+        // Gen7's one ring has a quarter of the time that any later GPU has.
+        let trusted_waves = if adapter.gpu.family.has_private_address_space { 64 } else { 16 };
+        let slice = dispatch.pace().next_slice(workload(dispatch, adapter), trusted_waves);
+        if self.flights.len() >= MAX_BATCHES_IN_FLIGHT
+            && !(self.open.is_some() && self.has_room(slice.cost, dispatch.footprint()))
+        {
+            return None;
+        }
+        let charge = self.account.charge(slice.cost);
+        if charge.is_none() && self.newest().is_none() {
+            self.account.line_up();
+        }
+        Some(Admission(slice, charge?))
+    }
+
+    /// Adds a launch's next slice, or a bare pair of timestamps, to the open batch, and returns the
+    /// batch.
     pub fn record(
         &mut self,
-        mut dispatch: Option<&mut Dispatch>,
+        launch: Option<(&mut Dispatch, Admission)>,
         signal: Option<&Arc<Signal>>,
     ) -> Result<&mut Batch> {
-        let (threads, allowed) = dispatch.as_ref().map_or((0, 1), |dispatch| {
-            let at_once = self.device.adapter().threads().into();
-            (dispatch.threads(), dispatch.pace().allowance(at_once, dispatch.last_slice()))
-        });
-        let load = threads.min(allowed) as f64 / allowed as f64;
-        let footprint = dispatch.as_ref().map_or(Footprint::default(), |it| it.footprint());
-        // Output buffers are large, and one to a batch bounds their number.
-        let is_full = |batch: &Batch| batch.load + load > 1.0 || !batch.output.is_empty();
-        if !self.engine.has_room(footprint) || self.open.as_ref().is_some_and(is_full) {
+        let (cost, footprint) = launch
+            .as_ref()
+            .map_or_else(Default::default, |(it, admission)| (admission.0.cost, it.footprint()));
+        if !self.has_room(cost, footprint) {
             self.submit()?;
         }
-        let batch = self.open.get_or_insert_with(|| {
-            self.batches_opened += 1;
-            let signal = Signal::user();
-            signal.enter_batch();
-            let (commands, memory, profiled, timed, load, output) = Default::default();
-            let opened = Instant::now();
-            Batch { signal, commands, memory, profiled, timed, load, output, opened }
-        });
-        batch.load += load;
-
         let engine = &mut self.engine;
+        let batch = match &mut self.open {
+            Some(batch) => batch,
+            none => {
+                self.batches_opened += 1;
+                none.insert(Batch::new(engine.timestamp()?))
+            }
+        };
+
         let profiled = signal.filter(|signal| signal.is_profiled());
-        let starts = dispatch.as_ref().is_none_or(|dispatch| dispatch.last_slice().is_none());
+        let starts = launch.as_ref().is_none_or(|(dispatch, _)| dispatch.last_slice().is_none());
         if let Some(signal) = profiled.filter(|_| starts) {
             batch.profiled.push((signal.clone(), Moment::Started, engine.timestamp()?));
         }
-        if let Some(dispatch) = &mut dispatch {
+        if let Some((dispatch, Admission(slice, charge))) = launch {
+            batch.charge.absorb(charge);
             let number = self.batches_opened;
             let unheld = dispatch
                 .memory()
                 .filter(|memory| memory.held_by_batch.swap(number, Relaxed) != number);
             batch.memory.extend(unheld.cloned());
-            let start = (load > TIMED_LOAD).then(|| engine.timestamp()).transpose()?;
-            let threads = dispatch.record(engine, threads.min(allowed))?;
-            if let Some(start) = start {
-                batch.timed.push((dispatch.pace().clone(), threads, [start, engine.timestamp()?]));
+            let start = slice.is_timed.then(|| engine.timestamp()).transpose()?;
+            let threads = dispatch.record(engine, slice.threads)?;
+            batch.end = slice.is_timed.then(|| engine.timestamp()).transpose()?;
+            let pace = dispatch.pace();
+            if let Some((start, end)) = start.zip(batch.end) {
+                let sample = Sample::new(workload(dispatch, self.device.adapter()), threads);
+                batch.timed.push((pace.clone(), sample, [start, end]));
+            } else {
+                let is_new = pace.small_in_batch.swap(number, Relaxed) != number;
+                batch.small.0.extend(is_new.then(|| pace.clone()));
+                batch.small.1 += 1;
             }
             if !dispatch.is_recorded() {
                 return Ok(batch);
@@ -128,14 +198,19 @@ impl Timeline {
             batch.output.extend(dispatch.output());
         }
         if let Some(signal) = profiled {
-            batch.profiled.push((signal.clone(), Moment::Ended, engine.timestamp()?));
+            let end = *batch.end.insert(engine.timestamp()?);
+            batch.profiled.push((signal.clone(), Moment::Ended, end));
         }
         Ok(batch)
     }
 
     /// Submits the open batch, if there is one. After a failure it is still open.
     pub fn submit(&mut self) -> Result<()> {
-        let Some(open) = &self.open else { return Ok(()) };
+        let Some(open) = &mut self.open else { return Ok(()) };
+        if open.end.is_none() {
+            // The last launch has left its room for timestamps unused.
+            open.end = Some(self.engine.timestamp()?);
+        }
         let ticks = (!open.profiled.is_empty()).then(|| self.device.timestamp().ok()).flatten();
         let submitted = (os::now(), ticks);
         let previous = self.flights.back().map(|flight| &*flight.submission);
@@ -151,17 +226,28 @@ impl Timeline {
     /// Takes out the batch of `submission`, unless another thread has. If it succeeded, this also
     /// prints its output and sets its times.
     pub fn retire(&mut self, submission: &Arc<Submission>, succeeded: bool) -> Option<Batch> {
-        let flight =
+        let mut flight =
             self.flights.pop_front_if(|oldest| Arc::ptr_eq(&oldest.submission, submission))?;
         if succeeded {
             flight.batch.output.iter().for_each(Output::print);
             self.set_times(&flight);
-            for (pace, threads, timestamps) in &flight.batch.timed {
-                let ticks = timestamps.map(|at| submission.timestamp(at));
-                pace.note(*threads, nanoseconds_between(ticks, self.device.adapter().timestamp_hz));
-            }
+            self.note_speeds(&mut flight);
         }
         Some(flight.batch)
+    }
+
+    fn note_speeds(&self, Flight { batch, submission, .. }: &mut Flight) {
+        let time = |timestamps: [Timestamp; 2]| {
+            let ticks = timestamps.map(|at| submission.timestamp(at));
+            nanoseconds_between(ticks, self.device.adapter().timestamp_hz)
+        };
+        let whole = batch.end.map_or(0, |end| time([batch.start, end]));
+        let rest = whole.saturating_sub(batch.timed.iter().map(|timed| time(timed.2)).sum());
+        let (paces, launches) = &batch.small;
+        paces.iter().for_each(|pace| pace.note_mean(rest / launches));
+        for (pace, sample, timestamps) in batch.timed.drain(..) {
+            pace.note(sample, time(timestamps));
+        }
     }
 
     fn set_times(&mut self, flight: &Flight) {
