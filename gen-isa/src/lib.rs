@@ -44,7 +44,8 @@ pub use opcode::{MathFunction, Opcode};
 pub use operand::{Arf, Operand, Place, Region, Type};
 pub use text::{ParseError, listing, parse};
 pub use validate::{
-    Violation, WORDS_IN_SRC1, validate, validate_program, validate_send, validate_successor,
+    UNUSED_STRIDES, Violation, WORDS_IN_SRC1, validate, validate_program, validate_send,
+    validate_successor,
 };
 
 /// The size of a general register.

@@ -1,6 +1,6 @@
 //! A walker as the command streamer hands it over, and the places that its groups can take.
 
-use gen_device::Gpu;
+use gen_device::{Encoding, Gpu};
 
 use crate::hazards::Maintenance;
 use crate::memory::PAGE_BYTES;
@@ -63,6 +63,8 @@ pub struct Dispatch {
     pub sampler_table: u32,
     pub local_bytes: u32,
     pub has_barrier: bool,
+    /// L3 may take what the sampler reads to be read-only.
+    pub takes_l3_shortcut: bool,
     /// The first value of cr0.0.
     pub control: u32,
     pub scratch: Option<Scratch>,
@@ -94,7 +96,8 @@ impl Dispatch {
         if gpu.family.has_dense_thread_slots {
             return self.thread_limit;
         }
-        gpu.topology.slices * numbered_subslices(gpu) * gpu.family.slots_per_subslice
+        let earlier_slices = (gpu.topology.slices - 1) * gpu.family.slot_subslices_per_slice;
+        (earlier_slices + physical_subslices(gpu)) * gpu.family.slots_per_subslice
     }
 
     pub fn group_id(&self, index: u64) -> [u32; 3] {
@@ -119,11 +122,11 @@ impl Dispatch {
     }
 }
 
-/// How many subslices each slice's thread slots are numbered for.
-fn numbered_subslices(gpu: &Gpu) -> u32 {
-    match gpu.family.name {
-        // Intel's driver provides for three here. The table follows Mesa, with four.
-        "bxt" | "glk" => 3,
+/// How many of a slice's numbers for subslices can be in use. Gen9 has four and uses the first three:
+/// Beignet provides for no more on skl, nor does Intel's driver on bxt.
+fn physical_subslices(gpu: &Gpu) -> u32 {
+    match gpu.family.encoding {
+        Encoding::Gen9 => 3,
         _ => gpu.family.slot_subslices_per_slice,
     }
 }
@@ -164,9 +167,10 @@ impl Vacancies {
         let subslice = |index: usize| {
             // Slots are numbered as if no subslice were fused off. The gaps come first in each
             // slice and subslice, so that the highest slots get used.
-            let (enabled, numbered) =
-                (gpu.topology.subslices_per_slice as usize, numbered_subslices(gpu) as usize);
-            let number = index / enabled * numbered + (numbered - enabled) + index % enabled;
+            let enabled = gpu.topology.subslices_per_slice as usize;
+            let numbered = gpu.family.slot_subslices_per_slice as usize;
+            let fused_off = physical_subslices(gpu) as usize - enabled;
+            let number = index / enabled * numbered + fused_off + index % enabled;
             let first = match gpu.family.has_dense_thread_slots {
                 true => index * slots,
                 false => (number + 1) * gpu.family.slots_per_subslice as usize - slots,

@@ -3,13 +3,13 @@
 //! Walkers are numbered from 1 in each batch. The kernel flushes and invalidates every cache
 //! between batches, so nothing here outlives one.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use crate::memory::{LINE_BYTES, Mapping};
-use crate::{Outcome, require};
+use crate::{Outcome, lock, require};
 
 /// A cache that never sees writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,11 +41,24 @@ type Chunk = OnceLock<Box<[Line]>>;
 pub struct LineHistory {
     lines: usize,
     chunks: OnceLock<Box<[Chunk]>>,
+    views: Mutex<Vec<View>>,
+}
+
+/// How a walker's sampler has read an object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct View {
+    pub offset: usize,
+    pub format: u32,
+    pub walker: u32,
 }
 
 impl LineHistory {
     pub fn new(bytes: usize) -> Self {
-        Self { lines: bytes.div_ceil(LINE_BYTES as usize), chunks: OnceLock::new() }
+        Self {
+            lines: bytes.div_ceil(LINE_BYTES as usize),
+            chunks: OnceLock::new(),
+            views: Mutex::default(),
+        }
     }
 
     #[inline]
@@ -92,6 +105,24 @@ pub fn check_cached_read(
          invalidated after walker {writer} wrote it",
         mapping.address + offset as u64
     );
+    Ok(())
+}
+
+/// Rule 45, where the sampler's cache confuses two formats of one address. A driver can do nothing
+/// about those of one walker.
+pub fn check_view(mapping: &Mapping, view: View, maintenance: &Maintenance) -> Outcome {
+    let mut views = lock(&mapping.history.views);
+    views.retain(|held| held.walker > maintenance.invalidated[ReadOnlyCache::Texture as usize]);
+    for held in views.iter().filter(|held| held.offset == view.offset) {
+        require!(
+            held.format == view.format || held.walker == view.walker,
+            45,
+            "the Texture cache holds {:#x} in another format, from walker {} of the batch",
+            mapping.address + view.offset as u64,
+            held.walker
+        );
+    }
+    views.push(view);
     Ok(())
 }
 

@@ -65,7 +65,7 @@ fn main() -> Result<ExitCode> {
         stack::build(&stack::profile_folder()?)?
     };
     let driver = settings.other_driver.unwrap_or_else(|| installation.driver().into());
-    let target = Target { installation, driver, simulated_gpu };
+    let target = Target::new(installation, driver, simulated_gpu);
 
     let mut arguments = env::args_os().skip(1);
     let test = arguments.next().context("no test binary was named")?;

@@ -85,17 +85,33 @@ pub struct Target {
     pub driver: OsString,
     /// `None` for this machine's own devices.
     pub simulated_gpu: Option<String>,
+    /// What the driver needs in its environment.
+    pub variables: Vec<(&'static str, OsString)>,
+    /// The simulator's rules that the driver is known to break, as `--ignore-rule` takes them.
+    pub ignored_rules: Option<&'static str>,
 }
 
 impl Target {
+    pub fn new(
+        installation: Installation,
+        driver: impl Into<OsString>,
+        simulated_gpu: Option<String>,
+    ) -> Target {
+        let driver = driver.into();
+        Target { installation, driver, simulated_gpu, variables: Vec::new(), ignored_rules: None }
+    }
+
     /// A command that runs `program` here. `options` are for `cruller sim`, under which the
     /// command also fails if a rule is broken.
     pub fn command(&self, program: impl AsRef<OsStr>, options: &[&OsStr]) -> Command {
         let mut command = Command::new(&program);
         if let Some(gpu) = &self.simulated_gpu {
             command = Command::new(self.installation.command());
-            command.args(["sim", "--gpu", gpu]).args(options).arg("--").arg(program);
+            command.args(["sim", "--gpu", gpu]);
+            command.args(self.ignored_rules.map(|rules| format!("--ignore-rule={rules}")));
+            command.args(options).arg("--").arg(program);
         }
+        command.envs(self.variables.iter().cloned());
         // A test may itself be running on a simulator, which this one replaces.
         command.env_remove("LD_PRELOAD").env("OCL_ICD_VENDORS", &self.driver);
         // No driver touches the user's caches.

@@ -1,5 +1,6 @@
 //! Long validation runs and benchmarks: `cargo xtask`.
 
+mod beignet;
 mod bench;
 mod calibrate;
 mod fuzz;
@@ -36,6 +37,8 @@ enum Task {
     RunRoutine { name: String },
     #[command(hide = true)]
     CheckKernel(random::Check),
+    #[command(hide = true)]
+    CheckWorkload { name: String },
 }
 
 fn main() -> ExitCode {
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Task::RunHostCosts => bench::host::run(),
         Task::RunRoutine { name } => bench::clblast::run_alone(&name),
         Task::CheckKernel(arguments) => random::check(&arguments),
+        Task::CheckWorkload { name } => validate::workloads::check(&name),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,

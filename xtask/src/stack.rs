@@ -31,9 +31,5 @@ pub fn target(installation: &Installation, driver: &str, gpu: &str) -> Result<Ta
         let named = Gpu::by_name(gpu).with_context(|| format!("unknown GPU `{gpu}`"))?;
         stack::real_gpu().is_some_and(|real| real == named || real.family.name == gpu)
     };
-    Ok(Target {
-        installation: installation.clone(),
-        driver: driver.into(),
-        simulated_gpu: (!is_real).then(|| gpu.to_owned()),
-    })
+    Ok(Target::new(installation.clone(), driver, (!is_real).then(|| gpu.to_owned())))
 }

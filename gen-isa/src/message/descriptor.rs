@@ -214,7 +214,7 @@ fn decode_message(function: u32, descriptor: u32) -> Option<Message> {
             kind: SampleKind::from_code(descriptor >> 12 & 0x1f)?,
             surface: index,
             sampler: control & 0xf,
-            lanes: [None, Some(8), Some(16), None][(descriptor >> 17 & 3) as usize]?,
+            lanes: [Some(4), Some(8), Some(16), None][(descriptor >> 17 & 3) as usize]?,
             returns_halves: descriptor >> 30 & 1 != 0,
         }),
         DATA_CACHE_0 if descriptor & SCRATCH != 0 => Some(Message::Scratch {

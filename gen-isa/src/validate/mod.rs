@@ -9,6 +9,7 @@ mod restrictions;
 use gen_device::Family;
 
 pub use messages::validate_send;
+pub use regions::UNUSED_STRIDES;
 pub use restrictions::WORDS_IN_SRC1;
 
 use crate::{Decoded, Descriptor, DescriptorSource, Instruction, MathFunction, Opcode, Options};

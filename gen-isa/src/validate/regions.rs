@@ -2,9 +2,16 @@
 
 use gen_device::Family;
 
-use super::Findings;
+use super::{Findings, Violation};
 use crate::{
     Instruction, Opcode, Operand, Options, Place, REGISTER_BYTES, REGISTER_COUNT, Region, Type,
+};
+
+/// The manuals demand this even of fields that place no element. Beignet leaves other values in
+/// them, so only the compiler is held to it.
+pub const UNUSED_STRIDES: Violation = Violation {
+    rule: 1,
+    requirement: "a scalar has zero strides, and a single row a vertical stride of width times horizontal stride",
 };
 
 pub fn check(findings: &mut Findings, family: &Family, instruction: &Instruction) {
@@ -64,12 +71,21 @@ fn check_extent(findings: &mut Findings, operand: Operand, lanes: u8) {
 
 fn check_source(findings: &mut Findings, source: Operand, lanes: u8) {
     let Region { vertical, width, horizontal } = source.region;
-    findings.require(width <= lanes, 1, "a region is no wider than the execution size");
+    let Violation { rule, requirement } = UNUSED_STRIDES;
+    findings.require(
+        lanes > 1 || (vertical, width) == (0, 1) || vertical == Region::ROW_ADDRESSES,
+        rule,
+        requirement,
+    );
+    findings.require(
+        width <= lanes || lanes == 1,
+        1,
+        "a region is no wider than the execution size",
+    );
     findings.require(width > 1 || horizontal == 0, 1, "width 1 needs horizontal stride 0");
     if vertical == Region::ROW_ADDRESSES {
         return;
     }
-    findings.require(lanes > 1 || vertical == 0, 1, "a scalar instruction needs zero strides");
     findings.require(
         vertical != 0 || horizontal != 0 || width == 1,
         1,
@@ -77,8 +93,8 @@ fn check_source(findings: &mut Findings, source: Operand, lanes: u8) {
     );
     findings.require(
         lanes != width || horizontal == 0 || vertical == width * horizontal,
-        1,
-        "a single row needs a vertical stride of width times horizontal stride",
+        rule,
+        requirement,
     );
     if let Some(start) = subregister(source) {
         let register = |lane| (start + source.lane_offset(lane)) / REGISTER_BYTES;

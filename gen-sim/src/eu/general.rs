@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
+use gen_device::Alu;
 use gen_isa::{
-    Condition, Decoded, Instruction, MathFunction, Opcode, Options, REGISTER_BYTES, Type,
+    Condition, Decoded, Instruction, MathFunction, Opcode, Operand, Options, REGISTER_BYTES, Type,
 };
 
 use super::float::{self, Real};
@@ -38,6 +39,7 @@ struct Written {
 /// What an instruction's lanes have in common.
 struct Context<'a> {
     instruction: &'a Instruction,
+    alu: &'a Alu,
     control: u32,
     seed: u64,
 }
@@ -63,7 +65,7 @@ pub fn execute(
         operands::check_all_addresses(thread, instruction)?;
     }
 
-    let context = Context { instruction, control: thread.control, seed };
+    let context = Context { instruction, alu: &thread.family.alu, control: thread.control, seed };
     let (sources, is_float) = (instruction.sources(), instruction.execution_type().is_float());
     let accumulates = instruction.reads_accumulator();
     let mut results = [Written::default(); 32];
@@ -178,6 +180,18 @@ impl Context<'_> {
         Written { value: bits, extra: bits, flag }
     }
 
+    /// Whether a minimum or maximum follows IEEE 754-2008, and has a signalling NaN.
+    fn meets_signalling_nan(&self, bits: [u64; 3]) -> bool {
+        let signals = |(source, bits): (&Operand, u64)| {
+            let quiet_bit = 1 << (float::Format::of(source.ty).fraction_bits - 1);
+            float::keeps_denormals(source.ty, self.control)
+                && float::decode(bits, source.ty).is_nan()
+                && bits & quiet_bit == 0
+        };
+        self.alu.extremes_pass_signalling_nans
+            && self.instruction.sources().iter().zip(bits).any(signals)
+    }
+
     fn float_lane(&self, bits: [u64; 3], accumulator: u64, first: bool) -> Written {
         let instruction = self.instruction;
         let Instruction { opcode, dst, src, condition, .. } = *instruction;
@@ -211,6 +225,7 @@ impl Context<'_> {
                 return Self::comparison(condition != Some(Condition::NotEqual));
             }
             Opcode::Cmpn => return Self::comparison(self.meets(a.partial_cmp(&b))),
+            Opcode::Sel if is_extreme && self.meets_signalling_nan(bits) => Real::exact(f64::NAN),
             Opcode::Sel => {
                 Real::exact(if self.meets(a.partial_cmp(&b)) || is_extreme && b.is_nan() {
                     a

@@ -13,13 +13,13 @@ mod wide;
 
 use std::ops::Range;
 
-use gen_isa::{Descriptor, DescriptorSource, Instruction};
+use gen_isa::{Descriptor, DescriptorSource, Instruction, Options};
 
 pub use program::{Block, Program};
 pub use thread::{Registers, State, Thread, Writes, each_lane, select, temporary};
 
 use crate::dispatch::Placement;
-use crate::port::{Port, Send, Shared, Totals};
+use crate::port::{Port, RegisterSet, Send, Shared, Totals};
 use crate::random::{mix, permute, poison};
 use crate::walker::Walker;
 use crate::{Outcome, Violation, report, require, waiver};
@@ -233,6 +233,7 @@ impl<'a> Executor<'a> {
                         &operands::trace_line(&self.walker, thread, &block.instructions[done - 1]);
                 }
             }
+            thread.replies.named |= block.named_last;
             executed += block.instructions.len() as u64;
             thread.clock += block.instructions.len() as u64;
             if let Exit::Fault(violation) = &block.exit {
@@ -248,7 +249,7 @@ impl<'a> Executor<'a> {
                     thread.state = State::Waiting;
                     (last.offset + last.length) as u32
                 }
-                _ => return end_thread(thread).map(|()| executed).map_err(located),
+                _ => return end_thread(thread, block).map(|()| executed).map_err(located),
             };
             if let Some(trace) = &mut self.trace {
                 *trace += &operands::trace_line(&self.walker, thread, last);
@@ -309,7 +310,9 @@ fn run_rare_step(
 ) -> Outcome {
     let (step, decoded) = (&block.steps[index], &block.instructions[index]);
     match step.action {
-        Action::IndirectSend => send_indirect(port, thread, shared, &decoded.instruction, mask),
+        Action::IndirectSend(named) => {
+            send_indirect(port, thread, shared, &decoded.instruction, named, mask)
+        }
         Action::Nothing => Ok(()),
         _ => {
             if matches!(step.action, Action::NeedsLowLanes) && mask != 0 && mask & 0xff == 0 {
@@ -331,6 +334,7 @@ fn send_indirect(
     thread: &mut Thread,
     shared: &mut Shared,
     instruction: &Instruction,
+    named: RegisterSet,
     mask: u32,
 ) -> Outcome {
     let [descriptor, extended] =
@@ -344,14 +348,26 @@ fn send_indirect(
     let descriptor = Descriptor::decode_native(family.encoding, descriptor, extended)
         .map_err(|unknown| Violation::new(51, unknown))?;
     waiver::break_rules(gen_isa::validate_send(family, instruction, &descriptor))?;
-    port.send(thread, shared, &Send::new(instruction, descriptor, true), mask)
+    port.send(thread, shared, &Send::new(instruction, descriptor, named), mask)
 }
 
-fn end_thread(thread: &mut Thread) -> Outcome {
+/// The flag registers, as bits, whose last write in a block has Switch. Beignet ends many threads
+/// with such a comparison unread.
+fn switched_flags(block: &Block) -> u8 {
+    let writers = block.instructions.iter().map(|it| &it.instruction).filter(|it| it.writes_flag());
+    writers.fold(0, |flags, writer| {
+        let register = 1 << (writer.flag as u8 / 2);
+        if writer.has(Options::SWITCH) { flags | register } else { flags & !register }
+    })
+}
+
+fn end_thread(thread: &mut Thread, block: &Block) -> Outcome {
     let waiting = thread.lanes.dispatched & !thread.lanes.active;
     require!(waiting == 0, 23, "lanes {waiting:#x} wait at a place that the thread has passed by");
     require!(
-        thread.flags.unread == 0 || !thread.family.needs_flag_read_before_eot,
+        thread.flags.unread == 0
+            || !thread.family.needs_flag_read_before_eot
+            || thread.flags.unread & !switched_flags(block) == 0,
         30,
         "f{} is written and not read before the thread ends",
         thread.flags.unread.trailing_zeros()

@@ -1,16 +1,13 @@
 //! Decodes and checks code once, a block at a time, when a thread first reaches it.
 
-use gen_isa::{
-    Decoded, Descriptor, Instruction, Message, Opcode, Operand, Options, Place, REGISTER_BYTES,
-    Region, Type,
-};
+use gen_isa::{Decoded, Instruction, Opcode, Operand, Options, Place, Region, Type};
 use rustc_hash::FxHashMap;
 
 use super::float::ROUNDING_BITS;
 use super::thread::Gate;
 use super::vector::Vector;
 use super::wide::Wide;
-use crate::port::Send;
+use crate::port::{RegisterSet, Send, registers_named};
 use crate::source::Source;
 use crate::walker::Walker;
 use crate::{Outcome, Violation, require};
@@ -19,8 +16,6 @@ use crate::{Outcome, Violation, require};
 const PREFETCH_BYTES: usize = 512;
 /// With more blocks than this, a program is forgotten before the next walker.
 const BLOCK_LIMIT: usize = 100_000;
-/// How far past a fence to look for the barrier that depends on it.
-const FENCE_WINDOW: usize = 16;
 
 pub enum Action {
     /// The common cases, on all lanes at once.
@@ -30,8 +25,8 @@ pub enum Action {
     /// One that breaks [`gen_isa::WORDS_IN_SRC1`] or not, depending on its lanes.
     NeedsLowLanes,
     Send(Send),
-    /// A send whose descriptors are in a0.
-    IndirectSend,
+    /// A send whose descriptors are in a0, with the registers named since the send before it.
+    IndirectSend(RegisterSet),
     Nothing,
 }
 
@@ -59,6 +54,8 @@ pub struct Block {
     pub instructions: Vec<Decoded>,
     pub steps: Vec<Step>,
     pub exit: Exit,
+    /// The registers that it names after its last send.
+    pub named_last: RegisterSet,
     /// How often this walker has run it.
     pub runs: u64,
     code: Vec<u8>,
@@ -171,6 +168,7 @@ impl Reader<'_> {
     fn block(&self, offset: u32, index: usize) -> Block {
         let (mut instructions, mut steps) = (Vec::new(), Vec::new());
         let mut end = offset as usize;
+        let mut named = 0;
         let exit = loop {
             let decoded = match self.instruction(end) {
                 Ok(decoded) => decoded,
@@ -184,14 +182,16 @@ impl Reader<'_> {
             let decoded = Decoded { instruction, ..decoded };
             let decoded = if checked.is_ok() { self.as_executed(decoded) } else { decoded };
             let instruction = &decoded.instruction;
-            let action = match checked.and_then(|own| own.map_or_else(|| self.action(&decoded), Ok))
-            {
-                Ok(action) => action,
-                Err(violation) => {
-                    break Exit::Fault(violation.at(locate(self.walker, end, instruction)));
-                }
-            };
+            let action =
+                match checked.map(|own| own.unwrap_or_else(|| self.action(&decoded, named))) {
+                    Ok(action) => action,
+                    Err(violation) => {
+                        break Exit::Fault(violation.at(locate(self.walker, end, instruction)));
+                    }
+                };
             instructions.push(decoded);
+            named =
+                if instruction.opcode.is_send() { 0 } else { named | registers_named(instruction) };
             end += decoded.length;
             if instruction.opcode.is_branch() {
                 break Exit::Branch(Gate::new(instruction));
@@ -200,7 +200,11 @@ impl Reader<'_> {
             }
             let wide = match &action {
                 Action::Vector(vector) if vector.suits(ROUNDING_BITS) => None,
-                Action::Vector(_) | Action::General => Wide::new(instruction).map(Box::new),
+                Action::Vector(_) | Action::General
+                    if !self.passes_signalling_nans(instruction) =>
+                {
+                    Wide::new(instruction).map(Box::new)
+                }
                 _ => None,
             };
             let mut gate = Gate::new(instruction);
@@ -217,6 +221,7 @@ impl Reader<'_> {
             instructions,
             steps,
             exit,
+            named_last: named,
             code,
             runs: 0,
             generation: 0,
@@ -236,6 +241,7 @@ impl Reader<'_> {
         {
             violations.extend(gen_isa::validate_successor(family, instruction, &next.instruction));
         }
+        violations.retain(|found| *found != gen_isa::UNUSED_STRIDES);
         let depends_on_lanes =
             violations.extract_if(.., |found| *found == gen_isa::WORDS_IN_SRC1).count() > 0;
         crate::waiver::break_rules(violations)?;
@@ -275,38 +281,27 @@ impl Reader<'_> {
         decoded
     }
 
-    fn action(&self, decoded: &Decoded) -> Outcome<Action> {
+    /// Only the general interpreter knows of that.
+    fn passes_signalling_nans(&self, instruction: &Instruction) -> bool {
+        self.walker.settings.gpu().family.alu.extremes_pass_signalling_nans
+            && instruction.opcode == Opcode::Sel
+            && instruction.condition.is_some()
+            && instruction.execution_type().is_float()
+    }
+
+    /// `named` are the registers that the block has named since its last send.
+    fn action(&self, decoded: &Decoded, named: RegisterSet) -> Action {
         let instruction = &decoded.instruction;
-        Ok(if instruction.opcode.is_arithmetic() {
+        if self.passes_signalling_nans(instruction) {
+            Action::General
+        } else if instruction.opcode.is_arithmetic() {
             Vector::new(instruction).map_or(Action::General, Action::Vector)
         } else if !instruction.opcode.is_send() {
             Action::Nothing
         } else if let Some(descriptor) = instruction.message() {
-            let is_fence = matches!(
-                descriptor.message,
-                Message::Fence { .. } | Message::LocalFence | Message::RenderFence
-            );
-            Action::Send(Send::new(instruction, descriptor, !is_fence || self.is_awaited(decoded)))
+            Action::Send(Send::new(instruction, descriptor, named))
         } else {
-            Action::IndirectSend
-        })
-    }
-
-    /// Whether something waits for a fence's reply before the next barrier message.
-    fn is_awaited(&self, fence: &Decoded) -> bool {
-        let Some(reply) = fence.instruction.dst.grf_span(1) else { return false };
-        let touches = |instruction: &Instruction| {
-            let operands = instruction.sources().iter().chain([&instruction.dst]);
-            let mut spans = operands.filter_map(|operand| operand.grf_span(instruction.lanes));
-            spans.any(|span| span.start < reply.start + REGISTER_BYTES && reply.start < span.end)
-        };
-        let following = std::iter::successors(self.after(fence), |previous| self.after(previous));
-        !following
-            .take(FENCE_WINDOW)
-            .map(|decoded| decoded.instruction)
-            .take_while(|instruction| !touches(instruction) && !instruction.opcode.is_branch())
-            .any(|instruction| {
-                matches!(instruction.message(), Some(Descriptor { message: Message::Barrier, .. }))
-            })
+            Action::IndirectSend(named)
+        }
     }
 }

@@ -3,6 +3,7 @@
 use gen_device::Family;
 use gen_isa::{Instruction, Opcode, Options, Predicate, REGISTER_BYTES, REGISTER_COUNT, Reduction};
 
+use crate::port::Replies;
 use crate::random::poison;
 use crate::{Outcome, first_lanes, lanes_of, require};
 
@@ -127,7 +128,7 @@ pub enum State {
 pub enum Writes {
     Ordered,
     Unfenced,
-    /// A fence has been sent that the thread does not wait for.
+    /// A fence has been sent that the thread has not waited for.
     HalfFenced,
 }
 
@@ -188,6 +189,7 @@ pub struct Thread {
     pub slot: u16,
     pub has_used_scratch: bool,
     pub writes: Writes,
+    pub replies: Replies,
 }
 
 impl Thread {
@@ -210,6 +212,7 @@ impl Thread {
             slot: 0,
             has_used_scratch: false,
             writes: Writes::Ordered,
+            replies: Replies::default(),
         }
     }
 
@@ -233,6 +236,7 @@ impl Thread {
         self.notifications = 0;
         self.has_used_scratch = false;
         self.writes = Writes::Ordered;
+        self.replies.clear();
     }
 }
 

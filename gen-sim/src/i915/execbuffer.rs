@@ -230,9 +230,9 @@ impl Call<'_> {
         let moves = if is_shared { u64::from(number.ilog2()) } else { 0 };
         let is_evicted = is_shared && number.is_power_of_two();
         for entry in entries.iter_mut().filter(|entry| entry.request.flags & OBJECT_PINNED != 0) {
+            // Linux tries, and fails where a ring or a frame buffer is in the way, as any may be.
             if is_shared {
-                let message = "no object is pinned in an address space that processes share";
-                self.device.object_to(50, message, "execbuffer2")?;
+                return Err(Errno(libc::ENOSPC));
             }
             let address = entry.request.address & ADDRESS_MASK;
             if canonical(address) != entry.request.address || !address.is_multiple_of(PAGE_BYTES) {

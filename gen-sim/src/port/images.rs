@@ -5,6 +5,7 @@ use gen_isa::{AtomicOp, Direction, REGISTER_BYTES};
 use super::access::Location;
 use super::format::{Color, Format};
 use super::surface::{Shape, Surface};
+use super::texels::Texel;
 use super::{Port, Request};
 use crate::hazards::{Access, ReadOnlyCache};
 use crate::{Outcome, field, lanes_of, require};
@@ -112,6 +113,11 @@ impl Port<'_> {
         for lane in lanes_of(request.mask) {
             let rows = lanes_of(channels.into()).enumerate();
             if direction == Direction::Write {
+                if let Location::Global(address, _) = locations[lane] {
+                    let (writer, texel) =
+                        (request.work_item(lane), Texel { surface: index, address });
+                    request.shared.texels.write(writer, texel, &request.thread.replies)?;
+                }
                 let mut color = [0; 4];
                 for (row, channel) in rows {
                     color[channel] = request
@@ -161,6 +167,7 @@ impl Port<'_> {
 
     /// The header gives the corner, in bytes and rows, and the size. In registers, rows are padded
     /// to a power of two. Reads outside the image repeat its edge, and writes there vanish.
+    /// The surface's width counts dwords here (Broxton manual, volume 2c, RENDER_SURFACE_STATE).
     pub(super) fn media_block(
         &mut self,
         request: &mut Request,
@@ -182,8 +189,9 @@ impl Port<'_> {
             51,
             "a block of {width} by {height} bytes passes the message's length"
         );
-        let (pixel_bytes, [columns, rows, _]) =
-            (surface.format()?.bytes() as i64, surface.extent(0).map(i64::from));
+        let [dwords, rows, _] = surface.extent(0).map(i64::from);
+        let pixel_bytes = surface.format()?.bytes().min(4) as i64;
+        let columns = 4 * dwords / pixel_bytes;
         for (row, column) in (0..height).flat_map(|row| (0..width).map(move |column| (row, column)))
         {
             let (x, y) =

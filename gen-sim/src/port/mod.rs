@@ -5,12 +5,15 @@ mod buffers;
 mod fences;
 mod format;
 mod images;
+mod replies;
 mod sampler;
 mod surface;
+mod texels;
 
 use gen_device::Family;
 use gen_isa::{Descriptor, Instruction, Message, Options, Place, REGISTER_BYTES};
 
+pub use replies::{RegisterSet, Replies, registers_named};
 pub use surface::Surface;
 
 use crate::dispatch::{Dispatch, Placement};
@@ -20,6 +23,11 @@ use crate::random::poison;
 use crate::timing::Traffic;
 use crate::walker::Walker;
 use crate::{Outcome, first_lanes, require};
+use replies::{Answer, registers_of};
+use texels::WorkItem;
+
+/// The bit of a fence's controls that flushes written data from L3.
+const FLUSH_WRITTEN_DATA: u8 = 0x10;
 
 /// What a walker's threads have done.
 #[derive(Default)]
@@ -49,6 +57,7 @@ pub struct Shared {
     /// By dword of local memory, and by binding-table index, where these have fences of their own.
     local_writes: fences::Unfenced,
     typed_writes: fences::Unfenced,
+    texels: texels::Texels,
     barrier: u32,
     /// The threads that have signalled the barrier, as bits.
     arrived: u64,
@@ -70,6 +79,7 @@ impl Shared {
             |has_fence: bool, count| if has_fence && dispatch.has_barrier { count } else { 0 };
         self.local_writes.reset(places(family.messages.has_local_fence, self.local.len() / 4));
         self.typed_writes.reset(places(family.messages.needs_render_cache_fence, 256));
+        self.texels.reset(dispatch.threads.len());
     }
 
     /// Notifies the threads, if all of them have signalled.
@@ -89,21 +99,32 @@ pub struct Send {
     response: Option<usize>,
     /// The lanes of a block message's dwords repeat after this many; `None` with NoMask.
     mask_period: Option<u8>,
-    /// For a fence: whether the thread waits for the reply before its next barrier.
-    awaited: bool,
+    first_lane: u8,
+    reply: RegisterSet,
+    /// Its own registers, and those that its block has named since the send before it.
+    named: RegisterSet,
 }
 
 impl Send {
-    pub fn new(instruction: &Instruction, descriptor: Descriptor, awaited: bool) -> Self {
+    pub fn new(instruction: &Instruction, descriptor: Descriptor, named: RegisterSet) -> Self {
         let offset =
             |place| if let Place::Grf(offset) = place { Some(usize::from(offset)) } else { None };
+        let run = |place, count: u8| match offset(place).filter(|_| count > 0) {
+            Some(start) => registers_of(start..start + usize::from(count) * REGISTER_BYTES),
+            None => 0,
+        };
+        let reply = run(instruction.dst.place, descriptor.response);
+        let sent = run(instruction.src[0].place, descriptor.payload)
+            | run(instruction.src[1].place, descriptor.split_payload);
         Self {
             descriptor,
             payload: offset(instruction.src[0].place).unwrap_or(0),
             split_payload: offset(instruction.src[1].place).unwrap_or(0),
             response: offset(instruction.dst.place).filter(|_| descriptor.response > 0),
             mask_period: (!instruction.has(Options::NO_MASK)).then_some(instruction.lanes),
-            awaited,
+            first_lane: instruction.first_lane,
+            reply,
+            named: named | sent | reply,
         }
     }
 
@@ -157,6 +178,15 @@ struct Request<'a> {
 }
 
 impl Request<'_> {
+    fn work_item(&self, lane: usize) -> WorkItem {
+        WorkItem { thread: self.thread.index, lane: self.send.first_lane + lane as u8 }
+    }
+
+    fn expect(&mut self, answer: Answer) -> Outcome {
+        self.thread.replies.expect(self.send.reply, answer);
+        Ok(())
+    }
+
     /// Narrows the mask to `lanes`, and by the header's pixel mask from `first_pixel` on.
     #[inline(always)]
     fn limit(&mut self, lanes: u8, first_pixel: Option<u32>) {
@@ -179,6 +209,8 @@ pub struct Port<'a> {
     /// By binding-table index, read at their first use.
     surfaces: Vec<Option<Surface>>,
     windows: Vec<Option<buffers::Window>>,
+    /// The indices of the surfaces that the sampler has read.
+    sampled: Vec<u8>,
 }
 
 impl<'a> Port<'a> {
@@ -192,6 +224,7 @@ impl<'a> Port<'a> {
             slot_count: walker.dispatch.slot_count(walker.settings.gpu()) as u16,
             surfaces: Vec::new(),
             windows: Vec::new(),
+            sampled: Vec::new(),
         }
     }
 
@@ -214,6 +247,10 @@ impl<'a> Port<'a> {
         send: &Send,
         mask: u32,
     ) -> Outcome {
+        thread.replies.named |= send.named;
+        if thread.replies.are_outstanding() {
+            take_answers(thread, shared);
+        }
         if mask != 0 {
             self.totals.messages += 1;
             self.totals.scratch_messages +=
@@ -270,31 +307,22 @@ impl<'a> Port<'a> {
             Message::MediaBlock { direction, surface } => {
                 self.media_block(request, direction, surface)
             }
+            Message::Sample { kind, surface, lanes: 4, .. } => {
+                self.load_narrow(request, kind, surface)
+            }
             Message::Sample { kind, surface, sampler, lanes, returns_halves } => {
                 request.limit(lanes, None);
                 self.sample(request, kind, surface, sampler, lanes.into(), returns_halves)
             }
-            Message::Fence { commit, .. } => {
-                let writes = &mut request.thread.writes;
-                if *writes != Writes::Ordered {
-                    *writes = if commit && request.send.awaited {
-                        Writes::Ordered
-                    } else {
-                        Writes::HalfFenced
-                    };
-                }
-                Ok(())
-            }
-            fence @ (Message::LocalFence | Message::RenderFence) => {
-                let Shared { local_writes, typed_writes, .. } = request.shared;
-                let writes = if fence == Message::LocalFence { local_writes } else { typed_writes };
-                if request.send.awaited {
-                    writes.fence(request.thread.index);
-                }
-                Ok(())
-            }
+            Message::Fence { commit, flushes } => fence(request, commit, flushes),
+            Message::LocalFence => request.expect(Answer::LocalFence),
+            Message::RenderFence => request.expect(Answer::RenderFence),
             Message::Barrier => self.signal_barrier(request),
-            Message::SamplerFlush | Message::EndOfThread => Ok(()),
+            Message::SamplerFlush => {
+                let moment = request.shared.texels.next_moment();
+                request.expect(Answer::SamplerFlush(moment))
+            }
+            Message::EndOfThread => Ok(()),
         }
     }
 
@@ -322,6 +350,39 @@ impl<'a> Port<'a> {
         shared.arrived |= 1 << thread.index;
         shared.local_writes.barrier(thread.index);
         shared.typed_writes.barrier(thread.index);
+        shared.texels.barrier(thread.index, &thread.replies);
         Ok(())
+    }
+}
+
+fn fence(request: &mut Request, commit: bool, flushes: u8) -> Outcome {
+    let Request { thread, shared, .. } = request;
+    if thread.writes == Writes::Unfenced {
+        thread.writes = Writes::HalfFenced;
+    }
+    if !commit {
+        return Ok(());
+    }
+    let flushes_l3 = flushes & FLUSH_WRITTEN_DATA != 0;
+    let texels = if flushes_l3 { shared.texels.take_unflushed(thread.index) } else { Vec::new() };
+    request.expect(Answer::Fence(texels))
+}
+
+/// Applies what the thread has learnt from the replies that it has waited for.
+#[inline(never)]
+fn take_answers(thread: &mut Thread, shared: &mut Shared) {
+    for answer in thread.replies.take_awaited() {
+        match answer {
+            Answer::Fence(texels) => {
+                shared.texels.note_flushed(&texels);
+                if thread.writes == Writes::HalfFenced {
+                    thread.writes = Writes::Ordered;
+                }
+            }
+            Answer::LocalFence => shared.local_writes.fence(thread.index),
+            Answer::RenderFence => shared.typed_writes.fence(thread.index),
+            Answer::SamplerFlush(moment) => shared.texels.note_sampler_flush(thread.index, moment),
+            Answer::Fetch(_) => {}
+        }
     }
 }

@@ -6,10 +6,13 @@ use half::f16;
 
 use super::format::{Color, Format};
 use super::images::swizzled;
-use super::surface::Surface;
+use super::replies::Answer;
+use super::surface::{Shape, Surface};
+use super::texels::{Fetch, Texel};
 use super::{Port, Request};
-use crate::hazards::ReadOnlyCache;
-use crate::{Outcome, bit, field, lanes_of, require};
+use crate::hazards::{self, ReadOnlyCache, View};
+use crate::walker::Walker;
+use crate::{Outcome, Violation, bit, field, lanes_of, require};
 
 /// Linear filtering places a sample to this fraction of a texel.
 const SUBTEXELS: f64 = 256.0;
@@ -61,6 +64,13 @@ fn blend(sum: &mut [f64; 4], color: Color, weight: f64) {
     (0..4).for_each(|channel| sum[channel] += weight * f64::from(f32::from_bits(color[channel])));
 }
 
+impl Texture {
+    fn address(&self, at: [i64; 3], level: u32) -> Option<u64> {
+        let [first, following] = self.surface.levels;
+        (level <= following).then(|| self.surface.pixel(at, first + level, self.format.bytes()))?
+    }
+}
+
 impl Port<'_> {
     fn sampler(&self, table: u32, index: u8) -> Outcome<Sampler> {
         let base = self.walker.dispatch.heaps.dynamic.base;
@@ -100,12 +110,14 @@ impl Port<'_> {
         &mut self,
         request: &mut Request,
         kind: SampleKind,
-        surface: u8,
+        index: u8,
         sampler: u8,
         lanes: usize,
         halves: bool,
     ) -> Outcome {
-        let (send, surface) = (request.send, *self.surface(surface)?);
+        let (send, surface) = (request.send, *self.surface(index)?);
+        self.check_format(index, &surface)?;
+        let mut fetch = Fetch { surface: index, addresses: [None; 16] };
         let header = send.header(&request.thread.registers);
         let controls = header.map_or(0, |header| header[2]);
         let offsets = [8, 4, 0].map(|low| i64::from((controls << (28 - low)) as i32 >> 28));
@@ -149,6 +161,10 @@ impl Port<'_> {
                     let at = std::array::from_fn(|axis| {
                         i64::from(coordinates[axis] as i32) + offsets[axis]
                     });
+                    fetch.addresses[lane] = texture.address(at, level);
+                    if let Some(address) = fetch.addresses[lane] {
+                        self.check_fetch(request, lane, Texel { surface: index, address })?;
+                    }
                     self.texel(request, &texture, at, level)?
                 }
             };
@@ -171,6 +187,56 @@ impl Port<'_> {
                 }
             }
         }
+        if filters { Ok(()) } else { request.expect(Answer::Fetch(fetch)) }
+    }
+
+    /// SIMD mode 0, with which Beignet reads one constant from a buffer. Before Gen9 it has two
+    /// slots of four channels. From then on it has eight lanes, unless a header says otherwise
+    /// (Mesa's `brw_eu_defines.h`).
+    pub(super) fn load_narrow(
+        &mut self,
+        request: &mut Request,
+        kind: SampleKind,
+        index: u8,
+    ) -> Outcome {
+        let surface = *self.surface(index)?;
+        if kind != SampleKind::Load || surface.shape != Shape::Buffer || request.send.body() != 0 {
+            return Err(Violation::new(53, "SIMD4x2 is simulated only for loads from a buffer"));
+        } else if self.family.encoding >= Encoding::Gen9 {
+            request.limit(8, None);
+            return self.sample(request, kind, index, 0, 8, false);
+        }
+        let texture = Texture { format: surface.format()?, surface, offsets: [0; 3] };
+        for slot in [0, 4] {
+            let element = request.thread.registers.dword(request.send.payload + 4 * slot);
+            let color = self.texel(request, &texture, [element.into(), 0, 0], 0)?;
+            for (channel, value) in color.into_iter().enumerate() {
+                request.reply(4 * (slot + channel), 4, value.into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Rule 45, at the sampler's first use of a surface.
+    fn check_format(&mut self, index: u8, surface: &Surface) -> Outcome {
+        if !self.family.sampling.confuses_formats || self.sampled.contains(&index) {
+            return Ok(());
+        }
+        self.sampled.push(index);
+        let Walker { memory, dispatch, .. } = self.walker;
+        let Some((mapping, offset)) = memory.find(surface.address) else { return Ok(()) };
+        let view = View { offset, format: surface.format, walker: dispatch.number };
+        hazards::check_view(&memory.mappings()[mapping], view, &dispatch.maintenance)
+    }
+
+    fn check_fetch(&self, request: &mut Request, lane: usize, texel: Texel) -> Outcome {
+        let reader = request.work_item(lane);
+        let rereads = request.shared.texels.fetch(reader, texel)?;
+        require!(
+            !(rereads && self.walker.dispatch.takes_l3_shortcut),
+            45,
+            "bit 27 of register 0xb118 is set while a kernel reads back what it wrote to an image"
+        );
         Ok(())
     }
 
@@ -181,12 +247,8 @@ impl Port<'_> {
         at: [i64; 3],
         level: u32,
     ) -> Outcome<Color> {
-        let (Texture { surface, format, .. }, [first, following]) =
-            (texture, texture.surface.levels);
-        let address = (level <= following)
-            .then(|| surface.pixel(at, first + level, format.bytes()))
-            .flatten();
-        self.read_pixel(request, format, address, Some(ReadOnlyCache::Texture))
+        let address = texture.address(at, level);
+        self.read_pixel(request, &texture.format, address, Some(ReadOnlyCache::Texture))
     }
 
     fn filter_levels(

@@ -36,7 +36,7 @@ pub struct Surface {
     /// counts its elements.
     size: [u32; 3],
     pub is_array: bool,
-    format: u32,
+    pub format: u32,
     tiling: Tiling,
     pitch: u32,
     /// Rows between layers, or pixels between those of a line.

@@ -82,7 +82,8 @@ impl Streamer<'_> {
         // Bay Trail keeps another 32 for the URB.
         let local = field(ways, 0, 0) * if is_bay_trail { 32 } else { 16 };
         let total = data + others.iter().sum::<u32>() + local;
-        require!(total == 64, 42, "the L3's allocations add up to {total}, not 64");
+        // Beignet leaves four unused.
+        require!(matches!(total, 60 | 64), 42, "the L3's allocations add up to {total}, not 64");
         require!(
             local == 0 || is_bay_trail || bit(ways, 7) && others[0] == local,
             42,

@@ -4,7 +4,7 @@ use gen_device::{Encoding, LocalSizeField};
 use gen_isa::{REGISTER_BYTES, REGISTER_COUNT};
 
 use super::commands::Located;
-use super::registers::{BARRIER_MODE, DISPATCH_DIMENSIONS, GT_MODE};
+use super::registers::{BARRIER_MODE, DISPATCH_DIMENSIONS, GT_MODE, L3_QUEUE_CONTROL};
 use super::{Streamer, narrow};
 use crate::dispatch::{Dispatch, Heap};
 use crate::memory::address_in;
@@ -76,6 +76,8 @@ impl Streamer<'_> {
                 (size, LocalSizeField::Exponent) => 512u32.saturating_mul(1 << size),
             },
             has_barrier: bit(descriptor[6], 21),
+            takes_l3_shortcut: self.family.sampling.needs_l3_shortcut_disabled
+                && !bit(self.register(L3_QUEUE_CONTROL), 27),
             control: field(descriptor[6], 23, 22) << 4,
             scratch: front_end.scratch,
             thread_limit: front_end.threads,
@@ -139,8 +141,10 @@ impl Streamer<'_> {
         let threads = dispatch.threads.len() as u32;
         let most = gpu.topology.threads_per_group().min(dispatch.thread_limit);
         require!(threads <= most, 48, "a group of {threads} threads passes the limit of {most}");
+        // Before Gen8 the count serves only the barrier, and Beignet gives none without one.
+        let needs_count = dispatch.has_barrier || self.family.encoding >= Encoding::Gen8;
         require!(
-            threads == declared_threads,
+            threads == declared_threads || !needs_count,
             34,
             "the walker has {threads} threads, its descriptor {declared_threads}"
         );

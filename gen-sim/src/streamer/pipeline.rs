@@ -74,6 +74,7 @@ impl Streamer<'_> {
         let flushes = writes || flags.intersects(flushes | PipeControl::DEPTH_STALL);
         require!(
             !(rules.stall_needs_companion && stalls)
+                || rules.survives_bare_stall
                 || flushes
                 || flags.contains(PipeControl::SCOREBOARD_STALL),
             46,

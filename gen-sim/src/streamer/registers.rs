@@ -15,6 +15,8 @@ pub const DISPATCH_DIMENSIONS: u32 = 0x2500;
 const GENERAL: u32 = 0x2600;
 /// With bit 7 set, Gemini Lake's barriers serve hull shaders instead.
 pub const BARRIER_MODE: u32 = 0x731c;
+/// Bit 27 turns off L3's shortcut for read-only data.
+pub const L3_QUEUE_CONTROL: u32 = 0xb118;
 /// With bit 10 set, pointers into the binding-table pool count 8 bytes.
 pub const GT_MODE: u32 = 0x7008;
 

@@ -51,6 +51,8 @@ fn scratch_follows_each_familys_slots_and_sizes() {
         ("hsw", 256, 256),
         ("bdw", 168, 128),
         ("chv", 112, 128),
+        ("skl", 168, 128),
+        ("0x1926", 392, 128),
         ("bxt", 108, 128),
         ("ehl", 512, 128),
     ] {
@@ -68,7 +70,8 @@ fn scratch_follows_each_familys_slots_and_sizes() {
 
 #[test]
 fn each_family_has_its_rules_for_stalls() {
-    for gpu in ["ivb", "hsw", "bdw"] {
+    controls("bdw", &[STALL]).results();
+    for gpu in ["ivb", "hsw"] {
         controls(gpu, &[STALL]).breaks(46, "comes with");
         controls(gpu, &[STALL | SCOREBOARD_STALL, STALL | FLUSH]).results();
     }
@@ -127,6 +130,10 @@ fn pipelines_and_state_have_each_familys_demands() {
     increment("ivb").with(|bench| bench.descriptor[7] += 1).breaks(48, "cross-thread");
     increment("hsw").with(|bench| bench.descriptor[6] |= 3 << 16).breaks(48, "SLM size");
     increment("hsw").with(|bench| bench.heaps[15] = CODE | 1).breaks(48, "instruction heap");
+    let uncounted = |gpu, group| increment(gpu).with(|bench| bench.descriptor[6] = group);
+    uncounted("hsw", 0).results();
+    uncounted("hsw", 1 << 21).breaks(34, "its descriptor 0");
+    uncounted("bdw", 0).breaks(34, "its descriptor 0");
     increment("byt").threads(1, 33).breaks(48, "limit of 32");
     increment("bxt").threads(1, 37).breaks(48, "limit of 36");
     increment("icl").with(|bench| bench.front_end[3] = 511 << 16 | 1 << 8).results();
@@ -167,9 +174,8 @@ fn a_shared_address_space_moves_objects_and_relocates_32_bits() {
     assert_ne!(places[0], places[1]);
     assert_eq!(
         node.submit(0, &mut [listed(batch, BATCH.into(), PINNED)]),
-        Err(Errno(libc::EINVAL))
+        Err(Errno(libc::ENOSPC))
     );
-    assert_eq!(last_rule(&node), Some(50));
 }
 
 #[test]

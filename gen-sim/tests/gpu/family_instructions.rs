@@ -233,6 +233,32 @@ fn gen7_flushes_denormal_floats_and_keeps_doubles_and_halves() {
 }
 
 #[test]
+fn gen8s_minimum_passes_a_signalling_nan_while_denormals_are_kept() {
+    let (signalling, quiet, one) = (0x7f80_0001, 0x7fc0_0000, 1f32.to_bits());
+    let keep = "(W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x80:uw {Switch}\n";
+    let minimum = "sel (8|M0) (lt)f0.0 r10.0<1>:f r10.0<8;8,1>:f 1.0:f";
+    let run = |gpu, mode| first_results(gpu, &format!("{mode}{minimum}"), &[signalling, quiet]);
+    for gpu in ["bdw", "chv"] {
+        assert_eq!((run(gpu, keep), run(gpu, "")), (vec![quiet, one], vec![one, one]));
+    }
+    assert_eq!(run("skl", keep), [one, one]);
+}
+
+#[test]
+fn flags_are_read_before_a_thread_ends_from_gen8_to_gen9() {
+    let code = "cmp (8|M0) (eq)f0.0 r10.0<1>:d r1.0<8;8,1>:d 0:w
+        (W) mov (8|M0) r127.0<1>:ud r0.0<8;8,1>:ud
+        (W) send (8|M0) null r127 0x27 0x02000010 {EOT}";
+    for gpu in ["bdw", "chv", "skl"] {
+        Bench::on(gpu, code).breaks(30, "not read");
+        Bench::on(gpu, &code.replace("0:w", "0:w {Switch}")).results();
+    }
+    for gpu in ["hsw", "icl"] {
+        Bench::on(gpu, code).results();
+    }
+}
+
+#[test]
 fn gen11_has_its_own_integer_instructions() {
     let input = [0x8000_0003, 0x1234_5678];
     let low = "mul (8|M0) acc0.0<1>:d r10.0<8;8,1>:d r10.0<16;8,2>:uw\n mach (8|M0) r10.0<1>:d r10.0<8;8,1>:d r10.0<8;8,1>:d";
@@ -381,4 +407,21 @@ fn ivy_bridges_sampler_has_its_limits() {
     just_outside("ivb", R32_UINT).breaks(39, "border");
     just_outside("hsw", R32_UINT).breaks(48, "512-byte");
     assert_eq!(just_outside("bdw", R32_UINT).results()[0], 99);
+}
+
+#[test]
+fn the_narrowest_load_has_two_slots_before_gen9_and_eight_lanes_after() {
+    const RGBA32_UINT: u32 = 2;
+    let code = format!("(W) send (8|M0) r10 r1 0x2 0x02107001\n{PLAIN_STORE}");
+    let load = |gpu| {
+        let bench = Bench::on(gpu, &code).input(&Vec::from_iter(100..200));
+        bench.with(|bench| {
+            bench.surface[0] = 4 << 29 | RGBA32_UINT << 18;
+            bench.surface[3] |= 3;
+            bench.surface[7] = 0x0977_0000;
+        })
+    };
+    // The elements are 4 bytes apart, and the payload counts 0, 4, 8 and so on.
+    assert_eq!(load("hsw").results()[..8], [100, 101, 102, 103, 116, 117, 118, 119]);
+    assert_eq!(load("skl").results()[..3], [100, 104, 108]);
 }

@@ -105,3 +105,14 @@ fn a_media_block_repeats_the_edge() {
     let data = image(&format!("{code}{STORE}"), R32_UINT, 0, [2, 2, 8], &[1, 2, 3, 4]).results();
     assert_eq!(data[..6], [2, 2, 2, 2, 4, 4]);
 }
+
+#[test]
+fn a_media_block_takes_the_width_in_dwords() {
+    const R8_UINT: u32 = 0x143;
+    let code = "(W) mov (2|M0) r4.0<1>:d 0:w
+        (W) mov (1|M0) r4.2<1>:d 15:w
+        (W) send (8|M0) r10 r4 0xC 0x02190001\n";
+    let pixels = [0x0403_0201, 0x0807_0605, 99, 99];
+    let data = image(&format!("{code}{STORE}"), R8_UINT, 0, [2, 1, 16], &pixels).results();
+    assert_eq!(data[..4], [pixels[0], pixels[1], 0x0808_0808, 0x0808_0808]);
+}

@@ -7,7 +7,6 @@ const BROKEN: &[(u8, &str, &str)] = &[
     (1, "no wider", "mov (4|M0) r10.0<1>:d r1.0<8;8,1>:d"),
     (1, "width 1", "mov (8|M0) r10.0<1>:d r1.0<1;1,1>:d"),
     (1, "two zero strides", "mov (8|M0) r10.0<1>:d r1.0<0;2,0>:d"),
-    (1, "single row", "mov (8|M0) r10.0<1>:d r1.0<4;8,1>:d"),
     (1, "stride is not 0", "mov (8|M0) r10.0<0>:d r1.0<8;8,1>:d"),
     (1, "first lane", "mov (16|M8) r10.0<1>:d r1.0<8;8,1>:d"),
     (1, "one flag register", "(f0.1) mov (16|M16) r10.0<1>:d r1.0<8;8,1>:d"),
@@ -172,7 +171,7 @@ fn a_fence_before_a_barrier_is_committed_and_awaited() {
 fn scratch_must_cover_every_thread_slot() {
     let spill = Bench::new("(W) sends (8|M0) null r0 r1 0x4A 0x020E0000");
     spill.results();
-    spill.with(|bench| bench.scratch_bytes -= 4096).breaks(40, "all thread slots");
+    spill.with(|bench| bench.scratch_bytes = 164 << 10).breaks(40, "all thread slots");
 }
 
 #[test]
@@ -187,5 +186,15 @@ fn a_runaway_kernel_ends_in_a_reset() {
         let spin = Bench::new("AGAIN:\n (W) jmpi AGAIN").threads(2, 2);
         spin.with(|bench| (bench.settings.watchdog, bench.settings.timing) = (50_000, timing))
             .breaks(50, "50000");
+    }
+}
+
+#[test]
+fn strides_that_place_no_element_bind_only_the_compiler() {
+    for code in ["mov (8|M0) r10.0<1>:d r1.0<4;8,1>:d", "mov (1|M0) r10.0<1>:d r1.0<8;8,1>:d"] {
+        let bench = Bench::new(code);
+        bench.results();
+        let instruction = gen_isa::parse(code).unwrap().instructions()[0];
+        assert_eq!(gen_isa::validate(bench.family(), &instruction), [gen_isa::UNUSED_STRIDES]);
     }
 }

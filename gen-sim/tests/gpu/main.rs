@@ -13,5 +13,6 @@ mod instruction_rules;
 mod interface;
 mod messages;
 mod node;
+mod replies;
 mod timeouts;
 mod timing;

@@ -32,7 +32,7 @@ fn intels_driver_is_right_on_the_simulator() {
 /// Runs a test again on a simulated GPU. Gives the number of its launches, and its standard error.
 fn rerun(test: &str, gpu: &str, driver: &str, variables: &[(&str, &str)]) -> (usize, String) {
     let simulated_gpu = Some(gpu.into());
-    let target = Target { installation: installation(), driver: driver.into(), simulated_gpu };
+    let target = Target::new(installation(), driver, simulated_gpu);
     let report = tempfile::NamedTempFile::new().unwrap();
     let mut again =
         target.command(env::current_exe().unwrap(), &["--report".as_ref(), report.path().as_ref()]);

@@ -80,7 +80,7 @@ fn install(cell: &Cell, arguments: &Arguments) -> Result<Target> {
     Ok(Target {
         installation: Installation::at(&prefix.join("bin")),
         driver: prefix.join("etc/OpenCL/vendors").into(),
-        simulated_gpu: cell.target.simulated_gpu.clone(),
+        ..cell.target.clone()
     })
 }
 

@@ -7,7 +7,7 @@ use utests::stack::DEFAULT_GPU;
 
 #[derive(clap::Args)]
 pub struct Matrix {
-    /// `cruller`, `intel`, or paths of ICD files or libraries
+    /// `cruller`, `intel`, `beignet`, or paths of ICD files or libraries
     #[arg(long, value_delimiter = ',', default_value = "cruller")]
     driver: Vec<String>,
     /// GPU names or PCI ids, or `real`

@@ -8,6 +8,7 @@ mod matrix;
 mod offline;
 mod shortening;
 mod suites;
+pub mod workloads;
 
 use crate::{process, stack};
 use anyhow::{Result, ensure};
@@ -60,6 +61,9 @@ pub struct Arguments {
     /// Beignet's utest_run, built inside its source tree
     #[arg(long, value_name = "PROGRAM")]
     beignet: Option<PathBuf>,
+    /// For `--driver beignet`: where the package beignet-opencl-icd is unpacked
+    #[arg(long, value_name = "FOLDER", default_value = "/")]
+    beignet_package: PathBuf,
     /// Test the release build, which is faster but does not verify after each pass
     #[arg(long)]
     release: bool,
@@ -247,7 +251,12 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
 
     let mut verdicts = Vec::new();
     for point in points {
-        let target = stack::target(&installation, point.driver, point.gpu)?;
+        let target = match point.driver {
+            crate::beignet::DRIVER_NAME => {
+                crate::beignet::target(&installation, &arguments.beignet_package, point.gpu)?
+            }
+            driver => stack::target(&installation, driver, point.gpu)?,
+        };
         let folder = stack::work_folder("validate")?.join(file_name(&point.folder_name()));
         for suite in Suite::chosen(arguments, point.driver) {
             let cell = Cell { point, target: target.clone(), folder: folder.join(suite.name()) };

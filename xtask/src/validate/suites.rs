@@ -1,6 +1,6 @@
 //! What each suite runs, and how its output is read.
 
-use super::{Arguments, Cell, Outcome, Test, applications, beignet, cts};
+use super::{Arguments, Cell, Outcome, Test, applications, beignet, cts, workloads};
 use crate::random;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
@@ -14,6 +14,8 @@ use utests::stack::{checkout, output};
 pub enum Suite {
     /// The tests in utests
     Own,
+    /// The kernels of the demo and the doctor
+    Workloads,
     /// Random kernels, against the host
     Random,
     /// piglit's `cl` profile
@@ -33,7 +35,10 @@ impl Suite {
             return arguments.suites.clone();
         }
         let by_default = |suite: &Self| match suite {
-            Self::Random | Self::Piglit => true,
+            Self::Piglit => true,
+            Self::Workloads => !arguments.quick,
+            // They overwhelm Beignet's compiler.
+            Self::Random => driver != crate::beignet::DRIVER_NAME,
             Self::Own | Self::Applications => {
                 !arguments.quick && driver == "cruller" && arguments.programs.is_none()
             }
@@ -49,7 +54,7 @@ impl Suite {
 
     pub fn seconds(self) -> u32 {
         match self {
-            Self::Random | Self::Piglit | Self::Beignet => 120,
+            Self::Workloads | Self::Random | Self::Piglit | Self::Beignet => 120,
             Self::Own | Self::Applications | Self::Cts => 1800,
         }
     }
@@ -57,6 +62,7 @@ impl Suite {
     pub fn tests(self, cell: &Cell, arguments: &Arguments) -> Result<Vec<Test>> {
         match self {
             Self::Own => own(cell, arguments),
+            Self::Workloads => workloads::tests(cell),
             Self::Random => random(cell, arguments),
             Self::Piglit => piglit(cell),
             Self::Applications => applications::tests(cell, arguments),
