@@ -173,6 +173,7 @@ pub enum Message {
         kind: SampleKind,
         surface: u8,
         sampler: u8,
+        /// 8 or 16, or 4 for SIMD mode 0.
         lanes: u8,
         returns_halves: bool,
     },

@@ -51,19 +51,14 @@ impl Streamer<'_> {
         Ok(())
     }
 
-    /// Checks the partition that a walker finds.
-    pub(super) fn check_l3(&self, has_local_memory: bool) -> Outcome {
+    /// Checks the partition that a walker finds, and tells whether local memory has room.
+    pub(super) fn has_local_partition(&self) -> Outcome<bool> {
         let control = match self.family.commands.l3 {
-            L3Control::SeparateLocalMemory => return Ok(()),
+            L3Control::SeparateLocalMemory => return Ok(true),
             L3Control::Unified => self.register(UNIFIED),
             _ => self.check_ways()?,
         };
-        require!(
-            !has_local_memory || bit(control, 0),
-            42,
-            "shared local memory needs an L3 partition"
-        );
-        Ok(())
+        Ok(bit(control, 0))
     }
 
     /// Gen7's partition is spread over registers, so it is judged only when it is used.

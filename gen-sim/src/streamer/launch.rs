@@ -54,7 +54,7 @@ impl Streamer<'_> {
             pool => pool.unwrap_or(heaps.surface.base) + u64::from(binding_table),
         };
         let payloads = self.payloads(walker, &descriptor, heaps.indirect)?;
-        let dispatch = Dispatch {
+        let mut dispatch = Dispatch {
             number: self.ended + self.running.len() as u32 + 1,
             maintenance: self.maintenance,
             heaps,
@@ -82,6 +82,12 @@ impl Streamer<'_> {
             scratch: front_end.scratch,
             thread_limit: front_end.threads,
         };
+        // Beignet allots a page to each of Gen7's groups, even where L3 has no room for it. It is
+        // harmless while nothing uses it.
+        let is_nominal = self.family.encoding < Encoding::Gen8 && !dispatch.has_barrier;
+        if is_nominal && dispatch.local_bytes == 4096 && !self.has_local_partition()? {
+            dispatch.local_bytes = 0;
+        }
         self.check_resources(&dispatch, field(descriptor[6], 9, 0))?;
         if let Some(dump) = self.dump.take() {
             self.dump = Some(dump + &self.describe(&dispatch, field(descriptor[4], 4, 0) as u8));
@@ -166,7 +172,9 @@ impl Streamer<'_> {
             47,
             "the barrier mode is set for GPGPU"
         );
-        self.check_l3(dispatch.local_bytes != 0)
+        let has_room = self.has_local_partition()? || dispatch.local_bytes == 0;
+        require!(has_room, 42, "shared local memory needs an L3 partition");
+        Ok(())
     }
 
     fn describe(&self, dispatch: &Dispatch, surfaces: u8) -> String {

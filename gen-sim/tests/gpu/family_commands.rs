@@ -91,6 +91,14 @@ fn gen7s_l3_partition_is_whole_and_haswell_restores_it() {
         before(gpu, &load_register(0xb024, 8 << 1)).breaks(42, "add up to 72");
         increment(gpu).then(|bench| bench.l3(false)).breaks(42, "CS stall");
     }
+    let nominal = |code| {
+        Bench::on("ivb", code).with(|bench| {
+            bench.descriptor[6] = 1 << 16;
+            bench.batch = Some([bench.set_up(), bench.l3(false), bench.launch()].concat());
+        })
+    };
+    nominal("").results();
+    nominal("send (16|M0) r10:w r1 0xC 0x04205EFE").breaks(48, "no SLM");
     before("ivb", &load_register(0xb020, 0x0204_0021)).breaks(42, "low bandwidth");
     let no_data = load_register(0xb020, 0x0008_00a1);
     before("hsw", &no_data).breaks(42, "ways for data");
