@@ -23,6 +23,16 @@ BUILTIN uint get_sub_group_size(void) {
 BUILTIN void sub_group_barrier(uint flags) { fence(flags); }
 BUILTIN void sub_group_barrier(uint flags, int scope) { fence(flags); }
 
+// The first lane's pointer, less the `dropped` bits of its offset into a buffer. It is not
+// convergent, which would keep loops from being unrolled.
+void *gen_block_start(void *, uint dropped) PURE("block_start");
+
+// Each lane writes `written` bytes. As with Intel's driver, a write of 16 bytes or more in all
+// starts on a multiple of 16 (IGC, `emitLegacySimdBlockWrite`).
+BUILTIN void *sub_group_block_start(void *p, uint written) {
+  return gen_block_start(p, written > 1 || written * gen_lane_count() >= 16 ? 15 : 0);
+}
+
 // Which element of a block read or write is this lane's value number `row`.
 BUILTIN size_t sub_group_block_index(uint row) { return row * gen_lane_count() + gen_lane_id(); }
 

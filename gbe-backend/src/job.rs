@@ -5,7 +5,6 @@ use crate::executable::Executable;
 use crate::llvm::{Context, Module};
 use crate::settings::{self, Settings};
 use crate::{clang, il, inputs, needs, portable};
-use gen_binary::controls::Calls;
 use gen_binary::il::{Il, is_bitcode};
 use gen_binary::options::{Options, Stage};
 use gen_binary::protocol::{Emit, Failure, Job, Portable, Reply, Request, Source};
@@ -144,9 +143,7 @@ impl Build<'_> {
             inputs::forbid_caching();
         }
         settings.flushes_subnormals = !self.family.alu.has_float_denormals;
-        if !self.family.flow.has_wide_call {
-            settings.controls.calls = Calls::Never;
-        }
+        settings.has_call_instruction = self.family.flow.has_wide_call;
         // Carrying lines through inlining costs a tenth of the time, so errors get theirs by
         // trying again.
         if !settings.debug_info {

@@ -6,7 +6,6 @@ use crate::llvm::{AddressSpace, Module, Opcode, Value};
 use crate::replacement::Replacements;
 use crate::settings::Settings;
 use crate::{calls, refusals, signature};
-use gen_binary::controls::Calls;
 
 /// SPIR's, with no native 64-bit integers, so that nothing is widened to them.
 pub const DATA_LAYOUT: &str = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-\
@@ -56,7 +55,7 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
     library.define_builtins(module);
     replacements.redirect(module);
     library.link_early(module);
-    inline(module, controls.calls)?;
+    inline(module, settings)?;
     module.kernels().for_each(|kernel| fix_group_size(module, kernel));
     module.limit_unrolling(controls.unroll_threshold, controls.unroll_pragma);
     if settings.optimize {
@@ -70,7 +69,7 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
     refusals::check_types(module)?;
 
     if fold_space_tests(module) | library.link_late(module) {
-        inline(module, controls.calls)?;
+        inline(module, settings)?;
         module.run_passes(AFTER_LATE_INLINING);
     }
     module.run_passes(FINISH);
@@ -87,9 +86,9 @@ fn expose_only_kernels(module: &Module) {
     module.variables().filter(|variable| !variable.is_declaration()).for_each(Value::make_internal);
 }
 
-fn inline(module: &mut Module, calls: Calls) -> Result<()> {
+fn inline(module: &mut Module, settings: &Settings) -> Result<()> {
     expose_only_kernels(module);
-    calls::plan(module, calls)?;
+    calls::plan(module, settings)?;
     module.run_passes(INLINE);
     Ok(())
 }

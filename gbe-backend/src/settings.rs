@@ -16,6 +16,8 @@ pub struct Settings {
     /// The GPU takes subnormal floats for zeros.
     pub flushes_subnormals: bool,
     pub print_assembly: bool,
+    /// It takes all of a thread's lanes.
+    pub has_call_instruction: bool,
     pub controls: Controls,
 }
 
@@ -35,6 +37,7 @@ impl Settings {
             correctly_rounded_divide_sqrt: rising().any(|o| o.math.correctly_rounded_divide_sqrt),
             flushes_subnormals: false,
             print_assembly: variable("OCL_OUTPUT_ASM").is_some_and(|value| value != "0"),
+            has_call_instruction: true,
             controls: from_variables.iter().chain(rising().flat_map(|o| &o.controls)).collect(),
         })
     }

@@ -7,7 +7,7 @@ use crate::layout::{self, Layout};
 use crate::machine::{Kind, Program, REGISTER_BYTES};
 use crate::regalloc::{self, Allocation, Window};
 use crate::select::Habits;
-use crate::structure::{self, Structure};
+use crate::structure::{self, Step, Structure};
 use crate::{Compiler, Error, accumulator, emit, lower, opt, schedule, select, widen};
 use gen_binary::Code;
 use gen_binary::controls::{Controls, Dump};
@@ -17,8 +17,10 @@ use gen_device::Family;
 const TOLERATED_SPILL_SHARE: f64 = 0.03;
 /// The share of the registers that a kernel may need at SIMD32, before its loads are overlapped.
 const WIDE_DEMAND: f64 = 0.8;
-/// What a thread's private memory may come to with spills in it: a word counts its 16-byte units.
-const MOST_BYTES_WITH_SPILLS: u32 = 16 * u16::MAX as u32;
+/// How many instructions splitting and spilling seldom make of one.
+const LIKELY_GROWTH: usize = 3;
+/// Where a thread has less scratch space than this, its private memory can take the spills.
+const AMPLE_SCRATCH_BYTES: u32 = 1 << 20;
 
 /// The SIMD widths to try in turn, and whether the controls chose the first.
 pub fn widths(
@@ -62,19 +64,22 @@ impl Masks {
         layout: &Layout,
         program: &Program,
         compiler: &Compiler,
+        forces_software: bool,
     ) -> Masks {
-        let flow = &compiler.family.flow;
-        if compiler.controls.software_masks || !layout.frontiers.resumptions().is_empty() {
+        let family = compiler.family;
+        if forces_software || !layout.frontiers.resumptions().is_empty() {
             return Masks::Software;
-        } else if flow.has_goto {
+        } else if family.flow.has_goto {
             return Masks::Goto;
         }
-        // Splitting and spilling may triple the instructions, of 16 bytes each.
-        let reach = (flow.jump_unit_bytes as usize) << (flow.jump_bits - 1);
-        let is_near = program.insts().count() * 3 * 16 < reach;
-        let is_uniform = function.block_ids().all(|id| layout.frontiers.waiting(id).is_empty());
-        let found = (is_near || is_uniform).then(|| structure::find(function, layout)).flatten();
-        found.map_or(Masks::Software, Masks::Structured)
+        let guess = |&step: &Step| match step {
+            Step::Block(block) => program.blocks[block.index()].len() * LIKELY_GROWTH,
+            _ => 1,
+        };
+        let is_near = |found: &Structure| {
+            found.longest_reach(found.steps.iter().map(guess)) <= emit::branch_reach(family)
+        };
+        structure::find(function, layout).filter(is_near).map_or(Masks::Software, Masks::Structured)
     }
 
     fn is_software(&self) -> bool {
@@ -84,10 +89,6 @@ impl Masks {
 
 fn private_room(code: &mut Code, bytes: u32) -> Result<SpillRoom, Error> {
     let thread_bytes = code.private_bytes_per_lane.saturating_mul(code.simd);
-    if thread_bytes > MOST_BYTES_WITH_SPILLS {
-        let what = "bytes of spills and private variables for each thread";
-        return Err(Error::limit(what, thread_bytes, MOST_BYTES_WITH_SPILLS));
-    }
     let surface = select::binding(code, Surface::Private)?;
     Ok(SpillRoom { surface, thread_bytes, start: thread_bytes - bytes })
 }
@@ -99,6 +100,8 @@ pub struct Generator<'c, 'a> {
     must_succeed: bool,
     /// The bytes at the end of a thread's private memory that take its spills, if scratch cannot.
     spill_room: u32,
+    /// The functions, by index, whose structured branches turned out not to reach.
+    too_long: Vec<usize>,
     code: Code,
     routines: Vec<Routine>,
     /// Those of the subroutines among `routines`.
@@ -108,31 +111,44 @@ pub struct Generator<'c, 'a> {
 impl<'c, 'a> Generator<'c, 'a> {
     pub fn new(compiler: &'c mut Compiler<'a>, simd: u32, must_succeed: bool) -> Self {
         let code = Code { simd, ..Code::default() };
-        let (routines, windows) = (Vec::new(), Vec::new());
-        Generator { compiler, simd, must_succeed, spill_room: 0, code, routines, windows }
+        let (too_long, routines, windows) = (Vec::new(), Vec::new(), Vec::new());
+        Generator { compiler, simd, must_succeed, spill_room: 0, too_long, code, routines, windows }
     }
 
     /// Gives no code if this width spills too much, or cannot have the masks that are needed.
     pub fn attempt(mut self, functions: Vec<Function>) -> Result<Option<Code>, Error> {
         let habits = Habits::of(&functions);
         let most_scratch = self.compiler.family.max_scratch_bytes_per_thread;
-        let may_need_room =
-            self.must_succeed && self.spill_room == 0 && most_scratch < MOST_BYTES_WITH_SPILLS;
-        let originals = may_need_room.then(|| functions.clone());
+        let may_need_room = self.must_succeed && most_scratch < AMPLE_SCRATCH_BYTES;
+        let may_start_again = may_need_room || !self.compiler.family.flow.has_goto;
+        let originals = if may_start_again { functions.clone() } else { Vec::new() };
         for function in functions {
             match self.routine(function, habits)? {
                 Some(routine) => self.routines.push(routine),
                 None => return Ok(None),
             }
         }
-        let Generator { compiler, simd, must_succeed, spill_room, mut code, routines, .. } = self;
+        let Generator {
+            compiler,
+            simd,
+            must_succeed,
+            spill_room,
+            mut too_long,
+            mut code,
+            routines,
+            ..
+        } = self;
         let allocations = || routines.iter().map(|routine| &routine.allocation);
         let needed = allocations().map(|allocation| allocation.scratch_bytes).max().unwrap_or(0);
-        if let Some(functions) = originals.filter(|_| needed > most_scratch) {
+        if may_need_room && needed > most_scratch.max(spill_room) {
             // The room changes some addresses, and so perhaps a few spills.
-            let spill_room = (needed + needed / 8).next_multiple_of(32 * REGISTER_BYTES);
-            return Generator { spill_room, ..Generator::new(compiler, simd, true) }
-                .attempt(functions);
+            let ample = (needed + needed / 8).next_multiple_of(32 * REGISTER_BYTES);
+            let variables = code.private_bytes_per_lane * simd - spill_room;
+            // A spill finds its thread's stretch with a word for a factor, and a shift.
+            let unit = ((variables + ample).next_power_of_two() >> 15).max(4 * simd);
+            let spill_room = (variables + ample).next_multiple_of(unit) - variables;
+            return Generator { spill_room, too_long, ..Generator::new(compiler, simd, true) }
+                .attempt(originals);
         }
         let limit = spill_room.max(most_scratch).min(compiler.controls.scratch_limit);
         if needed > limit {
@@ -154,7 +170,7 @@ impl<'c, 'a> Generator<'c, 'a> {
         for routine in &routines {
             (compiler.observer)(Dump::Registers, "allocation", &regalloc::Report(routine));
         }
-        emit::run(
+        let unreached = emit::run(
             &routines,
             habits,
             room,
@@ -162,7 +178,12 @@ impl<'c, 'a> Generator<'c, 'a> {
             compiler.controls.compaction,
             &mut code,
         )?;
-        Ok(Some(code))
+        if unreached.is_empty() {
+            return Ok(Some(code));
+        }
+        too_long.extend(unreached);
+        Generator { spill_room, too_long, ..Generator::new(compiler, simd, must_succeed) }
+            .attempt(originals)
     }
 
     fn routine(
@@ -188,7 +209,12 @@ impl<'c, 'a> Generator<'c, 'a> {
         if controls.coalescing {
             regalloc::coalesce(&mut program, &layout);
         }
-        let masks = Masks::choose(&function, &layout, &program, compiler);
+        let forces_software =
+            controls.software_masks || self.too_long.contains(&self.routines.len());
+        let masks = Masks::choose(&function, &layout, &program, compiler, forces_software);
+        if masks.is_software() {
+            emit::check_block_count(&function)?;
+        }
         if simd > program.simd {
             if !matches!(masks, Masks::Goto) {
                 return Ok(None);

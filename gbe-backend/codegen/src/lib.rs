@@ -17,6 +17,7 @@ mod structure;
 mod widen;
 
 pub use analysis::walk;
+pub use select::{MAX_SAMPLERS, MAX_SURFACES};
 
 use gen_binary::Code;
 use gen_binary::controls::{Controls, Dump};
@@ -75,6 +76,7 @@ impl Compiler<'_> {
         self.pass(function, "branches", opt::branches::run);
         self.pass(function, "simplify", opt::simplify);
         self.pass(function, "narrow", opt::narrow::run);
+        self.pass(function, "first_lane", opt::first_lane::run);
         self.pass(function, "address", opt::address::run);
         self.pass(function, "merge", opt::merge::run);
         self.pass(function, "branches", opt::branches::run);
@@ -83,6 +85,9 @@ impl Compiler<'_> {
 
     pub fn compile(&mut self, imported: Vec<Function>) -> Result<Code, Error> {
         let family = self.family;
+        let private_bytes =
+            |all: &[Function]| all.iter().map(|f| f.private_bytes).max().unwrap_or(0);
+        let variables_end = private_bytes(&imported).next_multiple_of(4);
         let mut functions = Vec::new();
         for mut function in imported {
             function.verify().map_err(|error| Error::Internal(error.to_string()))?;
@@ -91,12 +96,19 @@ impl Compiler<'_> {
                 self.pass(&mut function, "stateless", lower::narrow_addresses);
             }
             self.optimize(&mut function);
+            if function.is_subroutine {
+                let limit = |f: &mut Function| lower::limit_passed_registers(f, variables_end);
+                self.pass(&mut function, "overflow", limit);
+            }
             self.pass(&mut function, "lower", |f| lower::arithmetic(f, family))?;
             self.pass(&mut function, "branches", opt::branches::run);
             self.pass(&mut function, "narrow", opt::narrow::run);
+            select::check_inputs(&function)?;
             function.note_inputs();
             functions.push(function);
         }
+        let shared = private_bytes(&functions);
+        functions.iter_mut().for_each(|function| function.private_bytes = shared);
         let (widths, is_forced) = generate::widths(&functions, family, self.controls);
         let (&last, others) = widths.split_last().expect("some width is tried");
         for &simd in others {

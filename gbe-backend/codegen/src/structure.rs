@@ -61,6 +61,30 @@ pub struct Structure {
     pub marks: usize,
 }
 
+impl Structure {
+    /// The longest way that a step other than a plain jump leads, given the size of each.
+    pub fn longest_reach(&self, sizes: impl IntoIterator<Item = usize>) -> usize {
+        let (mut places, mut spans, mut here) = (vec![0; self.marks], Vec::new(), 0);
+        for (&step, size) in self.steps.iter().zip(sizes) {
+            match step {
+                Step::Block(block) => places[block.index()] = here,
+                Step::Place(mark) => places[mark] = here,
+                Step::Jump { .. } => {}
+                Step::If { end, .. } | Step::Else { end } | Step::Break { end, .. } => {
+                    spans.push((here, end));
+                }
+                Step::EndIf { stop } => spans.extend(stop.map(|stop| (here, stop))),
+                Step::While { start, end, .. } => {
+                    places[end] = here + size;
+                    spans.push((here + size, start));
+                }
+            }
+            here += size;
+        }
+        spans.into_iter().map(|(from, to)| from.abs_diff(places[to])).max().unwrap_or(0)
+    }
+}
+
 /// The blocks that one part of a construct holds directly.
 #[derive(Clone, Copy)]
 struct Region {

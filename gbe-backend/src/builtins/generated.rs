@@ -183,12 +183,17 @@ impl Overload<'_, '_> {
     /// A sub-group's block read or write, in which the lanes' elements alternate.
     fn block(&mut self) -> Option<()> {
         let index_of_row = self.find("sub_group_block_index", "j")?;
+        let start_of_block = self.find("sub_group_block_start", "PU3AS4vj")?;
         self.body(|builder| {
             let element = self.parameters[0].scalar_type(builder.context);
             let alignment = element.bits() / 8;
+            let written = self.arguments.get(1).map_or(0, |data| data.ty().lanes() * alignment);
+            let own = self.arguments[0];
+            let start = builder.call(start_of_block, &[builder.generic(own), builder.int(written)]);
+            let start = builder.cast(Opcode::LLVMAddrSpaceCast, start, own.ty());
             let address = |row| {
                 let index = builder.call(index_of_row, &[builder.int(row)]);
-                builder.index(element, self.arguments[0], index)
+                builder.index(element, start, index)
             };
             let Some(&data) = self.arguments.get(1) else {
                 return Some(

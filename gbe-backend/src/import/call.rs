@@ -59,6 +59,7 @@ impl Importer<'_> {
                 return Ok(Some(one(Operand::constant(Type::Bool, has.into()))));
             }
             "printf_buffer" => return Ok(Some(self.point_into(call, Surface::Printf, 0))),
+            "block_start" => return self.block_start(call, arguments[1]).map(Some),
             "group_lock" => return self.group_lock(call).map(Some),
             "group_scratch" => return self.group_scratch(call).map(Some),
             "local_id" => Op::LocalId(axis),

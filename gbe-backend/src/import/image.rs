@@ -4,12 +4,15 @@
 use super::Importer;
 use super::emit::{Parts, lane_type, one, part_types};
 use crate::builtins::{ImageFunction, ImageType, OnImage::*};
+use crate::calls::sampler_bits;
 use crate::error::Result;
 use crate::llvm::Value;
+use gbe_codegen::MAX_SAMPLERS;
 use gbe_codegen::ir::{
     Alu, Cond, Convert, ImageOp, Input, Inst, Op, Operand, Rectangle, Sampler, Type,
 };
-use gen_binary::{ImageAccess, ImageKind};
+use gen_binary::{ArgumentKind, ImageAccess, ImageKind, Kernel};
+use rustc_hash::FxHashSet;
 
 /// Tells a sampler argument's index from a sampler's `CLK_` bits.
 const SAMPLER_ARGUMENT: u64 = 1 << 32;
@@ -23,6 +26,19 @@ pub fn image_argument(index: u16) -> Parts {
 
 pub fn sampler_argument(index: u16) -> Parts {
     one(Operand::constant(Type::I64, SAMPLER_ARGUMENT | u64::from(index)))
+}
+
+/// Whether the samplers that the kernel names leave a place for that of reads without one.
+pub fn has_spare_sampler(kernel: &Kernel, functions: &[Value]) -> bool {
+    let count =
+        |is: fn(ArgumentKind) -> bool| kernel.arguments.iter().filter(|a| is(a.kind)).count();
+    if count(|kind| matches!(kind, ArgumentKind::Image { .. })) == 0 {
+        return true;
+    }
+    let instructions = functions.iter().flat_map(|function| function.instructions());
+    let mut constants: FxHashSet<u64> = instructions.filter_map(sampler_bits).collect();
+    constants.insert(CLAMP_TO_EDGE_NEAREST.into());
+    constants.len() + count(|kind| kind == ArgumentKind::Sampler) <= MAX_SAMPLERS as usize
 }
 
 pub fn float(value: f32) -> Operand {
@@ -128,7 +144,8 @@ impl Importer<'_> {
         let is_read_only = image.ty.access == ImageAccess::ReadOnly;
         // Sampling flushes subnormals and fetching does not, yet the two must agree.
         let can_sample = is_read_only && image.ty.kind != ImageKind::Image1dBuffer;
-        let plain = (wanted.is_float() && can_sample).then_some(CLAMP_TO_EDGE_NEAREST);
+        let plain = (wanted.is_float() && can_sample && self.has_spare_sampler)
+            .then_some(CLAMP_TO_EDGE_NEAREST);
         let op = match sampler.or(plain.map(Sampler::Constant)) {
             Some(sampler) if !wanted.is_float() && !self.family.sampling.has_integer_border => {
                 let bits = self.sampler_bits(sampler);
@@ -192,7 +209,9 @@ impl Importer<'_> {
         size: Rectangle,
         data: &[Value],
     ) -> Result<Parts> {
-        let mut args = self.parts(position)?;
+        let own = self.parts(position)?;
+        let mut args: Parts =
+            own.into_iter().map(|axis| self.emit.op(Op::FirstLane, Type::I32, &[axis])).collect();
         let Some(&data) = data.first() else {
             return Ok(self.image_op(
                 image,

@@ -7,7 +7,7 @@ use super::pointer::{LOCAL_TAG, PRIVATE_TAG, Pointer};
 use crate::error::Result;
 use crate::llvm::{self, Value};
 use gbe_codegen::ir::{
-    Access, Alu, AtomicOp, Cond, Convert, Input, Inst, Op, Operand, Space, Type,
+    Access, Alu, AtomicOp, Cond, Convert, Edge, Input, Inst, Op, Operand, Space, Terminator, Type,
 };
 use smallvec::SmallVec;
 
@@ -266,6 +266,36 @@ impl Importer<'_> {
             self.copy(to, from, bytes, name == "memmove");
         }
         Ok(Parts::new())
+    }
+
+    /// Of memory that does not overlap. A long copy is a loop, and so ends the current block.
+    pub(super) fn copy_any_length(&mut self, to: Place, from: Place, bytes: u32) {
+        const STEP: u32 = 4 * COPY_BATCH as u32;
+        let (Place::Memory(target), Place::Memory(source), true) =
+            (to, from, u64::from(bytes) > INLINE_COPY_BYTES)
+        else {
+            return self.copy(to, from, bytes, false);
+        };
+        let (function, looped) = (&mut self.emit.function, bytes / STEP * STEP);
+        let (body, after) = (function.add_block(), function.add_block());
+        let done = function.add_param(body, Type::I32).into();
+        let round = |done| Edge { target: body, args: vec![done] };
+        function[self.emit.block].terminator = Terminator::Jump(round(Operand::i32(0)));
+        self.emit.block = body;
+        let [target, source] = [target, source].map(|memory| {
+            let distance = self.emit.resize(done, Type::I64, false);
+            let address = self.emit.alu(Alu::Add, &[memory.pointer.address, distance]);
+            let offset = self.emit.alu(Alu::Add, &[memory.pointer.offset, done]);
+            let alignment = memory.alignment.min(STEP);
+            Place::Memory(Memory { pointer: Pointer { address, offset }, alignment, ..memory })
+        });
+        self.copy(target, source, STEP, false);
+        let done = self.emit.with_constant(Alu::Add, done, STEP);
+        let goes_on = self.emit.compare_with(Cond::LtU, done, looped.into());
+        self.emit.function[body].terminator =
+            Terminator::Branch(goes_on, [round(done), Edge::to(after)]);
+        self.emit.block = after;
+        self.copy(to.plus(looped.into()), from.plus(looped.into()), bytes - looped, false);
     }
 
     pub(super) fn copy(&mut self, to: Place, from: Place, bytes: u32, may_overlap: bool) {

@@ -22,7 +22,7 @@ mod wide;
 pub use data::Data;
 pub use memory::INLINE_COPY_BYTES;
 
-use crate::calls::callees_first;
+use crate::calls::{Bindings, callees_first};
 use crate::error::{Error, Result};
 use crate::llvm::{Block, Layout, Module, Opcode, Value, ValueKind};
 use emit::{Emitter, Parts, part_types};
@@ -31,6 +31,7 @@ use gen_binary::Kernel;
 use gen_device::Family;
 use origin::Origins;
 use rustc_hash::FxHashMap;
+use subroutine::Subroutine;
 
 struct Importer<'a> {
     emit: Emitter,
@@ -38,7 +39,15 @@ struct Importer<'a> {
     layout: Layout,
     data: &'a Data,
     origins: Origins,
-    subroutines: &'a [Value],
+    kernel: &'a Kernel,
+    /// The index of each of the kernel's parameters.
+    argument_indices: FxHashMap<Value, u16>,
+    has_spare_sampler: bool,
+    bindings: Bindings,
+    /// Those imported so far.
+    subroutines: FxHashMap<Value, Subroutine>,
+    /// Where the structs lie that subroutines take by value, by parameter.
+    copies: FxHashMap<Value, u32>,
     /// The block through which a subroutine returns.
     exit: Option<BlockId>,
     /// The names that locations refer to.
@@ -71,7 +80,12 @@ pub fn kernel(
         layout: module.layout(),
         data,
         origins: Origins::trace(source, kernel, &orders, flat_arguments),
-        subroutines: &sources,
+        kernel,
+        argument_indices: source.parameters().zip(0..).collect(),
+        has_spare_sampler: image::has_spare_sampler(kernel, &sources),
+        bindings: Bindings::under(source),
+        subroutines: FxHashMap::default(),
+        copies: FxHashMap::default(),
         exit: None,
         files: Vec::new(),
         blocks: FxHashMap::default(),
@@ -83,16 +97,13 @@ pub fn kernel(
     };
     let mut functions = Vec::new();
     for (&function, order) in sources.iter().zip(&orders) {
-        importer.function(function, order, (function == source).then_some(kernel))?;
+        importer.function(function, order)?;
         debug_assert_eq!(importer.emit.function.verify(), Ok(()));
         let mut next = Emitter::new(&kernel.name);
-        // Nothing is recursive, so each function's variables have one place.
         next.function.local_bytes = importer.emit.function.local_bytes;
-        next.function.private_bytes = importer.emit.function.private_bytes;
+        let private_end = importer.emit.function.private_bytes;
+        importer.subroutines.insert(function, Subroutine { index: functions.len(), private_end });
         functions.push(std::mem::replace(&mut importer.emit, next).function);
-    }
-    for function in &mut functions {
-        function.private_bytes = importer.emit.function.private_bytes;
     }
     Ok((functions, importer.files))
 }
@@ -108,16 +119,15 @@ impl Importer<'_> {
         Err(Error::at(self.place, format_args!("this device does not support {what}")))
     }
 
-    /// A function that is no `kernel` is a subroutine.
-    fn function(&mut self, source: Value, order: &[Block], kernel: Option<&Kernel>) -> Result<()> {
+    fn function(&mut self, source: Value, order: &[Block]) -> Result<()> {
         self.place = source;
         self.offsets.clear();
-        self.exit = kernel.is_none().then(|| self.exit_block(source));
-        match kernel {
-            Some(kernel) => self.arguments(source, kernel)?,
-            None => self.parameters(source),
-        }
-        if kernel.is_none() {
+        self.emit.function.private_bytes = self.private_start(source);
+        self.exit = (!source.is_kernel()).then(|| self.exit_block(source));
+        if source.is_kernel() {
+            self.arguments(source)?;
+        } else {
+            self.parameters(source)?;
             self.emit.function.is_subroutine = true;
             self.emit.function.name = source.name();
         }
@@ -163,10 +173,11 @@ impl Importer<'_> {
                 let terminator = self.terminator(block)?;
                 self.emit.function[self.emit.block].terminator = terminator;
             } else if !self.argument_fields.contains_key(&instruction) {
-                let first = self.emit.function[self.emit.block].insts.len();
+                let start = self.emit.block;
+                let first = self.emit.function[start].insts.len();
                 let parts = self.operation(instruction)?;
                 self.parts.insert(instruction, parts);
-                self.note_line(first);
+                self.note_line(if self.emit.block == start { first } else { 0 });
             }
         }
         Ok(())

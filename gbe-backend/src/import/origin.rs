@@ -1,11 +1,15 @@
 //! Traces each pointer to the memory that it points into.
 
 use crate::llvm::{AddressSpace, Block, Opcode, Value, ValueKind};
+use gbe_codegen::MAX_SURFACES;
 use gbe_codegen::ir::{Space, Surface};
 use gen_binary::{ArgumentKind, Kernel};
 use rustc_hash::FxHashMap;
 
 const PRINTF_BUFFER: &str = "gen.printf_buffer";
+const BLOCK_START: &str = "gen.block_start";
+/// For constants, private memory, `printf` and addresses that have no surface of their own.
+const OWN_SURFACES: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Target {
@@ -70,11 +74,18 @@ impl Origins {
         flat_arguments: bool,
     ) -> Origins {
         let mut origins = Origins(FxHashMap::default());
+        let images =
+            kernel.arguments.iter().filter(|a| matches!(a.kind, ArgumentKind::Image { .. }));
+        let mut surfaces = OWN_SURFACES + images.count();
         for ((index, parameter), argument) in
             (0..).zip(function.parameters()).zip(&kernel.arguments)
         {
-            let buffer =
-                if flat_arguments { Space::Flat } else { Space::Surface(Surface::Argument(index)) };
+            let is_buffer = matches!(argument.kind, ArgumentKind::Global | ArgumentKind::Constant);
+            surfaces += usize::from(is_buffer);
+            let buffer = match flat_arguments || surfaces > MAX_SURFACES as usize {
+                true => Space::Flat,
+                false => Space::Surface(Surface::Argument(index)),
+            };
             let says = |qualifier| argument.type_qualifiers.contains(qualifier);
             let origin = match argument.kind {
                 ArgumentKind::Global => Origin::of_space(buffer, says("const") && says("restrict")),
@@ -149,6 +160,9 @@ impl Origins {
             Some(LLVMSelect) => any_of(1),
             _ if pointer.callee().is_some_and(|callee| callee.name() == PRINTF_BUFFER) => {
                 Origin::of_space(Space::Surface(Surface::Printf), false)
+            }
+            _ if pointer.callee().is_some_and(|callee| callee.name() == BLOCK_START) => {
+                self.get(pointer.operand(0))
             }
             _ => Origin::of_type(pointer),
         }

@@ -8,7 +8,7 @@ use super::memory::Place;
 use crate::error::{Error, Result};
 use crate::llvm::{self, AddressSpace, Layout, Opcode, Value};
 use gbe_codegen::ir::{Access, Alu, BlockId, Cond, Input, Inst, Op, Operand, Space, Surface, Type};
-use gen_binary::{ArgumentKind, Kernel, MAX_GROUP_SIZE};
+use gen_binary::{ArgumentKind, MAX_GROUP_SIZE};
 
 /// The high halves of local and private addresses. No GPU address has either.
 pub const LOCAL_TAG: u32 = 0x2000_0000;
@@ -75,27 +75,31 @@ impl Importer<'_> {
         self.define_pointer(value, Pointer { address, offset })
     }
 
-    pub(super) fn arguments(&mut self, function: Value, kernel: &Kernel) -> Result<()> {
-        for ((index, parameter), argument) in
-            (0..).zip(function.parameters()).zip(&kernel.arguments)
-        {
-            let parts = match (argument.kind, function.by_value_type(index.into())) {
-                (_, Some(ty)) => self.struct_argument(parameter, index, ty)?,
-                (ArgumentKind::Value { .. }, None) => {
-                    self.read(Place::Argument { index, offset: 0 }, parameter.ty())
-                }
-                (ArgumentKind::Local { .. }, None) => {
-                    let offset =
-                        self.emit.op(Op::Input(Input::LocalOffset { index }), Type::I32, &[]);
-                    self.tagged(parameter, LOCAL_TAG, offset)
-                }
-                (ArgumentKind::Image { .. }, None) => image_argument(index),
-                (ArgumentKind::Sampler, None) => sampler_argument(index),
-                _ => self.point_into(parameter, Surface::Argument(index), 0),
+    pub(super) fn arguments(&mut self, function: Value) -> Result<()> {
+        for (index, parameter) in (0..).zip(function.parameters()) {
+            let parts = match function.by_value_type(index.into()) {
+                Some(ty) => self.struct_argument(parameter, index, ty)?,
+                None => self.argument(parameter, index),
             };
             self.parts.insert(parameter, parts);
         }
         Ok(())
+    }
+
+    /// Gives `parameter` the value of the kernel's argument with this index, which is no struct.
+    pub(super) fn argument(&mut self, parameter: Value, index: u16) -> Parts {
+        match self.kernel.arguments[usize::from(index)].kind {
+            ArgumentKind::Value { .. } => {
+                self.read(Place::Argument { index, offset: 0 }, parameter.ty())
+            }
+            ArgumentKind::Local { .. } => {
+                let offset = self.emit.op(Op::Input(Input::LocalOffset { index }), Type::I32, &[]);
+                self.tagged(parameter, LOCAL_TAG, offset)
+            }
+            ArgumentKind::Image { .. } => image_argument(index),
+            ArgumentKind::Sampler => sampler_argument(index),
+            _ => self.point_into(parameter, Surface::Argument(index), 0),
+        }
     }
 
     /// A struct is read where it is, unless it is written, indexed or has its address used.
@@ -106,31 +110,32 @@ impl Importer<'_> {
                 .extend(fields.into_iter().map(|(field, at)| (field, (index, at as u32))));
             return Ok(Parts::new());
         }
-        self.copy_to_private(parameter, Place::Argument { index, offset: 0 }, ty)?;
-        Ok(self.parts[&parameter].clone())
+        let offset = self.reserve_copy(ty)?;
+        self.copy_to_private(parameter, offset, Place::Argument { index, offset: 0 }, ty)
     }
 
-    /// Copies what `source` points to for a subroutine that takes it by value, and gives the
-    /// `parameter`, which now points to the copy.
-    pub(super) fn private_copy(
+    /// The offset of new private memory for a struct that is passed by value.
+    pub(super) fn reserve_copy(&mut self, ty: llvm::Type) -> Result<u32> {
+        self.reserve(Space::Private, self.layout.size(ty), self.layout.alignment(ty))
+    }
+
+    pub(super) fn point_to_private(&mut self, pointer: Value, offset: u32) -> Parts {
+        self.tagged(pointer, PRIVATE_TAG, Operand::i32(offset))
+    }
+
+    /// Leaves `pointer` at the copy, which is made at `offset`.
+    pub(super) fn copy_to_private(
         &mut self,
-        parameter: Value,
-        source: Value,
+        pointer: Value,
+        offset: u32,
+        from: Place,
         ty: llvm::Type,
-    ) -> Result<Value> {
-        let from = self.place_of(source, self.layout.alignment(ty), false)?;
-        self.copy_to_private(parameter, from, ty).map(|()| parameter)
-    }
-
-    fn copy_to_private(&mut self, pointer: Value, from: Place, ty: llvm::Type) -> Result<()> {
-        let size = self.layout.size(ty);
-        let alignment = self.layout.alignment(ty).max(LEAST_ALIGNMENT);
-        let offset = self.reserve(Space::Private, size, alignment)?;
-        let parts = self.tagged(pointer, PRIVATE_TAG, Operand::i32(offset));
-        self.parts.insert(pointer, parts);
-        let copy = self.place_of(pointer, alignment, false)?;
-        self.copy(copy, from, size as u32, false);
-        Ok(())
+    ) -> Result<Parts> {
+        let parts = self.point_to_private(pointer, offset);
+        self.parts.insert(pointer, parts.clone());
+        let copy = self.place_of(pointer, self.layout.alignment(ty).max(LEAST_ALIGNMENT), false)?;
+        self.copy_any_length(copy, from, self.layout.size(ty) as u32);
+        Ok(parts)
     }
 
     /// Every pointer derived from `base`, with its offset, if all are only read within `size`.
@@ -232,6 +237,23 @@ impl Importer<'_> {
         };
         self.local_variables.insert(owner, offset);
         Ok(self.tagged(value, LOCAL_TAG, Operand::i32(offset)))
+    }
+
+    /// Where a sub-group's block starts: at the first lane's pointer, less the `dropped` bits of
+    /// its offset. They are kept if the buffer itself has any, as a pointer into shared memory may.
+    pub(super) fn block_start(&mut self, call: Value, dropped: Operand) -> Result<Parts> {
+        let own = self.pointer(call.operand(0))?;
+        let address = self.emit.op(Op::FirstLane, Type::I64, &[own.address]);
+        let mut offset = self.emit.op(Op::FirstLane, Type::I32, &[own.offset]);
+        if let Some(Space::Surface(buffer @ Surface::Argument(_))) = self.origins.space(call) {
+            let base = self.emit.op(Op::Input(Input::Address(buffer)), Type::I64, &[]);
+            let base = self.emit.resize(base, Type::I32, false);
+            let [of_base, excess] = [base, offset].map(|x| self.emit.alu(Alu::And, &[x, dropped]));
+            let is_aligned = self.emit.compare_with(Cond::Eq, of_base, 0);
+            let excess = self.emit.select(is_aligned, excess, Operand::i32(0));
+            offset = self.emit.alu(Alu::Sub, &[offset, excess]);
+        }
+        Ok(self.define_pointer(call, Pointer { address, offset }))
     }
 
     pub(super) fn element_address(&mut self, value: Value) -> Result<Parts> {

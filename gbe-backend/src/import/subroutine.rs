@@ -1,13 +1,20 @@
 //! Calls of the functions that were not inlined, and their parameters and results.
 //!
 //! A pointer travels as a phi's does: its address and, if its space is known, its offset. A
-//! 64-bit integer travels as two dwords, of which the callee often needs only one.
+//! 64-bit integer travels as two dwords, of which the callee often needs only one. Neither a
+//! struct, which its caller copies to a known place, nor a bound parameter travels at all.
 
 use super::Importer;
 use super::emit::{Emitter, Parts, one, part_types, zeros};
 use crate::error::Result;
 use crate::llvm::{Opcode, Value};
 use gbe_codegen::ir::{BlockId, Edge, Inst, Op, Operand, Terminator, Type};
+
+pub struct Subroutine {
+    pub index: usize,
+    /// Of its variables and its callees'.
+    pub private_end: u32,
+}
 
 impl Emitter {
     /// A value of type `ty`, from the one or two that `next` gives of the types that travel.
@@ -33,19 +40,47 @@ impl Emitter {
 }
 
 impl Importer<'_> {
-    pub(super) fn parameters(&mut self, function: Value) {
+    /// Nothing is recursive, so a function's variables have one place: after those of its callees.
+    pub(super) fn private_start(&self, function: Value) -> u32 {
+        let callees = function.instructions().filter_map(|i| self.subroutines.get(&i.callee()?));
+        callees.map(|callee| callee.private_end).max().unwrap_or(0)
+    }
+
+    pub(super) fn parameters(&mut self, function: Value) -> Result<()> {
         let mut count = 0;
         let mut next = |emit: &mut Emitter, ty| {
             count += 1;
             emit.op(Op::Parameter(count - 1), ty, &[])
         };
-        for parameter in function.parameters() {
-            let receive = |ty| self.emit.receive(ty, &mut next);
-            self.parts
-                .insert(parameter, part_types(parameter.ty()).into_iter().map(receive).collect());
-            if self.origins.has_offset(parameter) {
-                self.offsets.insert(parameter, next(&mut self.emit, Type::I32));
+        for (index, parameter) in (0..).zip(function.parameters()) {
+            let parts = if let Some(ty) = function.by_value_type(index) {
+                let offset = self.reserve_copy(ty)?;
+                self.copies.insert(parameter, offset);
+                self.point_to_private(parameter, offset)
+            } else if let Some(source) = self.bindings.get(parameter) {
+                self.bound_parameter(parameter, source)?
+            } else {
+                let receive = |ty| self.emit.receive(ty, &mut next);
+                let parts = part_types(parameter.ty()).into_iter().map(receive).collect();
+                if self.origins.has_offset(parameter) {
+                    self.offsets.insert(parameter, next(&mut self.emit, Type::I32));
+                }
+                parts
+            };
+            self.parts.insert(parameter, parts);
+        }
+        Ok(())
+    }
+
+    fn bound_parameter(&mut self, parameter: Value, source: Value) -> Result<Parts> {
+        match self.argument_indices.get(&source) {
+            Some(&index) => Ok(self.argument(parameter, index)),
+            None if !source.is_constant() => self.call(source),
+            None if source.ty().is_pointer() => {
+                let pointer = self.pointer(source)?;
+                Ok(self.define_pointer(parameter, pointer))
             }
+            None => self.parts(source),
         }
     }
 
@@ -77,18 +112,18 @@ impl Importer<'_> {
         let mut arguments = Parts::new();
         for ((index, argument), parameter) in (0..).zip(call.arguments()).zip(function.parameters())
         {
-            let passed = match function.by_value_type(index) {
-                Some(ty) => self.private_copy(parameter, argument, ty)?,
-                None => argument,
-            };
-            arguments.extend(self.parts(passed)?);
-            if self.origins.has_offset(parameter) {
-                arguments.push(self.pointer(passed)?.offset);
+            if let Some(ty) = function.by_value_type(index) {
+                let from = self.place_of(argument, self.layout.alignment(ty), false)?;
+                self.copy_to_private(parameter, self.copies[&parameter], from, ty)?;
+            } else if self.bindings.get(parameter).is_none() {
+                arguments.extend(self.parts(argument)?);
+                if self.origins.has_offset(parameter) {
+                    arguments.push(self.pointer(argument)?.offset);
+                }
             }
         }
-        let callee = self.subroutines.iter().position(|&known| known == function);
-        let Some(callee) = callee.and_then(|index| u16::try_from(index).ok()) else {
-            return self.unsupported("so many subroutines");
+        let Ok(callee) = u16::try_from(self.subroutines[&function].index) else {
+            return self.unsupported("over 65,536 subroutines in one kernel");
         };
         let arguments = self.emit.travelling(&arguments);
         let (block, mut inst) =

@@ -130,12 +130,17 @@ impl Emitter<'_> {
             self.push(Instruction::mov(1, field, Operand::ud(2 * offset)).no_mask());
             return Space::Surface(STATELESS_NON_COHERENT_INDEX);
         };
+        let units = thread_bytes / 16;
+        let shift = if units > u16::MAX.into() { units.trailing_zeros() } else { 0 };
         let steps = [
             (Opcode::And, Operand::grf(0, 5, Type::Ud), Operand::ud(self.family.thread_slot_mask)),
-            (Opcode::Mul, field, Operand::uw((thread_bytes / 16) as u16)),
+            (Opcode::Mul, field, Operand::uw((units >> shift) as u16)),
+            (Opcode::Shl, field, Operand::ud(shift)),
             (Opcode::Add, field, Operand::ud(start / 16 + 2 * offset)),
         ];
-        for (opcode, source, constant) in steps {
+        for (opcode, source, constant) in
+            steps.into_iter().filter(|s| shift > 0 || s.0 != Opcode::Shl)
+        {
             self.push(Instruction::new(opcode, 1, field, &[source.scalar(), constant]).no_mask());
         }
         Space::Surface(surface)

@@ -2,11 +2,14 @@
 //! control flow.
 
 mod arithmetic;
+mod calls;
 mod flags;
 mod hardware_masks;
 mod messages;
 mod software_masks;
 mod structured;
+
+pub use software_masks::check_block_count;
 
 use crate::Error;
 use crate::generate::{Masks, Routine};
@@ -15,6 +18,7 @@ use crate::layout::Layout;
 use crate::machine::{Inst, Kind, Lanes, Ref};
 use crate::regalloc::Allocation;
 use crate::select::Habits;
+use calls::Entry;
 use flags::Flags;
 use gen_binary::Code;
 use gen_device::Family;
@@ -24,6 +28,7 @@ use gen_isa::{Arf, Assembler, Instruction, Label, Opcode, Operand, Options, REGI
 const HEADER_REGISTER: usize = REGISTER_COUNT - 1;
 /// The bits of cr0.0 that keep subnormal halves, floats and doubles.
 const KEEP_SUBNORMALS: u16 = 0x4c0;
+const INSTRUCTION_BYTES: usize = 16;
 
 /// Where spills go when scratch space is too small: to each thread's stretch of a surface.
 #[derive(Clone, Copy)]
@@ -38,8 +43,14 @@ pub fn first_reserved_register(software_masks: bool) -> u32 {
     (if software_masks { software_masks::BLOCK_REGISTER } else { HEADER_REGISTER }) as u32
 }
 
+/// How many instructions a branch other than `jmpi` can pass, if none is compacted.
+pub fn branch_reach(family: &Family) -> usize {
+    ((family.flow.jump_unit_bytes as usize) << (family.flow.jump_bits - 1)) / INSTRUCTION_BYTES - 1
+}
+
 /// Fills in the instructions, their lines and their statistics. The kernel is the last routine,
-/// and its code comes first.
+/// and its code comes first. If structured branches do not reach, it gives the indices of their
+/// routines instead.
 pub fn run(
     routines: &[Routine],
     habits: Habits,
@@ -47,13 +58,49 @@ pub fn run(
     family: &Family,
     compact: bool,
     code: &mut Code,
-) -> Result<(), Error> {
+) -> Result<Vec<usize>, Error> {
+    let write = |jumps| write(routines, habits, spill_room, family, jumps);
+    let mut listing = write(Jumps::Near);
+    let has_short_jmpi = family.flow.jmpi_unit_bytes > 1;
+    if !listing.unreached.is_empty() {
+        return Ok(listing.unreached);
+    } else if has_short_jmpi && listing.assembler.instructions().len() > branch_reach(family) {
+        listing = write(Jumps::MaybeFar);
+    }
+    if listing.unreached.is_empty() {
+        encode(&listing, family, compact, code)?;
+    }
+    Ok(listing.unreached)
+}
+
+/// A `jmpi` that does not reach is encoded as an addition to `ip`. Beignet gives that no predicate,
+/// and jumps over it instead (`GenEncoder::patchJMPI`).
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Jumps {
+    Near,
+    MaybeFar,
+}
+
+struct Listing {
+    assembler: Assembler,
+    locations: Vec<(usize, Location)>,
+    unreached: Vec<usize>,
+}
+
+fn write(
+    routines: &[Routine],
+    habits: Habits,
+    spill_room: Option<SpillRoom>,
+    family: &Family,
+    jumps: Jumps,
+) -> Listing {
     let mut assembler = Assembler::new();
-    let entries: Vec<Label> = routines.iter().map(|_| assembler.label()).collect();
-    let mut locations = Vec::new();
-    for (routine, &entry) in routines.iter().zip(&entries).rev() {
+    let entry = |_| Entry { start: assembler.label(), returns: Vec::new() };
+    let mut entries: Vec<Entry> = routines.iter().map(entry).collect();
+    let (mut locations, mut unreached) = (Vec::new(), Vec::new());
+    for (index, routine) in routines.iter().enumerate().rev() {
         let Routine { function, layout, allocation, masks } = routine;
-        assembler.place(entry);
+        assembler.place(entries[index].start);
         let labels = function.block_ids().map(|_| assembler.label()).collect();
         let mut emitter = Emitter {
             function,
@@ -63,7 +110,9 @@ pub fn run(
             family,
             assembler: &mut assembler,
             labels,
-            entries: &entries,
+            entries: &mut entries,
+            own_entry: index,
+            jumps,
             locations: &mut locations,
             flags: Flags::default(),
         };
@@ -72,14 +121,26 @@ pub fn run(
         }
         match masks {
             Masks::Goto => emitter.blocks_with_hardware_masks(),
-            Masks::Structured(structure) => emitter.blocks_with_structure(structure),
-            Masks::Software => emitter.blocks_with_software_masks()?,
+            Masks::Structured(structure) => {
+                let sizes = emitter.blocks_with_structure(structure);
+                if structure.longest_reach(sizes) > branch_reach(family) {
+                    unreached.push(index);
+                }
+            }
+            Masks::Software => emitter.blocks_with_software_masks(),
         }
         if !function.is_subroutine {
             emitter.end_thread(habits);
         }
     }
+    if let Some(first) = locations.first_mut() {
+        first.0 = 0;
+    }
+    Listing { assembler, locations, unreached }
+}
 
+fn encode(listing: &Listing, family: &Family, compact: bool, code: &mut Code) -> Result<(), Error> {
+    let Listing { assembler, locations, .. } = listing;
     let instructions = assembler.instructions();
     if cfg!(debug_assertions) {
         for instruction in instructions.iter().filter(|instruction| !instruction.opcode.is_branch())
@@ -90,8 +151,7 @@ pub fn run(
     code.statistics.instructions = instructions.len() as u32;
     let internal = |error: &dyn std::error::Error| Error::Internal(error.to_string());
     code.instructions = assembler.finish(family.encoding, compact).map_err(|e| internal(&e))?;
-    if let Some(first) = locations.first_mut() {
-        first.0 = 0;
+    if !locations.is_empty() {
         let decoded =
             gen_isa::decode_all(family.encoding, &code.instructions).map_err(|e| internal(&e))?;
         let row = |&(index, location): &(usize, _)| (decoded[index].offset as u32, location);
@@ -115,9 +175,12 @@ struct Emitter<'a> {
     spill_room: Option<SpillRoom>,
     family: &'a Family,
     assembler: &'a mut Assembler,
-    /// Of this function's blocks, and of every function's start.
+    /// Of this function's blocks.
     labels: Vec<Label>,
-    entries: &'a [Label],
+    /// Of every function.
+    entries: &'a mut [Entry],
+    own_entry: usize,
+    jumps: Jumps,
     /// The index of each instruction at which the source line changes.
     locations: &'a mut Vec<(usize, Location)>,
     flags: Flags,
@@ -160,14 +223,16 @@ impl<'a> Emitter<'a> {
     /// Emits a block's instructions, except a final branch, which it returns.
     fn body(&mut self, block: BlockId) -> Option<&'a Inst> {
         self.flags.forget_contents();
-        for inst in &self.allocation.program.blocks[block.index()] {
+        self.instructions(&self.allocation.program.blocks[block.index()])
+    }
+
+    fn instructions(&mut self, insts: &'a [Inst]) -> Option<&'a Inst> {
+        for inst in insts {
             self.note_location(inst.location);
             match inst.kind {
                 Kind::Branch => return Some(inst),
-                Kind::Call(callee) => self.call(inst, self.entries[usize::from(callee)]),
-                Kind::Return => {
-                    self.push(Instruction::ret(inst.lanes.count, self.physical(inst.srcs[0])));
-                }
+                Kind::Call(callee) => self.call(inst, callee.into()),
+                Kind::Return => self.leave_subroutine(inst),
                 Kind::Gather => self.gather(inst),
                 _ if inst.is_arithmetic() => self.arithmetic(inst),
                 _ => self.message(inst),
@@ -178,15 +243,6 @@ impl<'a> Emitter<'a> {
             }
         }
         None
-    }
-
-    fn call(&mut self, inst: &Inst, entry: Label) {
-        self.jump(Instruction::call(inst.lanes.count, self.physical(inst.dsts[0])), entry, entry);
-        if self.family.flow.needs_switch_after_call {
-            let idle = Instruction::mov(1, Operand::null(Type::Ud), Operand::ud(0));
-            self.push(idle.no_mask().with_options(Options::SWITCH));
-        }
-        self.flags.lose_track();
     }
 
     fn push(&mut self, instruction: Instruction) {
@@ -202,7 +258,17 @@ impl<'a> Emitter<'a> {
 
     fn jump(&mut self, instruction: Instruction, jip: Label, uip: Label) {
         self.flags.observe(&instruction);
-        self.assembler.jump(instruction, jip, uip);
+        match instruction.predicate {
+            Some(when) if instruction.opcode == Opcode::Jmpi && self.jumps == Jumps::MaybeFar => {
+                let unless =
+                    instruction.with_predicate(instruction.flag, when.reduction, !when.inverted);
+                let past = self.assembler.label();
+                self.assembler.jump(unless, past, past);
+                self.assembler.jump(Instruction::branch(Opcode::Jmpi, 1), jip, uip);
+                self.assembler.place(past);
+            }
+            _ => self.assembler.jump(instruction, jip, uip),
+        }
     }
 
     /// A `join` or an `endif`. Were no lane left, it would go on to `onward`, or else straight on.

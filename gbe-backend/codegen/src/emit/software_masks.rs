@@ -7,32 +7,32 @@
 //! no block. When the thread gets to the last block, every lane has therefore arrived or finished.
 //! It signals the barrier once, clears the bits, and goes back.
 
-use super::{Emitter, HEADER_REGISTER};
+use super::{Emitter, HEADER_REGISTER, branch_reach};
 use crate::Error;
-use crate::ir::BlockId;
-use gen_isa::{Condition, Flag, Instruction, Opcode, Operand, Reduction, Type};
+use crate::ir::{BlockId, Function};
+use crate::machine::{Inst, Ref};
+use gen_isa::{Arf, Condition, Flag, Instruction, Label, Opcode, Operand, Place, Reduction, Type};
 
 pub const BLOCK_REGISTER: usize = HEADER_REGISTER - 1;
 const NEXT_BLOCK: Operand = Operand::grf(BLOCK_REGISTER, 0, Type::Uw);
 const AT_BARRIER: u16 = 0x8000;
+/// More than a few instructions and the setting of the next block can become.
+const SPARE_INSTRUCTIONS: usize = 512;
+
+pub fn check_block_count(function: &Function) -> Result<(), Error> {
+    let (count, limit) = (function.blocks.len() as u32, AT_BARRIER.into());
+    if count > limit { Err(Error::limit("software-masked blocks", count, limit)) } else { Ok(()) }
+}
 
 impl Emitter<'_> {
-    pub(super) fn blocks_with_software_masks(&mut self) -> Result<(), Error> {
-        let count = self.function.blocks.len() as u32;
-        if count > AT_BARRIER.into() {
-            return Err(Error::limit("software-masked blocks", count, AT_BARRIER.into()));
-        }
-        let exit = BlockId(count - 1);
+    pub(super) fn blocks_with_software_masks(&mut self) {
+        let exit = BlockId(self.function.blocks.len() as u32 - 1);
         let lanes = self.all_lanes().count;
-        self.block_and_successors(BlockId::ENTRY);
+        let branch = self.body(BlockId::ENTRY);
+        self.choose_successors(BlockId::ENTRY, branch);
         for block in (1..exit.0).map(BlockId) {
             self.assembler.place(self.labels[block.index()]);
-            let (flag, end) = (self.spare_flag(self.all_lanes()), self.assembler.label());
-            self.compare_next_block(Condition::Equal, block.0 as u16, flag);
-            self.jump(Instruction::branch(Opcode::If, lanes).predicated(flag), end, end);
-            self.block_and_successors(block);
-            self.assembler.place(end);
-            self.rejoin(Opcode::Endif, None);
+            self.masked_block(block);
             if let Some(header) = self.function[block].successors().find(|&next| next <= block) {
                 self.jump_on_any(Condition::LessOrEqual, block.0 as u16, false, header);
             }
@@ -46,12 +46,49 @@ impl Emitter<'_> {
         }
         self.assembler.place(self.labels[exit.index()]);
         self.body(exit);
-        Ok(())
     }
 
-    fn block_and_successors(&mut self, block: BlockId) {
+    /// A block that one `if` cannot span gets several in a row, as in Beignet.
+    fn masked_block(&mut self, block: BlockId) {
+        let longest = branch_reach(self.family) - SPARE_INSTRUCTIONS;
+        let (mut end, mut start) = (self.open_block(block), self.assembler.instructions().len());
+        let (mut branch, mut needs_accumulator) = (None, false);
+        for inst in &self.allocation.program.blocks[block.index()] {
+            if self.assembler.instructions().len() - start > longest && !needs_accumulator {
+                // A subroutine may have changed the number.
+                let number = Operand::uw(block.0 as u16);
+                self.push(Instruction::mov(self.all_lanes().count, NEXT_BLOCK, number));
+                self.close_block(end);
+                (end, start) = (self.open_block(block), self.assembler.instructions().len());
+            }
+            branch = self.instructions(std::slice::from_ref(inst));
+            needs_accumulator = names_accumulator(&inst.dsts)
+                || needs_accumulator && !names_accumulator(&inst.srcs);
+        }
+        self.choose_successors(block, branch);
+        self.close_block(end);
+    }
+
+    fn open_block(&mut self, block: BlockId) -> Label {
+        let (flag, end) = (self.spare_flag(self.all_lanes()), self.assembler.label());
+        self.compare_next_block(Condition::Equal, block.0 as u16, flag);
+        self.jump(
+            Instruction::branch(Opcode::If, self.all_lanes().count).predicated(flag),
+            end,
+            end,
+        );
+        self.flags.forget_contents();
+        end
+    }
+
+    fn close_block(&mut self, end: Label) {
+        self.assembler.place(end);
+        self.rejoin(Opcode::Endif, None);
+    }
+
+    fn choose_successors(&mut self, block: BlockId, branch: Option<&Inst>) {
         let lanes = self.all_lanes();
-        let predicate = self.body(block).map(|branch| self.set_branch_flag(branch, false));
+        let predicate = branch.map(|branch| self.set_branch_flag(branch, false));
         for (index, edge) in self.function[block].terminator.edges().iter().enumerate().rev() {
             let resumes = self.layout.frontiers.resumptions().binary_search(&edge.target).is_ok();
             let number = edge.target.0 as u16 | if resumes { AT_BARRIER } else { 0 };
@@ -75,4 +112,8 @@ impl Emitter<'_> {
         let jump = Instruction::branch(Opcode::Jmpi, 1).with_predicate(flag, any, inverted);
         self.jump_to(jump, target);
     }
+}
+
+fn names_accumulator(operands: &[Ref]) -> bool {
+    operands.iter().any(|named| matches!(named.operand.place, Place::Arf(Arf::Acc0, _)))
 }

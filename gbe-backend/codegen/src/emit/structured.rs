@@ -6,12 +6,14 @@ use crate::structure::{Step, Structure, Who};
 use gen_isa::{Instruction, Opcode};
 
 impl Emitter<'_> {
-    pub(super) fn blocks_with_structure(&mut self, structure: &Structure) {
+    /// Gives the number of instructions of each step.
+    pub(super) fn blocks_with_structure(&mut self, structure: &Structure) -> Vec<usize> {
         while self.labels.len() < structure.marks {
             self.labels.push(self.assembler.label());
         }
-        let mut branch = None;
+        let (mut branch, mut starts) = (None, Vec::new());
         for &step in &structure.steps {
+            starts.push(self.assembler.instructions().len());
             let (opcode, who, jip, uip) = match step {
                 Step::Block(block) => {
                     self.assembler.place(self.labels[block.index()]);
@@ -38,6 +40,8 @@ impl Emitter<'_> {
             }
             self.jump(instruction, self.labels[jip], self.labels[uip]);
         }
+        starts.push(self.assembler.instructions().len());
+        starts.windows(2).map(|pair| pair[1] - pair[0]).collect()
     }
 
     fn branch_for(&mut self, opcode: Opcode, who: Who, branch: Option<&Inst>) -> Instruction {

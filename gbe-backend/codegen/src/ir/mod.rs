@@ -17,6 +17,7 @@ pub use parse::ParseError;
 pub use types::{Const, Type};
 pub use verify::VerifyError;
 
+use crate::lower::Overflow;
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
 
@@ -224,6 +225,7 @@ pub struct Function {
     pub is_subroutine: bool,
     /// What a subroutine's callers must supply, scalars first. It is known once it is optimised.
     pub(crate) inputs: Vec<(Op, Type)>,
+    pub(crate) overflow: Overflow,
     types: Vec<Type>,
 }
 
@@ -237,6 +239,7 @@ impl Function {
             private_bytes: 0,
             is_subroutine: false,
             inputs: Vec::new(),
+            overflow: Overflow::default(),
             types: Vec::new(),
         }
     }
@@ -325,6 +328,12 @@ impl Function {
         let supplied = self[BlockId::ENTRY].insts.iter().filter(|inst| is_supplied(inst.op));
         self.inputs = supplied.map(|inst| (inst.op, self.type_of(inst.results[0]))).collect();
         self.inputs.sort_by_key(|input| !matches!(input.0, Op::Input(_)));
+    }
+
+    /// The register bytes of the values from the runtime that it reads.
+    pub(crate) fn input_bytes(&self) -> u32 {
+        let inputs = self[BlockId::ENTRY].insts.iter().filter(|i| matches!(i.op, Op::Input(_)));
+        inputs.map(|inst| self.type_of(inst.results[0]).slot_bytes()).sum()
     }
 
     /// The block that defines each value.

@@ -347,6 +347,8 @@ pub enum Op {
     LaneCount,
     /// Of a value and an `i32`, the value in the running lane with that number, modulo the width.
     Shuffle,
+    /// The value in the first lane that computed it. Optimisation replaces it.
+    FirstLane,
     /// Combines the running lanes' values by an addition, minimum, maximum or logic operation.
     Reduce(Alu),
     /// On the image argument with this index.
@@ -383,7 +385,7 @@ pub enum Op {
 impl Op {
     /// Whether the result depends on the arguments alone.
     pub fn is_pure(self) -> bool {
-        !matches!(self, Op::Load(_) | Op::Shuffle | Op::Reduce(_) | Op::Image(..))
+        !matches!(self, Op::Load(_) | Op::Shuffle | Op::FirstLane | Op::Reduce(_) | Op::Image(..))
             && !self.has_effect()
     }
 
@@ -400,7 +402,7 @@ impl Op {
 
     /// Whether the SIMD width shows in its result.
     pub fn is_about_lanes(self) -> bool {
-        matches!(self, Op::LaneId | Op::LaneCount | Op::Shuffle | Op::Reduce(_))
+        matches!(self, Op::LaneId | Op::LaneCount | Op::Shuffle | Op::FirstLane | Op::Reduce(_))
             || matches!(self, Op::Image(_, ImageOp::ReadBlock(_) | ImageOp::WriteBlock(_)))
     }
 

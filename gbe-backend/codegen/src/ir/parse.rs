@@ -138,6 +138,7 @@ fn op(word: &str) -> Option<Op> {
         ["results"] => Op::Results,
         ["lane_id"] => Op::LaneId,
         ["lane_count"] => Op::LaneCount,
+        ["first_lane"] => Op::FirstLane,
         ["shuffle"] => Op::Shuffle,
         ["reduce", alu] => Op::Reduce(Alu::from_name(alu)?),
         ["image", index, rest @ ..] => Op::Image(index.parse().ok()?, image_op(rest)?),

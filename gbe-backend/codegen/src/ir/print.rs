@@ -105,6 +105,7 @@ impl Display for Op {
             Op::GroupId(axis) => write!(f, "group_id.{axis}"),
             Op::LaneId => f.write_str("lane_id"),
             Op::LaneCount => f.write_str("lane_count"),
+            Op::FirstLane => f.write_str("first_lane"),
             Op::Shuffle => f.write_str("shuffle"),
             Op::Reduce(alu) => write!(f, "reduce.{}", alu.name()),
             Op::Image(index, op) => write!(f, "image.{index}.{op}"),

@@ -93,7 +93,7 @@ impl Function {
             (Op::Convert(convert), &[from], &[to]) => converts(convert, from, to),
             (Op::Select, [Bool, a, b], [ty]) => a == ty && b == ty,
             (Op::Pack | Op::MulWide { .. }, [I32, I32], [I64]) => true,
-            (Op::Copy, [from], [to]) => from == to,
+            (Op::Copy | Op::FirstLane, [from], [to]) => from == to,
             (Op::Input(Input::Argument { .. }), [], &[ty]) => ty != Bool,
             (Op::Input(Input::Address(_)), [], &[ty]) => ty == I64,
             (Op::Input(_) | Op::GroupId(0..3) | Op::ThreadSlot | Op::LaneCount, [], [I32]) => true,

@@ -15,7 +15,7 @@ use crate::ir::{Function, Op, Operand, Type};
 use crate::opt::builder::{Builder, rewrite};
 use gen_device::Family;
 
-pub use calls::pass_inputs;
+pub use calls::{Overflow, limit_passed_registers, pass_inputs};
 pub use lanes::fix_lane_count;
 pub use private::interleave_private_memory;
 pub use stateless::narrow_addresses;

@@ -5,6 +5,7 @@ mod algebra;
 pub mod branches;
 pub mod builder;
 pub mod dead;
+pub mod first_lane;
 pub mod fold;
 pub mod hoist;
 mod known;

@@ -10,7 +10,7 @@ use crate::machine::{Inst, Kind, Lanes, Ordering, REGISTER_BYTES, Ref, Storage};
 use gen_isa::{Descriptor, Direction, Message, Operand as GenOperand, SampleKind, Type as GenType};
 
 /// What a descriptor can name without a header.
-const MAX_SAMPLERS: u32 = 16;
+pub const MAX_SAMPLERS: u32 = 16;
 /// The widest and the largest rectangle that one media block message moves (IGC, `MEDIA_LD.md`).
 const MAX_BLOCK_WIDTH: u32 = 32;
 const MAX_BLOCK_BYTES: u32 = 256;

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::arithmetic::{maximum, minimum};
 use super::operand::{Slot, gen_type};
-use crate::ir::{self, Alu, Operand, Type};
+use crate::ir::{self, Alu, Convert, Op, Operand, Type};
 use crate::machine::{Inst, Kind, Lanes, Storage};
 use gen_isa::{Opcode, Operand as GenOperand, Type as GenType};
 
@@ -12,7 +12,8 @@ impl Selector<'_> {
         let (to, ty) = (self.slot(inst.results[0]), self.function.type_of(inst.results[0]));
         let from = self.locate(inst.args[0]);
         let last_lane = self.program.simd - 1;
-        if let Some(lane) = inst.args[1].bits().or(from.uniform.then_some(0)) {
+        let is_first = from.uniform || self.is_lane_zero(inst.args[1]);
+        if let Some(lane) = inst.args[1].bits().or(is_first.then_some(0)) {
             let one = self.locate_lane(inst.args[0], lane);
             return self.copy_slot(to, one, ty);
         }
@@ -35,6 +36,19 @@ impl Selector<'_> {
         }
         let raw = gen_type(ty.as_integer(), false);
         self.compute(Kind::Gather, to, to.write(raw), &[from.read(raw), offset.read(word)]);
+    }
+
+    /// Whether `lane` is the least number of the running lanes, where all of them run.
+    fn is_lane_zero(&self, lane: Operand) -> bool {
+        let made_by =
+            |x: Operand, op| self.definitions[x.as_value()?.index()].filter(|i| i.op == op);
+        let frontiers = &self.layout.frontiers;
+        let all_run = !self.function.is_subroutine
+            && frontiers.waiting(self.block).is_empty()
+            && frontiers.resumptions().is_empty();
+        let least = self.nearby(lane).filter(|inst| all_run && inst.op == Op::Reduce(Alu::MinU));
+        let widened = least.and_then(|inst| made_by(inst.args[0], Convert::ZeroExtend.into()));
+        widened.and_then(|inst| made_by(inst.args[0], Op::LaneId)).is_some()
     }
 
     /// One lane's bytes of `operand`, for all lanes to read.

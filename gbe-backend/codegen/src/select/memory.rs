@@ -10,7 +10,7 @@ use gen_binary::Code;
 use gen_isa::{Direction, Message, Type as GenType};
 
 /// Higher binding-table indices are reserved, for local memory among others.
-const MAX_SURFACES: u32 = 240;
+pub const MAX_SURFACES: u32 = 240;
 /// The fence bit that flushes written data from L3, as IGC sets it for images.
 const FLUSH_FOR_SAMPLER: u8 = 0x10;
 

@@ -14,7 +14,9 @@ mod operand;
 mod payload;
 mod send;
 
-pub use memory::binding;
+pub use image::MAX_SAMPLERS;
+pub use memory::{MAX_SURFACES, binding};
+pub use payload::check_inputs;
 
 use crate::Error;
 use crate::ir::{self, BlockId, Const, Function, ImageOp, Location, Op, Operand, Space, Value};

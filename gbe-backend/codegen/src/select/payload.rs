@@ -2,15 +2,26 @@
 
 use super::{Selector, operand::Slot};
 use crate::Error;
-use crate::ir::{BlockId, Op, Value};
+use crate::ir::{BlockId, Function, Op, Value};
 use crate::machine::{REGISTER_BYTES, Storage};
 use gen_binary::Field;
 use std::cmp::Reverse;
 
-/// Room for the 1,024 bytes of arguments that OpenCL promises, even as single bytes.
-const MAX_CROSS_THREAD_BYTES: u32 = 2304;
+/// Room for the 1,024 bytes of arguments that OpenCL promises, even as single bytes or as images
+/// with all their properties.
+const MAX_CROSS_THREAD_BYTES: u32 = 3072;
+/// The longest Constant URB Entry Read Length, for a payload that is loaded as constants.
+const MAX_CONSTANT_REGISTERS: u32 = 63;
 /// The dwords of r0 that hold the group's X, Y and Z.
 const GROUP_ID_DWORDS: [u32; 3] = [1, 6, 7];
+
+/// A subroutine's inputs come from the payload too.
+pub fn check_inputs(function: &Function) -> Result<(), Error> {
+    match function.input_bytes() {
+        ..=MAX_CROSS_THREAD_BYTES => Ok(()),
+        bytes => Err(Error::limit("bytes of arguments", bytes, MAX_CROSS_THREAD_BYTES)),
+    }
+}
 
 impl Selector<'_> {
     pub(super) fn place_payload(&mut self) -> Result<(), Error> {
@@ -28,18 +39,26 @@ impl Selector<'_> {
         }
 
         // Largest first leaves each aligned without padding.
-        inputs.sort_by_key(|&(_, value)| Reverse(self.function.type_of(value).slot_bytes()));
-        let mut offset = 0;
+        inputs.sort_by_key(|&(_, value)| Reverse(self.function.type_of(value).bytes()));
+        let (mut offset, mut word) = (0, None);
         for (input, value) in inputs {
             let ty = self.function.type_of(value);
-            self.fix(value, REGISTER_BYTES + dimensions * id_bytes + offset);
+            match word.take() {
+                // Two bytes share a word.
+                Some(first) => self.slots[value.index()] = Some(self.slot(first).offset_by(1)),
+                None => {
+                    self.fix(value, REGISTER_BYTES + dimensions * id_bytes + offset);
+                    word = (ty.bytes() == 1).then_some(value);
+                }
+            }
             self.code.fields.push(Field { input, offset, bytes: ty.bytes() });
-            offset += ty.slot_bytes();
+            offset += ty.bytes();
         }
         self.code.local_id_dimensions = dimensions;
         self.code.cross_thread_bytes = offset.next_multiple_of(REGISTER_BYTES);
-        if offset > MAX_CROSS_THREAD_BYTES {
-            return Err(Error::limit("bytes of arguments", offset, MAX_CROSS_THREAD_BYTES));
+        let limit = MAX_CONSTANT_REGISTERS * REGISTER_BYTES - dimensions * id_bytes;
+        if offset > limit && !self.family.commands.has_indirect_payload {
+            return Err(Error::limit("bytes of arguments", offset, limit));
         }
         Ok(())
     }

@@ -212,12 +212,12 @@ fn software_masks_use_no_goto() {
 #[test]
 fn too_many_arguments_are_refused_by_name() {
     let mut body = "b0:\n".to_owned();
-    for index in 0..600 {
+    for index in 0..800 {
         writeln!(body, "%{index}:i32 = argument.0.{}\nstore.local.4 0:i32, %{index}", 4 * index)
             .unwrap();
     }
     let error = compile(parse(&body), skylake(), &Controls::default()).unwrap_err();
-    assert_eq!(error, Error::Limit { what: "bytes of arguments", needed: 2400, limit: 2304 });
+    assert_eq!(error, Error::Limit { what: "bytes of arguments", needed: 3200, limit: 3072 });
 }
 
 #[test]

@@ -1,21 +1,30 @@
 //! Decides which functions are inlined and which stay subroutines, and checks that all can be.
 
+mod bindings;
+
+pub use bindings::{Bindings, sampler_bits};
+
 use crate::builtins::{self, OPERATION_PREFIX};
 use crate::error::{Error, Result};
-use crate::llvm::{Module, Opcode, Type, TypeKind, Value};
+use crate::llvm::{AddressSpace, Module, Opcode, Type, TypeKind, Value};
+use crate::settings::Settings;
 use gen_binary::controls::Calls;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The most LLVM instructions that a kernel may have once its calls are inlined.
+/// The most LLVM instructions that a kernel or a subroutine may have once its calls are inlined.
 const INSTRUCTION_LIMIT: u64 = 2_000_000;
+/// A GPU without a call instruction gets subroutines only if a kernel would have more than this.
+const INSTRUCTIONS_WITHOUT_CALLS: u64 = 20_000;
 /// In scalar instructions: the least for which a call's moves and spills are negligible, and how
 /// much all the further copies of a function may add to one kernel.
 const SMALLEST_SUBROUTINE: u64 = 150;
 const TOLERATED_GROWTH: u64 = 2000;
-/// A private array that is passed to a subroutine cannot live in registers.
-const PRIVATE_POINTER_FACTOR: u64 = 8;
-/// Arguments and results travel in registers: half of them, at SIMD16.
-const MAX_PASSED_DWORDS: u32 = 32;
+/// How much more they may add if inlining gains more than the call itself.
+const COSTLY_CALL_FACTOR: u64 = 8;
+/// The dwords of arguments and results that surely travel in registers, and the most that Gen IR
+/// can number.
+const DWORDS_IN_REGISTERS: u64 = 32;
+const MAX_PASSED_DWORDS: u64 = u16::MAX as u64;
 
 /// A function with what is to be inlined into it.
 #[derive(Clone, Copy)]
@@ -32,22 +41,33 @@ struct Planner {
     calls: Calls,
     /// The most calls of each function in any one kernel and its callees.
     call_counts: FxHashMap<Value, u64>,
+    /// The functions that some kernel calls with more than one image, sampler or event in the same
+    /// place. A message names the first two by a constant.
+    with_varying_handles: FxHashSet<Value>,
     /// Holds `None` for the functions on the current path.
     summaries: FxHashMap<Value, Option<Summary>>,
 }
 
 /// Marks each function as one to inline, or one never to.
-pub fn plan(module: &Module, calls: Calls) -> Result<()> {
-    let mut planner =
-        Planner { calls, call_counts: count_calls(module), summaries: FxHashMap::default() };
-    for kernel in module.kernels() {
-        if planner.summarise(kernel)?.instructions > INSTRUCTION_LIMIT {
-            let name = kernel.name();
-            let message = format!(
-                "kernel '{name}' is too large: over {INSTRUCTION_LIMIT} instructions once inlined"
-            );
-            return Err(Error::at(kernel, message));
-        }
+pub fn plan(module: &Module, settings: &Settings) -> Result<()> {
+    let calls = settings.controls.calls;
+    let prefers_inlining = calls == Calls::Auto && !settings.has_call_instruction;
+    let mut planner = Planner {
+        calls: if prefers_inlining { Calls::Never } else { calls },
+        call_counts: count_calls(module),
+        with_varying_handles: find_varying_handles(module),
+        summaries: FxHashMap::default(),
+    };
+    if prefers_inlining && planner.kernel_beyond(module, INSTRUCTIONS_WITHOUT_CALLS)?.is_some() {
+        planner.calls = calls;
+        planner.summaries.clear();
+    }
+    if let Some(kernel) = planner.kernel_beyond(module, INSTRUCTION_LIMIT)? {
+        let name = kernel.name();
+        let message = format!(
+            "kernel '{name}' is too large: over {INSTRUCTION_LIMIT} instructions once inlined"
+        );
+        return Err(Error::at(kernel, message));
     }
     for function in module.functions().filter(|function| !function.is_declaration()) {
         let summary = planner.summaries.get(&function).copied().flatten();
@@ -83,19 +103,66 @@ fn count_calls(module: &Module) -> FxHashMap<Value, u64> {
     most
 }
 
+fn is_handle(ty: Type) -> bool {
+    ty.kind() == TypeKind::LLVMTargetExtTypeKind
+}
+
+fn find_varying_handles(module: &Module) -> FxHashSet<Value> {
+    let handles = |function: Value| function.parameters().filter(|p| is_handle(p.ty()));
+    let mut found = FxHashSet::default();
+    for kernel in module.kernels().filter(|&kernel| handles(kernel).next().is_some()) {
+        let bindings = Bindings::under(kernel);
+        let varies = |&function: &Value| handles(function).any(|p| bindings.get(p).is_none());
+        found.extend(callees_first(kernel).into_iter().filter(varies));
+    }
+    found
+}
+
 /// The dwords that each lane passes for a value of this type, unless it must be a constant.
-fn passed_dwords(ty: Type) -> Option<u32> {
+fn passed_dwords(ty: Type) -> Option<u64> {
     match ty.member_count() {
-        _ if ty.kind() == TypeKind::LLVMTargetExtTypeKind => None,
-        Some(count) if count > MAX_PASSED_DWORDS.into() => None,
-        Some(count) => (0..count).map(|index| passed_dwords(ty.member(index))).sum(),
+        _ if is_handle(ty) => None,
+        Some(count) if ty.is_struct() => {
+            let mut members = (0..count).map(|index| passed_dwords(ty.member(index)));
+            members.try_fold(0u64, |sum, dwords| Some(sum.saturating_add(dwords?)))
+        }
+        Some(count) => Some(passed_dwords(ty.element())?.saturating_mul(count)),
         None if ty.is_void() => Some(0),
         // A pointer may have an offset beside its address.
-        None => Some(ty.bits().div_ceil(32) + u32::from(ty.is_pointer())),
+        None => Some(u64::from(ty.bits().div_ceil(32)) + u64::from(ty.is_pointer())),
     }
 }
 
+/// Of its result and its parameters, but for those that are handles.
+fn dwords_of_call(function: Value) -> Option<u64> {
+    let mut types = function.parameters().map(Value::ty).filter(|&ty| !is_handle(ty));
+    let result = passed_dwords(function.value_type().result())?;
+    types.try_fold(result, |sum, ty| Some(sum.saturating_add(passed_dwords(ty)?)))
+}
+
+/// Inlined, a private array can live in registers, arguments need no memory, and a sampler may
+/// turn out to be a constant.
+fn is_costly_to_call(function: Value) -> bool {
+    let is_private = |ty: Type| {
+        ty.is_pointer() && matches!(ty.space(), AddressSpace::Private | AddressSpace::Generic)
+    };
+    function.parameters().map(Value::ty).any(|ty| is_private(ty) || is_handle(ty))
+        || dwords_of_call(function).is_none_or(|dwords| dwords > DWORDS_IN_REGISTERS)
+}
+
 impl Planner {
+    /// The first kernel that has more instructions, or has a subroutine with more.
+    fn kernel_beyond(&mut self, module: &Module, instructions: u64) -> Result<Option<Value>> {
+        for kernel in module.kernels() {
+            self.summarise(kernel)?;
+            let mut summaries = callees_first(kernel).into_iter().flat_map(|f| self.summaries[&f]);
+            if summaries.any(|summary| summary.instructions > instructions) {
+                return Ok(Some(kernel));
+            }
+        }
+        Ok(None)
+    }
+
     fn summarise(&mut self, function: Value) -> Result<Summary> {
         if let Some(&Some(summary)) = self.summaries.get(&function) {
             return Ok(summary);
@@ -110,7 +177,7 @@ impl Planner {
             whole.needs_kernel |= part.needs_kernel;
         }
         whole.is_subroutine =
-            can_be_called(function, whole) && self.should_be_called(function, whole);
+            self.can_be_called(function, whole) && self.should_be_called(function, whole);
         self.summaries.insert(function, Some(whole));
         Ok(whole)
     }
@@ -148,11 +215,7 @@ impl Planner {
     }
 
     fn should_be_called(&self, function: Value, summary: Summary) -> bool {
-        let takes_private_memory = function.parameters().map(Value::ty).any(|ty| {
-            use crate::llvm::AddressSpace::{Generic, Private};
-            ty.is_pointer() && matches!(ty.space(), Private | Generic)
-        });
-        let factor = if takes_private_memory { PRIVATE_POINTER_FACTOR } else { 1 };
+        let factor = if is_costly_to_call(function) { COSTLY_CALL_FACTOR } else { 1 };
         let copies = self.call_counts.get(&function).map_or(0, |count| count - 1);
         let is_bulky = summary.scalars >= SMALLEST_SUBROUTINE
             && summary.scalars.saturating_mul(copies) >= TOLERATED_GROWTH * factor;
@@ -163,12 +226,11 @@ impl Planner {
             Calls::Auto => false,
         }
     }
-}
 
-fn can_be_called(function: Value, summary: Summary) -> bool {
-    let types = function.parameters().map(Value::ty).chain([function.value_type().result()]);
-    let dwords: Option<u32> = types.map(passed_dwords).sum();
-    !function.is_kernel()
-        && !summary.needs_kernel
-        && dwords.is_some_and(|dwords| dwords <= MAX_PASSED_DWORDS)
+    fn can_be_called(&self, function: Value, summary: Summary) -> bool {
+        !function.is_kernel()
+            && !summary.needs_kernel
+            && !self.with_varying_handles.contains(&function)
+            && dwords_of_call(function).is_some_and(|dwords| dwords <= MAX_PASSED_DWORDS)
+    }
 }

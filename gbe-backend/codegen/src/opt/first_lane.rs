@@ -1,0 +1,118 @@
+//! Replaces each `first_lane` with scalar arithmetic on what it depends on.
+//!
+//! Only the values at the bottom of an expression are taken from a lane, each where it is made. An
+//! address therefore keeps its terms, and one that all lanes share anyway is left as it was.
+
+use crate::analysis::{cfg::Cfg, loops::Loops, uniformity::Uniformity};
+use crate::ir::{Alu, BlockId, Convert, Function, Inst, Op, Operand, Operands, Type, Value};
+use rustc_hash::FxHashMap;
+use std::mem::take;
+
+/// How far below a `first_lane` the arithmetic is repeated.
+const MAX_DEPTH: u32 = 12;
+
+pub fn run(function: &mut Function) {
+    if !function.insts().any(|inst| inst.op == Op::FirstLane) {
+        return;
+    }
+    let mut finder = Finder::new(function);
+    for id in function.block_ids() {
+        finder.repeated.clear();
+        for mut inst in take(&mut function[id].insts) {
+            if inst.op == Op::FirstLane {
+                let first = finder.first(function, id, inst.args[0], MAX_DEPTH);
+                (inst.op, inst.args[0]) = (Op::Copy, first);
+            }
+            function[id].insts.push(inst);
+        }
+    }
+    for id in function.block_ids() {
+        let mut lane = None;
+        let mut take_from = |function: &mut Function, made: &[Value]| {
+            for value in made {
+                let Some(&first) = finder.taken.get(value) else { continue };
+                let lane = *lane.get_or_insert_with(|| first_running_lane(function, id));
+                function[id].insts.push(Inst::new(Op::Shuffle, &[(*value).into(), lane], &[first]));
+            }
+        };
+        let (params, insts) = (function[id].params.clone(), take(&mut function[id].insts));
+        take_from(function, &params);
+        for inst in insts {
+            let results = inst.results.clone();
+            function[id].insts.push(inst);
+            take_from(function, &results);
+        }
+    }
+    super::simplify(function);
+}
+
+fn first_running_lane(function: &mut Function, block: BlockId) -> Operand {
+    if block == BlockId::ENTRY && !function.is_subroutine {
+        return Operand::i32(0);
+    }
+    let lane = function.append(block, Op::LaneId, Type::I16, &[]);
+    let lane = function.append(block, Convert::ZeroExtend.into(), Type::I32, &[lane]);
+    function.append(block, Op::Reduce(Alu::MinU), Type::I32, &[lane])
+}
+
+struct Finder {
+    loops: Loops,
+    homes: Vec<BlockId>,
+    uniformity: Uniformity,
+    /// Lanes may take different paths, which can make any block's parameters differ.
+    diverges: bool,
+    pure: FxHashMap<Value, (Op, Operands)>,
+    /// The first lane's values: those read from it where they are made, and those that the current
+    /// block has worked out.
+    taken: FxHashMap<Value, Value>,
+    repeated: FxHashMap<Value, Operand>,
+}
+
+impl Finder {
+    fn new(function: &Function) -> Finder {
+        let uniformity = Uniformity::estimate(function);
+        let mut conditions = function.blocks.iter().filter_map(|b| b.terminator.condition());
+        let pure = function.insts().filter(|inst| inst.op.is_pure());
+        Finder {
+            loops: Loops::new(function, &Cfg::new(function)),
+            homes: function.homes(),
+            diverges: conditions.any(|condition| !uniformity.is_uniform(condition)),
+            uniformity,
+            pure: pure.map(|inst| (inst.results[0], (inst.op, inst.args.clone()))).collect(),
+            taken: FxHashMap::default(),
+            repeated: FxHashMap::default(),
+        }
+    }
+
+    /// The first lane's `x`, for the end of `block`.
+    fn first(
+        &mut self,
+        function: &mut Function,
+        block: BlockId,
+        x: Operand,
+        depth: u32,
+    ) -> Operand {
+        let Some(value) = x.as_value() else { return x };
+        let (ty, definition) = (function.type_of(value), self.pure.get(&value).cloned());
+        let is_input = definition.as_ref().is_some_and(|(_, args)| args.is_empty());
+        if self.uniformity.is_uniform(value) && (is_input || !self.diverges) {
+            return x;
+        } else if let Some(&known) = self.repeated.get(&value) {
+            return known;
+        }
+        let home_loop = self.loops.innermost(self.homes[value.index()]);
+        let first = if home_loop.is_some_and(|the_loop| !self.loops.contains(the_loop, block)) {
+            // The lanes may have left that loop in different rounds.
+            let lane = first_running_lane(function, block);
+            function.append(block, Op::Shuffle, ty, &[x, lane])
+        } else if let Some((op, args)) = definition.filter(|_| !is_input && depth > 0) {
+            let args: Operands =
+                args.iter().map(|&arg| self.first(function, block, arg, depth - 1)).collect();
+            function.append(block, op, ty, &args)
+        } else {
+            (*self.taken.entry(value).or_insert_with(|| function.add_value(ty))).into()
+        };
+        self.repeated.insert(value, first);
+        first
+    }
+}
