@@ -3,7 +3,7 @@
 use crate::{code, family, for_each_variant, words};
 use utests::*;
 
-/// Without calls that take a whole thread's lanes, everything is inlined.
+/// Without calls that take a whole thread's lanes, all of a small kernel is inlined.
 fn where_callable(subroutines: u32) -> u32 {
     if family().flow.has_wide_call { subroutines } else { 0 }
 }
@@ -55,9 +55,7 @@ fn every_kind_of_argument_and_result_crosses_a_call() {
         ]
     };
     let expected: Vec<u64> = (0..2 * GROUP).flat_map(item).collect();
-    for (defines, subroutines) in
-        [("-cruller-calls=always", where_callable(8)), ("-cruller-calls=never", 0)]
-    {
+    for (defines, subroutines) in [("-cruller-calls=always", 8), ("-cruller-calls=never", 0)] {
         for_each_variant("calls.cl", defines, |program, options| {
             let out = buffer(&vec![0u64; expected.len()]);
             run(program, "calls", &[&buffer(&a), &buffer(b), &out], &[2 * GROUP], &[GROUP]);
@@ -87,16 +85,12 @@ fn nested_helpers_do_not_multiply_the_code() {
     }
     let size = |levels, options| code(&build(&nested(levels), options), "k").statistics;
     assert_eq!(size(4, "").subroutines, 0);
-    if where_callable(1) == 1 {
-        assert!(size(12, "").instructions * 3 < size(12, "-cruller-calls=never").instructions);
-        assert!(size(40, "").instructions < 20_000, "inlined, it would have 2^40 multiplies");
-    } else {
-        assert!(device().build(&nested(40), "").err().unwrap().to_string().contains("too large"));
-    }
+    assert!(size(13, "").instructions * 3 < size(13, "-cruller-calls=never").instructions);
+    assert!(size(40, "").instructions < 20_000, "inlined, it would have 2^40 multiplies");
 
     let (input, values) = (words(20), buffer(&words(20)));
-    run(&build(&nested(12), ""), "k", &[&values], &[20], &[]);
-    assert_same(&read(&values), &input.iter().map(|&x| host(12, x)).collect::<Vec<_>>(), "f12");
+    run(&build(&nested(13), ""), "k", &[&values], &[20], &[]);
+    assert_same(&read(&values), &input.iter().map(|&x| host(13, x)).collect::<Vec<_>>(), "f13");
 }
 
 #[test]
@@ -111,4 +105,102 @@ fn noinline_is_obeyed_unless_everything_is_inlined() {
             (42, subroutines)
         );
     }
+}
+
+fn check_variants(source: &str, subroutines: u32, model: impl Fn(u32) -> u32) {
+    let expected: Vec<u32> = words(21).into_iter().map(model).collect();
+    for variant in variants() {
+        let program = build(source, &format!("-cruller-calls=always {variant}"));
+        let (values, table) = (buffer(&words(21)), buffer(&words(64)));
+        run(&program, "k", &[&values, &table], &[21], &[21]);
+        assert_same(&read(&values), &expected, variant);
+        assert_eq!(code(&program, "k").statistics.subroutines, subroutines, "{variant}");
+    }
+}
+
+#[test]
+fn arguments_past_the_registers_go_through_memory() {
+    const EACH: u32 = 12;
+    let list = |item: &dyn Fn(u32) -> String| (0..EACH).map(item).collect::<String>();
+    let formal = list(&|n| {
+        format!(", global uint *p{n}, ulong l{n}, float f{n}, uchar c{n}, short s{n}, bool b{n}")
+    });
+    let turned = list(&|n| format!(", p{0}, l{0}, f{0}, c{0}, s{0}, b{0}", (n + 1) % EACH));
+    let made = list(&|n| {
+        format!(
+            ", t + (x + {n}) % 64, (ulong)x << ({n} + 20), x % (10 * {n} + 9), x >> {n}, -(x % (10 * {n} + 7)), x >> {n} & 1"
+        )
+    });
+    let sum =
+        list(&|n| format!("x = x * 3 + *p{n} + (l{n} >> 24) + (uint)f{n} + c{n} + s{n} + b{n};"));
+    let source = format!(
+        "uint sum(uint x{formal}) {{ {sum} return x; }}
+        uint twice(uint x{formal}) {{ if (x & 1) x = sum(x{turned}); return sum(x{turned}); }}
+        kernel void k(global uint *v, global uint *t) {{
+            uint x = v[get_global_id(0)]; v[get_global_id(0)] = twice(x{made}); }}"
+    );
+    let table = words(64);
+    check_variants(&source, 2, |x| {
+        let term = |n: u32| {
+            let small = x % (10 * n + 9) + (x >> n & 0xff) + (x >> n & 1);
+            let wide = (u64::from(x) << (n + 20) >> 24) as u32;
+            let entry = table[x.wrapping_add(n) as usize % 64];
+            entry.wrapping_add(wide).wrapping_add(small).wrapping_sub(x % (10 * n + 7))
+        };
+        let sum =
+            |y| (1..=EACH).fold(y, |y: u32, n| y.wrapping_mul(3).wrapping_add(term(n % EACH)));
+        sum(if x & 1 == 1 { sum(x) } else { x })
+    });
+}
+
+#[test]
+fn wide_vectors_and_large_structs_cross_calls() {
+    let source = "typedef struct { uint v[301]; } Large;
+        ulong16 mix(ulong16 a, ulong16 b) { return a.s123456789abcdef0 * 3 + b; }
+        Large change(Large large, uint x) { large.v[x % 301] += x; large.v[300]++; return large; }
+        kernel void k(global uint *v, global uint *t) {
+            uint x = v[get_global_id(0)];
+            ulong16 a = convert_ulong16(vload16(0, t + x % 8)) << 16;
+            if (x & 1) a = mix(a, a);
+            a = mix(a, x);
+            Large first;
+            for (uint n = 0; n < 301; n++) first.v[n] = n;
+            Large second = change(change(first, x), x);
+            v[get_global_id(0)] = ((a.s0 ^ a.s9 ^ a.sf) >> 12) + first.v[x % 301]
+                + second.v[x % 301] + second.v[300] + second.v[299];
+        }";
+    let table = words(64);
+    check_variants(source, 2, |x| {
+        let mix = |a: [u64; 16], b: [u64; 16]| std::array::from_fn(|n| a[(n + 1) % 16] * 3 + b[n]);
+        let a = std::array::from_fn(|n| u64::from(table[x as usize % 8 + n]) << 16);
+        let a: [u64; 16] = mix(if x & 1 == 1 { mix(a, a) } else { a }, [x.into(); 16]);
+        let (mut second, at): (Vec<u32>, _) = ((0..301).collect(), x as usize % 301);
+        second[at] = second[at].wrapping_add(x.wrapping_mul(2));
+        second[300] = second[300].wrapping_add(2);
+        let terms = [x % 301, second[at], second[300], second[299]];
+        terms.into_iter().fold(((a[0] ^ a[9] ^ a[15]) >> 12) as u32, u32::wrapping_add)
+    });
+}
+
+#[test]
+fn a_kernels_own_arguments_cost_a_call_nothing() {
+    let size = |pointers: usize| {
+        let list =
+            |prefix: &str| (0..pointers).map(|n| format!(", {prefix}t{n}")).collect::<String>();
+        let (formal, actual) = (list("global uint *"), list(""));
+        let level = |n| {
+            let call = format!("f{}(x{actual})", n - 1);
+            format!(
+                "uint f{n}(uint x{formal}) {{ x = {call}; if (x & {n}) x += {call}; return x; }}"
+            )
+        };
+        let reads: String = (0..pointers).map(|n| format!("x += t{n}[x % 4];")).collect();
+        let source = format!(
+            "uint f0(uint x{formal}) {{ {reads} return x; }} {}
+            kernel void k(global uint *v{formal}) {{ *v = f30(*v{actual}); }}",
+            (1..=30).map(level).collect::<String>()
+        );
+        code(&build(&source, "-cruller-calls=always"), "k").statistics.instructions
+    };
+    assert!(size(100) < size(1) + 100 * 8, "only the reads are added");
 }

@@ -191,3 +191,72 @@ fn sub_groups_move_rectangles() {
     let expected: Vec<_> = (0..16).map(|lane| [byte(lane), byte(16 + lane)]).collect();
     assert_same(&read(&out), &expected, "media block");
 }
+
+#[test]
+fn a_rectangle_starts_at_the_first_lanes_place() {
+    let source = "__attribute__((intel_reqd_sub_group_size(8)))
+        kernel void k(read_only image2d_t from, write_only image2d_t to) {
+            int l = get_sub_group_local_id();
+            uint2 rows = intel_sub_group_block_read2(from, (int2)(8 + 4 * l, 1 + l));
+            intel_sub_group_block_write2(to, (int2)(4 * l, l), rows);
+        }";
+    let texels = words(20 * 4);
+    let (from, to) = (plane(CL_UNSIGNED_INT8, 20, &texels), plane(CL_UNSIGNED_INT8, 8, &[0; 16]));
+    run(&build(source, ""), "k", &[&from, &to], &[8], &[8]);
+    assert_same(&to.texels(), &[&texels[22..30], &texels[42..50]].concat(), "block");
+}
+
+#[test]
+fn images_and_samplers_cross_calls() {
+    let source = "constant sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+        uint at(read_only image2d_t image, sampler_t sampler, int x) {
+            return read_imageui(image, sampler, (int2)(x % get_image_width(image), 0)).x; }
+        uint pair(read_only image2d_t image, sampler_t sampler, int x) {
+            return at(image, sampler, x) + at(image, sampler, x + 1); }
+        uint either(read_only image2d_t image, int x) { return read_imageui(image, (int2)(x, 0)).x; }
+        kernel void k(read_only image2d_t a, read_only image2d_t b, global uint *out) {
+            int i = get_global_id(0);
+            out[i] = pair(b, edge, i) + 10 * pair(b, edge, i + 2) + either(a, i) - either(b, i);
+        }";
+    let (a, b) = (plane(CL_UNSIGNED_INT8, 3, &[9, 8, 7]), plane(CL_UNSIGNED_INT8, 3, &[1, 2, 4]));
+    let (program, out) = (build(source, "-cruller-calls=always"), buffer(&[0u32; 3]));
+    run(&program, "k", &[&a, &b, &out], &[3], &[]);
+    assert_same(&read(&out), &[3 + 50 + 8, 6 + 30 + 6, 5 + 60 + 3], "sums");
+    assert_eq!(crate::code(&program, "k").statistics.subroutines, 2, "`either` has two images");
+}
+
+#[test]
+fn the_most_images_and_samplers_serve_one_kernel() {
+    let count = if crate::family().commands.has_indirect_payload { 127 } else { 90 };
+    let each = |count, item: &dyn Fn(usize) -> String| (0..count).map(item).collect::<String>();
+    let images = each(count, &|n| format!(", read_only image2d_array_t i{n}"));
+    let properties = each(count, &|n| {
+        format!(
+            "sum += get_image_width(i{n}) * get_image_height(i{n}) + get_image_array_size(i{n})
+                + (get_image_channel_order(i{n}) == CLK_RGBA)
+                + (get_image_channel_data_type(i{n}) == CLK_UNORM_INT8)
+                + read_imagef(i{n}, (int4)0).x;"
+        )
+    });
+    let source = format!(
+        "kernel void k(global float *out{images}) {{ float sum = 0; {properties} *out = sum; }}
+        kernel void sampled(global float *out, read_only image2d_array_t image{}) {{
+            *out = read_imagef(image, (int4)0).x{}; }}",
+        each(16, &|n| format!(", sampler_t s{n}")),
+        each(16, &|n| format!(" + read_imagef(image, s{n}, (float4)0).x")),
+    );
+    let image = Image::new(CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_UNORM_INT8, [3, 2, 4], &[255; 24]);
+    let (program, out) = (build(&source, ""), buffer(&[0f32]));
+    let mut arguments: Vec<&dyn Argument> = vec![&out];
+    arguments.resize(count + 1, &image);
+    run(&program, "k", &arguments, &[1], &[]);
+    assert_eq!(read(&out), [count as f32 * 13.0]);
+
+    // SAFETY: the list and the status may be null.
+    let sampler = unsafe { clCreateSamplerWithProperties(device().context(), null(), null_mut()) };
+    let sampler = sampler as usize;
+    arguments.truncate(2);
+    arguments.resize(18, &sampler);
+    run(&program, "sampled", &arguments, &[1], &[]);
+    assert_eq!(read(&out), [17.0]);
+}

@@ -3,12 +3,15 @@
 mod arguments;
 mod arithmetic;
 mod atomics;
+mod blocks;
 mod calls;
 mod control;
 mod controls;
 mod heavy;
 mod images;
+mod limits;
 mod locks;
+mod long_code;
 mod memory;
 mod printing;
 mod quality;
