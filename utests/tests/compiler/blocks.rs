@@ -49,7 +49,7 @@ fn every_element_type_moves_from_the_first_lanes_pointer() {
 fn the_pointer_may_come_from_a_load_a_branch_a_loop_or_a_caller() {
     let input: Vec<u32> = (0..256).map(|n| (n * 7 + 3) % 64).collect();
     let input = &input;
-    let cases: [(&str, &dyn Fn(usize, usize) -> u32); 7] = [
+    let cases: [(&str, &dyn Fn(usize, usize) -> u32); 8] = [
         ("out[i] = intel_sub_group_block_read(in + in[l + s]);", &|s, l| {
             input[input[s] as usize + l]
         }),
@@ -68,6 +68,17 @@ fn the_pointer_may_come_from_a_load_a_branch_a_loop_or_a_caller() {
             "uint n = 0; while (in[n] % 8 != l % 8) n++;
             out[i] = intel_sub_group_block_read(in + n);",
             &|_, l| input[3 + l],
+        ),
+        (
+            "if (l == 5) return;
+            uint a = l, b = 2 + l, sum = 0;
+            for (uint m = 0; m < in[0]; m++)
+                for (uint n = 0; n < in[0] - 1; n++) {
+                    sum += intel_sub_group_block_read(in + a);
+                    uint next = a + b; a = b; b = next;
+                }
+            out[i] = sum;",
+            &|_, l| if l == 5 { 0 } else { [0, 2, 2, 4, 6, 10].iter().map(|a| input[a + l]).sum() },
         ),
         ("out[i] = fetch(in + 2 * l + s) + fetch(in + 9 + l);", &|s, l| {
             input[s + l] + input[9 + l]

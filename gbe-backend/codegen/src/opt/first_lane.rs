@@ -6,6 +6,7 @@
 use crate::analysis::{cfg::Cfg, loops::Loops, uniformity::Uniformity};
 use crate::ir::{Alu, BlockId, Convert, Function, Inst, Op, Operand, Operands, Type, Value};
 use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
 use std::mem::take;
 
 /// How far below a `first_lane` the arithmetic is repeated.
@@ -26,6 +27,7 @@ pub fn run(function: &mut Function) {
             function[id].insts.push(inst);
         }
     }
+    finder.complete_edges(function);
     for id in function.block_ids() {
         let mut lane = None;
         let mut take_from = |function: &mut Function, made: &[Value]| {
@@ -56,6 +58,7 @@ fn first_running_lane(function: &mut Function, block: BlockId) -> Operand {
 }
 
 struct Finder {
+    cfg: Cfg,
     loops: Loops,
     homes: Vec<BlockId>,
     uniformity: Uniformity,
@@ -66,6 +69,10 @@ struct Finder {
     /// block has worked out.
     taken: FxHashMap<Value, Value>,
     repeated: FxHashMap<Value, Operand>,
+    /// The parameters that loops have gained, by their originals; and those originals for which the
+    /// edges have no second argument yet.
+    carried: FxHashMap<Value, Value>,
+    unsupplied: VecDeque<Value>,
 }
 
 impl Finder {
@@ -73,14 +80,18 @@ impl Finder {
         let uniformity = Uniformity::estimate(function);
         let mut conditions = function.blocks.iter().filter_map(|b| b.terminator.condition());
         let pure = function.insts().filter(|inst| inst.op.is_pure());
+        let cfg = Cfg::new(function);
         Finder {
-            loops: Loops::new(function, &Cfg::new(function)),
+            loops: Loops::new(function, &cfg),
+            cfg,
             homes: function.homes(),
             diverges: conditions.any(|condition| !uniformity.is_uniform(condition)),
             uniformity,
             pure: pure.map(|inst| (inst.results[0], (inst.op, inst.args.clone()))).collect(),
             taken: FxHashMap::default(),
             repeated: FxHashMap::default(),
+            carried: FxHashMap::default(),
+            unsupplied: VecDeque::new(),
         }
     }
 
@@ -109,10 +120,40 @@ impl Finder {
             let args: Operands =
                 args.iter().map(|&arg| self.first(function, block, arg, depth - 1)).collect();
             function.append(block, op, ty, &args)
+        } else if self.is_carried(function, value) {
+            let carry = || {
+                self.unsupplied.push_back(value);
+                function.add_param(self.homes[value.index()], ty)
+            };
+            (*self.carried.entry(value).or_insert_with(carry)).into()
         } else {
             (*self.taken.entry(value).or_insert_with(|| function.add_value(ty))).into()
         };
         self.repeated.insert(value, first);
         first
+    }
+
+    /// Whether `value` is a parameter of a loop that all lanes enter by one edge, and repeat by one.
+    fn is_carried(&self, function: &Function, value: Value) -> bool {
+        let home = self.homes[value.index()];
+        self.loops.innermost(home).is_some_and(|the_loop| {
+            let is_inside = |block| self.loops.contains(the_loop, block);
+            matches!(*self.cfg.predecessors(home), [a, b] if is_inside(a) != is_inside(b))
+        }) && function[home].params.contains(&value)
+    }
+
+    fn complete_edges(&mut self, function: &mut Function) {
+        while let Some(param) = self.unsupplied.pop_front() {
+            let header = self.homes[param.index()];
+            let place = function[header].params.iter().position(|&other| other == param);
+            for source in self.cfg.predecessors(header).to_vec() {
+                let edge = function[source].successors().position(|target| target == header);
+                let (edge, place) = edge.zip(place).expect("an edge leads to the parameter");
+                self.repeated.clear();
+                let own = function[source].terminator.edges()[edge].args[place];
+                let first = self.first(function, source, own, MAX_DEPTH);
+                function[source].terminator.edges_mut()[edge].args.push(first);
+            }
+        }
     }
 }
