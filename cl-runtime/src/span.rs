@@ -26,6 +26,15 @@ impl Span {
         Span { start: bytes.as_mut_ptr(), len: bytes.len(), _owner: Some(Arc::new(bytes)) }
     }
 
+    /// Memory for the CPU alone, aligned as a buffer is, unless the process has none left.
+    pub fn allocate(len: usize) -> Option<Span> {
+        const ALIGNMENT: usize = crate::core::platform::BUFFER_ALIGNMENT;
+        let mut bytes = Vec::<u8>::new();
+        bytes.try_reserve_exact(len.checked_add(ALIGNMENT)?).ok()?;
+        let start = bytes.as_mut_ptr().map_addr(|address| address.next_multiple_of(ALIGNMENT));
+        Some(Span { start, len, _owner: Some(Arc::new(bytes)) })
+    }
+
     /// # Safety
     /// The `len` bytes at `start` must stay valid for whatever command or memory object the span
     /// is given to.

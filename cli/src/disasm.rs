@@ -78,6 +78,9 @@ fn summary(code: &Code) -> String {
     format!(
         "SIMD{}, {masks} masks, {instructions} instructions, {registers} registers, {spills} spills, {fills} fills\n\
          // bytes of memory: {} local per group, {} private per work-item, {} scratch per thread",
-        code.simd, code.local_bytes, code.private_bytes_per_lane, code.scratch_bytes_per_thread,
+        code.simd,
+        code.local_bytes,
+        code.private_bytes(),
+        code.scratch_bytes_per_thread,
     )
 }

@@ -3,6 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+/// The side of a gap that a range is taken from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum End {
+    Bottom,
+    Top,
+}
+
 /// A best-fit allocator that merges neighbouring free ranges.
 #[derive(Debug)]
 pub(crate) struct Zone {
@@ -22,13 +29,13 @@ impl Zone {
         &self.bounds
     }
 
-    pub fn allocate(&mut self, size: u64) -> Option<u64> {
+    pub fn allocate(&mut self, size: u64, end: End) -> Option<u64> {
         let &(free, start) = self.by_size.range((size, 0)..).next()?;
         self.remove(start, free);
-        if free > size {
-            self.insert(start + size, free - size);
-        }
-        Some(start)
+        let (taken, rest) =
+            if end == End::Top { (start + free - size, start) } else { (start, start + size) };
+        self.insert(rest, free - size);
+        Some(taken)
     }
 
     pub fn free(&mut self, mut start: u64, mut size: u64) {
@@ -46,11 +53,14 @@ impl Zone {
     }
 
     fn insert(&mut self, start: u64, size: u64) {
-        self.size_by_start.insert(start, size);
-        self.by_size.insert((size, start));
+        if size != 0 {
+            self.size_by_start.insert(start, size);
+            self.by_size.insert((size, start));
+        }
     }
 
-    fn remove(&mut self, start: u64, size: u64) {
+    /// Takes a whole gap.
+    pub fn remove(&mut self, start: u64, size: u64) {
         self.size_by_start.remove(&start);
         self.by_size.remove(&(size, start));
     }
@@ -64,22 +74,23 @@ mod tests {
     fn freed_neighbours_merge() {
         let mut zone = Zone::new(100..130);
         assert_eq!(
-            [10, 10, 10, 1].map(|size| zone.allocate(size)),
+            [10, 10, 10, 1].map(|size| zone.allocate(size, End::Bottom)),
             [Some(100), Some(110), Some(120), None]
         );
         zone.free(100, 10);
         zone.free(120, 10);
-        assert_eq!(zone.allocate(11), None);
+        assert_eq!(zone.allocate(11, End::Bottom), None);
         zone.free(110, 10);
-        assert_eq!(zone.allocate(30), Some(100));
+        assert_eq!(zone.allocate(30, End::Top), Some(100));
     }
 
     #[test]
     fn the_smallest_gap_that_fits_is_taken() {
         let mut zone = Zone::new(0..100);
-        let starts = [20, 1, 5, 1].map(|size| zone.allocate(size).unwrap());
+        let starts = [20, 1, 5, 1].map(|size| zone.allocate(size, End::Bottom).unwrap());
         zone.free(starts[0], 20);
         zone.free(starts[2], 5);
-        assert_eq!(zone.allocate(4), Some(starts[2]));
+        assert_eq!(zone.allocate(3, End::Bottom), Some(starts[2]));
+        assert_eq!(zone.allocate(15, End::Top), Some(starts[0] + 5));
     }
 }

@@ -45,11 +45,13 @@ pub struct Batch {
     state: Range<usize>,
     /// The dwords to relocate: each one's offset, and the address in it.
     addresses: Vec<(u32, u32)>,
+    is_relocated: bool,
 }
 
 impl Batch {
     pub fn new(device: &Arc<Device>) -> Result<Batch> {
-        let mut buffer = Buffer::new(device, (STATE_START + STATE_BYTES) as u64, Placement::Data)?;
+        let mut buffer =
+            Buffer::new(device, (STATE_START + STATE_BYTES) as u64, Placement::Working)?;
         buffer.bytes_mut()[MARK..][..8].fill(0);
         buffer.bytes_mut()[BORDER_COLOR].fill(0);
         Ok(Batch {
@@ -60,15 +62,18 @@ impl Batch {
             tables: STATE_START..BORDER_COLOR.start,
             state: BORDER_COLOR.end..STATE_START + STATE_BYTES,
             addresses: Vec::new(),
+            is_relocated: !device.adapter().pins_objects,
         })
     }
 
     pub fn has_room(&self, launch: Footprint) -> bool {
         let surfaces = launch.bindings * STATE_ALIGNMENT;
-        self.commands.len() >= COMMAND_BYTES_PER_WALKER
+        let walkers = 1 + launch.further_walkers;
+        self.commands.len() >= walkers * COMMAND_BYTES_PER_WALKER
             && self.results.len() >= RESULT_BYTES_PER_WALKER
-            && self.tables.len() >= (4 * launch.bindings).next_multiple_of(STATE_ALIGNMENT)
-            && self.state.len() >= surfaces + launch.payload_bytes + OTHER_STATE_PER_WALKER
+            && self.tables.len() >= 4 * launch.bindings + walkers * STATE_ALIGNMENT
+            && self.state.len()
+                >= surfaces + launch.payload_bytes + walkers * OTHER_STATE_PER_WALKER
     }
 
     pub fn command_bytes(&self) -> usize {
@@ -93,8 +98,10 @@ impl Batch {
             .iter_mut()
             .zip(packet.iter())
             .for_each(|(place, dword)| *place = dword.to_le_bytes());
-        let addresses = packet.addresses().map(|byte| ((at + byte) as u32, packet[byte / 4]));
-        self.addresses.extend(addresses);
+        if self.is_relocated {
+            let addresses = packet.addresses().map(|byte| ((at + byte) as u32, packet[byte / 4]));
+            self.addresses.extend(addresses);
+        }
     }
 
     pub fn push(&mut self, command: Packet) {
@@ -165,6 +172,7 @@ impl Batch {
         if self.family.commands.has_indirect_payload {
             let at = self.state(shared.len() + local_ids.len());
             self.copy(at, [shared, local_ids]);
+            self.relocate_pointers(at, launch);
         } else {
             // Haswell could share the block, but would deliver it before the ids.
             let own_bytes = launch.local_id_bytes() as usize;
@@ -173,13 +181,19 @@ impl Batch {
             for (thread, own) in local_ids.chunks(own_bytes).enumerate() {
                 let at = start + thread * stride;
                 self.copy(at, [own, shared]);
-                for &(offset, address) in launch.pointers.iter().filter(|(_, at)| *at != 0) {
-                    let pointer = Packet::new([address as u32, NOT_NULL]).with_address(0);
-                    self.store(at + own_bytes + offset as usize, &pointer);
-                }
+                self.relocate_pointers(at + own_bytes, launch);
             }
         }
         Payload { offset: from_base(start), bytes: (self.state.start - start) as u32 }
+    }
+
+    /// `at` is a copy of the cross-thread block. From Gen8 on, the kernel writes both dwords.
+    fn relocate_pointers(&mut self, at: usize, launch: &Launch) {
+        let pointers = if self.is_relocated { launch.pointers } else { &[] };
+        for &(offset, address) in pointers.iter().filter(|(_, address)| *address != 0) {
+            let pointer = Packet::new([address as u32, NOT_NULL]).with_address(0);
+            self.store(at + offset as usize, &pointer);
+        }
     }
 
     fn copy(&mut self, at: usize, [first, second]: [&[u8]; 2]) {

@@ -1,31 +1,20 @@
 //! Memory that the CPU and the GPU share.
 
-use crate::device::Object;
+use crate::object::{Object, Owner};
 use crate::residency::NOT_NULL;
 use crate::uapi::{self, Relocation};
-use crate::{Device, DmaBuf, PAGE_BYTES, Result, Tiling};
+use crate::{Area, Device, DmaBuf, PAGE_BYTES, Placement, Result, Tiling, lock};
 use std::os::fd::BorrowedFd;
 use std::ptr::NonNull;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-/// Where in the GPU's address space a buffer goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Placement {
-    /// Anywhere. The buffer may hold what an earlier one of the same device left.
-    Data,
-    /// Within 32 bits, as code and scratch must be.
-    Low,
-    /// At its CPU address, so that pointers mean the same on both sides.
-    Shared,
-}
-
-/// A GEM object, mapped and, unless it is a dma-buf, coherent. Batches keep it alive until the GPU
+/// A GEM object or a part of one, mapped and usually coherent. Batches keep it alive until the GPU
 /// has finished with it.
 #[derive(Debug)]
 pub struct Buffer {
     device: Arc<Device>,
     object: Object,
-    /// Where the buffer starts within its first page.
+    /// Where the buffer starts in the object.
     start: u64,
     size: u64,
     /// Of the pointers that the buffer holds, where the kernel places objects.
@@ -40,7 +29,20 @@ impl Buffer {
     }
 
     pub fn new(device: &Arc<Device>, size: u64, placement: Placement) -> Result<Buffer> {
-        Ok(Buffer::of(device, device.allocate(size, placement)?, 0, size))
+        let (object, start) = device.allocate(size, placement)?;
+        Ok(Buffer::of(device, object, start, size))
+    }
+
+    /// At least `size` bytes of an area. Whatever needs the memory may take it once the last
+    /// holder has let go.
+    pub fn area(device: &Arc<Device>, area: Area, size: u64) -> Result<Arc<Buffer>> {
+        let newest = &mut lock(&device.areas)[area as usize];
+        if let Some(buffer) = newest.upgrade().filter(|buffer| buffer.size >= size) {
+            return Ok(buffer);
+        }
+        let buffer = Arc::new(Buffer::new(device, size, Placement::Area(area))?);
+        *newest = Arc::downgrade(&buffer);
+        Ok(buffer)
     }
 
     /// Lets the GPU use the process's own memory in place.
@@ -66,6 +68,26 @@ impl Buffer {
 
     pub fn dma_buf(&self) -> Option<&Arc<DmaBuf>> {
         self.dma_buf.as_ref()
+    }
+
+    /// Whether the CPU may use the memory without [`Buffer::begin_cpu_access`].
+    pub fn is_coherent(&self) -> bool {
+        !matches!(self.object.owner, Owner::Exporter | Owner::Device(Placement::Tiled))
+    }
+
+    /// Makes the CPU see what devices wrote. The kernel flushes its own object's lines again
+    /// before the next batch that uses it.
+    pub fn begin_cpu_access(&self) -> Result<()> {
+        if self.object.owner != Owner::Device(Placement::Tiled) {
+            return self.dma_buf.as_deref().map_or(Ok(()), DmaBuf::begin_cpu_access);
+        }
+        let (handle, cpu) = (self.object.handle, uapi::DOMAIN_CPU);
+        let domain = uapi::GemSetDomain { handle, read_domains: cpu, write_domain: cpu };
+        self.device.file.request(domain).map(drop)
+    }
+
+    pub fn end_cpu_access(&self) -> Result<()> {
+        self.dma_buf.as_deref().map_or(Ok(()), DmaBuf::end_cpu_access)
     }
 
     /// The tiling that the exporter told the kernel of, before any swizzling.
@@ -99,10 +121,11 @@ impl Buffer {
     }
 
     /// Turns the 64-bit offset at `at` into a pointer to that byte of this buffer. Where the kernel
-    /// places objects, it writes the pointer again whenever the buffer moves.
+    /// places objects, it writes the pointer again whenever the buffer moves: there the buffer
+    /// must be [`Placement::Working`], and `at` a multiple of 4.
     pub fn make_pointer(&mut self, at: u32) {
         let (base, start, handle) = (self.gpu_address(), self.start, self.object.handle);
-        let pins = self.device.adapter().gpu.family.has_private_address_space;
+        let pins = self.device.adapter().pins_objects;
         let (place, _) = self.bytes_mut()[at as usize..].as_chunks_mut();
         let offset = u64::from_le_bytes(place[0]);
         let pointer = if pins { base.wrapping_add(offset) } else { u64::from(NOT_NULL) << 32 };
@@ -113,20 +136,25 @@ impl Buffer {
     }
 
     pub(crate) fn relocations(&self) -> MutexGuard<'_, Vec<Relocation>> {
-        self.relocations.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.relocations)
     }
 
     pub(crate) fn object(&self) -> &Object {
         &self.object
     }
 
-    pub(crate) fn device(&self) -> &Device {
+    /// Equal for buffers that are the same memory, as two imports of a dma-buf are.
+    pub(crate) fn identity(&self) -> (u32, u64) {
+        (self.object.handle, self.start)
+    }
+
+    pub fn device(&self) -> &Arc<Device> {
         &self.device
     }
 }
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        self.device.release(self.object);
+        self.device.release(self.object, self.start, self.size);
     }
 }

@@ -26,8 +26,8 @@ impl<T> Cache<T> {
         Cache { objects: VecDeque::new(), bytes: 0 }
     }
 
-    pub fn take(&mut self, size: u64) -> Option<T> {
-        let newest = self.objects.iter().rposition(|&(cached, _)| cached == size)?;
+    pub fn take(&mut self, size: u64, fits: impl Fn(&T) -> bool) -> Option<T> {
+        let newest = self.objects.iter().rposition(|(cached, it)| *cached == size && fits(it))?;
         self.remove(newest)
     }
 
@@ -75,7 +75,8 @@ mod tests {
         }
         cache.put(MAX_BYTES, "huge", |name| evicted.push(name));
         assert_eq!(evicted, ["a", "huge"]);
-        assert_eq!(cache.take(PAGE_BYTES), None);
-        assert_eq!(cache.take(MAX_OBJECT_BYTES), Some("c"));
+        assert_eq!(cache.take(PAGE_BYTES, |_| true), None);
+        assert_eq!(cache.take(MAX_OBJECT_BYTES, |_| true), Some("c"));
+        assert_eq!(cache.take(MAX_OBJECT_BYTES, |&name| name != "b"), None);
     }
 }

@@ -94,10 +94,11 @@ impl PipeControl {
         }
         let (address, value) = write.unwrap_or_default();
         let (low, high) = (address as u32, (address >> 32) as u32);
-        if family.encoding >= Encoding::Gen8 {
-            return Packet::new([0x7a00_0004, self.bits(), low, high, value, 0]);
-        }
-        let command = Packet::new([0x7a00_0003, self.bits(), low, value, 0]);
+        let command = if family.encoding >= Encoding::Gen8 {
+            Packet::new([0x7a00_0004, self.bits(), low, high, value, 0])
+        } else {
+            Packet::new([0x7a00_0003, self.bits(), low, value, 0])
+        };
         if write.is_some() { command.with_address(2) } else { command }
     }
 }
@@ -134,7 +135,7 @@ pub fn state_base_address(family: &Family, state: u64, state_bytes: u32) -> Pack
         UNBOUNDED, size, size, UNBOUNDED, // general, dynamic, indirect, instruction
     ]);
     // The bindless heaps that follow stay unchanged.
-    command.with_length(match family.encoding {
+    command.with_address(4).with_address(6).with_address(8).with_length(match family.encoding {
         Encoding::Gen8 => 16,
         Encoding::Gen9 => 19,
         _ => 22,
@@ -158,12 +159,13 @@ impl FrontEnd {
         const GEN7_MODE: u32 = 0xc4;
         let scratch = self.scratch.map_or(0, |(address, field)| address as u32 | field);
         let threads = (self.threads - 1) << 16;
-        if family.encoding >= Encoding::Gen8 {
+        let command = if family.encoding >= Encoding::Gen8 {
             let command = [0x7000_0000, scratch, 0, threads | 1 << 8, 0, URB_ENTRY_SIZE << 16];
-            return Packet::new(command).with_length(9);
-        }
-        let command = [0x7000_0000, scratch, threads | GEN7_MODE, 0, self.constant_registers];
-        let command = Packet::new(command).with_length(8);
+            Packet::new(command).with_length(9)
+        } else {
+            let command = [0x7000_0000, scratch, threads | GEN7_MODE, 0, self.constant_registers];
+            Packet::new(command).with_length(8)
+        };
         if self.scratch.is_some() { command.with_address(1) } else { command }
     }
 }
@@ -223,7 +225,7 @@ mod tests {
     }
 
     #[test]
-    fn headers_give_the_lengths_and_only_a_shared_address_space_is_relocated() {
+    fn headers_give_the_lengths_and_addresses_are_marked() {
         for family in gen_device::FAMILIES {
             let front_end =
                 FrontEnd { threads: 32, scratch: Some((0x1000, 0)), constant_registers: 480 };
@@ -233,7 +235,7 @@ mod tests {
                 front_end.encode(family),
             ] {
                 assert_eq!(command.len() as u32, (command[0] & 0xff) + 2);
-                assert_eq!(command.addresses().count() == 0, family.has_private_address_space);
+                assert_ne!(command.addresses().count(), 0);
                 assert!(command.addresses().all(|at| command[at / 4] >> 12 == 1));
             }
         }

@@ -47,14 +47,16 @@ pub struct Adapter {
     pub subslices: u32,
     pub max_frequency_mhz: Option<u32>,
     pub timestamp_hz: u32,
-    /// How much one [`Device`](crate::Device) may allocate.
+    /// How much one [`Device`](crate::Device) may allocate for the application.
     pub memory_bytes: u64,
     pub address_space_bytes: u64,
     /// How images of two and three dimensions are stored.
     pub tiling: Tiling,
     /// The most that the smallest subslice runs.
     threads_per_group: u32,
-    pub(crate) maps_by_offset: bool,
+    /// A context has its own address space, and chooses its objects' addresses. Otherwise the
+    /// kernel places and relocates them.
+    pub pins_objects: bool,
 }
 
 impl Adapter {
@@ -137,7 +139,11 @@ fn probe(path: &Path) -> Result<Adapter, Refusal> {
     check_kernel(&file, gpu.family)?;
     let optional = |param| file.parameter(param).ok().filter(|&value| value != 0);
     let size = uapi::ContextGetParam { param: uapi::context_param::GTT_SIZE, ..Default::default() };
-    let address_space_bytes = file.request(size)?.value / PAGE_BYTES * PAGE_BYTES;
+    // Linux 5.5 to 5.7 took Cherry Trail's own address spaces away (commit 0b718ba1e884).
+    let pins_objects =
+        gpu.family.has_private_address_space && file.parameter(param::HAS_ALIASING_PPGTT)? >= 2;
+    let reach = if pins_objects { u64::MAX } else { 1 << 32 };
+    let address_space_bytes = file.request(size)?.value.min(reach) / PAGE_BYTES * PAGE_BYTES;
     if address_space_bytes < MIN_ADDRESS_SPACE {
         return Err(Refusal::OldKernel { missing: "an address space of 256 MiB" });
     }
@@ -158,7 +164,7 @@ fn probe(path: &Path) -> Result<Adapter, Refusal> {
         timestamp_hz: optional(param::CS_TIMESTAMP_FREQUENCY).unwrap_or(gpu.family.timestamp_hz),
         memory_bytes: (system_memory_bytes() / 4 * 3).min(address_space_bytes / 2),
         address_space_bytes,
-        maps_by_offset: optional(param::MMAP_GTT_VERSION) >= Some(4),
+        pins_objects,
     })
 }
 
@@ -179,7 +185,6 @@ fn check_kernel(file: &DrmFile, family: &Family) -> Result<(), Refusal> {
     }
     if family.has_private_address_space {
         require(param::HAS_EXEC_SOFTPIN, 1, "fixed GPU addresses (soft-pinning)")?;
-        require(param::HAS_ALIASING_PPGTT, 2, "an address space for each context (full PPGTT)")?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use crate::pipeline::Pipeline;
 use crate::residency::{self, Residency};
 use crate::sampled::Sampled;
 use crate::{
-    Buffer, Device, Error, Footprint, Launch, Placement, Result, Submission, Timestamp, state, uapi,
+    Buffer, Device, Footprint, Launch, Result, Scratch, Submission, Timestamp, state, uapi,
 };
 use gen_device::Family;
 use std::sync::Arc;
@@ -22,7 +22,7 @@ pub struct Engine {
     /// The kernel may run a batch on default state, after a reset of the one before.
     is_recoverable: bool,
     pipeline: Pipeline,
-    /// With the field that gives each thread's share of it.
+    /// The open batch's, with the field that gives each thread's share of it.
     scratch: Option<(Arc<Buffer>, u32)>,
     batch: Option<Batch>,
     /// The next batch's memory.
@@ -55,25 +55,19 @@ impl Engine {
         })
     }
 
-    /// Allocates what a launch with this much scratch for each thread may need, while a failure
-    /// still costs nothing else.
-    pub fn reserve(&mut self, scratch_bytes_per_thread: u32) -> Result<()> {
+    /// Allocates the next batch, while a failure still costs nothing else.
+    pub fn reserve(&mut self) -> Result<()> {
         if self.spare.is_none() {
             self.spare = Some(Batch::new(&self.device)?);
         }
-        let encoding = self.family.commands.scratch_field;
-        let reserved = self.scratch.as_ref().map_or(0, |&(_, field)| encoding.bytes(field));
-        if scratch_bytes_per_thread <= reserved {
-            return Ok(());
-        }
-        let field = (0..)
-            .take_while(|&field| encoding.bytes(field) <= self.family.max_scratch_bytes_per_thread)
-            .find(|&field| encoding.bytes(field) >= scratch_bytes_per_thread)
-            .ok_or(Error::OutOfMemory(scratch_bytes_per_thread.into()))?;
-        let slots = self.device.adapter().gpu.thread_slots();
-        let size = u64::from(encoding.bytes(field)) * u64::from(slots);
-        self.scratch = Some((Arc::new(Buffer::new(&self.device, size, Placement::Low)?), field));
         Ok(())
+    }
+
+    /// Gives the open batch's next launches at least this much scratch.
+    pub fn use_scratch(&mut self, scratch: &Scratch) {
+        if self.scratch.as_ref().is_none_or(|(_, field)| *field < scratch.field) {
+            self.scratch = Some((scratch.buffer.clone(), scratch.field));
+        }
     }
 
     /// Whether one launch, with timestamps around it, fits in the open batch. It always fits in a
@@ -178,6 +172,7 @@ impl Engine {
             batch.emit(commands::NOOP);
         }
 
+        self.scratch = None;
         let buffers = self.residency.take();
         let execute = || {
             let (bytes, addresses) = (batch.command_bytes(), batch.addresses());
@@ -192,7 +187,7 @@ impl Engine {
             self.device.free_cached();
             execute()
         })?;
-        Ok(Submission { batch: batch.buffer, context: self.context, _buffers: buffers })
+        Ok(Submission { batch: batch.buffer, context: self.context, buffers: buffers.into() })
     }
 }
 

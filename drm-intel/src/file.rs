@@ -48,14 +48,17 @@ impl DrmFile {
     }
 
     /// Maps an object for cached access. The caller unmaps it.
-    pub fn map(&self, handle: u32, size: u64, by_offset: bool) -> Result<NonNull<u8>> {
-        if !by_offset {
-            let mapping = self.request(uapi::GemMmap { handle, size, ..Default::default() })?;
-            return mapped(mapping.address as *mut _);
+    ///
+    /// This request gives ordinary shared memory. `GEM_MMAP_OFFSET` gives `VM_PFNMAP` pages, which
+    /// the kernel cannot pin for direct I/O or for another driver (`i915_gem_mman.c`).
+    pub fn map(&self, handle: u32, size: u64) -> Result<NonNull<u8>> {
+        mapped(self.request(uapi::GemMmap { handle, size, ..Default::default() })?.address as _)
+    }
+
+    pub fn close(&self, handle: u32) {
+        if let Err(error) = self.request(uapi::GemClose { handle, pad: 0 }) {
+            tracing::warn!("{error}");
         }
-        let flags = uapi::MMAP_OFFSET_WB;
-        let place = self.request(uapi::GemMmapOffset { handle, flags, ..Default::default() })?;
-        map(self.0.as_fd(), place.offset, size)
     }
 }
 
@@ -101,7 +104,6 @@ impl Plain for uapi::GemClose {}
 impl Plain for uapi::GemCreate {}
 impl Plain for uapi::GemGetTiling {}
 impl Plain for uapi::GemMmap {}
-impl Plain for uapi::GemMmapOffset {}
 impl Plain for uapi::GemSetCaching {}
 impl Plain for uapi::GemSetDomain {}
 impl Plain for uapi::GemSetTiling {}

@@ -55,6 +55,7 @@ impl Binding {
 pub struct Footprint {
     pub(crate) bindings: usize,
     pub(crate) payload_bytes: usize,
+    pub(crate) further_walkers: usize,
 }
 
 impl Footprint {
@@ -63,7 +64,16 @@ impl Footprint {
         const MAX_LOCAL_ID_BYTES: u32 = 3 * 2 * REGISTER_BYTES;
         let copies = if adapter.gpu.family.commands.has_indirect_payload { 1 } else { threads };
         let payload_bytes = threads * MAX_LOCAL_ID_BYTES + copies * cross_thread_bytes;
-        Footprint { bindings, payload_bytes: payload_bytes as usize }
+        Footprint { bindings, payload_bytes: payload_bytes as usize, further_walkers: 0 }
+    }
+
+    /// Of two launches that must share a batch.
+    pub fn and(self, other: Footprint) -> Footprint {
+        Footprint {
+            bindings: self.bindings + other.bindings,
+            payload_bytes: self.payload_bytes + other.payload_bytes,
+            further_walkers: self.further_walkers + other.further_walkers + 1,
+        }
     }
 }
 

@@ -13,18 +13,23 @@ mod discovery;
 mod dma_buf;
 mod engine;
 mod file;
+mod heap;
 mod image;
 mod launch;
+mod object;
 mod packet;
 mod pipeline;
+mod placement;
 mod residency;
 mod sampled;
+mod scratch;
+mod slab;
 mod state;
 mod submission;
 mod surface;
 mod uapi;
 
-pub use buffer::{Buffer, Placement};
+pub use buffer::Buffer;
 pub use device::Device;
 pub use discovery::{Adapter, Node, Refusal, discover};
 pub use dma_buf::DmaBuf;
@@ -35,9 +40,12 @@ pub use image::{
 pub use launch::{
     Binding, Footprint, KERNEL_ALIGNMENT, KERNEL_PADDING, Launch, MAX_BINDINGS, MAX_SAMPLERS,
 };
+pub use placement::{Area, Placement};
+pub use scratch::Scratch;
 pub use submission::{Submission, Timestamp};
 
 use std::io;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub const PAGE_BYTES: u64 = 4096;
 /// The width of the GPU's timestamp counter.
@@ -79,3 +87,7 @@ impl Error {
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

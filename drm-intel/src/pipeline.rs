@@ -95,8 +95,9 @@ impl Pipeline {
     pub fn end(&mut self, batch: &mut Batch, gpu: &Gpu) {
         self.restore_shortcut(batch);
         self.batch_has_walkers = false;
-        // Where processes share the address space, they share the L3's registers too, and scratch
-        // may move before the next batch.
+        // Scratch may move or go before the next batch.
+        self.front_end.take_if(|scratch| scratch.is_some());
+        // Where processes share the address space, they share the L3's registers too.
         if !gpu.family.has_private_address_space && std::mem::take(self).partition.is_some() {
             partition_l3(batch, gpu, Partition::Graphics);
         }

@@ -25,14 +25,14 @@ struct Usage {
 pub struct Residency {
     /// Each with whether the batch may write it.
     buffers: Vec<(Arc<Buffer>, bool)>,
-    usage: FxHashMap<u32, Usage>,
+    usage: FxHashMap<(u32, u64), Usage>,
     stalls: u64,
 }
 
 impl Residency {
     /// Whether a launch since the last stall uses the buffer in a way that this use must follow.
     pub fn conflicts(&self, buffer: &Buffer, writes: bool) -> bool {
-        self.usage.get(&buffer.object().handle).is_some_and(|usage| {
+        self.usage.get(&buffer.identity()).is_some_and(|usage| {
             self.stalls + 1 == if writes { usage.used_in } else { usage.written_in }
         })
     }
@@ -42,7 +42,7 @@ impl Residency {
     }
 
     pub fn add(&mut self, buffer: &Arc<Buffer>, writes: bool) {
-        let usage = self.usage.entry(buffer.object().handle).or_insert_with(|| {
+        let usage = self.usage.entry(buffer.identity()).or_insert_with(|| {
             self.buffers.push((buffer.clone(), false));
             Usage { index: self.buffers.len() - 1, used_in: 0, written_in: 0 }
         });
@@ -68,16 +68,19 @@ pub fn execute(
     buffers: &[(Arc<Buffer>, bool)],
 ) -> crate::Result<()> {
     let device = batch.device();
-    let pins = device.adapter().gpu.family.has_private_address_space;
+    let pins = device.adapter().pins_objects;
+    // Small buffers share objects. Of each, one that may be written comes first, and stays.
+    let mut listed = Vec::from_iter(buffers.iter().map(|(buffer, writes)| (&**buffer, *writes)));
+    listed.sort_unstable_by_key(|(buffer, writes)| (buffer.object().handle, !writes));
+    listed.dedup_by_key(|(buffer, _)| buffer.object().handle);
     // The batch goes last, and without the write flag, which the kernel forbids for it.
-    let all =
-        || buffers.iter().map(|(buffer, writes)| (&**buffer, *writes)).chain([(batch, false)]);
+    let all = || listed.iter().copied().chain([(batch, false)]);
     let mut objects = Vec::from_iter(all().map(|(buffer, writes)| entry(buffer, writes, pins)));
 
     let (mut own, mut held) = (Vec::new(), Vec::new());
     if !pins {
         own = relocations(all().map(|(buffer, _)| buffer).collect(), addresses);
-        held.extend(buffers.iter().map(|(buffer, _)| buffer.relocations()));
+        held.extend(listed.iter().map(|(buffer, _)| buffer.relocations()));
         let lists = held.iter_mut().map(|list| &mut **list).chain([&mut own]);
         for (object, list) in objects.iter_mut().zip(lists) {
             (object.relocations, object.relocation_count) =

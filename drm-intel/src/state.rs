@@ -81,6 +81,7 @@ pub fn interface_descriptor(
         return Packet::new(descriptor).with_address(0);
     }
     Packet::new([code, 0, KERNEL_SETS_DENORMAL_MODE, samplers, bindings, ids << 16, group, shared])
+        .with_address(0)
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! A batch that the kernel has taken.
 
 use crate::batch::MARK;
-use crate::{Buffer, Error, Result, uapi};
-use std::sync::Arc;
+use crate::{Buffer, Error, Result, lock, uapi};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -20,7 +20,7 @@ pub struct Timestamp(pub(crate) usize);
 pub struct Submission {
     pub(crate) batch: Buffer,
     pub(crate) context: u32,
-    pub(crate) _buffers: Vec<(Arc<Buffer>, bool)>,
+    pub(crate) buffers: Mutex<Vec<(Arc<Buffer>, bool)>>,
 }
 
 impl Submission {
@@ -40,6 +40,8 @@ impl Submission {
                 return Err(error);
             }
         }
+        // Another thread that waits for the batch must not keep its memory from this one.
+        lock(&self.buffers).clear();
         // The wait succeeds after a reset too. The statistics count for the whole context, so only
         // the mark tells which of its batches got through.
         if self.read(MARK) != 0 {

@@ -127,7 +127,7 @@ impl Surface {
             low, high,
             0, 0, 0, 0, 0, 0,
         ]);
-        state
+        if self.address == 0 { state } else { state.with_address(8) }
     }
 }
 

@@ -50,7 +50,6 @@ requests! {
         value: u64,
     }
     GEM_CREATE(READ_WRITE, COMMAND_BASE + 0x1b, 16) GemCreate { size: u64, handle: u32, pad: u32 }
-    /// The mapping call of kernels before 5.7.
     GEM_MMAP(READ_WRITE, COMMAND_BASE + 0x1e, 40) GemMmap {
         handle: u32, pad: u32, offset: u64, size: u64, address: u64, flags: u64,
     }
@@ -64,9 +63,6 @@ requests! {
     }
     GEM_GET_TILING(READ_WRITE, COMMAND_BASE + 0x22, 16) GemGetTiling {
         handle: u32, mode: u32, swizzle: u32, physical_swizzle: u32,
-    }
-    GEM_MMAP_OFFSET(READ_WRITE, COMMAND_BASE + 0x24, 32) GemMmapOffset {
-        handle: u32, pad: u32, offset: u64, flags: u64, extensions: u64,
     }
     GEM_EXECBUFFER2(WRITE, COMMAND_BASE + 0x29, 64) Execbuffer2 {
         /// The address of `buffer_count` [`ExecObject2`]s.
@@ -172,8 +168,6 @@ pub mod param {
     pub const SUBSLICE_TOTAL: i32 = 33;
     pub const EU_TOTAL: i32 = 34;
     pub const HAS_EXEC_SOFTPIN: i32 = 37;
-    /// From 4, the kernel has `GEM_MMAP_OFFSET`.
-    pub const MMAP_GTT_VERSION: i32 = 40;
     pub const CS_TIMESTAMP_FREQUENCY: i32 = 51;
 }
 
@@ -196,8 +190,6 @@ pub mod exec_object {
     pub const PINNED: u64 = 1 << 4;
 }
 
-/// [`GemMmapOffset::flags`] for a cached mapping.
-pub const MMAP_OFFSET_WB: u64 = 2;
 /// [`GemSetCaching::caching`] that has the GPU snoop the CPU's caches.
 pub const CACHING_SNOOPED: u32 = 1;
 pub const TILING_X: u32 = 1;

@@ -17,6 +17,8 @@ pub struct Executable<'a> {
     pub family: &'a Family,
     pub settings: &'a Settings,
     pub emit: Option<Emit>,
+    /// The kernels' SIMD widths, if an earlier build has settled them.
+    pub widths: &'a [u32],
 }
 
 impl Executable<'_> {
@@ -53,8 +55,15 @@ impl Executable<'_> {
         let data = Data::lay_out(module)?;
         let mut emitted = String::new();
         let mut start = 0;
-        for kernel in &mut program.kernels {
-            self.kernel(module, kernel, &data, dumps, &mut emitted)?;
+        for (index, kernel) in program.kernels.iter_mut().enumerate() {
+            self.kernel(
+                module,
+                kernel,
+                self.widths.get(index).copied(),
+                &data,
+                dumps,
+                &mut emitted,
+            )?;
             if self.emit == Some(Emit::Assembly) {
                 emitted += &self.assembly(kernel, start)?;
                 start += kernel.code.instructions.len();
@@ -68,11 +77,12 @@ impl Executable<'_> {
         &self,
         module: &Module,
         kernel: &mut Kernel,
+        width: Option<u32>,
         data: &Data,
         dumps: &mut Dumps,
         emitted: &mut String,
     ) -> Result<()> {
-        let Executable { family, settings, emit } = *self;
+        let Executable { family, settings, emit, .. } = *self;
         let source = module.function(&kernel.name).expect("kernels are never deleted");
         let (functions, files) =
             import::kernel(module, source, kernel, data, family, settings.controls.stateless)?;
@@ -80,7 +90,7 @@ impl Executable<'_> {
         let group = kernel.required_group_size.into_iter().flatten().fold(1, u32::saturating_mul);
         let least =
             (8 * family.min_threads_per_group + 1..=MAX_GROUP_SIZE).contains(&group).then_some(16);
-        if let required @ Some(_) = kernel.required_sub_group_size.or(least) {
+        if let required @ Some(_) = width.or(kernel.required_sub_group_size).or(least) {
             controls = Controls { simd: required, sub_group_size: None, ..controls };
         }
         if emit == Some(Emit::GenIr) {

@@ -40,7 +40,9 @@ pub fn run(request: Request) -> Reply {
     };
     let stored = match &request.job {
         Job::Link(inputs) => &inputs[..],
-        Job::Rebuild(input) | Job::RebuildFlat(input) => std::slice::from_ref(input),
+        Job::Rebuild(input) | Job::RebuildFlat { program: input, .. } => {
+            std::slice::from_ref(input)
+        }
         _ => &[],
     };
     if let Err(cause) = stored.iter().try_for_each(|input| portable::check_readable(&input.0)) {
@@ -75,7 +77,7 @@ impl Build<'_> {
                 (ProgramKind::Library, self.link(inputs)?)
             }
             Job::Link(inputs) => (ProgramKind::Executable, self.link(inputs)?),
-            Job::Rebuild(input) | Job::RebuildFlat(input) => {
+            Job::Rebuild(input) | Job::RebuildFlat { program: input, .. } => {
                 (ProgramKind::Executable, self.read(&input.0)?)
             }
         };
@@ -131,14 +133,14 @@ impl Build<'_> {
     }
 
     fn generate_code(&mut self, module: &mut Module, program: &mut Program) -> Result<()> {
-        if !matches!(self.request.job, Job::Build(_) | Job::RebuildFlat(_)) {
+        if !matches!(self.request.job, Job::Build(_) | Job::RebuildFlat { .. }) {
             needs::check(module, self.family)?;
         }
         let notes = module.notes(OPTIONS_NOTE);
         let objects =
             notes.iter().map(|text| Options::parse(text, Stage::Translate).map_err(Error::new));
         let mut settings = Settings::new(&self.options, &objects.collect::<Result<Vec<_>>>()?)?;
-        settings.controls.stateless |= matches!(self.request.job, Job::RebuildFlat(_));
+        settings.controls.stateless |= matches!(self.request.job, Job::RebuildFlat { .. });
         if settings.print_assembly || !settings.controls.dump.is_empty() {
             inputs::forbid_caching();
         }
@@ -165,7 +167,12 @@ impl Build<'_> {
         program: &mut Program,
     ) -> Result<Vec<u8>> {
         let library = settings.controls.library.as_deref().map(|path| self.library(path));
-        let executable = Executable { family: self.family, settings, emit: self.request.emit };
+        let widths = match &self.request.job {
+            Job::RebuildFlat { widths, .. } => &widths[..],
+            _ => &[],
+        };
+        let executable =
+            Executable { family: self.family, settings, emit: self.request.emit, widths };
         executable.make(module, library.transpose()?, program)
     }
 

@@ -6,6 +6,7 @@ use crate::llvm::{AddressSpace, Module, Opcode, Value};
 use crate::replacement::Replacements;
 use crate::settings::Settings;
 use crate::{calls, refusals, signature};
+use gen_binary::BUFFER_ARGUMENT_ALIGNMENT;
 
 /// SPIR's, with no native 64-bit integers, so that nothing is widened to them.
 pub const DATA_LAYOUT: &str = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-\
@@ -36,15 +37,11 @@ const AFTER_LATE_INLINING: &str = "function(sroa,instsimplify,simplifycfg,early-
 
 const FINISH: &str = "function(lower-switch,infer-alignment,enclose-releases,reveal-divisions)";
 
-/// What the runtime promises of every buffer.
-const BUFFER_ALIGNMENT: u32 = 4;
-
 /// `replacement` defines built-in functions in place of the library.
 pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings) -> Result<()> {
     let controls = &settings.controls;
     refusals::check_casts(module)?;
     module.set_layout(DATA_LAYOUT);
-    module.kernels().for_each(align_buffers);
     expose_only_kernels(module);
     module.run_passes("globaldce");
     refusals::check_symbols(module)?;
@@ -57,6 +54,10 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
     library.link_early(module);
     inline(module, settings)?;
     module.kernels().for_each(|kernel| fix_group_size(module, kernel));
+    // A stateless rebuild must end with the same variables, so the promise of alignment may not
+    // decide a test of an address's bits.
+    let is_blind = |&kernel: &Value| !controls.stateless && !reads_addresses(kernel);
+    module.kernels().filter(is_blind).for_each(align_buffers);
     module.limit_unrolling(controls.unroll_threshold, controls.unroll_pragma);
     if settings.optimize {
         module.run_passes(BEFORE_LOOPS);
@@ -72,6 +73,7 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
         inline(module, settings)?;
         module.run_passes(AFTER_LATE_INLINING);
     }
+    module.kernels().filter(|_| !controls.stateless).for_each(align_buffers);
     module.run_passes(FINISH);
     Ok(())
 }
@@ -93,10 +95,14 @@ fn inline(module: &mut Module, settings: &Settings) -> Result<()> {
     Ok(())
 }
 
+fn reads_addresses(kernel: Value) -> bool {
+    kernel.instructions().any(|instruction| instruction.is(Opcode::LLVMPtrToInt))
+}
+
 fn align_buffers(kernel: Value) {
     for (index, parameter) in (0..).zip(kernel.parameters()) {
         if parameter.ty().is_pointer() && parameter.ty().space() != AddressSpace::Private {
-            kernel.align_parameter(index, BUFFER_ALIGNMENT);
+            kernel.align_parameter(index, BUFFER_ARGUMENT_ALIGNMENT);
         }
     }
 }

@@ -12,6 +12,9 @@ pub const REGISTER_BYTES: u32 = 32;
 /// The most work-items in a group.
 pub const MAX_GROUP_SIZE: u32 = 256;
 
+/// What code may take a pointer argument to be a multiple of, unless it was built to be stateless.
+pub const BUFFER_ARGUMENT_ALIGNMENT: u32 = 4;
+
 /// A value that the runtime writes into the cross-thread block. Dimensions count from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Input {
@@ -35,6 +38,10 @@ pub enum Input {
     /// The local size that the application asked for, which a last, partial group falls short of.
     EnqueuedLocalSize(u8),
     GroupCount(u8),
+    /// A group's [`Code::large_private_bytes`] lie at this offset in the private surface, plus each
+    /// of its ids times that axis's stride, modulo 2^32.
+    PrivateStart,
+    PrivateStride(u8),
     /// An image argument's width, height, or its depth or array size. An absent one is 1.
     ImageSize {
         index: u16,
@@ -68,7 +75,7 @@ pub enum Surface {
     /// The program's [`Constants`](crate::Constants).
     Constants,
     /// Private memory: [`Code::private_bytes_per_lane`] times the SIMD width, for each of the
-    /// GPU's thread slots.
+    /// GPU's thread slots. Then [`Code::large_private_bytes`] for each work-item of the walker.
     Private,
     /// The launch's [`printf`](crate::printf) buffer.
     Printf,
@@ -107,6 +114,9 @@ pub struct Code {
     /// Local memory that the kernel itself declares, from offset 0.
     pub local_bytes: u32,
     pub private_bytes_per_lane: u32,
+    /// A work-item's variables, if they are too large to have a place in each thread slot.
+    #[serde(default)]
+    pub large_private_bytes: u32,
     /// Room for spilled registers, before rounding to a size that the hardware can express.
     pub scratch_bytes_per_thread: u32,
     pub uses_barrier: bool,
@@ -114,6 +124,13 @@ pub struct Code {
     /// Empty without `-g`.
     #[serde(default)]
     pub lines: LineTable,
+}
+
+impl Code {
+    /// A work-item's private memory of both kinds.
+    pub fn private_bytes(&self) -> u32 {
+        self.private_bytes_per_lane.saturating_add(self.large_private_bytes)
+    }
 }
 
 /// Static counts that describe the code's quality.

@@ -211,6 +211,7 @@ fn has_sound_layout(kernel: &Kernel) -> bool {
         | Input::GlobalSize(axis)
         | Input::LocalSize(axis)
         | Input::EnqueuedLocalSize(axis)
+        | Input::PrivateStride(axis)
         | Input::GroupCount(axis) => axis < 3,
         _ => true,
     };

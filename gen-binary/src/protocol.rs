@@ -43,7 +43,8 @@ pub enum Job {
     /// From a program of another release, GPU or kind to an executable.
     Rebuild(Portable),
     /// The same, but no argument becomes a surface, so each may point anywhere in its buffer.
-    RebuildFlat(Portable),
+    /// The kernels keep these SIMD widths, which the application may have asked about.
+    RebuildFlat { program: Portable, widths: Vec<u32> },
 }
 
 /// A form of the program for people and tools to read.
@@ -142,7 +143,7 @@ impl Message for Request {
             }
             Job::BuildIl(il) | Job::CompileIl(il) => vec![&mut il.module],
             Job::Link(inputs) => inputs.iter_mut().map(|input| &mut input.0).collect(),
-            Job::Rebuild(input) | Job::RebuildFlat(input) => vec![&mut input.0],
+            Job::Rebuild(input) | Job::RebuildFlat { program: input, .. } => vec![&mut input.0],
         }
     }
 }

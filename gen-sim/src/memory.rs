@@ -96,6 +96,8 @@ pub struct Mapping {
     pub address: u64,
     pub span: Span,
     pub writable: bool,
+    /// The GPU shares no cache with the CPU, and looks in the CPU's for this object.
+    pub is_snooped: bool,
     pub history: LineHistory,
     /// Keeps the span valid.
     _owner: Arc<dyn Any + Send + Sync>,
@@ -108,7 +110,8 @@ impl Mapping {
         writable: bool,
         owner: Arc<dyn Any + Send + Sync>,
     ) -> Self {
-        Self { address, span, writable, history: LineHistory::new(span.len()), _owner: owner }
+        let history = LineHistory::new(span.len());
+        Self { address, span, writable, is_snooped: false, history, _owner: owner }
     }
 
     pub fn end(&self) -> u64 {

@@ -26,6 +26,7 @@ const CORE_TESTS: [(&str, &[&str]); 4] = [
             "images::",
             "kernels::",
             "memory::",
+            "private::",
             "shared::",
             "sharing::dma_buf",
             "sharing::planar",

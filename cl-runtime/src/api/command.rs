@@ -9,7 +9,7 @@ use crate::core::object::Ref;
 use crate::core::queue::{Command, Queue, Role};
 use crate::core::scheduler::{Signals, Work};
 use crate::core::{Result, ensure, gpu_error};
-use drm_intel::DmaBuf;
+use drm_intel::Buffer;
 use opencl_sys::*;
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -20,8 +20,8 @@ pub struct Enqueue {
     event: *mut cl_event,
     blocking: bool,
     role: Role,
-    /// Of the memory objects that the command has named.
-    dma_bufs: RefCell<Vec<Arc<DmaBuf>>>,
+    /// Of the memory objects that the command has named, those that are not coherent.
+    incoherent: RefCell<Vec<Arc<Buffer>>>,
 }
 
 impl Enqueue {
@@ -43,7 +43,7 @@ impl Enqueue {
             event,
             blocking: false,
             role: Role::Ordinary,
-            dma_bufs: RefCell::default(),
+            incoherent: RefCell::default(),
         };
         for &handle in handles {
             // SAFETY: the contract.
@@ -92,7 +92,9 @@ impl Enqueue {
     pub unsafe fn memory(&self, handle: cl_mem) -> Result<Ref<Memory>> {
         // SAFETY: the contract.
         let memory = unsafe { self.any_memory(handle) }?;
-        self.dma_bufs.borrow_mut().extend(memory.buffer.dma_buf().cloned());
+        if !memory.buffer.is_coherent() {
+            self.incoherent.borrow_mut().push(memory.buffer.clone());
+        }
         memory.check_acquired().map(|()| memory)
     }
 
@@ -115,11 +117,11 @@ impl Enqueue {
         keep: impl Send + 'static,
         job: impl FnOnce() + Send + 'static,
     ) -> Result {
-        let dma_bufs = self.dma_bufs.take();
+        let incoherent = self.incoherent.take();
         let task = move || {
-            dma_bufs.iter().try_for_each(|it| it.begin_cpu_access()).map_err(gpu_error)?;
+            incoherent.iter().try_for_each(|it| it.begin_cpu_access()).map_err(gpu_error)?;
             job();
-            dma_bufs.iter().try_for_each(|it| it.end_cpu_access()).map_err(gpu_error)?;
+            incoherent.iter().try_for_each(|it| it.end_cpu_access()).map_err(gpu_error)?;
             drop(keep);
             Ok(())
         };

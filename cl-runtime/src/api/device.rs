@@ -247,7 +247,8 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
         ),
         CL_DEVICE_SPIR_VERSIONS => Info::text("1.2"),
         CL_DEVICE_OPENCL_C_FEATURES => {
-            feature_versions(features::language_features(device.family()))
+            let features = features::language_features(device.family());
+            feature_versions(features.filter(|feature| device.offers(feature.name)))
         }
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Info::ulong(atomics),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {

@@ -7,12 +7,17 @@ use crate::core::dispatch::Dispatch;
 use crate::core::kernel::Kernel;
 use crate::core::range::{Range, Request};
 use crate::core::scheduler::Work;
-use crate::core::{Result, ensure};
+use crate::core::{Result, ensure, private};
 use opencl_sys::*;
 
 fn launch(command: Enqueue, kind: cl_command_type, kernel: &Kernel, request: &Request) -> Result {
     command.check_context(&kernel.program.context)?;
-    match Range::new(request, &kernel.limits())? {
+    let mut limits = kernel.limits();
+    if request.local.is_none() && limits.required.is_none() {
+        let (adapter, code) = (&command.context().device.adapter, &kernel.signature().code);
+        limits.max_size = limits.max_size.min(private::usual_group_size(adapter, code));
+    }
+    match Range::new(request, &limits)? {
         Some(range) => {
             let dispatch = Dispatch::new(
                 command.context(),

@@ -1,67 +1,24 @@
 //! `cl_khr_external_memory`, for dma-bufs.
 
 use super::command::Enqueue;
-use super::handle::{Handle, object};
 use super::info::Info;
 use super::memory::STORAGE;
+use super::properties::Properties;
 use super::{optional_array, status};
 use crate::core::context::Context;
 use crate::core::memory::{Origin, Storage};
-use crate::core::platform::Device;
 use crate::core::scheduler::Work;
 use crate::core::{Result, ensure, external};
 use drm_intel::Buffer;
 use libc::c_void;
 use opencl_sys::*;
-use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd, RawFd};
-
-const DMA_BUF: cl_mem_properties = CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR as _;
+use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd};
 
 pub fn handle_types() -> Info {
     Info::array(&[CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR])
 }
 
-/// The properties of a new buffer or image.
-#[derive(Default)]
-pub struct Properties {
-    /// With its terminating zero, or empty for a null pointer.
-    pub list: Vec<cl_mem_properties>,
-    descriptor: Option<RawFd>,
-}
-
 impl Properties {
-    pub unsafe fn read(given: *const cl_mem_properties) -> Result<Properties> {
-        if given.is_null() {
-            return Ok(Properties::default());
-        }
-        let (mut list, mut descriptor, mut names_devices) = (Vec::new(), None, false);
-        let mut next = || {
-            // SAFETY: the list goes on until a name of zero.
-            list.push(unsafe { *given.add(list.len()) });
-            list[list.len() - 1]
-        };
-        loop {
-            match next() {
-                0 => break,
-                DMA_BUF if descriptor.is_none() => {
-                    let number = RawFd::try_from(next()).ok().filter(|&number| number >= 0);
-                    descriptor = Some(number.ok_or(CL_INVALID_PROPERTY)?);
-                }
-                CL_MEM_DEVICE_HANDLE_LIST_KHR if !names_devices => {
-                    while let device @ 1.. = next() {
-                        // SAFETY: the contract.
-                        unsafe { object::<Device>(device as Handle) }?;
-                        names_devices = true;
-                    }
-                    ensure(names_devices, CL_INVALID_PROPERTY)?;
-                }
-                _ => return Err(CL_INVALID_PROPERTY),
-            }
-        }
-        ensure(descriptor.is_some() || !names_devices, CL_INVALID_PROPERTY)?;
-        Ok(Properties { list, descriptor })
-    }
-
     pub fn is_external(&self) -> bool {
         self.descriptor.is_some()
     }

@@ -1,9 +1,11 @@
 //! Creating and describing images.
 
-use super::external::Properties;
 use super::handle::{Handle, object, publish};
 use super::info::{Info, info_entry};
-use super::memory::{BUFFER_FLAGS, NO_ACCESS, check_flags, contents, inherit_flags};
+use super::memory::{
+    COMMON_FLAGS, LINEAR_STORAGE, NO_ACCESS, check_flags, contents, inherit_flags,
+};
+use super::properties::Properties;
 use super::video::{self, CL_IMAGE_VA_API_PLANE_INTEL};
 use super::{create, put, status};
 use crate::core::context::Context;
@@ -13,14 +15,14 @@ use crate::core::memory::{Memory, Storage};
 use crate::core::object::Ref;
 use crate::core::platform::Device;
 use crate::core::{Result, ensure, external, gpu_error, planar};
-use drm_intel::{Buffer, Layout};
+use drm_intel::{Buffer, Layout, Tiling};
 use gen_binary::ImageKind;
 use libc::c_void;
 use opencl_sys::*;
 use std::ptr;
 use std::sync::Arc;
 
-const IMAGE_FLAGS: cl_mem_flags = BUFFER_FLAGS | CL_MEM_KERNEL_READ_AND_WRITE;
+const IMAGE_FLAGS: cl_mem_flags = COMMON_FLAGS | LINEAR_STORAGE | CL_MEM_KERNEL_READ_AND_WRITE;
 
 const KINDS: [(cl_mem_object_type, ImageKind); 6] = [
     (CL_MEM_OBJECT_IMAGE1D, ImageKind::Image1d),
@@ -181,7 +183,7 @@ unsafe fn new(
             description.as_ref(),
         )
     };
-    check_flags(flags, IMAGE_FLAGS)?;
+    let flags = properties.with_flags(flags, IMAGE_FLAGS)?;
     let format = format.ok_or(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
     let description = description.ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
     let kind = kind_of(description.image_type).ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
@@ -211,7 +213,12 @@ unsafe fn new(
         // SAFETY: the contract.
         let contents = unsafe { contents(flags, host, extent) }?;
         ensure(!host.is_null() || description.image_row_pitch == 0, CL_INVALID_IMAGE_DESCRIPTOR)?;
-        let native = image::native_layout(device, kind, format, size);
+        let bytes = size.iter().product::<usize>() * format.pixel_bytes();
+        let tiling = match flags & LINEAR_STORAGE {
+            0 => context.gpu.tiling_for(bytes as u64),
+            _ => Tiling::Linear,
+        };
+        let native = image::native_layout(device, tiling, kind, format, size);
         let image = Image::new(kind, format, size, native, layout);
         (flags, (Storage::for_image(&context, &image, contents)?, image))
     };

@@ -227,8 +227,7 @@ fn group_info(kernel: &Ref<Kernel>, name: cl_kernel_work_group_info) -> Result<I
         }
         CL_KERNEL_LOCAL_MEM_SIZE => Info::ulong(local_bytes(signature, &kernel.values())),
         CL_KERNEL_PRIVATE_MEM_SIZE => Info::ulong(
-            u64::from(code.private_bytes_per_lane)
-                + u64::from(code.scratch_bytes_per_thread / code.simd),
+            u64::from(code.private_bytes()) + u64::from(code.scratch_bytes_per_thread / code.simd),
         ),
         _ => return Err(CL_INVALID_VALUE),
     })

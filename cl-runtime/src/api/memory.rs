@@ -1,8 +1,8 @@
 //! Creating buffers, and describing all memory objects.
 
-use super::external::Properties;
 use super::handle::{Callback, add_destructor, object, publish, reference_count};
 use super::info::{Info, info_entry};
+use super::properties::Properties;
 use super::video::{self, CL_MEM_VA_API_MEDIA_SURFACE_INTEL};
 use super::{create, image};
 use crate::core::context::Context;
@@ -24,22 +24,36 @@ const HOST_ACCESS: cl_mem_flags =
 pub const STORAGE: cl_mem_flags =
     CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
-pub const BUFFER_FLAGS: cl_mem_flags = KERNEL_ACCESS | HOST_ACCESS | STORAGE | UNRESTRICTED;
+// From the `cl_ext_private.h` of Intel's driver, which takes them without an extension.
+pub const LINEAR_STORAGE: cl_mem_flags = 1 << 19;
+const HOST_MEMORY: cl_mem_flags = 1 << 20;
+pub const COMPRESSION_HINTS: cl_mem_flags = 1 << 21 | 1 << 22;
+pub const UNRESTRICTED_SIZE: cl_mem_flags = 1 << 23;
+
+pub const COMMON_FLAGS: cl_mem_flags =
+    KERNEL_ACCESS | HOST_ACCESS | STORAGE | UNRESTRICTED | COMPRESSION_HINTS;
+const BUFFER_FLAGS: cl_mem_flags = COMMON_FLAGS | HOST_MEMORY | UNRESTRICTED_SIZE;
 
 pub fn check_flags(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result {
     ensure(
         flags & !allowed == 0
             && (flags & KERNEL_ACCESS).count_ones() <= 1
             && (flags & HOST_ACCESS).count_ones() <= 1
+            && (flags & COMPRESSION_HINTS).count_ones() <= 1
             && (flags & CL_MEM_USE_HOST_PTR == 0 || flags & STORAGE == CL_MEM_USE_HOST_PTR),
         CL_INVALID_VALUE,
     )
 }
 
+pub fn check_size(context: &Context, flags: cl_mem_flags, size: usize) -> Result {
+    let is_unrestricted = flags & UNRESTRICTED_SIZE != 0 && size != 0;
+    ensure(is_unrestricted || context.device.allows_allocation(size), CL_INVALID_BUFFER_SIZE)
+}
+
 /// An object that shares its parent's memory inherits its rights, and may give some up. An
 /// unrestricted parent passes on no limit.
 pub fn inherit_flags(mut flags: cl_mem_flags, parent: &Memory) -> Result<cl_mem_flags> {
-    check_flags(flags, KERNEL_ACCESS | HOST_ACCESS | UNRESTRICTED)?;
+    check_flags(flags, COMMON_FLAGS & !STORAGE | LINEAR_STORAGE)?;
     let limits = if parent.flags & UNRESTRICTED == 0 { parent.flags } else { 0 };
     for (group, all, none) in
         [(KERNEL_ACCESS, CL_MEM_READ_WRITE, NO_ACCESS), (HOST_ACCESS, 0, CL_MEM_HOST_NO_ACCESS)]
@@ -100,8 +114,8 @@ pub unsafe extern "C" fn buffer_with_properties(
         create(error, || {
             let (context, properties) =
                 (object::<Context>(context)?, Properties::read(properties)?);
-            check_flags(flags, BUFFER_FLAGS)?;
-            ensure(context.device.allows_allocation(size), CL_INVALID_BUFFER_SIZE)?;
+            let flags = properties.with_flags(flags, BUFFER_FLAGS)?;
+            check_size(&context, flags, size)?;
             let overruns =
                 flags & CL_MEM_USE_HOST_PTR != 0 && context.shared.is_overrun(host as usize, size);
             ensure(!overruns, CL_INVALID_BUFFER_SIZE)?;
@@ -130,6 +144,7 @@ pub unsafe extern "C" fn sub_buffer(
         create(error, || {
             let parent = object::<Memory>(parent)?;
             ensure(parent.parent.is_none() && parent.image.is_none(), CL_INVALID_MEM_OBJECT)?;
+            check_flags(flags, KERNEL_ACCESS | HOST_ACCESS | UNRESTRICTED)?;
             let flags = inherit_flags(flags, &parent)?;
             ensure(kind == CL_BUFFER_CREATE_TYPE_REGION && !region.is_null(), CL_INVALID_VALUE)?;
             let cl_buffer_region { origin, size } = *region.cast();

@@ -22,6 +22,7 @@ mod map;
 mod memory;
 mod platform;
 mod program;
+mod properties;
 mod queue;
 mod sampler;
 mod shared;

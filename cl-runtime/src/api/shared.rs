@@ -3,11 +3,12 @@
 use super::command::Enqueue;
 use super::handle::object;
 use super::map::{check_map_flags, check_migration_flags};
-use super::memory::{KERNEL_ACCESS, check_flags};
+use super::memory::{KERNEL_ACCESS, UNRESTRICTED_SIZE, check_flags, check_size};
 use super::transfer::{application, pattern};
 use super::{Opaque, array, create, optional_array, status};
 use crate::core::context::Context;
 use crate::core::kernel::{Kernel, Value};
+use crate::core::platform::BUFFER_ALIGNMENT;
 use crate::core::scheduler::Work;
 use crate::core::{Result, ensure};
 use drm_intel::{PAGE_BYTES, Placement};
@@ -46,13 +47,16 @@ pub unsafe extern "C" fn allocate(
         create(ptr::null_mut(), || {
             let context = object::<Context>(context)?;
             check_supported(&context)?;
-            check_flags(flags, KERNEL_ACCESS)?;
+            check_flags(flags, KERNEL_ACCESS | UNRESTRICTED_SIZE)?;
             ensure(
                 alignment == 0 || PAGE_BYTES.is_multiple_of(alignment.into()),
                 CL_INVALID_VALUE,
             )?;
-            ensure(context.device.allows_allocation(size), CL_INVALID_BUFFER_SIZE)?;
-            Ok(context.shared.add(context.allocate(size, Placement::Shared)?, size) as *mut c_void)
+            check_size(&context, flags, size)?;
+            // Only what fills a page is sure to start on one.
+            let least = if alignment as usize > BUFFER_ALIGNMENT { PAGE_BYTES as usize } else { 0 };
+            Ok(context.shared.add(context.allocate(size.max(least), Placement::Shared)?, size)
+                as *mut c_void)
         })
     }
 }

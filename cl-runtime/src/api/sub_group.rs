@@ -87,7 +87,7 @@ fn kernel_info(
             };
             Info::array(&local[..(capacity / size_of::<usize>()).clamp(1, 3)])
         }
-        CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::size(max_items / simd),
+        CL_KERNEL_MAX_NUM_SUB_GROUPS => Info::size(max_items.div_ceil(simd)),
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::size(0),
         CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
             Info::size(signature.required_sub_group_size.unwrap_or(0) as usize)

@@ -5,11 +5,11 @@ use super::object::{Destructors, Kind, Object, Ref};
 use super::platform::Device;
 use super::scheduler::{ErrorCallback, Scheduler};
 use super::shared::SharedMemory;
-use super::{Result, ensure, gpu_error, lock};
+use super::{Result, gpu_error};
 use crate::va;
 use drm_intel::{Buffer, Placement};
 use opencl_sys::*;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 pub struct Context {
     pub device: Ref<Device>,
@@ -19,7 +19,6 @@ pub struct Context {
     pub scheduler: Arc<Scheduler>,
     pub shared: SharedMemory,
     pub mover: Mover,
-    private_memory: Mutex<Option<Arc<Buffer>>>,
     pub destructors: Destructors,
 }
 
@@ -42,7 +41,7 @@ impl Context {
         let gpu = drm_intel::Device::open(&device.adapter).map_err(refuse)?;
         let engine = drm_intel::Engine::new(&gpu).map_err(refuse)?;
         let scheduler = Scheduler::start(gpu.clone(), engine, on_error)?;
-        let (shared, mover, private_memory, destructors) = Default::default();
+        let (shared, mover, destructors) = Default::default();
         Ok(Object::new(Context {
             device,
             properties,
@@ -51,7 +50,6 @@ impl Context {
             scheduler,
             shared,
             mover,
-            private_memory,
             destructors,
         }))
     }
@@ -62,19 +60,14 @@ impl Context {
     }
 
     pub fn allocate(&self, size: usize, placement: Placement) -> Result<Buffer> {
-        Buffer::new(&self.gpu, size as u64, placement).map_err(gpu_error)
+        self.with_room(|| Buffer::new(&self.gpu, size as u64, placement)).map_err(gpu_error)
     }
 
-    /// The buffer that holds every thread slot's private memory. It only ever grows.
-    pub fn private_memory(&self, bytes_per_thread: u64) -> Result<Arc<Buffer>> {
-        let size = bytes_per_thread * u64::from(self.device.adapter.gpu.thread_slots());
-        ensure(size <= self.device.max_allocation(), CL_OUT_OF_RESOURCES)?;
-        let mut current = lock(&self.private_memory);
-        match &*current {
-            Some(buffer) if buffer.size() >= size => Ok(buffer.clone()),
-            _ => {
-                Ok(current.insert(Arc::new(self.allocate(size as usize, Placement::Data)?)).clone())
-            }
+    /// Tries again for as long as commands under way may hold released memory.
+    pub fn with_room<T>(&self, take: impl Fn() -> drm_intel::Result<T>) -> drm_intel::Result<T> {
+        match take() {
+            Err(error) if error.is_out_of_memory() => self.scheduler.retry_while_busy(take),
+            outcome => outcome,
         }
     }
 }

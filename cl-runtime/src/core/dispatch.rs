@@ -8,12 +8,14 @@ use super::memory::Memory;
 use super::object::Ref;
 use super::pace::Pace;
 use super::pointer::Pointer;
+use super::private::PrivateLayout;
 use super::range::{Range, Region};
 use super::walk::Walk;
 use super::{Result, ensure, sampler};
 use crate::{os, span::Span};
 use drm_intel::{
-    Binding, Buffer, Engine, Footprint, Launch, MAX_BINDINGS, MAX_SAMPLERS, Placement,
+    Area, Binding, Buffer, Engine, Footprint, Launch, MAX_BINDINGS, MAX_SAMPLERS, Placement,
+    Scratch,
 };
 use gen_binary::{Code, Input, Sampler, Surface, printf};
 use opencl_sys::*;
@@ -26,7 +28,13 @@ pub struct Dispatch {
     values: Values,
     /// With their indices among the values, in order.
     pointers: SmallVec<[(usize, Pointer); 8]>,
+    /// What must run first in each of the launch's batches.
+    prologue: Option<Box<Dispatch>>,
+    private_layout: PrivateLayout,
+    /// Only while a slice is recorded.
     private: Option<Arc<Buffer>>,
+    uses_printf: bool,
+    /// From the first slice on.
     printf: Option<Arc<Buffer>>,
     local_bytes: u32,
     footprint: Footprint,
@@ -34,6 +42,13 @@ pub struct Dispatch {
     walk: Walk,
     /// The threads of the last slice that was recorded.
     last_slice: Option<u64>,
+}
+
+/// The driver's memory that a launch works in. A launch that waits holds none.
+pub struct Workspace {
+    scratch: Option<Scratch>,
+    private: Option<Arc<Buffer>>,
+    printf: Option<Arc<Buffer>>,
 }
 
 /// A launch's `printf` output, to be printed once it has run.
@@ -64,9 +79,11 @@ impl Dispatch {
         for (index, value) in values.iter().enumerate() {
             pointers.extend(Pointer::resolve(value, context)?.map(|pointer| (index, pointer)));
         }
-        let surfaces = &executable.binary.kernels[index].code.surfaces;
-        let needs_flat_code = pointers.iter().any(|(index, pointer)| {
-            !pointer.suits_a_surface() && surfaces.contains(&Surface::Argument(*index as u16))
+        let (adapter, usual) = (&context.device.adapter, &executable.binary.kernels[index]);
+        let needs_flat_code = pointers.iter().any(|&(index, ref pointer)| {
+            let is_bound = || usual.code.surfaces.contains(&Surface::Argument(index as u16));
+            !pointer.is_aligned() && index < usual.arguments.len()
+                || !pointer.suits_a_surface(adapter) && is_bound()
         });
         let executable =
             if needs_flat_code { executable.flat(context)? } else { executable.clone() };
@@ -84,21 +101,27 @@ impl Dispatch {
 
         let group_size: u32 = range.local.iter().product();
         ensure(group_size <= context.device.max_group_size(code), CL_OUT_OF_RESOURCES)?;
-        let (adapter, threads) = (&context.device.adapter, group_size.div_ceil(code.simd));
+        let threads = group_size.div_ceil(code.simd);
         let footprint =
             Footprint::new(adapter, code.surfaces.len(), threads, code.cross_thread_bytes);
 
-        let private_bytes = u64::from(code.private_bytes_per_lane) * u64::from(code.simd);
-        let private = (private_bytes != 0).then(|| context.private_memory(private_bytes));
-        let printf = uses(code, Surface::Printf)
-            .then(|| context.allocate(printf::BUFFER_BYTES as usize, Placement::Data));
+        let prologue = executable.relocator.as_ref().map(|it| it.dispatch(context).map(Box::new));
+        let prologue = prologue.transpose()?;
+        let footprint = prologue.as_ref().map_or(footprint, |first| first.footprint.and(footprint));
+
+        let private_layout = PrivateLayout::new(adapter, code, &range);
+        ensure(private_layout.bytes() <= adapter.max_surface_bytes(), CL_OUT_OF_RESOURCES)?;
+        let uses_printf = uses(code, Surface::Printf);
         Ok(Dispatch {
             executable,
             index,
             values,
             pointers,
-            private: private.transpose()?,
-            printf: printf.transpose()?.map(Arc::new),
+            prologue,
+            private_layout,
+            private: None,
+            uses_printf,
+            printf: None,
             local_bytes: local_bytes as u32,
             footprint,
             threads_per_group: threads.into(),
@@ -111,8 +134,26 @@ impl Dispatch {
         &self.executable.binary.kernels[self.index]
     }
 
-    pub fn scratch_bytes_per_thread(&self) -> u32 {
-        self.signature().code.scratch_bytes_per_thread
+    /// Allocates what recording the next slice needs. If that is dropped unused it stays at hand,
+    /// unless something else needs the memory first.
+    pub fn reserve(&self, engine: &mut Engine) -> drm_intel::Result<Workspace> {
+        engine.reserve()?;
+        self.workspace()
+    }
+
+    fn workspace(&self) -> drm_intel::Result<Workspace> {
+        let device = self.executable.code.device();
+        let spills = self.signature().code.scratch_bytes_per_thread;
+        let private = self.private_layout.bytes();
+        let output = || Buffer::new(device, printf::BUFFER_BYTES.into(), Placement::Working);
+        let needs_output = self.uses_printf && self.printf.is_none();
+        Ok(Workspace {
+            scratch: (spills != 0).then(|| Scratch::new(device, spills)).transpose()?,
+            private: (private != 0)
+                .then(|| Buffer::area(device, Area::Private, private))
+                .transpose()?,
+            printf: needs_output.then(output).transpose()?.map(Arc::new),
+        })
     }
 
     pub fn memory(&self) -> impl Iterator<Item = &Ref<Memory>> {
@@ -148,29 +189,49 @@ impl Dispatch {
 
     /// Adds the launch's next groups to the engine's open batch: as many as it has room for, and
     /// as have about `threads` threads between them. Returns how many threads they have.
-    pub fn record(&mut self, engine: &mut Engine, threads: u64) -> drm_intel::Result<u64> {
-        // Left until now, so that launches that wait do not hold pages.
-        if let (Some(buffer), None) = (&self.printf, self.last_slice) {
-            Span::of(buffer).fill(&[0]);
+    pub fn record(
+        &mut self,
+        engine: &mut Engine,
+        workspace: Workspace,
+        threads: u64,
+    ) -> drm_intel::Result<u64> {
+        if let Some(prologue) = &mut self.prologue {
+            let (walk, workspace) = (prologue.walk, prologue.workspace()?);
+            prologue.record(engine, workspace, u64::MAX)?;
+            prologue.walk = walk;
         }
+        let Workspace { scratch, private, printf } = workspace;
+        scratch.iter().for_each(|scratch| engine.use_scratch(scratch));
+        self.private = private;
+        if let Some(buffer) = printf {
+            Span::of(self.printf.insert(buffer)).fill(&[0]);
+        }
+
+        let (mut walk, mut groups) = (self.walk, 0);
+        let most = threads.div_ceil(self.threads_per_group);
+        let turn = self.private_layout.groups_per_walker();
+        while groups < most
+            && (groups == 0 || engine.has_room(self.footprint))
+            && let Some((region, count)) = walk.take((most - groups).min(turn.unwrap_or(most)))
+        {
+            // Walkers that take turns conflict over private memory, and so get a stall.
+            if groups == 0 || turn.is_some() {
+                self.declare_buffers(engine)?;
+            }
+            self.launch(engine, &region)?;
+            groups += count;
+        }
+        (self.walk, self.private) = (walk, None);
+        Ok(*self.last_slice.insert(groups.saturating_mul(self.threads_per_group)))
+    }
+
+    fn declare_buffers(&self, engine: &mut Engine) -> drm_intel::Result<()> {
         let arguments = self.pointers.iter().filter_map(|(index, pointer)| {
             let argument = self.signature().arguments.get(*index);
             Some((pointer.buffer()?, !argument.is_some_and(|it| pointer.is_read_only(it))))
         });
         let own = [&self.executable.constants, &self.private, &self.printf].into_iter().flatten();
-        engine.use_buffers(arguments.chain(own.map(|buffer| (buffer, true))))?;
-
-        let (mut walk, mut groups) = (self.walk, 0);
-        let most = threads.div_ceil(self.threads_per_group);
-        while groups < most
-            && (groups == 0 || engine.has_room(self.footprint))
-            && let Some((region, count)) = walk.take(most - groups)
-        {
-            self.launch(engine, &region)?;
-            groups += count;
-        }
-        self.walk = walk;
-        Ok(*self.last_slice.insert(groups.saturating_mul(self.threads_per_group)))
+        engine.use_buffers(arguments.chain(own.map(|buffer| (buffer, true))))
     }
 
     fn launch(&self, engine: &mut Engine, region: &Region) -> drm_intel::Result<()> {
@@ -271,6 +332,8 @@ impl Dispatch {
             Input::LocalSize(axis) => region.group_size[usize::from(axis)].into(),
             Input::EnqueuedLocalSize(axis) => range.local[usize::from(axis)].into(),
             Input::GroupCount(axis) => range.group_count(axis.into()).into(),
+            Input::PrivateStart => self.private_layout.start(region).into(),
+            Input::PrivateStride(axis) => self.private_layout.stride(region, axis.into()).into(),
         };
         copy_start(&number.to_le_bytes(), place);
     }

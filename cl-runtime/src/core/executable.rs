@@ -1,11 +1,12 @@
 //! A program's code and constants in the GPU's memory.
 
+use super::constants::{self, Relocator};
 use super::context::Context;
 use super::pace::Pace;
 use super::platform::Binary;
 use super::{Result, lock};
 use drm_intel::{Buffer, KERNEL_ALIGNMENT, KERNEL_PADDING, Placement};
-use gen_binary::protocol::{Job, Portable};
+use gen_binary::protocol::{Job, Portable, Source};
 use opencl_sys::CL_OUT_OF_RESOURCES;
 use std::sync::{Arc, Mutex};
 
@@ -15,6 +16,7 @@ pub struct Executable {
     /// Where each kernel starts in `code`.
     pub code_offsets: Vec<u32>,
     pub constants: Option<Arc<Buffer>>,
+    pub relocator: Option<Relocator>,
     /// How fast each kernel has run.
     pub paces: Vec<Arc<Pace>>,
     flat: Mutex<Option<Arc<Executable>>>,
@@ -22,14 +24,23 @@ pub struct Executable {
 
 impl Executable {
     pub fn load(context: &Context, binary: Binary) -> Result<Executable> {
-        let constants = load_constants(context, &binary.constants)?;
-        Executable::load_code(context, binary, constants)
+        let (constants, relocator) = constants::load(context, &binary.constants)?;
+        Executable::load_code(context, binary, constants, relocator)
+    }
+
+    /// Builds kernels of the driver's own.
+    pub fn own(context: &Context, name: &str, text: &str) -> Result<Arc<Executable>> {
+        let source = Source { name: name.into(), text: text.into() };
+        let (log, binary) = context.device.run_compiler("-cl-std=CL3.0", Job::Build(source));
+        let binary = binary.inspect_err(|_| tracing::warn!("cannot build {name}: {log}"));
+        Executable::load(context, binary.map_err(|_| CL_OUT_OF_RESOURCES)?).map(Arc::new)
     }
 
     fn load_code(
         context: &Context,
         binary: Binary,
         constants: Option<Arc<Buffer>>,
+        relocator: Option<Relocator>,
     ) -> Result<Executable> {
         let (mut text, mut code_offsets) = (Vec::new(), Vec::new());
         for kernel in &binary.kernels {
@@ -47,34 +58,27 @@ impl Executable {
             code: Arc::new(code),
             code_offsets,
             constants,
+            relocator,
             flat: Mutex::default(),
         })
     }
 
-    /// The same program, with the same variables, but reaching its arguments by their addresses.
-    /// Few programs need it, so it is compiled on first use.
+    /// The same program, with the same variables and SIMD widths, but reaching its arguments by
+    /// their addresses, however those are aligned. Few programs need it, so it is compiled on first use.
     pub fn flat(&self, context: &Context) -> Result<Arc<Executable>> {
         let mut flat = lock(&self.flat);
         if let Some(flat) = &*flat {
             return Ok(flat.clone());
         }
-        let job = Job::RebuildFlat(Portable(self.binary.portable.clone()));
+        let widths = self.binary.kernels.iter().map(|kernel| kernel.code.simd).collect();
+        let job = Job::RebuildFlat { program: Portable(self.binary.portable.clone()), widths };
         let (log, binary) = context.device.run_compiler(&self.binary.options, job);
         let binary = binary.ok().filter(|binary| binary.constants == self.binary.constants);
         let binary = binary.ok_or(CL_OUT_OF_RESOURCES).inspect_err(|_| {
-            tracing::warn!("cannot rebuild a program for pointers into shared memory: {log}");
+            tracing::warn!("cannot rebuild a program to reach its arguments by address: {log}");
         })?;
-        let loaded = Executable::load_code(context, binary, self.constants.clone())?;
+        let (constants, relocator) = (self.constants.clone(), self.relocator.clone());
+        let loaded = Executable::load_code(context, binary, constants, relocator)?;
         Ok(flat.insert(Arc::new(loaded)).clone())
     }
-}
-
-fn load_constants(context: &Context, data: &gen_binary::Constants) -> Result<Option<Arc<Buffer>>> {
-    if data.bytes.is_empty() {
-        return Ok(None);
-    }
-    let mut buffer = context.allocate(data.bytes.len(), Placement::Data)?;
-    buffer.bytes_mut().copy_from_slice(&data.bytes);
-    data.relocations.iter().for_each(|&offset| buffer.make_pointer(offset));
-    Ok(Some(Arc::new(buffer)))
 }

@@ -13,7 +13,7 @@ use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
 pub fn import(context: &Context, descriptor: BorrowedFd) -> Result<Buffer> {
-    Buffer::import_dma_buf(&context.gpu, descriptor).map_err(|error| {
+    context.with_room(|| Buffer::import_dma_buf(&context.gpu, descriptor)).map_err(|error| {
         if error.is_bad_descriptor() { CL_INVALID_PROPERTY } else { gpu_error(error) }
     })
 }
@@ -41,7 +41,7 @@ pub fn image(
     let linear = linear.ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
 
     // Not every GPU can be told how far apart slices are.
-    let native = image::native_layout(device, kind, format, size);
+    let native = image::native_layout(device, tiling, kind, format, size);
     let slices_fit = match kind {
         ImageKind::Image1dArray => linear == native,
         _ if image::has_slices(kind) => {

@@ -1,14 +1,13 @@
 //! Images: their geometry, and copies between their layouts.
 
-use super::context::Context;
 use super::format::Format;
 use super::platform::Device;
 use super::{Result, ensure, lock, planar};
 use crate::span::Span;
-use drm_intel::{COLUMN_WIDTH, Layout, Placement, Shape, Tiling};
+use drm_intel::{COLUMN_WIDTH, Layout, Shape, Tiling};
 use gen_binary::ImageKind;
-use opencl_sys::{CL_INVALID_VALUE, CL_MEM_OBJECT_ALLOCATION_FAILURE};
-use std::sync::{Arc, Mutex};
+use opencl_sys::CL_INVALID_VALUE;
+use std::sync::Mutex;
 
 /// X, Y and the slice, which is Z or the index in an array.
 pub type Triple = [usize; 3];
@@ -64,9 +63,14 @@ pub fn linear_layout(
 }
 
 /// The layout that suits the GPU.
-pub fn native_layout(device: &Device, kind: ImageKind, format: Format, size: Triple) -> Layout {
-    let (sampling, tiling) = (&device.family().sampling, device.adapter.tiling);
-    Layout::native(sampling, tiling, shape(kind), format.pixel_bytes(), size)
+pub fn native_layout(
+    device: &Device,
+    tiling: Tiling,
+    kind: ImageKind,
+    format: Format,
+    size: Triple,
+) -> Layout {
+    Layout::native(&device.family().sampling, tiling, shape(kind), format.pixel_bytes(), size)
 }
 
 impl Image {
@@ -101,13 +105,12 @@ impl Image {
         ensure(!region.contains(&0) && (0..3).all(fits), CL_INVALID_VALUE)
     }
 
-    pub fn staging(&self, context: &Context) -> Result<Span> {
+    pub fn staging(&self) -> Option<Span> {
         let mut staging = lock(&self.staging);
         if let Some(span) = &*staging {
-            return Ok(span.clone());
+            return Some(span.clone());
         }
-        let bytes = self.host_layout.extent(self.size).ok_or(CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
-        Ok(staging.insert(Span::of(&Arc::new(context.allocate(bytes, Placement::Data)?))).clone())
+        Some(staging.insert(Span::allocate(self.host_layout.extent(self.size)?)?).clone())
     }
 
     pub fn surface(&self, address: u64, is_foreign: bool) -> drm_intel::Image {

@@ -6,6 +6,7 @@ use super::object::{Kind, Object, Ref};
 use super::program::Program;
 use super::range::Limits;
 use super::{Result, lock};
+use drm_intel::Buffer;
 use gen_binary::ArgumentKind;
 use opencl_sys::*;
 use smallvec::SmallVec;
@@ -21,6 +22,8 @@ pub enum Value {
     /// An address in shared virtual memory.
     Shared(usize),
     LocalBytes(usize),
+    /// A buffer of the driver's.
+    Own(Arc<Buffer>),
 }
 
 /// One value for each argument, then the shared memory that the kernel reaches in other ways.

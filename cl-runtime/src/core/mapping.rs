@@ -6,6 +6,32 @@ use super::memory::Memory;
 use super::object::Job;
 use drm_intel::{Layout, Tiling};
 use opencl_sys::{CL_MAP_FAILURE, CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION, cl_map_flags};
+use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
+
+/// An object's mappings by address, the newest of each last.
+#[derive(Default)]
+pub struct Mappings {
+    by_address: FxHashMap<usize, Vec<Mapping>>,
+    count: usize,
+}
+
+impl Mappings {
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn add(&mut self, mapping: Mapping) {
+        self.by_address.entry(mapping.address).or_default().push(mapping);
+        self.count += 1;
+    }
+
+    pub fn remove(&mut self, address: usize) -> Option<Mapping> {
+        let Entry::Occupied(mut here) = self.by_address.entry(address) else { return None };
+        self.count -= 1;
+        if here.get().len() == 1 { here.remove().pop() } else { here.get_mut().pop() }
+    }
+}
 
 pub struct Mapping {
     pub address: usize,
@@ -38,7 +64,7 @@ impl Mapping {
         let (span, layout) = match &memory.host {
             Some(host) => (host.clone(), image.host_layout),
             None if image.layout.is_tiled() => {
-                (image.staging(&memory.context).map_err(|_| CL_MAP_FAILURE)?, image.host_layout)
+                (image.staging().ok_or(CL_MAP_FAILURE)?, image.host_layout)
             }
             None => (data.span.clone(), data.layout),
         };

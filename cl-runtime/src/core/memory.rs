@@ -2,11 +2,11 @@
 
 use super::context::Context;
 use super::image::{Image, View};
-use super::mapping::Mapping;
+use super::mapping::{Mapping, Mappings};
 use super::object::{Destructors, Kind, Object, Ref};
 use super::platform::CACHE_LINE_BYTES;
 use super::video::SurfacePlane;
-use super::{Result, ensure, lock, planar};
+use super::{Result, ensure, gpu_error, lock, planar};
 use crate::span::Span;
 use drm_intel::{Buffer, Placement};
 use opencl_sys::*;
@@ -41,8 +41,13 @@ pub struct Storage {
 }
 
 impl Storage {
-    fn allocate(context: &Context, size: usize, contents: &Contents) -> Result<Storage> {
-        Ok(Storage::within(Arc::new(context.allocate(size, Placement::Data)?), 0, size, contents))
+    fn allocate(
+        context: &Context,
+        size: usize,
+        placement: Placement,
+        contents: &Contents,
+    ) -> Result<Storage> {
+        Ok(Storage::within(Arc::new(context.allocate(size, placement)?), 0, size, contents))
     }
 
     pub fn within(buffer: Arc<Buffer>, start: usize, size: usize, contents: &Contents) -> Storage {
@@ -57,7 +62,7 @@ impl Storage {
         {
             return Ok(Storage::within(buffer, start, size, &contents));
         }
-        let storage = Storage::allocate(context, size, &contents)?;
+        let storage = Storage::allocate(context, size, Placement::Data, &contents)?;
         if let Contents::Copy(source) | Contents::Use(source) = contents {
             storage.data.copy_from(&source);
         }
@@ -68,8 +73,10 @@ impl Storage {
         let packed = image.size.iter().product::<usize>() * image.format.pixel_bytes();
         ensure(context.device.allows_allocation(packed), CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
         let size = image.extent().ok_or(CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
-        let storage = Storage::allocate(context, size, &contents)?;
+        let placement = if image.layout.is_tiled() { Placement::Tiled } else { Placement::Data };
+        let storage = Storage::allocate(context, size, placement, &contents)?;
         if let Contents::Copy(span) | Contents::Use(span) = contents {
+            storage.buffer.begin_cpu_access().map_err(gpu_error)?;
             let planes = |layout| planar::planes(image.format, image.size, layout);
             for (own, host) in planes(image.layout).zip(planes(image.host_layout)) {
                 let source = View::new(span.rest(host.start), host.layout, [0; 3]);
@@ -115,7 +122,7 @@ pub struct Memory {
     pub image: Option<Image>,
     /// The last batch that took a reference to this object.
     pub held_by_batch: AtomicU64,
-    mappings: Mutex<Vec<Mapping>>,
+    mappings: Mutex<Mappings>,
     // Dropped in this order: these callbacks, then the parent's, then the context's.
     pub destructors: Destructors,
     pub parent: Option<Ref<Memory>>,
@@ -193,17 +200,15 @@ impl Memory {
     }
 
     pub fn map_count(&self) -> usize {
-        lock(&self.mappings).len()
+        lock(&self.mappings).count()
     }
 
     pub fn add_mapping(&self, mapping: Mapping) {
-        lock(&self.mappings).push(mapping);
+        lock(&self.mappings).add(mapping);
     }
 
     /// Forgets the newest mapping at `address`.
     pub fn remove_mapping(&self, address: usize) -> Option<Mapping> {
-        let mut mappings = lock(&self.mappings);
-        let index = mappings.iter().rposition(|mapping| mapping.address == address)?;
-        Some(mappings.remove(index))
+        lock(&self.mappings).remove(address)
     }
 }

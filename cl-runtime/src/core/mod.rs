@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod cache;
+mod constants;
 pub mod context;
 pub mod dispatch;
 pub mod event;
@@ -18,6 +19,7 @@ pub mod pace;
 pub mod planar;
 pub mod platform;
 pub mod pointer;
+pub mod private;
 pub mod program;
 pub mod queue;
 pub mod range;

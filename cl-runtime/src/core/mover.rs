@@ -4,7 +4,6 @@
 //! that wait, and cost one build. So they are used only behind unfinished commands, and only once a
 //! context has met enough of those for the build to pay.
 
-use super::context::Context;
 use super::dispatch::Dispatch;
 use super::executable::Executable;
 use super::kernel::Value;
@@ -12,7 +11,6 @@ use super::memory::Memory;
 use super::object::Ref;
 use super::queue::Queue;
 use super::range::Range;
-use gen_binary::protocol::{Job, Source};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -33,7 +31,8 @@ pub type Place<'a> = (&'a Ref<Memory>, usize);
 /// The launch that does a copy, if that is the better way.
 pub fn copy(queue: &Queue, target: Place, (source, start): Place, size: usize) -> Option<Dispatch> {
     launch(queue, "copy", target, size, start | source.start(), |element| {
-        let first = (start / element) as u32;
+        let first =
+            u32::try_from((start + size) / element).map(|_| (start / element) as u32).ok()?;
         Some(vec![Value::Memory(Arc::downgrade(source)), bytes(&first.to_le_bytes())])
     })
 }
@@ -61,6 +60,7 @@ fn launch(
     let offsets = offsets | start | size | target.start();
     let (element, type_name) =
         ELEMENTS.into_iter().find(|&(bytes, _)| offsets.is_multiple_of(bytes))?;
+    u32::try_from((start + size) / element).ok()?;
     let mut values = other_arguments(element)?;
     values.insert(0, Value::Memory(Arc::downgrade(target)));
 
@@ -71,7 +71,8 @@ fn launch(
     {
         return None;
     }
-    let executable = context.mover.executable.get_or_init(|| build(context)).as_ref()?;
+    let build = || Executable::own(context, "mover.cl", include_str!("mover.cl")).ok();
+    let executable = context.mover.executable.get_or_init(build).as_ref()?;
     let name = format!("{operation}_{type_name}");
     let index = executable.binary.kernels.iter().position(|kernel| kernel.name == name)?;
     let range = Range {
@@ -81,11 +82,4 @@ fn launch(
         local: [context.device.max_group_size(&executable.binary.kernels[index].code), 1, 1],
     };
     Dispatch::new(context, executable, index, Arc::new(values), range).ok()
-}
-
-fn build(context: &Context) -> Option<Arc<Executable>> {
-    let source = Source { name: "mover.cl".into(), text: include_bytes!("mover.cl").into() };
-    let (log, binary) = context.device.run_compiler("-cl-std=CL3.0", Job::Build(source));
-    let binary = binary.inspect_err(|_| tracing::warn!("copies stay on the CPU: {log}")).ok()?;
-    Executable::load(context, binary).ok().map(Arc::new)
 }

@@ -3,6 +3,7 @@
 use super::cache::Slot;
 use super::image::MAX_BUFFER_PIXELS;
 use super::object::{Kind, Object, Ref};
+use super::private;
 use crate::{os, settings};
 use drm_intel::Adapter;
 use gen_binary::protocol::{self, COMPILER_FILE, Failure, Job, Request};
@@ -65,7 +66,10 @@ impl Device {
     }
 
     pub fn offers(&self, feature: &str) -> bool {
+        // A pointer kept in a variable would go stale when the kernel moved its target.
+        let needs_pins = feature == "__opencl_c_program_scope_global_variables";
         gen_binary::features::offers(self.family(), feature)
+            && (self.adapter.pins_objects || !needs_pins)
     }
 
     pub fn has_read_write_images(&self) -> bool {
@@ -76,7 +80,7 @@ impl Device {
     pub fn max_group_size(&self, code: &Code) -> u32 {
         let Code { simd, local_id_dimensions, cross_thread_bytes, .. } = *code;
         let fits = self.adapter.max_group_size(simd, local_id_dimensions, cross_thread_bytes);
-        fits.min(MAX_GROUP_SIZE)
+        fits.min(MAX_GROUP_SIZE).min(private::max_group_size(&self.adapter, code))
     }
 
     pub fn max_allocation(&self) -> u64 {

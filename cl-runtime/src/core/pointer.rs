@@ -5,13 +5,10 @@ use super::context::Context;
 use super::kernel::Value;
 use super::memory::Memory;
 use super::object::Ref;
-use drm_intel::{Binding, Buffer};
-use gen_binary::{Argument, ArgumentKind, ImageAccess};
+use drm_intel::{Adapter, Binding, Buffer};
+use gen_binary::{Argument, ArgumentKind, BUFFER_ARGUMENT_ALIGNMENT, ImageAccess};
 use opencl_sys::{CL_INVALID_KERNEL_ARGS, CL_MEM_READ_ONLY};
 use std::sync::Arc;
-
-/// Surfaces start on a dword.
-const SURFACE_ALIGNMENT: u64 = 4;
 
 pub enum Pointer {
     Memory(Ref<Memory>),
@@ -36,6 +33,10 @@ impl Pointer {
             Value::Shared(address) => {
                 let allocation = context.shared.find(address, 0).map(|(buffer, _)| buffer);
                 Some(Pointer::Shared { address: address as u64, allocation })
+            }
+            Value::Own(ref buffer) => {
+                let (address, allocation) = (buffer.gpu_address(), Some(buffer.clone()));
+                Some(Pointer::Shared { address, allocation })
             }
             Value::Null | Value::Bytes(_) | Value::LocalBytes(_) => None,
         })
@@ -69,15 +70,24 @@ impl Pointer {
         }
     }
 
+    /// Whether the pointer is as aligned as ordinary code takes it to be.
+    pub fn is_aligned(&self) -> bool {
+        let address = match self {
+            Pointer::Memory(memory) if memory.image.is_some() => return true,
+            Pointer::Memory(memory) => memory.gpu_address(),
+            Pointer::Shared { address, .. } => *address,
+        };
+        address.is_multiple_of(BUFFER_ARGUMENT_ALIGNMENT.into())
+    }
+
     /// Whether a surface that starts at the pointer covers all that the kernel may reach by it.
-    pub fn suits_a_surface(&self) -> bool {
+    pub fn suits_a_surface(&self, adapter: &Adapter) -> bool {
+        let fits = |size| size <= adapter.max_surface_bytes();
         match self {
-            Pointer::Memory(memory) => {
-                memory.image.is_some() || memory.gpu_address().is_multiple_of(SURFACE_ALIGNMENT)
-            }
-            Pointer::Shared { address, allocation } => {
-                allocation.as_ref().is_none_or(|all| all.gpu_address() == *address)
-            }
+            Pointer::Memory(memory) => memory.image.is_some() || fits(memory.size() as u64),
+            Pointer::Shared { address, allocation } => allocation
+                .as_ref()
+                .is_none_or(|all| all.gpu_address() == *address && fits(all.size())),
         }
     }
 

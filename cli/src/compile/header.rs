@@ -48,7 +48,7 @@ fn kernel_row(kernel: &Kernel, gpu: &str, arguments: &str) -> String {
         literal(gpu.as_bytes()),
         kernel.arguments.len(),
         code.local_bytes,
-        code.private_bytes_per_lane,
+        code.private_bytes(),
         code.scratch_bytes_per_thread,
         code.simd,
     )

@@ -83,7 +83,12 @@ impl Compiler<'_> {
         self.pass(function, "predicate", opt::predicate::run);
     }
 
-    pub fn compile(&mut self, imported: Vec<Function>) -> Result<Code, Error> {
+    pub fn compile(&mut self, mut imported: Vec<Function>) -> Result<Code, Error> {
+        let large_private_bytes = lower::place_large_variables(&mut imported);
+        Ok(Code { large_private_bytes, ..self.generate(imported)? })
+    }
+
+    fn generate(&mut self, imported: Vec<Function>) -> Result<Code, Error> {
         let family = self.family;
         let private_bytes =
             |all: &[Function]| all.iter().map(|f| f.private_bytes).max().unwrap_or(0);

@@ -135,7 +135,7 @@ impl Call<'_> {
     }
 
     fn add_address_space(&self) -> Reply<u32> {
-        let is_possible = self.family().has_private_address_space;
+        let is_possible = self.has_private_address_space();
         is_possible.then(|| lock(&self.file.address_spaces).add(())).ok_or(UNSUPPORTED)
     }
 

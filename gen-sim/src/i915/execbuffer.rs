@@ -136,7 +136,9 @@ impl Call<'_> {
                 exec.objects
                     .write(index, ExecObject { address: canonical(address), ..entry.request })?;
             }
-            mappings.push(Mapping::new(address, object.span, object.writable, object.clone()));
+            let mut mapping = Mapping::new(address, object.span, object.writable, object.clone());
+            mapping.is_snooped = !self.family().has_llc && lock(&object.coherence).is_snooped;
+            mappings.push(mapping);
         }
         let batch = Batch {
             context: context.hardware.clone(),
@@ -225,7 +227,7 @@ impl Call<'_> {
     fn place(&self, entries: &mut [Entry]) -> Reply {
         let mut layout = Layout::default();
         // Other processes push objects around in a shared address space: here ever more rarely.
-        let is_shared = !self.family().has_private_address_space;
+        let is_shared = !self.has_private_address_space();
         let number = self.engine.next_fence();
         let moves = if is_shared { u64::from(number.ilog2()) } else { 0 };
         let is_evicted = is_shared && number.is_power_of_two();

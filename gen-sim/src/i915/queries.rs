@@ -14,6 +14,12 @@ pub fn driver_name(is_foreign: bool) -> &'static str {
 }
 
 impl Call<'_> {
+    /// Cherry Trail had none between Linux's commits 0b718ba1e884 and 1c8ee8b92fb6.
+    pub(super) fn has_private_address_space(&self) -> bool {
+        let is_withdrawn = self.family().name == "chv" && self.since(5, 5) && !self.since(5, 8);
+        self.family().has_private_address_space && !is_withdrawn
+    }
+
     pub(super) fn version(&self, version: &mut uapi::Version) -> Reply {
         version.numbers = [1, 6, 0, 0];
         for (text, value) in [
@@ -55,7 +61,7 @@ impl Call<'_> {
             10 | 11 | 22 | 31 => ((3, 0), 0),
             17 => ((3, 4), gpu.family.has_llc.into()),
             // Whether each process has its own address space, or only an alias of the one.
-            18 => ((3, 4), 1 + u32::from(family.has_private_address_space)),
+            18 => ((3, 4), 1 + u32::from(self.has_private_address_space())),
             // The command parser's version.
             28 if family.commands.has_command_parser => {
                 ((3, 16), if self.since(4, 10) { 9 } else { 2 })

@@ -140,6 +140,13 @@ impl Surface {
                 48,
                 "the address and pitch of tiled surface {index} are not whole tiles"
             );
+            // The Bay Trail and Broxton manuals, RENDER_SURFACE_STATE.
+            let object = memory.find(surface.address).map(|(at, _)| &memory.mappings()[at]);
+            require!(
+                object.is_none_or(|object| !object.is_snooped),
+                49,
+                "tiled surface {index} lies in snooped memory"
+            );
         }
         Ok(surface)
     }

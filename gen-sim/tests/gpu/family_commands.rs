@@ -219,6 +219,39 @@ fn without_a_shared_cache_the_cpus_writes_need_help() {
 }
 
 #[test]
+fn without_a_shared_cache_tiles_are_not_snooped() {
+    let sample = "mov (16|M0) r20.0<1>:d 0:w\nsend (8|M0) r30:f r20 0x2 0x04427001\n";
+    for (gpu, caching, rule) in [("bxt", 1, Some(49)), ("bxt", 0, None), ("skl", 1, None)] {
+        let mut bench = Bench::on(gpu, sample);
+        // One Y tile of 32 by 32 floats.
+        bench.surface[..4].copy_from_slice(&[
+            1 << 29 | 0xd8 << 18 | 1 << 16 | 1 << 14 | 3 << 12,
+            0,
+            31 << 16 | 31,
+            127,
+        ]);
+        let node = Node::open(settings(gpu));
+        let mut objects = bench.objects(&node);
+        node.ioctl(0x6f, [objects[0][0] | caching << 32]).unwrap();
+        node.submit(0, &mut objects).unwrap();
+        node.read(objects[0][0] as u32, 1);
+        assert_eq!(last_rule(&node), rule, "{gpu}: {:?}", node.report().violations);
+    }
+}
+
+#[test]
+fn three_releases_have_cherry_trails_processes_share_an_address_space() {
+    for (minor, is_private) in [(4, true), (5, false), (7, false), (8, true)] {
+        let mut bench = increment("chv");
+        bench.settings.kernel = KernelVersion(5, minor);
+        let (node, mut kind) = (Node::open(bench.settings.clone()), [0u32]);
+        node.ioctl(0x46, [18, pointer(&mut kind)]).unwrap();
+        let can_pin = node.submit(0, &mut bench.objects(&node)).is_ok();
+        assert_eq!((kind == [2], can_pin), (is_private, is_private), "5.{minor}");
+    }
+}
+
+#[test]
 fn the_kernel_describes_each_family() {
     for family in FAMILIES {
         let node = Node::open(settings(family.name));

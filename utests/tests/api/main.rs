@@ -4,6 +4,7 @@
 #[macro_use]
 mod support;
 
+mod allocation;
 mod cache;
 mod dispatch;
 mod events;
@@ -15,7 +16,9 @@ mod images;
 mod kernels;
 mod memory;
 mod objects;
+mod private;
 mod programs;
+mod relocation;
 mod shared;
 mod sharing;
 mod sweeps;

@@ -122,3 +122,64 @@ fn what_is_not_offered_is_refused() {
     ));
     assert_eq!(overlapping, Err(CL_MEM_COPY_OVERLAP));
 }
+
+#[test]
+fn a_kernel_sees_how_its_pointer_is_aligned() {
+    if !is_offered() {
+        return;
+    }
+    // The first never follows the pointer, and the second needs its table only for odd addresses.
+    let source = "constant char table[] = {5, 6, 7, 8};
+        kernel void low_bits(global char *p, global int *x) { *x = (ulong)p % 4; }
+        kernel void look_up(global char *p, global int *x) { *x = (ulong)p % 2 ? table[*p] : 0; }
+        kernel void gather(global char *p, global int *x) { *x = as_int(vload4(0, p)); }";
+    let (program, bytes) = (build(source, ""), allocate(&[0u8, 1, 2, 3, 4, 5, 6, 7]));
+    for (name, expected) in [("low_bits", 3), ("look_up", 8), ("gather", 0x0605_0403)] {
+        let (kernel, result) = (program.kernel(name).unwrap(), buffer(&[0]));
+        check!(clSetKernelArgSVMPointer(kernel.raw(), 0, bytes.wrapping_add(3).cast()));
+        check!(clSetKernelArg(kernel.raw(), 1, 8, input(&[result.raw()])));
+        launch(device().queue(), kernel.raw(), 1, &[]).unwrap();
+        assert_eq!(read(&result), [expected], "{name}");
+    }
+}
+
+#[test]
+fn an_inner_pointer_leaves_the_sub_group_size_as_it_was_reported() {
+    if !is_offered() {
+        return;
+    }
+    // Each address takes twice the registers once it is no offset into a surface.
+    let source = "kernel void k(global uint *x, uint turns) {
+        global uint *places[COUNT];
+        #pragma unroll
+        for (int i = 0; i < COUNT; i++) places[i] = x + x[get_local_id(0) + i];
+        while (turns--) {
+            #pragma unroll
+            for (int i = 0; i < COUNT; i++) places[i] += *places[i];
+        }
+        #pragma unroll
+        for (int i = 0; i < COUNT; i++) x[1] += *places[i];
+        *x = get_max_sub_group_size() + x[1];
+    }";
+    let kernel = build(source, "-cl-std=CL3.0 -DCOUNT=40").kernel("k").unwrap();
+    let name = CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE;
+    let reported: usize = query!(clGetKernelWorkGroupInfo(kernel.raw(), null_mut(), name));
+    let inner = allocate(&[0u32; 64]).wrapping_add(1);
+    check!(clSetKernelArgSVMPointer(kernel.raw(), 0, inner.cast()));
+    check!(clSetKernelArg(kernel.raw(), 1, 4, input(&[2])));
+    launch(device().queue(), kernel.raw(), 1, &[]).unwrap();
+    assert_eq!(contents(inner, 1), [reported as u32]);
+}
+
+#[test]
+fn a_pointer_to_the_end_belongs_to_its_own_allocation() {
+    if !is_offered() {
+        return;
+    }
+    let kernel = build("kernel void k(global int *end) { end[-1] = 9; }", "").kernel("k").unwrap();
+    for words in [(); 4].map(|()| allocate(&[0; 1024])) {
+        check!(clSetKernelArgSVMPointer(kernel.raw(), 0, words.wrapping_add(1024).cast()));
+        launch(device().queue(), kernel.raw(), 1, &[]).unwrap();
+        assert_eq!(contents(words, 1024)[1023], 9);
+    }
+}

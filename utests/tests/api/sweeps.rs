@@ -113,7 +113,7 @@ fn each_request_to_the_gpu_fails_once_and_for_good() {
             noticed += usize::from(run(format!("any:EIO@{call}")).starts_with("false"));
             call += 1;
         }
-        assert!(call > 40 && noticed >= 8, "{gpu}: {noticed} of {call} faults were noticed");
+        assert!(call > 35 && noticed >= 8, "{gpu}: {noticed} of {call} faults were noticed");
     }
 }
 

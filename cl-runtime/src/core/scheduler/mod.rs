@@ -58,6 +58,9 @@ struct State {
     worker: Worker,
     /// Application threads asleep on `Scheduler::progress`.
     sleepers: usize,
+    /// Threads that wait for memory to come free.
+    allocators: usize,
+    running_chores: usize,
     /// Launches with `printf` that had to be left waiting for the application.
     unprinted: VecDeque<Arc<Signal>>,
     closing: bool,
@@ -101,9 +104,10 @@ impl Scheduler {
             let timeline = Timeline::new(device, engine);
             let graph = Graph::new(scheduler.clone(), timeline, callbacks.clone(), on_error);
             let (sleepers, unprinted, closing, progress, worker_needed) = Default::default();
+            let (worker, allocators, running_chores) = (Worker::Busy, 0, 0);
             let state =
-                Mutex::new(State { graph, worker: Worker::Busy, sleepers, unprinted, closing });
-            Scheduler { callbacks, state, progress, worker_needed }
+                State { graph, worker, sleepers, allocators, running_chores, unprinted, closing };
+            Scheduler { callbacks, state: Mutex::new(state), progress, worker_needed }
         });
         let worker = scheduler.clone();
         os::spawn_thread("cruller", move || worker.work()).map_err(|_| CL_OUT_OF_HOST_MEMORY)?;
@@ -129,15 +133,60 @@ impl Scheduler {
     /// Gets ready for `work`, so that what can fail does so in the call that enqueues it.
     pub fn admit(&self, work: &Work) -> Result<Session<'_>> {
         let mut state = lock(&self.state);
-        while state.graph.is_full() {
-            state = self.retire_oldest(state);
-        }
-        state.graph.lost.map_or(Ok(()), Err)?;
-        if let Work::Kernel(dispatch) = work {
-            let engine = &mut state.graph.timeline.engine;
-            engine.reserve(dispatch.scratch_bytes_per_thread()).map_err(gpu_error)?;
+        loop {
+            if state.graph.is_full() {
+                state = self.retire_oldest(state);
+                continue;
+            } else if state.allocators != 0 {
+                state = self.doze(state);
+                continue;
+            }
+            state.graph.lost.map_or(Ok(()), Err)?;
+            let Work::Kernel(dispatch) = work else { break };
+            let timeline = &mut state.graph.timeline;
+            match dispatch.reserve(&mut timeline.engine) {
+                Ok(_) => break,
+                Err(error) if timeline.newest().is_none() => return Err(gpu_error(error)),
+                Err(_) => {
+                    state.graph.flush();
+                    state = self.retire_oldest(state);
+                }
+            }
         }
         Ok(Session { scheduler: self, state })
+    }
+
+    /// Repeats an allocation that lacks memory, until no command can go on without the
+    /// application. Enqueuing pauses meanwhile, so that this comes to an end.
+    pub fn retry_while_busy<T>(
+        &self,
+        allocate: impl Fn() -> drm_intel::Result<T>,
+    ) -> drm_intel::Result<T> {
+        let mut state = lock(&self.state);
+        state.allocators += 1;
+        loop {
+            state.graph.flush();
+            state = self.settle(state);
+            let outcome = allocate();
+            let is_busy = state.graph.timeline.newest().is_some()
+                || state.graph.is_holding_launches()
+                || state.running_chores != 0;
+            if !is_busy || !outcome.as_ref().is_err_and(drm_intel::Error::is_out_of_memory) {
+                state.allocators -= 1;
+                self.progress.notify_all();
+                return outcome;
+            }
+            let is_on_gpu = state.graph.timeline.in_flight() != 0;
+            state = if is_on_gpu { self.retire_oldest(state) } else { self.doze(state) };
+        }
+    }
+
+    /// Sleeps until something changes, or for a moment.
+    fn doze<'a>(&self, mut state: Guard<'a>) -> Guard<'a> {
+        state.sleepers += 1;
+        state = self.progress.wait_timeout(state, RETRY).unwrap_or_else(PoisonError::into_inner).0;
+        state.sleepers -= 1;
+        state
     }
 
     pub fn flush(&self) {
@@ -265,9 +314,11 @@ impl Scheduler {
             let Some(Chore { task, completes }) = state.graph.chores.pop_front() else {
                 return state;
             };
+            state.running_chores += 1;
             drop(state);
             let result = task();
             state = lock(&self.state);
+            state.running_chores -= 1;
             if let Some(signal) = completes {
                 state.graph.complete(&signal, result);
             }

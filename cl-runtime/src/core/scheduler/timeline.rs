@@ -3,7 +3,7 @@
 use super::budget::{Account, Charge};
 use super::clock::{Anchor, nanoseconds_between};
 use super::signal::{Moment, Signal};
-use crate::core::dispatch::{Dispatch, Output};
+use crate::core::dispatch::{Dispatch, Output, Workspace};
 use crate::core::kernel::Values;
 use crate::core::memory::Memory;
 use crate::core::object::Ref;
@@ -19,7 +19,7 @@ use std::time::Instant;
 pub const MAX_BATCHES_IN_FLIGHT: usize = 64;
 
 /// The next slice of a launch, for which there is room in the budget.
-pub struct Admission(Slice, Charge);
+pub struct Admission(Slice, Charge, Result<Workspace>);
 
 /// What is to be done when a batch has run.
 pub struct Batch {
@@ -139,11 +139,16 @@ impl Timeline {
         {
             return None;
         }
+        // The memory that the launch lacks may come free with a batch.
+        let workspace = dispatch.reserve(&mut self.engine);
+        if workspace.is_err() && self.newest().is_some() {
+            return None;
+        }
         let charge = self.account.charge(slice.cost);
         if charge.is_none() && self.newest().is_none() {
             self.account.line_up();
         }
-        Some(Admission(slice, charge?))
+        Some(Admission(slice, charge?, workspace))
     }
 
     /// Adds a launch's next slice, or a bare pair of timestamps, to the open batch, and returns the
@@ -173,7 +178,7 @@ impl Timeline {
         if let Some(signal) = profiled.filter(|_| starts) {
             batch.profiled.push((signal.clone(), Moment::Started, engine.timestamp()?));
         }
-        if let Some((dispatch, Admission(slice, charge))) = launch {
+        if let Some((dispatch, Admission(slice, charge, workspace))) = launch {
             batch.charge.absorb(charge);
             let number = self.batches_opened;
             let unheld = dispatch
@@ -181,7 +186,7 @@ impl Timeline {
                 .filter(|memory| memory.held_by_batch.swap(number, Relaxed) != number);
             batch.memory.extend(unheld.cloned());
             let start = slice.is_timed.then(|| engine.timestamp()).transpose()?;
-            let threads = dispatch.record(engine, slice.threads)?;
+            let threads = dispatch.record(engine, workspace?, slice.threads)?;
             batch.end = slice.is_timed.then(|| engine.timestamp()).transpose()?;
             let pace = dispatch.pace();
             if let Some((start, end)) = start.zip(batch.end) {

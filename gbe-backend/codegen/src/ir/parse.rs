@@ -190,6 +190,8 @@ fn input(parts: &[&str]) -> Option<Input> {
         ["global_offset", axis] => Input::GlobalOffset(axis.parse().ok()?),
         ["global_size", axis] => Input::GlobalSize(axis.parse().ok()?),
         ["local_size", axis] => Input::LocalSize(axis.parse().ok()?),
+        ["private_start"] => Input::PrivateStart,
+        ["private_stride", axis] => Input::PrivateStride(axis.parse().ok()?),
         ["enqueued_local_size", axis] => Input::EnqueuedLocalSize(axis.parse().ok()?),
         ["group_count", axis] => Input::GroupCount(axis.parse().ok()?),
         _ => return None,

@@ -70,6 +70,8 @@ fn write_input(f: &mut Formatter<'_>, input: Input) -> Result {
         Input::GlobalSize(axis) => write!(f, "global_size.{axis}"),
         Input::LocalSize(axis) => write!(f, "local_size.{axis}"),
         Input::EnqueuedLocalSize(axis) => write!(f, "enqueued_local_size.{axis}"),
+        Input::PrivateStart => f.write_str("private_start"),
+        Input::PrivateStride(axis) => write!(f, "private_stride.{axis}"),
         Input::GroupCount(axis) => write!(f, "group_count.{axis}"),
     }
 }

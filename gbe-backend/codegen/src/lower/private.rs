@@ -1,8 +1,62 @@
 //! Places private memory in one surface. Each thread slot has a stretch of it, in which the lanes'
-//! dwords alternate, so that lanes using one offset touch one cache line.
+//! dwords alternate, so that lanes using one offset touch one cache line. Large
+//! variables have a stretch for each work-item instead.
 
-use crate::ir::{Alu, Function, Op, Operand, Space, Surface, Type};
+use crate::ir::{Alu, Function, Input, Op, Operand, Space, Surface, Type};
 use crate::opt::builder::{Builder, rewrite_blocks};
+
+/// Above this, a stretch for each of 512 thread slots would come to over 256 MiB at SIMD16.
+const MOST_INTERLEAVED_BYTES: u32 = 32 << 10;
+
+/// Moves large variables to where the work-item's ids say, so that their memory follows the size
+/// of a walker and not that of the GPU. Gives the bytes that each work-item needs there.
+pub fn place_large_variables(functions: &mut [Function]) -> u32 {
+    let bytes = functions.iter().map(|function| function.private_bytes).max().unwrap_or(0);
+    if bytes <= MOST_INTERLEAVED_BYTES {
+        return 0;
+    }
+    let item_bytes = bytes.next_multiple_of(64);
+    functions.iter_mut().for_each(|function| place_by_work_item(function, item_bytes));
+    item_bytes
+}
+
+fn place_by_work_item(function: &mut Function, item_bytes: u32) {
+    function.private_bytes = 0;
+    rewrite_blocks(function, |b, insts| {
+        // The entry block comes first, and the others share what it computes.
+        let start = work_items_start(b, item_bytes);
+        for mut inst in insts {
+            b.update(&mut inst);
+            if let Op::Load(access) | Op::Store(access) = &mut inst.op
+                && access.space == Space::Private
+            {
+                inst.args[0] = b.binary(Alu::Add, start, inst.args[0]);
+                access.space = Space::Surface(Surface::Private);
+            }
+            b.keep(inst);
+        }
+    });
+}
+
+fn work_items_start(b: &mut Builder<'_>, item_bytes: u32) -> Operand {
+    let mut group_start = b.build(Op::Input(Input::PrivateStart), Type::I32, &[]);
+    let mut item = Operand::i32(0);
+    for axis in (0..3).rev() {
+        let [group, stride, size] = [
+            Op::GroupId(axis),
+            Op::Input(Input::PrivateStride(axis)),
+            Op::Input(Input::LocalSize(axis)),
+        ]
+        .map(|op| b.build(op, Type::I32, &[]));
+        let skipped = b.binary(Alu::Mul, group, stride);
+        group_start = b.binary(Alu::Add, group_start, skipped);
+        let id = b.build(Op::LocalId(axis), Type::I16, &[]);
+        let (id, rows) = (b.resize(id, Type::I32, false), b.binary(Alu::Mul, item, size));
+        item = b.binary(Alu::Add, rows, id);
+    }
+    let within = b.immediate(Alu::Mul, item, item_bytes);
+    b.binary(Alu::Add, group_start, within)
+}
 
 /// No access may cross a dword boundary, which merging has seen to. Each lane gets `more` bytes
 /// after its variables.

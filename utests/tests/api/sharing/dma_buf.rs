@@ -195,14 +195,15 @@ fn a_failing_request_gives_an_error_and_never_old_data() {
         eventually(|| files_and_mappings() == before);
     });
     for (fault, expected) in [
-        // So i915 answers for another device's memory, which the dma-buf then maps.
-        ("gem_mmap_offset:ENODEV", Ok([0])),
+        // i915 does not map another device's memory, which the dma-buf then does.
+        ("gem_mmap:ENODEV", Ok([0])),
         ("dma_buf_sync:EINTR@1", Ok([0])),
         ("dma_buf_sync:EIO@1", Err(CL_OUT_OF_RESOURCES)),
         ("dma_buf_sync:EIO@2", Err(CL_OUT_OF_RESOURCES)),
-        ("mmap:ENOMEM", Err(CL_MEM_OBJECT_ALLOCATION_FAILURE)),
         ("prime_fd_to_handle:ENOMEM", Err(CL_MEM_OBJECT_ALLOCATION_FAILURE)),
     ] {
         assert_eq!(test.run(&["--fault", fault]), format!("{expected:?}\n"), "{fault}");
     }
+    let unmappable = test.run(&["--fault", "gem_mmap:ENODEV", "--fault", "mmap:ENOMEM"]);
+    assert_eq!(unmappable, format!("Err({CL_MEM_OBJECT_ALLOCATION_FAILURE})\n"));
 }

@@ -1,0 +1,208 @@
+//! A device's memory: how much of it is claimed, where objects lie, and which are kept for reuse.
+
+use crate::address::{End, Zone};
+use crate::cache::{Cache, size_class};
+use crate::file::DrmFile;
+use crate::object::{Object, Owner};
+use crate::slab::{self, MAX_CHUNK_BYTES, SLAB_BYTES, Slabs};
+use crate::{Adapter, Error, PAGE_BYTES, Placement, Result, uapi};
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// Base addresses of 0 reach this far: their size fields hold 2^20 - 1 pages.
+const LOW_LIMIT: u64 = (1 << 32) - PAGE_BYTES;
+/// Ordinary buffers stay below this, clear of the CPU addresses at which shared ones are pinned.
+const DATA_LIMIT: u64 = 1 << 40;
+/// Until a process has this many objects, each buffer gets its own, where no stray access of
+/// another's lands.
+const OBJECTS_BEFORE_PACKING: usize = 1024;
+
+/// Whether a new buffer of this size would share an object with others.
+pub(crate) fn packs(size: u64) -> bool {
+    size <= MAX_CHUNK_BYTES && Object::count() >= OBJECTS_BEFORE_PACKING
+}
+
+#[derive(Debug)]
+pub(crate) struct Heap {
+    adapter: Adapter,
+    file: Arc<DrmFile>,
+    low: Zone,
+    /// Empty where `low` is the whole address space.
+    high: Zone,
+    cache: Cache<Object>,
+    /// The memory of each [`Area`](crate::Area) while no batch holds it.
+    idle_areas: [Option<Object>; 2],
+    /// By placement and alignment.
+    slabs: FxHashMap<(Placement, u64), Slabs<Object>>,
+    /// The sizes of the driver's buffers, and of the application's. Each has the whole of
+    /// [`Adapter::memory_bytes`], so that neither can starve the other.
+    claimed_bytes: [u64; 2],
+    /// Of all objects, those that are kept for reuse included.
+    object_bytes: u64,
+}
+
+impl Heap {
+    pub fn new(adapter: &Adapter, file: Arc<DrmFile>) -> Heap {
+        // Addresses that only stand for the kernel's must fit the dwords that it relocates.
+        let end = if adapter.pins_objects { adapter.address_space_bytes } else { LOW_LIMIT };
+        let (low_end, end) = (end.min(LOW_LIMIT), end.min(DATA_LIMIT));
+        // The lowest addresses stay unmapped, so that a kernel's null pointers hit nothing.
+        let start = low_end / if end > 1 << 32 { 4 } else { 16 };
+        Heap {
+            adapter: adapter.clone(),
+            file,
+            low: Zone::new(start.next_multiple_of(PAGE_BYTES)..low_end),
+            high: Zone::new(1 << 32..end.max(1 << 32)),
+            cache: Cache::new(),
+            idle_areas: [None; 2],
+            slabs: FxHashMap::default(),
+            claimed_bytes: [0; 2],
+            object_bytes: 0,
+        }
+    }
+
+    /// An object with room for `size` bytes, and their offset in it.
+    pub fn allocate(&mut self, size: u64, placement: Placement) -> Result<(Object, u64)> {
+        // Pages come only on first use, when running out would invite the kernel's OOM killer.
+        let account = usize::from(placement.is_for_application());
+        if size > self.adapter.memory_bytes - self.claimed_bytes[account] {
+            return Err(Error::OutOfMemory(size));
+        }
+        let room = placement.room_for(size);
+        let place = if placement.may_be_packed() && packs(room) {
+            self.chunk(room, placement)?
+        } else {
+            (self.object(room, Owner::Device(placement))?, 0)
+        };
+        self.claimed_bytes[account] += size;
+        Ok(place)
+    }
+
+    fn chunk(&mut self, size: u64, placement: Placement) -> Result<(Object, u64)> {
+        let key = (placement, slab::alignment(size));
+        if let Some(chunk) = self.slabs.entry(key).or_default().take(size) {
+            return Ok(chunk);
+        }
+        let slab = self.object(SLAB_BYTES, Owner::Slab(placement))?;
+        let slabs = self.slabs.entry(key).or_default();
+        slabs.add(slab.handle, slab);
+        Ok(slabs.take(size).expect("a chunk fits an empty slab"))
+    }
+
+    fn object(&mut self, size: u64, owner: Owner) -> Result<Object> {
+        let placement = owner.placement().expect("imports are not allocated");
+        let pages = size.max(1).next_multiple_of(PAGE_BYTES);
+        let size = if placement.is_cached() { size_class(size) } else { pages };
+        if let Some(object) = self.reuse(size, placement) {
+            return Ok(Object { owner, ..object });
+        }
+        if placement.is_for_application() && self.object_bytes + size > self.adapter.memory_bytes {
+            self.free_unused();
+        }
+        self.create(size, owner).or_else(|_| {
+            self.free_unused();
+            self.create(pages, owner)
+        })
+    }
+
+    fn reuse(&mut self, size: u64, placement: Placement) -> Option<Object> {
+        let Placement::Area(area) = placement else {
+            let is_tiled = |placement| placement == Some(Placement::Tiled);
+            let fits = |it: &Object| is_tiled(it.owner.placement()) == is_tiled(Some(placement));
+            return placement.is_cached().then(|| self.cache.take(size, fits))?;
+        };
+        let idle = self.idle_areas[area as usize].take()?;
+        if idle.size < size {
+            self.destroy(idle);
+            return None;
+        }
+        Some(idle)
+    }
+
+    fn create(&mut self, size: u64, owner: Owner) -> Result<Object> {
+        // Without a shared cache, the GPU must snoop the CPU's, as it always does for imported pages.
+        let snoops = !self.adapter.gpu.family.has_llc && owner != Owner::Device(Placement::Tiled);
+        let caching = snoops.then_some(uapi::CACHING_SNOOPED);
+        let object = Object::create(&self.file, size, owner, caching)?;
+        self.object_bytes += size;
+        self.place(object)
+    }
+
+    /// Gives the object its GPU address, or destroys it.
+    pub fn place(&mut self, object: Object) -> Result<Object> {
+        let address = self.address_for(&object).or_else(|| {
+            self.free_unused();
+            self.address_for(&object)
+        });
+        address.map(|address| Object { address, ..object }).ok_or_else(|| {
+            self.destroy(object);
+            Error::OutOfMemory(object.size)
+        })
+    }
+
+    fn address_for(&mut self, object: &Object) -> Option<u64> {
+        let (placement, size) = (object.owner.placement(), object.size);
+        if placement == Some(Placement::Shared) {
+            let address = object.memory.as_ptr() as u64;
+            let fits = address >= DATA_LIMIT && address + size <= self.adapter.address_space_bytes;
+            return fits.then_some(address);
+        }
+        if !self.high.bounds().is_empty() && !placement.is_some_and(Placement::is_low) {
+            return self.high.allocate(size, End::Bottom);
+        }
+        // The application's large buffers keep to one end, so that the rest does not split their room.
+        let is_large = size > SLAB_BYTES && placement.is_none_or(Placement::is_for_application);
+        self.low.allocate(size, if is_large { End::Top } else { End::Bottom })
+    }
+
+    /// Takes back what the GPU has finished with: `size` bytes at `start` in the object.
+    pub fn release(&mut self, object: Object, start: u64, size: u64) {
+        let Some(placement) = object.owner.placement() else { return self.destroy(object) };
+        self.claimed_bytes[usize::from(placement.is_for_application())] -= size;
+        if let Owner::Slab(_) = object.owner {
+            let room = placement.room_for(size);
+            let slabs = self.slabs.entry((placement, slab::alignment(room))).or_default();
+            if slabs.put(object.handle, start, room).is_none() {
+                return;
+            }
+        }
+        let mut unwanted = Vec::new();
+        match placement {
+            Placement::Area(area) => match &mut self.idle_areas[area as usize] {
+                Some(idle) if idle.size >= object.size => unwanted.push(object),
+                idle => unwanted.extend(idle.replace(object)),
+            },
+            _ if placement.is_cached() => {
+                self.cache.put(object.size, object, |object| unwanted.push(object));
+            }
+            _ => unwanted.push(object),
+        }
+        unwanted.into_iter().for_each(|object| self.destroy(object));
+    }
+
+    /// Gives the objects that are kept for reuse back to the kernel.
+    pub fn free_unused(&mut self) {
+        while let Some(object) = self.cache.take_oldest() {
+            self.destroy(object);
+        }
+        let areas = std::mem::take(&mut self.idle_areas);
+        areas.into_iter().flatten().for_each(|object| self.destroy(object));
+    }
+
+    fn destroy(&mut self, object: Object) {
+        object.destroy(&self.file);
+        if object.owner.placement().is_some() {
+            self.object_bytes -= object.size;
+        }
+        let mut zones = [&mut self.low, &mut self.high].into_iter();
+        if let Some(zone) = zones.find(|zone| zone.bounds().contains(&object.address)) {
+            zone.free(object.address, object.size);
+        }
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        self.free_unused();
+    }
+}
