@@ -297,3 +297,17 @@ fn copies_and_fills_behind_unfinished_work_move_to_the_gpu() {
     test.run(&["--report", report.path().to_str().unwrap()]);
     assert!(stack::Report::read(report.path()).unwrap().launches.len() > 100);
 }
+
+#[test]
+fn many_mappings_end_in_any_order() {
+    const PLACES: usize = 25_000;
+    let memory = create(0, PLACES, null_mut()).unwrap();
+    let places = (0..PLACES).chain(0..PLACES);
+    let pointers = Vec::from_iter(places.map(|at| map(memory, CL_MAP_READ, at, 1).unwrap()));
+    for (ended, &pointer) in pointers.iter().enumerate() {
+        let count: cl_uint = query!(clGetMemObjectInfo(memory, CL_MEM_MAP_COUNT));
+        assert_eq!(count as usize, pointers.len() - ended);
+        check!(clReleaseEvent(unmap(memory, pointer).unwrap()));
+    }
+    assert_eq!(unmap(memory, pointers[0]), Err(CL_INVALID_VALUE));
+}
