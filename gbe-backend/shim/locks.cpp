@@ -231,6 +231,9 @@ bool hideWaitingExits(Module &module) {
     }
     for (Instruction *exit : exits)
       hideCondition(*exit);
+    // The release may be in a caller. Unoptimised SPIR-V has this attribute on every function.
+    if (!exits.empty())
+      function->removeFnAttr(Attribute::NoInline);
   }
   return !observers.functions.empty();
 }

@@ -11,7 +11,7 @@ const HELPERS: &str = "
     #define C11(word) ((volatile SPACE atomic_int *)(word))
     #define ORDER(order) memory_order_##order, memory_scope_device
     bool attempt(volatile SPACE int *w) { if (!TRY(w)) return false; w[3]++; OPEN(w); return true; }
-    void take(volatile SPACE int *lock) { while (atomic_xchg(lock, 1)); }";
+    __attribute__((noinline)) void take(volatile SPACE int *lock) { while (atomic_xchg(lock, 1)); }";
 
 /// Each adds 1 to `w[3]`, under locks in the words before it.
 const IDIOMS: [&str; 13] = [
@@ -64,7 +64,8 @@ fn source(space: &str) -> String {
 fn every_work_item_gets_its_turn() {
     for space in ["global", "local"] {
         for options in ["", "-cl-opt-disable", "-cruller-simd=8 -cruller-software-masks"] {
-            let program = build(&source(space), &format!("-cl-std=CL3.0 {options}"));
+            let program =
+                device().build(&source(space), &format!("-cl-std=CL3.0 {options}")).unwrap();
             for (index, idiom) in IDIOMS.iter().enumerate() {
                 let (words, kernel) = (buffer(&[0; 4]), program.kernel(&format!("k{index}")));
                 let outcome = kernel.unwrap().run(&[&words, &0], &[ITEMS], &[GROUP]);

@@ -4,6 +4,11 @@ use crate::{code, count};
 use gen_isa::Opcode;
 use utests::*;
 
+/// Never by way of SPIR-V, whose producers fold these results as they like.
+fn build_source(source: &str, options: &str) -> Program {
+    device().build(source, options).unwrap()
+}
+
 /// Runs `body` with each input as `x`, and gives what it leaves in `y`.
 fn results(body: &str, options: &str, inputs: &[i32]) -> Vec<i64> {
     let source = format!(
@@ -12,7 +17,7 @@ fn results(body: &str, options: &str, inputs: &[i32]) -> Vec<i64> {
          }}"
     );
     let out = buffer(&vec![-99; inputs.len()]);
-    run(&build(&source, options), "k", &[&out, &buffer(inputs)], &[inputs.len()], &[]);
+    run(&build_source(&source, options), "k", &[&out, &buffer(inputs)], &[inputs.len()], &[]);
     read(&out)
 }
 
@@ -68,7 +73,7 @@ fn a_divisor_that_becomes_constant_needs_no_division() {
             for (uint i = 0; i < count; i++) own[i] = part(x[get_global_id(0) + i], i + 5);
             for (uint i = 0; i < count; i++) x[get_global_id(0) * 4 + i] = own[3 - i];
         }";
-    let code = code(&build(source, ""), "k");
+    let code = code(&build_source(source, ""), "k");
     assert_eq!((count(&code, |it| it.opcode == Opcode::Math), code.private_bytes_per_lane), (0, 0));
 }
 
@@ -108,7 +113,7 @@ fn conversions_to_integers_saturate() {
         );
         for options in [variants()[0], ""] {
             let out = buffer(&vec![-99i64; expected.len()]);
-            run(&build(&source, options), "k", &[&out, &buffer(&inputs)], &[1], &[]);
+            run(&build_source(&source, options), "k", &[&out, &buffer(&inputs)], &[1], &[]);
             assert_same(&read(&out), &expected, float);
         }
     }
