@@ -44,6 +44,18 @@ kernel void brighten_twice(read_write image2d_t image)
         work_group_barrier(CLK_IMAGE_MEM_FENCE);
     }
 }
+
+// Nothing uses the texel before it is overwritten, first by its reader and then by a neighbour.
+kernel void take_and_clear(read_write image2d_t image, global uint *out)
+{
+    int x = get_global_id(0);
+    uint own = read_imageui(image, (int2)(x, 0)).x;
+    write_imageui(image, (int2)(x, 0), (uint4)0);
+    uint other = read_imageui(image, (int2)(x, 1)).x;
+    work_group_barrier(CLK_IMAGE_MEM_FENCE);
+    write_imageui(image, (int2)(x ^ 32, 1), (uint4)0);
+    out[x] = own << 8 | other;
+}
 #endif
 
 #ifdef cl_intel_media_block_io

@@ -44,7 +44,7 @@ pub use opcode::{MathFunction, Opcode};
 pub use operand::{Arf, Operand, Place, Region, Type};
 pub use text::{ParseError, listing, parse};
 pub use validate::{
-    UNUSED_STRIDES, Violation, WORDS_IN_SRC1, validate, validate_program, validate_send,
+    BROKEN_BY_PEERS, Violation, WORDS_IN_SRC1, validate, validate_program, validate_send,
     validate_successor,
 };
 

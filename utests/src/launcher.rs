@@ -41,6 +41,7 @@ const CORE_TESTS: [(&str, &[&str]); 4] = [
             "blocks::",
             "calls::",
             "control::",
+            "errata::",
             "images::",
             "limits::",
             "long_code::",

@@ -9,7 +9,6 @@ mod restrictions;
 use gen_device::Family;
 
 pub use messages::validate_send;
-pub use regions::UNUSED_STRIDES;
 pub use restrictions::WORDS_IN_SRC1;
 
 use crate::{Decoded, Descriptor, DescriptorSource, Instruction, MathFunction, Opcode, Options};
@@ -22,6 +21,10 @@ pub struct Violation {
     /// What the hardware demands.
     pub requirement: &'static str,
 }
+
+/// What the manuals forbid, and Beignet does all the same. Our compiler keeps to the manuals.
+pub const BROKEN_BY_PEERS: [Violation; 2] =
+    [regions::UNUSED_STRIDES, restrictions::WIDENING_IN_PLACE];
 
 #[derive(Default)]
 struct Findings(Vec<Violation>);

@@ -7,8 +7,7 @@ use crate::{
     Instruction, Opcode, Operand, Options, Place, REGISTER_BYTES, REGISTER_COUNT, Region, Type,
 };
 
-/// The manuals demand this even of fields that place no element. Beignet leaves other values in
-/// them, so only the compiler is held to it.
+/// These fields place no element.
 pub const UNUSED_STRIDES: Violation = Violation {
     rule: 1,
     requirement: "a scalar has zero strides, and a single row a vertical stride of width times horizontal stride",

@@ -1,7 +1,7 @@
 //! Rules about regions that only some families have. Sources: Mesa's `brw_eu_validate.c`, and
 //! `get_fpu_lowered_simd_width` in its `brw_fs.cpp`.
 
-use gen_device::Family;
+use gen_device::{Family, Regions};
 
 use super::regions::{registers_spanned, subregister};
 use super::{Findings, Violation};
@@ -13,6 +13,10 @@ pub const WORDS_IN_SRC1: Violation = Violation {
     rule: 5,
     requirement: "packed words in src1 widen to two registers only if one of the first eight lanes is enabled",
 };
+
+/// Gen7 reads such a source once, for both halves.
+pub const WIDENING_IN_PLACE: Violation =
+    Violation { rule: 9, requirement: "packed words do not widen over their own register" };
 
 pub fn check(findings: &mut Findings, family: &Family, instruction: &Instruction) {
     let regions = &family.regions;
@@ -34,7 +38,7 @@ pub fn check(findings: &mut Findings, family: &Family, instruction: &Instruction
         findings.require(fits, 6, "a masked instruction on doubles has at most four lanes");
     }
     if regions.runs_halves_in_turn {
-        check_halves_in_turn(findings, instruction);
+        check_halves_in_turn(findings, regions, instruction);
     }
     for (index, source) in instruction.sources().iter().enumerate() {
         let allowed = regions.has_byte_src1 || index == 0 || source.ty.bytes() > 1;
@@ -74,6 +78,13 @@ fn check_even_split(findings: &mut Findings, everywhere: bool, instruction: &Ins
     }
 }
 
+/// Whether packed words become packed dwords.
+fn widens_words(source: Operand, instruction: &Instruction) -> bool {
+    let Instruction { dst, lanes, .. } = *instruction;
+    (source.ty.bytes(), source.region.stride(lanes)) == (2, Some(1))
+        && (dst.ty.bytes(), dst.region.vertical) == (4, 1)
+}
+
 fn check_spanning_sources(findings: &mut Findings, instruction: &Instruction) {
     let Instruction { dst, lanes, .. } = *instruction;
     if registers_spanned(dst, lanes) != 2 {
@@ -84,8 +95,7 @@ fn check_spanning_sources(findings: &mut Findings, instruction: &Instruction) {
         let stride = source.region.stride(lanes);
         match registers_spanned(source, lanes) {
             1 => {
-                let widens = (source.ty.bytes(), stride) == (2, Some(1))
-                    && (dst.ty.bytes(), dst.region.vertical) == (4, 1);
+                let widens = widens_words(source, instruction);
                 let Violation { rule, requirement } = WORDS_IN_SRC1;
                 findings.require(!widens || index == 0, rule, requirement);
                 findings.require(
@@ -161,7 +171,7 @@ fn check_qwords(findings: &mut Findings, instruction: &Instruction) {
     }
 }
 
-fn check_halves_in_turn(findings: &mut Findings, instruction: &Instruction) {
+fn check_halves_in_turn(findings: &mut Findings, regions: &Regions, instruction: &Instruction) {
     let Instruction { dst, lanes, .. } = *instruction;
     let half = lanes / 2;
     let Some(written) = dst.grf_span(half).filter(|_| registers_spanned(dst, lanes) == 2) else {
@@ -169,8 +179,13 @@ fn check_halves_in_turn(findings: &mut Findings, instruction: &Instruction) {
     };
     for source in instruction.sources() {
         let read = source.from_lane(half.into()).grf_span(half).unwrap_or(0..0);
+        let is_apart = read.start >= written.end || written.start >= read.end;
+        if regions.needs_spanning_sources && widens_words(*source, instruction) {
+            findings.require(is_apart, WIDENING_IN_PLACE.rule, WIDENING_IN_PLACE.requirement);
+            continue;
+        }
         findings.require(
-            read.start >= written.end || written.start >= read.end,
+            is_apart,
             9,
             "the first half of an instruction does not overwrite a source of the second",
         );

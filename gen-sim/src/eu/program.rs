@@ -241,7 +241,7 @@ impl Reader<'_> {
         {
             violations.extend(gen_isa::validate_successor(family, instruction, &next.instruction));
         }
-        violations.retain(|found| *found != gen_isa::UNUSED_STRIDES);
+        violations.retain(|found| !gen_isa::BROKEN_BY_PEERS.contains(found));
         let depends_on_lanes =
             violations.extract_if(.., |found| *found == gen_isa::WORDS_IN_SRC1).count() > 0;
         crate::waiver::break_rules(violations)?;

@@ -190,11 +190,16 @@ fn a_runaway_kernel_ends_in_a_reset() {
 }
 
 #[test]
-fn strides_that_place_no_element_bind_only_the_compiler() {
-    for code in ["mov (8|M0) r10.0<1>:d r1.0<4;8,1>:d", "mov (1|M0) r10.0<1>:d r1.0<8;8,1>:d"] {
-        let bench = Bench::new(code);
+fn what_beignet_shows_to_work_binds_only_the_compiler() {
+    for (rule, code) in [
+        (1, "mov (8|M0) r10.0<1>:d r1.0<4;8,1>:d"),
+        (1, "mov (1|M0) r10.0<1>:d r1.0<8;8,1>:d"),
+        (9, "mov (16|M0) r10.0<1>:ud r10.0<8;8,1>:uw"),
+    ] {
+        let bench = Bench::on("hsw", code);
         bench.results();
         let instruction = gen_isa::parse(code).unwrap().instructions()[0];
-        assert_eq!(gen_isa::validate(bench.family(), &instruction), [gen_isa::UNUSED_STRIDES]);
+        let found = gen_isa::validate(bench.family(), &instruction);
+        assert!(matches!(found[..], [only] if only.rule == rule), "{code}: {found:?}");
     }
 }

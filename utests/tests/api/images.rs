@@ -206,6 +206,56 @@ fn images_share_a_buffers_memory() {
 }
 
 #[test]
+fn adjacent_launches_read_one_buffer_in_two_formats() {
+    let source = "kernel void k(image1d_buffer_t image, global uint *x) {
+        *x = read_imageui(image, 0).x;
+    }";
+    let (word, kernel) = (buffer(&[0x0403_0201u32]), build(source, "").kernel("k").unwrap());
+    let line =
+        cl_image_desc { buffer: word.raw(), ..describe(CL_MEM_OBJECT_IMAGE1D_BUFFER, [1; 3]) };
+    let results = [WORDS, format(CL_RGBA, CL_UNSIGNED_INT8)]
+        .map(|format| (create(0, format, line, null()).unwrap(), buffer(&[0u32])));
+    // They become ready together, and so share a batch.
+    let (queue, start) = (device().queue(), user_event());
+    check!(clEnqueueBarrierWithWaitList(queue, 1, &start, null_mut()));
+    for (image, result) in &results {
+        check!(clSetKernelArg(kernel.raw(), 0, 8, input(&[*image])));
+        check!(clSetKernelArg(kernel.raw(), 1, 8, input(&[result.raw()])));
+        assert_eq!(launch_unobserved(queue, kernel.raw(), 1), CL_SUCCESS);
+    }
+    check!(clSetUserEventStatus(start, CL_COMPLETE));
+    assert_eq!(results.map(|(_, result)| read(&result)[0]), [0x0403_0201, 1]);
+}
+
+#[test]
+fn a_media_block_ends_at_the_edge_of_narrow_pixels() {
+    let source = "__attribute__((intel_reqd_sub_group_size(8)))
+    kernel void k(image2d_t from, write_only image2d_t to, global uint *row) {
+        row[get_global_id(0)] = intel_sub_group_media_block_read_ui((int2)(8, 0), 8, 1, from);
+        intel_sub_group_media_block_write_ui((int2)(8, 0), 8, 1, ~0u, to);
+    }";
+    let kernel = build(source, "").kernel("k").unwrap();
+    let bytes = Vec::from_iter(0..64u8);
+    for (channel, width, edge) in [
+        (CL_UNSIGNED_INT8, 16, 0x0f0f_0f0f),
+        (CL_UNSIGNED_INT16, 8, 0x0f0e_0f0e),
+        (CL_UNSIGNED_INT32, 4, 0x0f0e_0d0c),
+    ] {
+        // A row's 16 bytes are followed by 48 of the buffer that are not the image's.
+        let memories = [buffer(&bytes), buffer(&bytes)];
+        let [from, to] = memories.each_ref().map(|memory| {
+            let plane = describe(CL_MEM_OBJECT_IMAGE2D, [width, 1, 1]);
+            let view = cl_image_desc { buffer: memory.raw(), image_row_pitch: 64, ..plane };
+            create(0, format(CL_R, channel), view, null()).unwrap() as usize
+        });
+        let row = buffer(&[0u32; 8]);
+        kernel.run(&[&from, &to, &row], &[8], &[8]).unwrap();
+        assert_eq!(read(&row), [&[0x0b0a_0908, 0x0f0e_0d0c][..], &[edge; 6]].concat());
+        assert_eq!(read(&memories[1]), [&bytes[..8], &[255; 8], &bytes[16..]].concat());
+    }
+}
+
+#[test]
 fn bad_images_and_misplaced_objects_are_refused() {
     let plane = |size| describe(CL_MEM_OBJECT_IMAGE2D, size);
     for (format, description, status) in [

@@ -178,6 +178,20 @@ fn a_fence_shows_a_kernel_its_own_writes() {
 }
 
 #[test]
+fn a_read_gives_the_texel_from_before_a_later_write() {
+    if !has("__opencl_c_read_write_images") {
+        return;
+    }
+    let texels = Vec::from_iter(0..128);
+    for options in variants() {
+        let (image, out) = (plane(CL_UNSIGNED_INT8, 64, &texels), buffer(&[0u32; 64]));
+        run(&plane_program(options), "take_and_clear", &[&image, &out], &[64], &[64]);
+        assert_same(&read(&out), &Vec::from_iter((0..64).map(|x| x << 8 | (x + 64))), options);
+        assert_same(&image.texels(), &[0; 128], options);
+    }
+}
+
+#[test]
 fn sub_groups_move_rectangles() {
     if !has("cl_intel_media_block_io") {
         return;

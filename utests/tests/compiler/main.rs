@@ -7,6 +7,7 @@ mod blocks;
 mod calls;
 mod control;
 mod controls;
+mod errata;
 mod heavy;
 mod images;
 mod limits;

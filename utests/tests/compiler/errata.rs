@@ -1,0 +1,99 @@
+//! Kernels whose plainest code a GPU's errata forbid. The simulator's rules judge the code.
+
+use crate::{code, count, family, instructions};
+use gen_isa::{Descriptor, Instruction, Message};
+use utests::*;
+
+const ITEMS: usize = 64;
+
+/// Runs `statement` on `x[i]`, which starts as `i + 1`, down each path of the code generator.
+fn check(statement: &str, expected: impl Fn(f32) -> f32) {
+    let source = format!(
+        "kernel void k(global float *x, float four) {{ size_t i = get_global_id(0); {statement} }}"
+    );
+    let inputs = Vec::from_iter((1..=ITEMS).map(|item| item as f32));
+    for options in variants() {
+        let x = buffer(&inputs);
+        run(&build(&source, options), "k", &[&x, &4f32], &[ITEMS], &[]);
+        assert_same(&read(&x), &Vec::from_iter(inputs.iter().map(|&x| expected(x))), options);
+    }
+}
+
+fn message(instruction: &Instruction) -> Option<Message> {
+    instruction.message().map(|descriptor| descriptor.message)
+}
+
+#[test]
+fn a_quotient_goes_on_through_the_accumulator() {
+    check("x[i] = (native_divide(x[i], four) + 1) * 2;", |x| (x / 4.0 + 1.0) * 2.0);
+}
+
+#[test]
+fn a_sum_is_multiplied() {
+    check("x[i] = (x[i] + four) * 3;", |x| (x + 4.0) * 3.0);
+}
+
+#[test]
+fn a_comparison_of_floats_guards_a_store() {
+    check("if (x[i] < four) x[i] = 9;", |x| if x < 4.0 { 9.0 } else { x });
+}
+
+#[test]
+fn a_comparisons_flag_goes_unread() {
+    check("x[i] = isless((float2)x[i], (float2)four).y;", |x| if x < 4.0 { -1.0 } else { 0.0 });
+}
+
+#[test]
+fn a_signalling_nan_loses_to_a_number() {
+    let source = "kernel void k(global float2 *x) {
+        float2 own = x[get_global_id(0)];
+        x[get_global_id(0)] = (float2)(fmin(own.x, own.y), fmax(-own.y, own.x));
+    }";
+    let (signalling, two) = (0x7f80_0001u32, 2f32.to_bits());
+    let x = buffer(&[[signalling, two], [two, signalling]]);
+    run(&build(source, ""), "k", &[&x], &[2], &[]);
+    assert_eq!(read(&x), [[two, (-2f32).to_bits()], [two, two]]);
+}
+
+#[test]
+fn a_pointer_into_either_of_two_buffers_reaches_every_width() {
+    let source = "kernel void k(global uint *a, global uint *b) {
+        size_t i = get_global_id(0);
+        global uint *p = (i & 1 ? a : b) + i / 2 * 3;
+        ((global uchar *)p)[1] += 1;
+        p[1] += ((global ushort *)p)[0];
+        atomic_inc(p + 2);
+    }";
+    for options in variants() {
+        let [a, b] = [1u32, 2].map(|start| buffer(&[start; 3 * ITEMS / 2]));
+        run(&build(source, options), "k", &[&a, &b], &[ITEMS], &[]);
+        assert_same(&read(&a), &[257, 258, 2].repeat(ITEMS / 2), options);
+        assert_same(&read(&b), &[258, 260, 3].repeat(ITEMS / 2), options);
+    }
+}
+
+/// Intel's compiler breaks this erratum, so the simulator cannot hold us to it.
+#[test]
+fn no_sample_has_a_reply_of_one_register() {
+    let source = "kernel void k(image2d_t image, global float *x) {
+        x[get_global_id(0)] = read_imagef(image, (int2)(get_global_id(0), 0)).x;
+    }";
+    let code = code(&build(source, "-cruller-simd=8"), "k");
+    let replies = |least| {
+        count(&code, |instruction| match instruction.message() {
+            Some(Descriptor { message: Message::Sample { .. }, response, .. }) => response >= least,
+            _ => false,
+        })
+    };
+    assert_eq!((replies(1), replies(2)), (1, 1));
+}
+
+/// Only Intel's later compilers do this, so the simulator cannot demand it either.
+#[test]
+fn gen11_fences_a_threads_writes_before_it_ends() {
+    let code = code(&build("kernel void k(global int *x) { x[get_global_id(0)] = 1; }", ""), "k");
+    let messages = Vec::from_iter(instructions(&code).iter().filter_map(message));
+    let is_fenced =
+        matches!(messages[..], [.., Message::Fence { commit: true, .. }, Message::EndOfThread]);
+    assert_eq!(is_fenced, family().encoding == gen_device::Encoding::Gen11);
+}
