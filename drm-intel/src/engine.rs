@@ -40,6 +40,10 @@ impl Engine {
         let param = uapi::context_param::RECOVERABLE;
         let request = uapi::ContextSetParam { context, param, ..Default::default() };
         let is_recoverable = device.file.request(request).is_err();
+        // Have the kernel drop the batches of a process that is killed. Only one that can preempt
+        // the GPU agrees to.
+        let param = uapi::context_param::PERSISTENCE;
+        device.file.request(uapi::ContextSetParam { context, param, ..Default::default() }).ok();
         Ok(Engine {
             device: device.clone(),
             family: device.adapter().gpu.family,

@@ -57,9 +57,12 @@ pub enum Error {
     System { call: &'static str, source: io::Error },
     #[error("the GPU has no room for {0} more bytes")]
     OutOfMemory(u64),
-    #[error("the GPU was reset while it ran this context's work")]
-    Reset,
-    #[error("the kernel cancelled this context's work")]
+    #[error("the GPU was reset while it ran this context's work: {0}")]
+    Reset(&'static str),
+    #[error(
+        "the kernel cancelled this context's work: the GPU was reset for another's, or a batch \
+         outlasted i915's request timeout (20 s, the module parameter i915.request_timeout_ms)"
+    )]
     Cancelled,
 }
 
@@ -81,7 +84,7 @@ impl Error {
                 matches!(source.raw_os_error(), Some(libc::ENOMEM | libc::ENOSPC | libc::E2BIG))
             }
             Error::OutOfMemory(_) => true,
-            Error::Reset | Error::Cancelled => false,
+            Error::Reset(_) | Error::Cancelled => false,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::batch::MARK;
 use crate::{Buffer, Error, Result, lock, uapi};
+use gen_device::Family;
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -49,7 +50,8 @@ impl Submission {
         }
         let resets =
             file.request(uapi::ResetStats { context: self.context, ..Default::default() })?;
-        Err(if resets.batch_active != 0 { Error::Reset } else { Error::Cancelled })
+        let limit = time_limit(self.batch.device().adapter().gpu.family);
+        Err(if resets.batch_active != 0 { Error::Reset(limit) } else { Error::Cancelled })
     }
 
     /// The clock's ticks, after a successful wait.
@@ -60,5 +62,19 @@ impl Submission {
     fn read(&self, offset: usize) -> u64 {
         // SAFETY: the offset is that of an aligned result, and all batches have one layout.
         unsafe { self.batch.as_ptr().add(offset).cast::<u64>().read_volatile() }
+    }
+}
+
+/// The likely cause of a reset. The kernel does not tell the actual one.
+fn time_limit(family: &Family) -> &'static str {
+    if family.commands.has_preemption_control {
+        "a work-group may have outlasted i915's preemption timeout \
+         (640 ms, /sys/class/drm/card*/engine/rcs0/preempt_timeout_ms)"
+    } else if family.has_private_address_space {
+        "a launch may have outlasted i915's heartbeat \
+         (12 s, four beats of /sys/class/drm/card*/engine/rcs0/heartbeat_interval_ms)"
+    } else {
+        "a launch may have outlasted i915's heartbeat \
+         (3 s, one beat of /sys/class/drm/card*/engine/rcs0/heartbeat_interval_ms)"
     }
 }

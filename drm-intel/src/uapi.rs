@@ -175,6 +175,7 @@ pub mod param {
 pub mod context_param {
     pub const GTT_SIZE: u64 = 0x3;
     pub const RECOVERABLE: u64 = 0x8;
+    pub const PERSISTENCE: u64 = 0xb;
 }
 
 /// Bits of [`Execbuffer2::flags`].

@@ -21,6 +21,7 @@ const CORE_TESTS: [(&str, &[&str]); 4] = [
     (
         "api",
         &[
+            "callbacks::",
             "events::",
             "gpus::device",
             "images::",

@@ -128,6 +128,12 @@ impl Enqueue {
         self.submit(kind, Work::Host(Box::new(task)))
     }
 
+    /// Enqueues a call into the application.
+    pub fn call_back(self, kind: cl_command_type, call: impl FnOnce() + Send + 'static) -> Result {
+        self.context().scheduler.callbacks.prepare()?;
+        self.submit(kind, Work::Call(Box::new(call)))
+    }
+
     pub fn submit(self, kind: cl_command_type, work: Work) -> Result {
         let Enqueue { queue, wait_list, event, blocking, role, .. } = self;
         let observed = !event.is_null();

@@ -62,10 +62,10 @@ pub unsafe extern "C" fn hand_over<const KIND: cl_command_type>(
             ensure(is_external, CL_INVALID_MEM_OBJECT)?;
         }
         command.check_wait_list()?;
-        let context = command.context().clone();
+        let queue = command.queue().clone();
         command.submit(KIND, Work::Nothing)?;
         if KIND == CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR {
-            context.scheduler.flush();
+            queue.submit_all();
         }
         Ok(())
     })

@@ -87,11 +87,13 @@ pub unsafe extern "C" fn enqueue_free(
             optional_array(pointers.cast::<usize>(), count, CL_INVALID_VALUE)?.to_vec();
         let (kept, context) = (command.queue().clone(), command.context().clone());
         let (queue, user_data) = (Opaque(queue), Opaque(user_data));
-        command.on_host(CL_COMMAND_SVM_FREE, kept, move || match callback {
-            Some(callback) => {
-                callback(queue.get(), count, addresses.as_mut_ptr().cast(), user_data.get())
-            }
-            None => addresses.into_iter().for_each(|address| context.shared.free(address)),
+        let Some(callback) = callback else {
+            let free = move || addresses.into_iter().for_each(|it| context.shared.free(it));
+            return command.on_host(CL_COMMAND_SVM_FREE, kept, free);
+        };
+        command.call_back(CL_COMMAND_SVM_FREE, move || {
+            callback(queue.get(), count, addresses.as_mut_ptr().cast(), user_data.get());
+            drop(kept);
         })
     })
 }

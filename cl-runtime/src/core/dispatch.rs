@@ -6,7 +6,7 @@ use super::image::Image;
 use super::kernel::{self, Value, Values};
 use super::memory::Memory;
 use super::object::Ref;
-use super::pace::Pace;
+use super::pace::{Pace, Workload};
 use super::pointer::Pointer;
 use super::private::PrivateLayout;
 use super::range::{Range, Region};
@@ -173,12 +173,33 @@ impl Dispatch {
         &self.executable.paces[self.index]
     }
 
+    pub fn workload(&self, adapter: &drm_intel::Adapter) -> Workload<'_> {
+        // Local or private memory may leave room for fewer groups than the EUs have.
+        let local = (self.local_bytes != 0).then(|| {
+            let each = adapter.gpu.family.local_memory_bytes / self.local_bytes.next_power_of_two();
+            u64::from(each * adapter.subslices)
+        });
+        let groups = local.into_iter().chain(self.private_layout.groups_per_walker());
+        let limits = groups.map(|groups| groups.saturating_mul(self.threads_per_group));
+        let wave = limits.fold(adapter.threads().into(), u64::min);
+        Workload {
+            values: &self.values,
+            threads: self.threads(),
+            wave,
+            last_slice: self.last_slice,
+        }
+    }
+
+    pub fn prints(&self) -> bool {
+        self.uses_printf
+    }
+
     pub fn last_slice(&self) -> Option<u64> {
         self.last_slice
     }
 
     /// The threads of the whole launch, counting partial groups as whole ones.
-    pub fn threads(&self) -> u64 {
+    fn threads(&self) -> u64 {
         let groups = (0..3).map(|axis| self.walk.range.group_count(axis).into());
         groups.fold(self.threads_per_group, u64::saturating_mul)
     }

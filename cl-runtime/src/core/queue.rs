@@ -99,7 +99,7 @@ impl Queue {
         let own =
             observed.then(|| Signal::queued(self.properties & CL_QUEUE_PROFILING_ENABLE != 0));
 
-        let prints = matches!(&work, Work::Kernel(dispatch) if dispatch.output().is_some());
+        let prints = matches!(&work, Work::Kernel(dispatch) if dispatch.prints());
 
         let scheduler = &self.context.scheduler;
         let mut session = scheduler.admit(&work)?;

@@ -208,7 +208,10 @@ fn the_context_callback_hears_of_a_reset() {
         eventually(|| CALLS.load(SeqCst) == 1);
         println!("{}", HEARD.lock().unwrap());
     });
-    assert!(test.run(&["--fault", "reset"]).contains("the GPU was reset"));
+    for (gpu, setting) in [("hsw", "heartbeat_interval_ms"), ("skl", "preempt_timeout_ms")] {
+        let heard = test.run(&["--gpu", gpu, "--fault", "reset"]);
+        assert!(heard.contains("the GPU was reset") && heard.contains(setting), "{heard}");
+    }
 }
 
 #[test]

@@ -5,7 +5,9 @@
 mod support;
 
 mod allocation;
+mod backlog;
 mod cache;
+mod callbacks;
 mod dispatch;
 mod events;
 mod faults;

@@ -4,10 +4,9 @@ use super::budget::{Account, Charge};
 use super::clock::{Anchor, nanoseconds_between};
 use super::signal::{Moment, Signal};
 use crate::core::dispatch::{Dispatch, Output, Workspace};
-use crate::core::kernel::Values;
 use crate::core::memory::Memory;
 use crate::core::object::Ref;
-use crate::core::pace::{Pace, SLICE, Sample, Slice, Workload};
+use crate::core::pace::{Pace, SLICE, Sample, Slice};
 use crate::os;
 use drm_intel::{Device, Engine, Footprint, Result, Submission, Timestamp};
 use std::collections::VecDeque;
@@ -58,12 +57,6 @@ impl Batch {
             opened,
         }
     }
-}
-
-fn workload<'a>(dispatch: &'a Dispatch, adapter: &drm_intel::Adapter) -> Workload<'a> {
-    static VALUES: std::sync::LazyLock<Values> = std::sync::LazyLock::new(Values::default);
-    let (threads, last_slice) = (dispatch.threads(), dispatch.last_slice());
-    Workload { values: &VALUES, threads, wave: adapter.threads().into(), last_slice }
 }
 
 struct Flight {
@@ -133,7 +126,7 @@ impl Timeline {
         let adapter = self.device.adapter();
         // Gen7's one ring has a quarter of the time that any later GPU has.
         let trusted_waves = if adapter.gpu.family.has_private_address_space { 64 } else { 16 };
-        let slice = dispatch.pace().next_slice(workload(dispatch, adapter), trusted_waves);
+        let slice = dispatch.pace().next_slice(dispatch.workload(adapter), trusted_waves);
         if self.flights.len() >= MAX_BATCHES_IN_FLIGHT
             && !(self.open.is_some() && self.has_room(slice.cost, dispatch.footprint()))
         {
@@ -190,7 +183,7 @@ impl Timeline {
             batch.end = slice.is_timed.then(|| engine.timestamp()).transpose()?;
             let pace = dispatch.pace();
             if let Some((start, end)) = start.zip(batch.end) {
-                let sample = Sample::new(workload(dispatch, self.device.adapter()), threads);
+                let sample = Sample::new(dispatch.workload(self.device.adapter()), threads);
                 batch.timed.push((pace.clone(), sample, [start, end]));
             } else {
                 let is_new = pace.small_in_batch.swap(number, Relaxed) != number;
