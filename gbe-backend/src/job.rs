@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::executable::Executable;
 use crate::llvm::{Context, Module};
 use crate::settings::{self, Settings};
-use crate::{clang, il, inputs, needs, portable};
+use crate::{clang, il, inputs, needs, portable, refusals};
 use gen_binary::il::{Il, is_bitcode};
 use gen_binary::options::{Options, Stage};
 use gen_binary::protocol::{Emit, Failure, Job, Portable, Reply, Request, Source};
@@ -108,6 +108,7 @@ impl Build<'_> {
             clang::compile(self.context, self.family, &self.options, source, headers);
         self.log += &log;
         let module = module.ok_or(Error(String::new()))?;
+        refusals::check_casts(&module)?;
         module.add_note(OPTIONS_NOTE, &self.request.options);
         Ok(module)
     }

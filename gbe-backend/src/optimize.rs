@@ -40,7 +40,6 @@ const FINISH: &str = "function(lower-switch,infer-alignment,enclose-releases,rev
 /// `replacement` defines built-in functions in place of the library.
 pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings) -> Result<()> {
     let controls = &settings.controls;
-    refusals::check_casts(module)?;
     module.set_layout(DATA_LAYOUT);
     expose_only_kernels(module);
     module.run_passes("globaldce");

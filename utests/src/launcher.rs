@@ -17,7 +17,7 @@ use utests::stack::{self, DEFAULT_GPU, Settings, Target};
 const CORE_GPUS: [&str; 5] = ["ivb", "hsw", "chv", "skl", "icl"];
 
 /// The binaries that have core tests, and the filters that pick them.
-const CORE_TESTS: [(&str, &[&str]); 4] = [
+const CORE_TESTS: [(&str, &[&str]); 5] = [
     (
         "api",
         &[
@@ -45,13 +45,17 @@ const CORE_TESTS: [(&str, &[&str]); 4] = [
             "errata::",
             "images::",
             "limits::",
+            "locks::",
             "long_code::",
             "memory::",
+            "printing::",
             "speed::",
+            "unspecified::",
             "quality::spills_go",
         ],
     ),
     ("builtins", &["maths::a_subnormal", "maths::nextafter"]),
+    ("language", &["extensions::"]),
     ("random", &["small_kernels"]),
 ];
 

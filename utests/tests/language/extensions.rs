@@ -115,6 +115,7 @@ fn long_double_is_double() {
 
 #[test]
 fn other_extensions_are_refused_with_their_line() {
+    assert_refused("p = (global int *)__builtin_assume_aligned(p, 16); *p = 1;", "error");
     assert_refused("p[i] = __builtin_readcyclecounter();", "readcyclecounter");
     assert_refused("__sync_fetch_and_add((global char *)p, 1);", "atomic operation");
     assert_refused(r#"__asm__ goto("" :::: end); *p = 1; end:;"#, "computed jumps");

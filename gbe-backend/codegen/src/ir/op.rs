@@ -37,7 +37,8 @@ named_enum! {
         /// The high half of the full product.
         MulHighS = "mulhi_s",
         MulHighU = "mulhi_u",
-        /// Division by zero gives an undefined value. A 64-bit divisor must be a constant.
+        /// Division by zero gives the extreme of the dividend's sign, as Gen does for dwords.
+        /// A 64-bit divisor must be a constant.
         DivS = "div_s",
         DivU = "div_u",
         RemS = "rem_s",
@@ -202,7 +203,7 @@ named_enum! {
         SignExtend = "sext",
         /// To a narrower integer, or the lowest bit to a Boolean.
         Truncate = "trunc",
-        /// Rounds towards zero. To 32 and 64 bits it saturates, with 0 for a NaN.
+        /// Rounds towards zero. It saturates, with 0 for a NaN.
         FloatToSigned = "float_to_s",
         FloatToUnsigned = "float_to_u",
         /// This and the next two round to nearest even.
