@@ -227,3 +227,21 @@ fn halves_and_doubles_go_through_memory() {
         }
     }
 }
+
+#[test]
+fn arguments_in_memory_leave_a_large_array_alone() {
+    let source = "ulong16 f(ulong16 a, ulong16 b, uint *p) { return a + b.sfedcba9876543210 + *p; }
+        kernel void k(global uint *v, global uint *t) {
+            uint x = v[get_global_id(0)], large[10000];
+            for (uint n = 0; n < 64; n++) large[n] = n;
+            ulong16 a = convert_ulong16(vload16(0, t + x % 8));
+            a = f(a, a * 2, large + x % 64);
+            v[get_global_id(0)] = (a.s0 ^ a.sf) + large[x % 61];
+        }";
+    let table = words(64);
+    check_variants(source, 1, |x| {
+        let a = |n: usize| table[x as usize % 8 + n];
+        let r = |n| a(n).wrapping_add(a(15 - n).wrapping_mul(2)).wrapping_add(x % 64);
+        (r(0) ^ r(15)).wrapping_add(x % 61)
+    });
+}
