@@ -259,7 +259,8 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
             Info::bool(offers("work_group_collective_functions"))
         }
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
-            Info::size(if offers("program_scope_global_variables") { 64 << 10 } else { 0 })
+            let bytes = features::max_global_variable_bytes(device.family());
+            Info::size(if offers("program_scope_global_variables") { bytes } else { 0 })
         }
         _ => return None,
     })

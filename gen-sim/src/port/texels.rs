@@ -137,8 +137,11 @@ impl Texels {
         let is_earlier =
             |write: &&Write| write.writer == reader || write.barriers < progress.barriers;
         let Some(write) = self.writes.get(&texel).filter(is_earlier) else { return Ok(false) };
+        // A group shares one sampler. Intel's compiler has the writer flush it, and Beignet the reader.
+        let writers_flush = self.threads[usize::from(write.writer.thread)].sampler_flushed_at;
+        let last_flush = progress.sampler_flushed_at.max(writers_flush);
         require!(
-            write.flushed_at.is_some_and(|moment| moment < progress.sampler_flushed_at),
+            write.flushed_at.is_some_and(|moment| moment < last_flush),
             45,
             "the sampler may hold a stale copy of a texel that thread {} wrote: an awaited fence \
              that flushes L3 comes between, and then an awaited flush of the sampler",

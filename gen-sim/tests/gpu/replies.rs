@@ -88,6 +88,22 @@ fn the_sampler_sees_a_write_after_a_fence_and_its_own_flush() {
 }
 
 #[test]
+fn across_a_barrier_either_thread_may_flush_the_sampler() {
+    let flush = [FLUSH_SAMPLER, AWAIT].concat();
+    let run = |before: &str, after: &str| {
+        let write = only_in_thread(
+            0,
+            &[FETCH, USE_TEXEL, WRITE, FENCE_AND_FLUSH_L3, AWAIT, before].concat(),
+        );
+        let read = only_in_thread(1, &[after, FETCH].concat());
+        on_image("icl", &[&write, SIGNAL, WAIT, &read]).threads(1, 2)
+    };
+    run("", "").breaks(45, "stale");
+    run(&flush, "").results();
+    run("", &flush).results();
+}
+
+#[test]
 fn the_sampler_confuses_two_formats_of_one_address() {
     let run = |gpu, format, flags| {
         let state = image_state(format);
