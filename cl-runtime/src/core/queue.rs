@@ -46,8 +46,12 @@ impl Order {
         self.barrier().into_iter().chain(self.since_barrier.iter().cloned()).collect()
     }
 
-    fn is_idle(&mut self) -> bool {
+    fn forget_finished(&mut self) {
         while self.since_barrier.pop_front_if(|signal| signal.is_finished()).is_some() {}
+    }
+
+    fn is_idle(&mut self) -> bool {
+        self.forget_finished();
         self.since_barrier.is_empty() && self.barrier().is_none()
     }
 
@@ -134,6 +138,8 @@ impl Queue {
         let unfinished = lock(&self.order).unfinished();
         let scheduler = &self.context.scheduler;
         unfinished.iter().for_each(|signal| scheduler.wait(signal));
+        // So that the next command does not pay for a burst of earlier ones.
+        lock(&self.order).forget_finished();
         scheduler.catch_up();
         scheduler.health()
     }

@@ -33,7 +33,7 @@ pub enum Answer {
     RenderFence,
     /// The sampler's cache holds nothing from before this moment.
     SamplerFlush(u64),
-    Fetch(Fetch),
+    Fetch(Box<Fetch>),
 }
 
 #[derive(Default)]
@@ -71,7 +71,7 @@ impl Replies {
 
     pub fn fetches(&self) -> impl Iterator<Item = &Fetch> {
         self.outstanding.iter().filter_map(|(_, answer)| match answer {
-            Answer::Fetch(fetch) => Some(fetch),
+            Answer::Fetch(fetch) => Some(&**fetch),
             _ => None,
         })
     }

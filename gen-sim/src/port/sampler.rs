@@ -187,7 +187,7 @@ impl Port<'_> {
                 }
             }
         }
-        if filters { Ok(()) } else { request.expect(Answer::Fetch(fetch)) }
+        if filters { Ok(()) } else { request.expect(Answer::Fetch(Box::new(fetch))) }
     }
 
     /// SIMD mode 0, with which Beignet reads one constant from a buffer. Before Gen9 it has two

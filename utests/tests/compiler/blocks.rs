@@ -49,7 +49,8 @@ fn every_element_type_moves_from_the_first_lanes_pointer() {
 fn the_pointer_may_come_from_a_load_a_branch_a_loop_or_a_caller() {
     let input: Vec<u32> = (0..256).map(|n| (n * 7 + 3) % 64).collect();
     let input = &input;
-    let cases: [(&str, &dyn Fn(usize, usize) -> u32); 8] = [
+    type Expected<'a> = &'a dyn Fn(usize, usize) -> u32;
+    let cases: [(&str, Expected); 8] = [
         ("out[i] = intel_sub_group_block_read(in + in[l + s]);", &|s, l| {
             input[input[s] as usize + l]
         }),
