@@ -263,7 +263,10 @@ fn message(layout: &Layout, bits: Bits, instruction: &mut Instruction) -> Outcom
             )
         };
     } else {
-        in_address = bits.get(layout.sources[1].place.file) != layout::FILE_IMMEDIATE;
+        // Beignet's fence from Gen8 on has its descriptor here, though src1's file is left at 0.
+        // A real operand has no bits where a descriptor has its payload's length.
+        in_address = bits.get(layout.sources[1].place.file) != layout::FILE_IMMEDIATE
+            && bits.get(send::PAYLOAD_LENGTH) == 0;
         let high = if layout.encoding >= Encoding::Gen9 {
             bits.gather(&send::EXTENDED_HIGH) as u32
         } else {

@@ -257,6 +257,8 @@ pub mod send {
     use super::Field;
 
     pub const DESCRIPTOR: Field = Field(126, 96);
+    /// A part of the descriptor.
+    pub const PAYLOAD_LENGTH: Field = Field(124, 121);
     pub const END_OF_THREAD: Field = Field::bit(127);
     /// The extended descriptor's high half, in a plain send.
     pub const EXTENDED_HIGH: [Field; 4] =

@@ -13,7 +13,7 @@ mod wide;
 
 use std::ops::Range;
 
-use gen_isa::{Descriptor, DescriptorSource, Instruction, Options};
+use gen_isa::{Descriptor, DescriptorSource, Instruction};
 
 pub use program::{Block, Program};
 pub use thread::{Registers, State, Thread, Writes, each_lane, select, temporary};
@@ -234,6 +234,7 @@ impl<'a> Executor<'a> {
                 }
             }
             thread.replies.named |= block.named_last;
+            thread.flags.unread &= block.unsettled_flags;
             executed += block.instructions.len() as u64;
             thread.clock += block.instructions.len() as u64;
             if let Exit::Fault(violation) = &block.exit {
@@ -249,7 +250,7 @@ impl<'a> Executor<'a> {
                     thread.state = State::Waiting;
                     (last.offset + last.length) as u32
                 }
-                _ => return end_thread(thread, block).map(|()| executed).map_err(located),
+                _ => return end_thread(thread).map(|()| executed).map_err(located),
             };
             if let Some(trace) = &mut self.trace {
                 *trace += &operands::trace_line(&self.walker, thread, last);
@@ -351,23 +352,11 @@ fn send_indirect(
     port.send(thread, shared, &Send::new(instruction, descriptor, named), mask)
 }
 
-/// The flag registers, as bits, whose last write in a block has Switch. Beignet ends many threads
-/// with such a comparison unread.
-fn switched_flags(block: &Block) -> u8 {
-    let writers = block.instructions.iter().map(|it| &it.instruction).filter(|it| it.writes_flag());
-    writers.fold(0, |flags, writer| {
-        let register = 1 << (writer.flag as u8 / 2);
-        if writer.has(Options::SWITCH) { flags | register } else { flags & !register }
-    })
-}
-
-fn end_thread(thread: &mut Thread, block: &Block) -> Outcome {
+fn end_thread(thread: &mut Thread) -> Outcome {
     let waiting = thread.lanes.dispatched & !thread.lanes.active;
     require!(waiting == 0, 23, "lanes {waiting:#x} wait at a place that the thread has passed by");
     require!(
-        thread.flags.unread == 0
-            || !thread.family.needs_flag_read_before_eot
-            || thread.flags.unread & !switched_flags(block) == 0,
+        thread.flags.unread == 0 || !thread.family.needs_flag_read_before_eot,
         30,
         "f{} is written and not read before the thread ends",
         thread.flags.unread.trailing_zeros()

@@ -1,6 +1,6 @@
 //! Decodes and checks code once, a block at a time, when a thread first reaches it.
 
-use gen_isa::{Decoded, Instruction, Opcode, Operand, Options, Place, Region, Type};
+use gen_isa::{Arf, Decoded, Instruction, Opcode, Operand, Options, Place, Region, Type};
 use rustc_hash::FxHashMap;
 
 use super::float::ROUNDING_BITS;
@@ -56,6 +56,8 @@ pub struct Block {
     pub exit: Exit,
     /// The registers that it names after its last send.
     pub named_last: RegisterSet,
+    /// See [`unsettled_flags`].
+    pub unsettled_flags: u8,
     /// How often this walker has run it.
     pub runs: u64,
     code: Vec<u8>,
@@ -125,6 +127,20 @@ pub fn locate(walker: &Walker, offset: usize, what: &dyn std::fmt::Display) -> S
         .and_then(|source| source.at(distance).map(|(file, line)| format!(" ({file}:{line})")));
     let kernel = walker.dispatch.kernel;
     format!("kernel {kernel:#x}{:+}{}: {what}", distance as i64, line.unwrap_or_default())
+}
+
+/// The flag registers, as bits, that may still be pending after these instructions. A thread switch
+/// settles them: Beignet leaves many unread, with only a comparison's Switch before the end.
+fn unsettled_flags(instructions: &[Decoded]) -> u8 {
+    instructions.iter().fold(0b11, |flags, Decoded { instruction, .. }| {
+        match instruction.dst.place {
+            _ if instruction.has(Options::SWITCH) => 0,
+            _ if instruction.writes_flag() => flags | 1 << (instruction.flag as u8 / 2),
+            Place::Arf(Arf::Flag0, _) => flags | 0b01,
+            Place::Arf(Arf::Flag1, _) => flags | 0b10,
+            _ => flags,
+        }
+    })
 }
 
 struct Reader<'a> {
@@ -218,6 +234,7 @@ impl Reader<'_> {
         let exit = self.bytes(offset as usize, &mut code).map_or_else(Exit::Fault, |()| exit);
         Block {
             offset,
+            unsettled_flags: unsettled_flags(&instructions),
             instructions,
             steps,
             exit,

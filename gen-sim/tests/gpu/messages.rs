@@ -101,3 +101,11 @@ fn eight_bytes_are_gathered_from_any_address() {
     );
     assert_eq!(run(&code)[..2], [101 << 8, 102 << 8]);
 }
+
+#[test]
+fn a_descriptor_is_immediate_even_if_its_register_file_does_not_say_so() {
+    const SRC1_FILE: u32 = 3 << (89 - 64);
+    let bench = Bench::new(&format!("{LOAD}add (16|M0) r10.0<1>:d r10.0<8;8,1>:d 1:w\n{STORE}"));
+    assert_eq!(bench.code[2] & SRC1_FILE, SRC1_FILE);
+    assert_eq!(bench.with(|bench| bench.code[2] &= !SRC1_FILE).input(&[7]).results()[0], 8);
+}
