@@ -23,8 +23,8 @@ pub struct Violation {
 }
 
 /// What the manuals forbid, and Beignet does all the same. Our compiler keeps to the manuals.
-pub const BROKEN_BY_PEERS: [Violation; 2] =
-    [regions::UNUSED_STRIDES, restrictions::WIDENING_IN_PLACE];
+pub const BROKEN_BY_PEERS: [Violation; 3] =
+    [regions::UNUSED_STRIDES, restrictions::UNEVEN_BROADCAST, restrictions::WIDENING_IN_PLACE];
 
 #[derive(Default)]
 struct Findings(Vec<Violation>);

@@ -14,6 +14,9 @@ pub const WORDS_IN_SRC1: Violation = Violation {
     requirement: "packed words in src1 widen to two registers only if one of the first eight lanes is enabled",
 };
 
+pub const UNEVEN_BROADCAST: Violation =
+    Violation { rule: 4, requirement: "a scalar is moved evenly into two registers" };
+
 /// Gen7 reads such a source once, for both halves.
 pub const WIDENING_IN_PLACE: Violation =
     Violation { rule: 9, requirement: "packed words do not widen over their own register" };
@@ -63,12 +66,14 @@ fn check_even_split(findings: &mut Findings, everywhere: bool, instruction: &Ins
     let half = usize::from(lanes / 2);
     let has_wide_source =
         instruction.sources().iter().any(|&source| registers_spanned(source, lanes) == 2);
+    let is_even = || lanes_before(dst, lanes, REGISTER_BYTES) == half;
+    let is_broadcast =
+        instruction.opcode == Opcode::Mov && instruction.src[0].region.stride(lanes) == Some(0);
     match registers_spanned(dst, lanes) {
-        2 => findings.require(
-            lanes_before(dst, lanes, REGISTER_BYTES) == half,
-            4,
-            "a destination splits evenly over two registers",
-        ),
+        2 if is_broadcast => {
+            findings.require(is_even(), UNEVEN_BROADCAST.rule, UNEVEN_BROADCAST.requirement)
+        }
+        2 => findings.require(is_even(), 4, "a destination splits evenly over two registers"),
         1 if everywhere && has_wide_source => findings.require(
             [0, half, lanes.into()].contains(&lanes_before(dst, lanes, REGISTER_BYTES / 2)),
             4,

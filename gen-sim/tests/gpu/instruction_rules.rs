@@ -194,6 +194,7 @@ fn what_beignet_shows_to_work_binds_only_the_compiler() {
     for (rule, code) in [
         (1, "mov (8|M0) r10.0<1>:d r1.0<4;8,1>:d"),
         (1, "mov (1|M0) r10.0<1>:d r1.0<8;8,1>:d"),
+        (4, "(W) mov (8|M0) r10.12<2>:uw r1.0<0;1,0>:uw"),
         (9, "mov (16|M0) r10.0<1>:ud r10.0<8;8,1>:uw"),
     ] {
         let bench = Bench::on("hsw", code);

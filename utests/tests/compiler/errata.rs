@@ -25,7 +25,9 @@ fn message(instruction: &Instruction) -> Option<Message> {
 
 #[test]
 fn a_quotient_goes_on_through_the_accumulator() {
-    check("x[i] = (native_divide(x[i], four) + 1) * 2;", |x| (x / 4.0 + 1.0) * 2.0);
+    check("x[i] = (x[i] / (1 << (i & 3)) + 1) * four;", |x| {
+        (x / (1 << ((x as u32 - 1) & 3)) as f32 + 1.0) * 4.0
+    });
 }
 
 #[test]
