@@ -241,6 +241,10 @@ impl Dispatch {
             }
             self.launch(engine, &region)?;
             groups += count;
+            // Topping a slice up with part of a row would split the next one into three walkers.
+            if threads < self.threads() && 2 * count > most {
+                break;
+            }
         }
         (self.walk, self.private) = (walk, None);
         Ok(*self.last_slice.insert(groups.saturating_mul(self.threads_per_group)))
