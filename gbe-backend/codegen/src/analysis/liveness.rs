@@ -1,6 +1,6 @@
 //! Which variables a lane still needs at each block boundary.
 
-use super::cfg::Cfg;
+use crate::ir::cfg::Cfg;
 use crate::ir::{BlockId, Function};
 
 /// Sorted variable numbers for each block.

@@ -3,7 +3,7 @@
 //! A loop is a strongly connected component, and its inner loops are the components that remain
 //! without the edges to its header. Irreducible loops need no special case.
 
-use super::cfg::Cfg;
+use crate::ir::cfg::Cfg;
 use crate::ir::{BlockId, Function};
 use std::ops::Range;
 

@@ -1,10 +1,8 @@
 //! Facts about a function that passes rely on.
 
-pub mod cfg;
 pub mod closure;
 pub mod frontier;
 pub mod liveness;
 pub mod loops;
 pub mod pressure;
 pub mod uniformity;
-pub mod walk;

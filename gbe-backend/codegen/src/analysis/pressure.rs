@@ -1,6 +1,7 @@
 //! Estimates of the registers that a function needs, from before instructions are chosen.
 
-use super::{cfg::Cfg, liveness::Liveness, uniformity::Uniformity};
+use super::{liveness::Liveness, uniformity::Uniformity};
+use crate::ir::cfg::Cfg;
 use crate::ir::{BlockId, Function, Operand, Value};
 
 /// The most bytes that are live at once.

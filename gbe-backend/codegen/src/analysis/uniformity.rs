@@ -4,7 +4,8 @@
 //! still need the old one. That second rule covers divergent joins, values that leave divergent
 //! loops, and irreducible flow alike.
 
-use super::{cfg::Cfg, closure::Closure, frontier::Frontiers, liveness::Liveness};
+use super::{closure::Closure, frontier::Frontiers, liveness::Liveness};
+use crate::ir::cfg::Cfg;
 use crate::ir::{Alu, BlockId, Function, Inst, Op, Operand, Space, Type};
 
 pub struct Uniformity {

@@ -1,8 +1,8 @@
 //! Emits sends: memory, scratch, fences, barriers and the end of the thread.
 
-use super::{Emitter, HEADER_REGISTER, SpillRoom, on_lanes};
-use crate::machine::{Inst, Kind, Ordering, Ref};
-use crate::select::Habits;
+use super::{Emitter, SpillRoom, on_lanes};
+use crate::machine::reserved::HEADER_REGISTER;
+use crate::machine::{Habits, Inst, Kind, Ordering, Ref};
 use gen_isa::{
     Arf, Direction, Instruction, Message, Opcode, Operand, Options, REGISTER_BYTES,
     STATELESS_NON_COHERENT_INDEX, Space, Type,

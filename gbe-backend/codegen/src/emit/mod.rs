@@ -11,21 +11,17 @@ mod structured;
 
 pub use software_masks::check_block_count;
 
-use crate::Error;
-use crate::generate::{Masks, Routine};
+use crate::error::Error;
 use crate::ir::{BlockId, Function, Location};
-use crate::layout::Layout;
-use crate::machine::{Inst, Kind, Lanes, Ref};
-use crate::regalloc::Allocation;
-use crate::select::Habits;
+use crate::layout::{Layout, Masks};
+use crate::machine::{Habits, Inst, Kind, Lanes, Ref};
+use crate::regalloc::{Allocation, Routine};
 use calls::Entry;
 use flags::Flags;
 use gen_binary::Code;
 use gen_device::Family;
-use gen_isa::{Arf, Assembler, Instruction, Label, Opcode, Operand, Options, REGISTER_COUNT, Type};
+use gen_isa::{Arf, Assembler, Instruction, Label, Opcode, Operand, Options, Type};
 
-/// Holds message headers. It also ends the thread, which needs one of the last 16 registers.
-const HEADER_REGISTER: usize = REGISTER_COUNT - 1;
 /// The bits of cr0.0 that keep subnormal halves, floats and doubles.
 const KEEP_SUBNORMALS: u16 = 0x4c0;
 const INSTRUCTION_BYTES: usize = 16;
@@ -36,11 +32,6 @@ pub struct SpillRoom {
     pub surface: u8,
     pub thread_bytes: u32,
     pub start: u32,
-}
-
-/// The registers from this one up are not the allocator's.
-pub fn first_reserved_register(software_masks: bool) -> u32 {
-    (if software_masks { software_masks::BLOCK_REGISTER } else { HEADER_REGISTER }) as u32
 }
 
 /// How many instructions a branch other than `jmpi` can pass, if none is compacted.

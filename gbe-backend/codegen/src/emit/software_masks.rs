@@ -7,13 +7,13 @@
 //! no block. When the thread gets to the last block, every lane has therefore arrived or finished.
 //! It signals the barrier once, clears the bits, and goes back.
 
-use super::{Emitter, HEADER_REGISTER, branch_reach};
-use crate::Error;
+use super::{Emitter, branch_reach};
+use crate::error::Error;
 use crate::ir::{BlockId, Function};
+use crate::machine::reserved::BLOCK_REGISTER;
 use crate::machine::{Inst, Ref};
 use gen_isa::{Arf, Condition, Flag, Instruction, Label, Opcode, Operand, Place, Reduction, Type};
 
-pub const BLOCK_REGISTER: usize = HEADER_REGISTER - 1;
 const NEXT_BLOCK: Operand = Operand::grf(BLOCK_REGISTER, 0, Type::Uw);
 const AT_BARRIER: u16 = 0x8000;
 /// More than a few instructions and the setting of the next block can become.

@@ -1,8 +1,8 @@
 //! Control flow with `if`, `else`, `while` and `break` (Ivy Bridge manual, volume 4 part 3).
 
 use super::Emitter;
+use crate::layout::structure::{Step, Structure, Who};
 use crate::machine::{Inst, Lanes};
-use crate::structure::{Step, Structure, Who};
 use gen_isa::{Instruction, Opcode};
 
 impl Emitter<'_> {

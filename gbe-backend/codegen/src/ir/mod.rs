@@ -5,11 +5,13 @@
 //! optimiser folds constants, shares common expressions, narrows 64-bit arithmetic whose high
 //! half is unused, merges neighbouring loads and stores, and deletes dead code.
 
+pub mod cfg;
 mod op;
 mod parse;
 mod print;
 mod types;
 mod verify;
+pub mod walk;
 
 pub use gen_binary::lines::Location;
 pub use op::*;
@@ -17,7 +19,6 @@ pub use parse::ParseError;
 pub use types::{Const, Type};
 pub use verify::VerifyError;
 
-use crate::lower::Overflow;
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
 
@@ -368,4 +369,14 @@ impl IndexMut<BlockId> for Function {
     fn index_mut(&mut self, block: BlockId) -> &mut Block {
         &mut self.blocks[block.index()]
     }
+}
+
+/// The part of a subroutine's arguments and results that goes through memory.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Overflow {
+    /// The area's offset.
+    pub start: u32,
+    pub parameters: Vec<u16>,
+    /// How many of the last results.
+    pub results: usize,
 }

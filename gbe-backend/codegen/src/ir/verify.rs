@@ -1,7 +1,7 @@
 //! Checks types, edges and dominance.
 
+use super::cfg::Cfg;
 use super::*;
-use crate::analysis::cfg::Cfg;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{block}: `{text}`: {problem}")]

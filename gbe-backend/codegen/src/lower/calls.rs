@@ -4,25 +4,19 @@
 //! no room for goes through one area of private memory, which serves all calls: it is written just
 //! before a call or a return, and read just after.
 
-use crate::ir::{Access, BlockId, Convert, Function, Inst, Op, Operand, Space, Type, Value};
-use crate::machine::{HALF, REGISTER_BYTES};
+use crate::ir::{
+    Access, BlockId, Convert, Function, Inst, Op, Operand, Overflow, Space, Type, Value,
+};
+use gen_binary::REGISTER_BYTES;
 use std::mem::take;
 
+/// A kernel with subroutines is never wider.
+const MAX_LANES: u32 = 16;
 /// At SIMD16, the registers for all that crosses a call, for the values of each lane among that,
 /// and for the results among those.
 const PASSED_REGISTERS: u32 = 102;
 const PER_LANE_REGISTERS: u32 = 64;
 const RESULT_REGISTERS: u32 = 32;
-
-/// The part of a subroutine's arguments and results that goes through memory.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Overflow {
-    /// The area's offset.
-    start: u32,
-    parameters: Vec<u16>,
-    /// How many of the last results.
-    results: usize,
-}
 
 /// `callees` have had their [`inputs`](Function::inputs) noted.
 pub fn pass_inputs(function: &mut Function, callees: &[Function]) {
@@ -55,7 +49,7 @@ pub fn pass_inputs(function: &mut Function, callees: &[Function]) {
 pub fn limit_passed_registers(subroutine: &mut Function, start: u32) {
     let scalars = subroutine.input_bytes().div_ceil(REGISTER_BYTES);
     let mut room = PASSED_REGISTERS.saturating_sub(scalars).min(PER_LANE_REGISTERS);
-    let registers = |ty: Type| ty.slot_bytes() * u32::from(HALF) / REGISTER_BYTES;
+    let registers = |ty: Type| ty.slot_bytes() * MAX_LANES / REGISTER_BYTES;
     let mut overflow = Overflow { start, ..Overflow::default() };
 
     let ends_with_results =

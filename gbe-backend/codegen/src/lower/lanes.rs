@@ -1,6 +1,6 @@
 //! Operations across a thread's lanes.
 
-use crate::Error;
+use crate::error::Error;
 use crate::ir::{Alu, Cond, Function, Op, Operand, Type};
 use crate::opt::builder::Builder;
 use gen_device::Family;

@@ -10,12 +10,12 @@ mod private;
 mod signalling;
 mod stateless;
 
-use crate::Error;
+use crate::error::Error;
 use crate::ir::{Function, Op, Operand, Type};
 use crate::opt::builder::{Builder, rewrite};
 use gen_device::Family;
 
-pub use calls::{Overflow, limit_passed_registers, pass_inputs};
+pub use calls::{limit_passed_registers, pass_inputs};
 pub use lanes::fix_lane_count;
 pub use private::{interleave_private_memory, place_large_variables};
 pub use stateless::narrow_addresses;

@@ -2,7 +2,8 @@
 //! what a loop does not change can leave it, and what all lanes share is added up only once.
 
 use super::builder::{Builder, rewrite};
-use crate::analysis::{cfg::Cfg, loops::Loops, uniformity::Uniformity};
+use crate::analysis::{loops::Loops, uniformity::Uniformity};
+use crate::ir::cfg::Cfg;
 use crate::ir::{Alu, BlockId, Function, Op, Operand, Value};
 use rustc_hash::FxHashMap;
 

@@ -2,7 +2,7 @@
 //! edges have different targets. Parameters that it removes become copies.
 
 use super::dead::retain_params;
-use crate::analysis::cfg::Cfg;
+use crate::ir::cfg::Cfg;
 use crate::ir::{BlockId, Edge, Function, Inst, Op, Operand, Terminator};
 use std::mem::take;
 

@@ -2,7 +2,7 @@
 //! shared with an equal expression that dominates it.
 
 use super::{algebra, dead, fold, known::KnownBits};
-use crate::analysis::cfg::Cfg;
+use crate::ir::cfg::Cfg;
 use crate::ir::*;
 use rustc_hash::FxHashMap;
 use std::mem::take;

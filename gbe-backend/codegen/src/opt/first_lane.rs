@@ -3,7 +3,8 @@
 //! Only the values at the bottom of an expression are taken from a lane, each where it is made. An
 //! address therefore keeps its terms, and one that all lanes share anyway is left as it was.
 
-use crate::analysis::{cfg::Cfg, loops::Loops, uniformity::Uniformity};
+use crate::analysis::{loops::Loops, uniformity::Uniformity};
+use crate::ir::cfg::Cfg;
 use crate::ir::{Alu, BlockId, Convert, Function, Inst, Op, Operand, Operands, Type, Value};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;

@@ -1,6 +1,7 @@
 //! Moves invariant arithmetic out of loops, for as long as there are registers to hold it.
 
-use crate::analysis::{cfg::Cfg, loops::Loops, pressure};
+use crate::analysis::{loops::Loops, pressure};
+use crate::ir::cfg::Cfg;
 use crate::ir::{Function, Value};
 
 /// Hoists while a loop's values, at `simd` lanes, take at most `budget` bytes.

@@ -1,7 +1,8 @@
 //! Runs short conditional bodies unconditionally, with their memory accesses guarded.
 
 use super::branches::{self, merge_edges};
-use crate::analysis::{cfg::Cfg, uniformity::Uniformity};
+use crate::analysis::uniformity::Uniformity;
+use crate::ir::cfg::Cfg;
 use crate::ir::{Alu, BlockId, Edge, Function, Inst, Op, Operand, Terminator, Type};
 
 /// What both sides may cost together. A divergent thread usually runs both anyway, and saves

@@ -2,7 +2,8 @@
 //! stands for all its sums, as for the members of a struct.
 
 use super::dead;
-use crate::analysis::{cfg::Cfg, pressure};
+use crate::analysis::pressure;
+use crate::ir::cfg::Cfg;
 use crate::ir::{Alu, Function, Op, Operand, Value};
 use rustc_hash::FxHashMap;
 use std::mem::take;

@@ -13,10 +13,19 @@ pub use calls::{Window, pin_calls};
 pub use coalesce::coalesce;
 pub use report::Report;
 
-use crate::layout::Layout;
+use crate::ir::Function;
+use crate::layout::{Layout, Masks};
 use crate::machine::{Kind, Program, REGISTER_BYTES};
 use ranges::Ranges;
 use std::ops::Range;
+
+/// A function with its registers assigned.
+pub struct Routine {
+    pub function: Function,
+    pub layout: Layout,
+    pub allocation: Allocation,
+    pub masks: Masks,
+}
 
 pub struct Allocation {
     /// The program with its spills and fills.

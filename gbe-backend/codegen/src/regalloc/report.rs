@@ -1,7 +1,7 @@
 //! A function's liveness and registers, as text for people.
 
+use super::Routine;
 use super::ranges::Ranges;
-use crate::generate::Routine;
 use crate::machine::{Kind, REGISTER_BYTES, VReg};
 use std::fmt::{Display, Formatter, Result};
 

@@ -3,7 +3,7 @@
 
 use super::Selector;
 use super::operand::Slot;
-use crate::Error;
+use crate::error::Error;
 use crate::ir::{self, Access, Alu, BlockId, Op, Operand, Space, Surface, Value};
 use crate::machine::{Inst, Kind, Lanes, Ordering, REGISTER_BYTES, Ref, Storage};
 use crate::opt::builder::{Expr, is_lane_offset};

@@ -4,7 +4,7 @@ use super::Selector;
 use super::memory::{binding, table_index};
 use super::operand::{Slot, gen_type, slot_type};
 use super::send::{NARROWEST_MESSAGE, Request};
-use crate::Error;
+use crate::error::Error;
 use crate::ir::{self, ImageOp, Operand, Rectangle, Space, Surface};
 use crate::machine::{Inst, Kind, Lanes, Ordering, REGISTER_BYTES, Ref, Storage};
 use gen_isa::{Descriptor, Direction, Message, Operand as GenOperand, SampleKind, Type as GenType};

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::operand::{Slot, gen_type};
 use super::send::{NARROWEST_MESSAGE, Request};
-use crate::Error;
+use crate::error::Error;
 use crate::ir::{self, Access, AtomicOp, Op, Operand, Space, Surface, Value};
 use crate::machine::{Inst, Kind, Lanes, Ordering, REGISTER_BYTES, Ref, Storage};
 use gen_binary::Code;

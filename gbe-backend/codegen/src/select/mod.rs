@@ -18,35 +18,14 @@ pub use image::MAX_SAMPLERS;
 pub use memory::{MAX_SURFACES, binding};
 pub use payload::check_inputs;
 
-use crate::Error;
-use crate::ir::{self, BlockId, Const, Function, ImageOp, Location, Op, Operand, Space, Value};
+use crate::error::Error;
+use crate::ir::{self, BlockId, Const, Function, Location, Op, Operand, Value};
 use crate::layout::Layout;
-use crate::machine::{HALF, Inst, Kind, Lanes, Program, Ref, Storage};
+use crate::machine::{HALF, Habits, Inst, Kind, Lanes, Program, Ref, Storage};
 use gen_binary::Code;
 use gen_device::Family;
 use operand::Slot;
 use rustc_hash::FxHashMap;
-
-/// What a kernel, or any of its subroutines, does that fences must allow for.
-#[derive(Clone, Copy, Default)]
-pub struct Habits {
-    pub uses_local_memory: bool,
-    writes_images: bool,
-    /// It reads an image that it may write.
-    rereads_images: bool,
-}
-
-impl Habits {
-    pub fn of(functions: &[Function]) -> Habits {
-        let mut habits = Habits::default();
-        for inst in functions.iter().flat_map(Function::insts) {
-            habits.uses_local_memory |= inst.op.space() == Some(Space::Local);
-            habits.writes_images |= matches!(inst.op, Op::Image(..)) && inst.op.has_effect();
-            habits.rereads_images |= matches!(inst.op, Op::Image(_, ImageOp::Read));
-        }
-        habits
-    }
-}
 
 /// Adds to `code` the function's surfaces and, for a kernel, its payload.
 pub fn run(

@@ -1,7 +1,7 @@
 //! Lays out the thread's payload. It holds only the inputs that the kernel reads.
 
 use super::{Selector, operand::Slot};
-use crate::Error;
+use crate::error::Error;
 use crate::ir::{BlockId, Function, Op, Value};
 use crate::machine::{REGISTER_BYTES, Storage};
 use gen_binary::Field;

@@ -1,14 +1,16 @@
 //! The phases that depend on the SIMD width: from optimised Gen IR to code.
 
+use super::Compiler;
 use crate::analysis::pressure;
 use crate::emit::SpillRoom;
+use crate::error::Error;
 use crate::ir::{Function, Surface};
-use crate::layout::{self, Layout};
-use crate::machine::{Kind, Program, REGISTER_BYTES};
-use crate::regalloc::{self, Allocation, Window};
-use crate::select::Habits;
-use crate::structure::{self, Step, Structure};
-use crate::{Compiler, Error, accumulator, emit, lower, opt, schedule, select, widen};
+use crate::layout::structure::{self, Step, Structure};
+use crate::layout::{self, Layout, Masks};
+use crate::machine::{Habits, Kind, Program, REGISTER_BYTES, reserved};
+use crate::regalloc::{self, Allocation, Routine, Window};
+use crate::tune::{accumulator, schedule, widen};
+use crate::{emit, lower, opt, select};
 use gen_binary::Code;
 use gen_binary::controls::{Controls, Dump};
 use gen_device::Family;
@@ -43,50 +45,28 @@ pub fn widths(
     }
 }
 
-/// A function with its registers assigned.
-pub struct Routine {
-    pub function: Function,
-    pub layout: Layout,
-    pub allocation: Allocation,
-    pub masks: Masks,
-}
-
-/// How a function's lanes part and meet again.
-pub enum Masks {
-    Goto,
-    Structured(Structure),
-    Software,
-}
-
-impl Masks {
-    fn choose(
-        function: &Function,
-        layout: &Layout,
-        program: &Program,
-        compiler: &Compiler,
-        forces_software: bool,
-    ) -> Masks {
-        let family = compiler.family;
-        if forces_software || !layout.frontiers.resumptions().is_empty() {
-            return Masks::Software;
-        } else if family.flow.has_goto {
-            return Masks::Goto;
-        }
-        let guess = |&step: &Step| match step {
-            Step::Block(block) => program.blocks[block.index()].len() * LIKELY_GROWTH,
-            _ => 1,
-        };
-        let is_near = |found: &Structure| {
-            found.longest_reach(found.steps.iter().map(guess)) <= emit::branch_reach(family)
-        };
-        structure::find(function, layout).filter(is_near).map_or(Masks::Software, Masks::Structured)
+fn choose_masks(
+    function: &Function,
+    layout: &Layout,
+    program: &Program,
+    compiler: &Compiler,
+    forces_software: bool,
+) -> Masks {
+    let family = compiler.family;
+    if forces_software || !layout.frontiers.resumptions().is_empty() {
+        return Masks::Software;
+    } else if family.flow.has_goto {
+        return Masks::Goto;
     }
-
-    fn is_software(&self) -> bool {
-        matches!(self, Masks::Software)
-    }
+    let guess = |&step: &Step| match step {
+        Step::Block(block) => program.blocks[block.index()].len() * LIKELY_GROWTH,
+        _ => 1,
+    };
+    let is_near = |found: &Structure| {
+        found.longest_reach(found.steps.iter().map(guess)) <= emit::branch_reach(family)
+    };
+    structure::find(function, layout).filter(is_near).map_or(Masks::Software, Masks::Structured)
 }
-
 fn private_room(code: &mut Code, bytes: u32) -> Result<SpillRoom, Error> {
     let thread_bytes = code.private_bytes_per_lane.saturating_mul(code.simd);
     let surface = select::binding(code, Surface::Private)?;
@@ -193,8 +173,7 @@ impl<'c, 'a> Generator<'c, 'a> {
     ) -> Result<Option<Routine>, Error> {
         let (compiler, simd) = (&mut *self.compiler, self.simd);
         let (family, controls) = (compiler.family, compiler.controls);
-        let file_bytes =
-            controls.registers.min(emit::first_reserved_register(false)) * REGISTER_BYTES;
+        let file_bytes = controls.registers.min(reserved::first_register(false)) * REGISTER_BYTES;
         let f = &mut function;
         compiler.pass(f, "width", |f| lower::fix_lane_count(f, family, simd))?;
         let room = self.spill_room / simd;
@@ -211,7 +190,7 @@ impl<'c, 'a> Generator<'c, 'a> {
         }
         let forces_software =
             controls.software_masks || self.too_long.contains(&self.routines.len());
-        let masks = Masks::choose(&function, &layout, &program, compiler, forces_software);
+        let masks = choose_masks(&function, &layout, &program, compiler, forces_software);
         if masks.is_software() {
             emit::check_block_count(&function)?;
         }
@@ -255,7 +234,7 @@ impl<'c, 'a> Generator<'c, 'a> {
         layout: &Layout,
         software_masks: bool,
     ) -> Option<Allocation> {
-        let reserved = emit::first_reserved_register(software_masks || !self.windows.is_empty());
+        let reserved = reserved::first_register(software_masks || !self.windows.is_empty());
         let scratch_start = self.scratch_start(&program);
         regalloc::pin_calls(&mut program, None, &self.windows);
         let limits = (self.compiler.controls.registers..reserved).step_by(8).chain([reserved]);
@@ -266,7 +245,7 @@ impl<'c, 'a> Generator<'c, 'a> {
     /// A subroutine takes as few registers as it can, from the top, so that its callers keep their
     /// values in the rest.
     fn allocate_subroutine(&mut self, program: &Program, layout: &Layout) -> Option<Allocation> {
-        let top = emit::first_reserved_register(true);
+        let top = reserved::first_register(true);
         let scratch_start = self.scratch_start(program);
         let within = |size: u32| {
             let window = Window::new(program, top - size..top);

@@ -3,8 +3,8 @@
 //! The blocks keep their order, so the thread runs them just as it would with `goto` and `join`.
 //! Uniform branches stay plain jumps, which may not enter or leave a construct.
 
+use super::Layout;
 use crate::ir::{BlockId, Function};
-use crate::layout::Layout;
 use std::collections::BTreeSet;
 use std::ops::Range;
 

@@ -1,18 +1,12 @@
 //! Fixes the one order in which a thread runs the blocks, and decides which barriers need soft
 //! masks.
 
-use crate::analysis::{cfg::Cfg, frontier::Frontiers, loops::Loops, uniformity::Uniformity};
+use super::Layout;
+use crate::analysis::{loops::Loops, uniformity::Uniformity};
+use crate::ir::cfg::Cfg;
 use crate::ir::{BlockId, Edge, Function, Inst, Op, Operand, Terminator, Value};
 use rustc_hash::FxHashMap;
 use std::mem::take;
-
-/// What is known of a function whose blocks are in their final order.
-pub struct Layout {
-    pub cfg: Cfg,
-    pub loop_depths: Vec<u32>,
-    pub uniformity: Uniformity,
-    pub frontiers: Frontiers,
-}
 
 /// Gives each loop a block to hoist into, and one back edge, at which its lanes meet again.
 pub fn shape_loops(function: &mut Function) {

@@ -1,7 +1,7 @@
 //! Predecessors, reverse postorder and dominators.
 
 use super::walk::reverse_postorder;
-use crate::ir::{BlockId, Function};
+use super::{BlockId, Function};
 
 const UNREACHED: u32 = u32::MAX;
 

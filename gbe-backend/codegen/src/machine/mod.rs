@@ -3,6 +3,11 @@
 //! The blocks are those of the laid-out function. An instruction covers all its lanes, however many
 //! registers that takes, and carries the comparisons that predicate it, so flags need no allocator.
 
+mod habits;
+pub mod reserved;
+
+pub use habits::Habits;
+
 use crate::analysis::liveness::{Accesses, Liveness};
 use crate::ir::{BlockId, Location};
 use crate::layout::Layout;
