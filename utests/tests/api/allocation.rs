@@ -42,8 +42,11 @@ fn released_memory_is_waited_for() {
             for (int i = 0; i < 2000; i++) *large = *large * *large + i;
             ++*total;
         }";
-        let (kernel, total) = (build(source, "").kernel("k").unwrap(), buffer(&[0u32]));
-        let (context, queue, size) = (device().context(), device().queue(), all_memory() / 5 * 3);
+        let kernel = build(source, "").kernel("k").unwrap();
+        let total = buffer(&[0u32]);
+        let context = device().context();
+        let queue = device().queue();
+        let size = all_memory() / 5 * 3;
         set_memory(&kernel, 0, total.raw());
         for turn in 0..24 {
             let large = create(0, size - 4096 * turn).unwrap();
@@ -78,7 +81,9 @@ fn waiting_launches_take_no_memory_and_run_when_all_is_taken() {
         }"#;
         let kernels = [1000, 2000, 1 << 20]
             .map(|words| build(source, &format!("-DWORDS={words}")).kernel("k").unwrap());
-        let (count, queue, gate) = (buffer(&[0u32]), device().queue(), user_event());
+        let count = buffer(&[0u32]);
+        let queue = device().queue();
+        let gate = user_event();
         for kernel in kernels.iter().cycle().take(60) {
             set_memory(kernel, 0, count.raw());
             launch(queue, kernel.raw(), 1, &[gate]).unwrap();
@@ -103,7 +108,8 @@ fn crowd() {
 #[test]
 fn small_objects_share_mappings() {
     let test = isolated(|| {
-        let (context, id) = (device().context(), device().id());
+        let context = device().context();
+        let id = device().id();
         let binary =
             build("constant int c[] = {1, 2}; kernel void k(global int *x) { *x = c[*x]; }", "");
         let binary = binary.binary().unwrap();
@@ -117,7 +123,8 @@ fn small_objects_share_mappings() {
                 let shared = call!(clSVMAlloc(context, 0, 1 + turn, alignment));
                 assert!(!shared.is_null() && shared.addr().is_multiple_of(alignment as usize));
             }
-            let (size, mut bytes) = (binary.len(), binary.as_ptr());
+            let size = binary.len();
+            let mut bytes = binary.as_ptr();
             let program =
                 make!(clCreateProgramWithBinary(context, 1, &id, &size, &mut bytes, null_mut()));
             make!(clCreateKernel(program.unwrap(), c"k".as_ptr())).unwrap();
@@ -203,9 +210,11 @@ fn intels_flags_and_properties_are_taken() {
 #[test]
 fn a_buffer_of_unrestricted_size_may_outgrow_a_surface() {
     let test = isolated(|| {
-        let (size, kernel) =
-            ((1 << 30) + 4096, "kernel void k(global uint *x, ulong at) { x[at] = 5; }");
-        let (memory, at, mut word) = (create(1 << 23, size).unwrap(), size - 4, [0u32]);
+        let size = (1 << 30) + 4096;
+        let kernel = "kernel void k(global uint *x, ulong at) { x[at] = 5; }";
+        let memory = create(1 << 23, size).unwrap();
+        let at = size - 4;
+        let mut word = [0u32];
         run(&build(kernel, ""), "k", &[&(memory as usize), &(at / 4)], &[1], &[]);
         enqueue!(clEnqueueReadBuffer(device().queue(), memory, CL_TRUE, at, 4, out(&mut word)))
             .unwrap();
@@ -220,8 +229,10 @@ fn tiled_images_are_not_snooped_and_stay_in_step_with_the_cpu() {
         let source = "kernel void k(global uint *x, read_only image2d_t image) {
             *x = 10 * *x + read_imageui(image, (int2)(1, 1)).x;
         }";
-        let (program, digits) = (build(source, ""), buffer(&[0u32]));
-        let ([at, one], queue) = ([[1, 1, 0], [1; 3]], device().queue());
+        let program = build(source, "");
+        let digits = buffer(&[0u32]);
+        let [at, one] = [[1, 1, 0], [1; 3]];
+        let queue = device().queue();
         // The second image takes over the first one's object.
         for _ in 0..2 {
             let image = word_image(CL_MEM_COPY_HOST_PTR, 2, out(&mut [1u32; 4])).unwrap();

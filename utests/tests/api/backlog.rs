@@ -100,9 +100,11 @@ fn contexts_share_one_budget() {
 #[test]
 fn a_reset_fails_the_launches_that_were_held_back() {
     let test = isolated(|| {
-        let (churn, gate) = (Churn::new(), user_event());
+        let churn = Churn::new();
+        let gate = user_event();
         let queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-        let (kernel, memory) = (step_kernel(), buffer(&[1u32]));
+        let kernel = step_kernel();
+        let memory = buffer(&[1u32]);
         set_step(kernel.raw(), memory.raw(), 0);
         let events = [(); 9].map(|()| launch(queue, kernel.raw(), 1, &[gate]).unwrap());
         check!(clSetUserEventStatus(gate, CL_COMPLETE));

@@ -35,14 +35,16 @@ fn starts_a_process<T>(body: impl FnOnce() -> T) -> (T, bool) {
         assert_eq!(libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage), 0);
         usage.ru_minflt
     };
-    let (before, result) = (faults(), body());
+    let before = faults();
+    let result = body();
     let running = fs::read_to_string("/proc/thread-self/children").unwrap_or_default();
     (result, faults() != before || !running.is_empty())
 }
 
 /// What [`ANSWER`] stores, and whether the compiler ran.
 fn answer(options: &str) -> (i32, bool) {
-    let ((program, compiled), value) = (starts_a_process(|| build(ANSWER, options)), buffer(&[0]));
+    let (program, compiled) = starts_a_process(|| build(ANSWER, options));
+    let value = buffer(&[0]);
     assert!(program.log().unwrap().contains("careful"));
     run(&program, "answer", &[&value], &[1], &[]);
     (read(&value)[0], compiled)

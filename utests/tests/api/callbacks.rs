@@ -57,9 +57,12 @@ impl Log {
 
 #[test]
 fn every_kind_runs_on_one_other_thread_while_the_caller_holds_its_lock() {
-    let (log, queue, gate) = (Log::default(), device().queue(), user_event());
+    let log = Log::default();
+    let queue = device().queue();
+    let gate = user_event();
     let held = log.0.lock().unwrap();
-    let (kernel, memory) = (step_kernel(), buffer(&[1u32]));
+    let kernel = step_kernel();
+    let memory = buffer(&[1u32]);
     set_step(kernel.raw(), memory.raw(), 4);
     let launched = launch(queue, kernel.raw(), 1, &[gate]).unwrap();
     on_completion(gate, log.note("user event"));
@@ -97,8 +100,11 @@ fn a_long_chain_of_callbacks_never_nests() {
 
 #[test]
 fn a_callback_may_block_on_the_gpu_and_on_another_callback() {
-    let (log, queue, gate) = (Log::default(), device().queue(), user_event());
-    let (kernel, memory) = (step_kernel(), buffer(&[1u32]));
+    let log = Log::default();
+    let queue = device().queue();
+    let gate = user_event();
+    let kernel = step_kernel();
+    let memory = buffer(&[1u32]);
     set_step(kernel.raw(), memory.raw(), 4);
     let [raw_queue, raw_kernel, raw_memory] =
         [queue, kernel.raw(), memory.raw()].map(|it| it as usize);
@@ -124,8 +130,8 @@ fn a_callback_may_release_the_last_reference_to_its_context() {
     let context = make!(clCreateContext(null(), 1, &device().id(), None, null_mut())).unwrap();
     check!(clSetContextDestructorCallback(context, Some(run), user_data(log.note("context"))));
     let event = make!(clCreateUserEvent(context)).unwrap();
-    let ([raw_context, raw_event], done) =
-        ([context, event].map(|it| it as usize), log.note("event"));
+    let [raw_context, raw_event] = [context, event].map(|it| it as usize);
+    let done = log.note("event");
     on_completion(event, move || {
         check!(clReleaseEvent(raw_event as _));
         check!(clReleaseContext(raw_context as _));
@@ -139,8 +145,10 @@ fn a_callback_may_release_the_last_reference_to_its_context() {
 fn output_is_out_before_the_process_can_end() {
     const GREET: &str = r#"kernel void greet(void) { printf("hello\n>>\n"); }"#;
     let mut test = isolated(|| {
-        let (kernel, queue) = (build(GREET, "").kernel("greet").unwrap(), device().queue());
-        let (gate, unrelated) = (user_event(), user_event());
+        let kernel = build(GREET, "").kernel("greet").unwrap();
+        let queue = device().queue();
+        let gate = user_event();
+        let unrelated = user_event();
         let way = std::env::var("WAY").unwrap();
         if way == "beside a gate" {
             enqueue!(clEnqueueMarkerWithWaitList(new_queue(0)), [unrelated]).unwrap();

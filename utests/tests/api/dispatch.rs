@@ -56,7 +56,8 @@ fn every_extensions_entry_points_return_when_given_nothing() {
 
 #[test]
 fn absent_features_give_the_specified_errors() {
-    let (context, id) = (device().context(), device().id());
+    let context = device().context();
+    let id = device().id();
     let has_pipes: cl_bool = query!(clGetDeviceInfo(id, CL_DEVICE_PIPE_SUPPORT));
     assert_eq!(has_pipes, CL_FALSE);
     assert_eq!(make!(clCreatePipe(context, 0, 4, 4, null())), Err(CL_INVALID_OPERATION));

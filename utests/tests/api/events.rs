@@ -30,7 +30,9 @@ impl Steps {
 
 #[test]
 fn thousands_of_launches_keep_their_order_and_arguments() {
-    let (steps, queue, gate) = (Steps::new(), device().queue(), user_event());
+    let steps = Steps::new();
+    let queue = device().queue();
+    let gate = user_event();
     // Held back and then released at once, they overflow several batches.
     steps.add(queue, 0, &[gate]);
     for y in 1..3000 {
@@ -45,7 +47,8 @@ fn thousands_of_launches_keep_their_order_and_arguments() {
 
 #[test]
 fn transfers_and_launches_interleave_without_blocking() {
-    let (steps, queue) = (Steps::new(), device().queue());
+    let steps = Steps::new();
+    let queue = device().queue();
     let inputs: Vec<_> = (0..50).map(|x| [x; ITEMS]).collect();
     let mut outputs = vec![[0u32; ITEMS]; 50];
     for (x, result) in inputs.iter().zip(&mut outputs) {
@@ -60,7 +63,9 @@ fn transfers_and_launches_interleave_without_blocking() {
 
 #[test]
 fn events_order_commands_across_queues() {
-    let (steps, queues, gate) = (Steps::new(), [new_queue(0), new_queue(0)], user_event());
+    let steps = Steps::new();
+    let queues = [new_queue(0), new_queue(0)];
+    let gate = user_event();
     let last = (0..10).fold(gate, |before, y| steps.add(queues[y as usize % 2], y, &[before]));
     check!(clFlush(queues[0]));
     assert_eq!(status_of(last), CL_QUEUED);
@@ -74,7 +79,8 @@ fn events_order_commands_across_queues() {
 
 #[test]
 fn an_out_of_order_queue_overtakes_until_a_barrier() {
-    let (steps, gate) = (Steps::new(), user_event());
+    let steps = Steps::new();
+    let gate = user_event();
     let queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     steps.add(queue, 20, &[gate]);
     let marker = enqueue!(clEnqueueMarkerWithWaitList(queue)).unwrap();
@@ -91,7 +97,9 @@ fn an_out_of_order_queue_overtakes_until_a_barrier() {
 
 #[test]
 fn a_failed_user_event_cancels_what_follows_it_and_no_more() {
-    let (steps, queue, gate) = (Steps::new(), device().queue(), user_event());
+    let steps = Steps::new();
+    let queue = device().queue();
+    let gate = user_event();
     let events = [steps.add(queue, 1, &[]), steps.add(queue, 2, &[gate]), steps.add(queue, 3, &[])];
     check!(clSetUserEventStatus(gate, -77));
     check!(clWaitForEvents(3, events.as_ptr()), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
@@ -115,7 +123,9 @@ fn work_finishes_and_calls_back_though_nobody_flushes() {
             check!(clSetUserEventStatus(next, CL_COMPLETE));
         }
     }
-    let (steps, queue, gate) = (Steps::new(), device().queue(), user_event());
+    let steps = Steps::new();
+    let queue = device().queue();
+    let gate = user_event();
     let first = steps.add(queue, 1, &[]);
     let second = steps.add(queue, 2, &[gate]);
     for status in [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE] {
@@ -131,7 +141,9 @@ fn work_finishes_and_calls_back_though_nobody_flushes() {
 
 #[test]
 fn profiling_times_run_in_order() {
-    let (steps, queue, gate) = (Steps::new(), new_queue(CL_QUEUE_PROFILING_ENABLE), user_event());
+    let steps = Steps::new();
+    let queue = new_queue(CL_QUEUE_PROFILING_ENABLE);
+    let gate = user_event();
     let mut before = 0;
     check!(clGetHostTimer(device().id(), &mut before));
     let events = [

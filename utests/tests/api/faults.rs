@@ -10,7 +10,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 /// Goes from nothing to a checked result, and releases all that it made.
 fn whole_job() -> Result<(), Error> {
     let device = Device::open()?;
-    let (memory, program) = (device.buffer(&[1u32; 64])?, device.build(STEP, "")?);
+    let memory = device.buffer(&[1u32; 64])?;
+    let program = device.build(STEP, "")?;
     for y in [4, 5] {
         program.kernel("step_by")?.run(&[&memory, &y], &[64], &[])?;
     }
@@ -84,7 +85,9 @@ fn a_submission_that_lacks_memory_for_a_moment_is_made_again() {
 #[test]
 fn a_launch_that_finds_no_memory_for_its_batch_fails_alone() {
     let test = isolated(|| {
-        let (kernel, memory, queue) = (step_kernel(), buffer(&[1u32]), device().queue());
+        let kernel = step_kernel();
+        let memory = buffer(&[1u32]);
+        let queue = device().queue();
         set_step(kernel.raw(), memory.raw(), 4);
         assert_eq!(launch_unobserved(queue, kernel.raw(), 1), CL_MEM_OBJECT_ALLOCATION_FAILURE);
         assert_eq!(launch_unobserved(queue, kernel.raw(), 1), CL_SUCCESS);
@@ -99,9 +102,11 @@ fn a_launch_that_finds_no_memory_for_its_batch_fails_alone() {
 fn long_launch() -> (Outcome<Vec<u32>>, cl_event) {
     let source = "kernel void count(global uint *x) { x[get_global_linear_id()]++; }";
     let kernel = build(source, "-cl-std=CL3.0").kernel("count").unwrap();
-    let (memory, queue) = (buffer(&[0u32; 250_000]), new_queue(CL_QUEUE_PROFILING_ENABLE));
+    let memory = buffer(&[0u32; 250_000]);
+    let queue = new_queue(CL_QUEUE_PROFILING_ENABLE);
     check!(clSetKernelArg(kernel.raw(), 0, 8, input(&[memory.raw()])));
-    let (global, local) = ([250usize, 100, 10], [4usize, 3, 1]);
+    let global = [250usize, 100, 10];
+    let local = [4usize, 3, 1];
     let [_, event] = [(); 2].map(|()| {
         enqueue!(clEnqueueNDRangeKernel(queue, kernel.raw(), 3, null(), &global[0], &local[0]))
     });
@@ -128,7 +133,9 @@ fn a_long_launch_goes_in_slices_that_cover_it_once() {
 fn launches_of_unknown_speed_do_not_pile_up_in_one_batch() {
     let test = isolated(|| {
         // At SIMD32, one launch is within what a batch takes on trust, and two are not.
-        let (kernel, memory, queue) = (step_kernel(), buffer(&[0u32; 300_000]), device().queue());
+        let kernel = step_kernel();
+        let memory = buffer(&[0u32; 300_000]);
+        let queue = device().queue();
         set_step(kernel.raw(), memory.raw(), 0);
         let gate = user_event();
         let events = [(); 2].map(|()| launch(queue, kernel.raw(), 300_000, &[gate]).unwrap());
@@ -151,7 +158,8 @@ fn a_reset_in_any_slice_fails_the_launch() {
 fn an_endless_kernel_fails_its_event_and_a_new_context_works() {
     let test = isolated(|| {
         let source = "kernel void wait_for(volatile global int *flag) { while (!*flag); }";
-        let (kernel, flag) = (build(source, "").kernel("wait_for").unwrap(), buffer(&[0]));
+        let kernel = build(source, "").kernel("wait_for").unwrap();
+        let flag = buffer(&[0]);
         check!(clSetKernelArg(kernel.raw(), 0, 8, input(&[flag.raw()])));
         let event = launch(device().queue(), kernel.raw(), 1, &[]).unwrap();
         check!(clWaitForEvents(1, &event), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
@@ -164,12 +172,15 @@ fn an_endless_kernel_fails_its_event_and_a_new_context_works() {
 #[test]
 fn a_reset_fails_all_that_depends_on_it_and_a_new_context_works() {
     let test = isolated(|| {
-        let (kernel, memory, queue) = (step_kernel(), buffer(&[1u32; 64]), device().queue());
+        let kernel = step_kernel();
+        let memory = buffer(&[1u32; 64]);
+        let queue = device().queue();
         set_step(kernel.raw(), memory.raw(), 0);
         let survivor = launch(queue, kernel.raw(), 64, &[]).unwrap();
         check!(clFlush(queue));
 
-        let (gate, mut stale) = (user_event(), [0u32; 64]);
+        let gate = user_event();
+        let mut stale = [0u32; 64];
         let victims = [
             launch(queue, kernel.raw(), 64, &[gate]).unwrap(),
             launch(queue, kernel.raw(), 64, &[]).unwrap(),
@@ -286,8 +297,9 @@ fn a_build_that_runs_away_is_stopped_and_says_why() {
 #[test]
 fn work_from_before_a_refused_submission_ends_before_the_error_is_reported() {
     let test = isolated(|| {
-        let (kernel, memory, queue) =
-            (build(SPIN, "").kernel("spin").unwrap(), buffer(&[1u32]), device().queue());
+        let kernel = build(SPIN, "").kernel("spin").unwrap();
+        let memory = buffer(&[1u32]);
+        let queue = device().queue();
         check!(clSetKernelArg(kernel.raw(), 0, 8, input(&[memory.raw()])));
         let running = launch(queue, kernel.raw(), 1, &[]).unwrap();
         check!(clFlush(queue));

@@ -32,7 +32,8 @@ fn every_size_of_gpu_runs_its_largest_groups() {
         let size: usize =
             query!(clGetKernelWorkGroupInfo(kernel.raw(), null_mut(), CL_KERNEL_WORK_GROUP_SIZE));
         let values = Vec::from_iter(0..20 * size as u32);
-        let (memory, shared) = (buffer(&values), Local(4 * size));
+        let memory = buffer(&values);
+        let shared = Local(4 * size);
         kernel.run(&[&memory, &shared], &[values.len()], &[size]).unwrap();
         let expected = values.chunks(size).flat_map(|group| group.iter().rev().copied());
         assert_same(&read(&memory), &Vec::from_iter(expected), "turned");
@@ -127,8 +128,8 @@ fn device_takes_the_most_arguments_in_the_largest_group_that_it_allows() {
     let kernel = build(source, "").kernel("k").unwrap();
     let size: usize =
         query!(clGetKernelWorkGroupInfo(kernel.raw(), null_mut(), CL_KERNEL_WORK_GROUP_SIZE));
-    let (block, memory): ([u32; 254], _) =
-        (std::array::from_fn(|i| 3 * i as u32), buffer(&[0u32; 256]));
+    let block: [u32; 254] = std::array::from_fn(|i| 3 * i as u32);
+    let memory = buffer(&[0u32; 256]);
     kernel.run(&[&memory, &block], &[size], &[size]).unwrap();
     let expected = Vec::from_iter((0..size).map(|i| block[i % 254]));
     assert!(size >= 64, "{size}");

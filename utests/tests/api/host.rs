@@ -41,7 +41,8 @@ fn signals_are_left_to_the_application() {
 #[test]
 fn forked_children_neither_hang_nor_harm_their_parent() {
     let test = isolated(|| {
-        let (memory, queue) = (buffer(&[5u32; 16]), device().queue());
+        let memory = buffer(&[5u32; 16]);
+        let queue = device().queue();
         step_once();
         for terminate in [false, true] {
             let child = call!(fork());
@@ -76,7 +77,9 @@ fn an_exit_handler_from_before_the_first_call_can_clean_up() {
     }
     let test = isolated(|| {
         call!(atexit(clean_up));
-        let (kernel, memory, queue) = (step_kernel(), buffer(&[1u32; 16]), new_queue(0));
+        let kernel = step_kernel();
+        let memory = buffer(&[1u32; 16]);
+        let queue = new_queue(0);
         set_step(kernel.raw(), memory.raw(), 0);
         assert_eq!(launch_unobserved(queue, kernel.raw(), 16), CL_SUCCESS);
         HANDLES.set([queue, kernel.raw(), memory.raw()].map(|handle| handle as usize)).unwrap();
@@ -129,7 +132,8 @@ fn builds_need_no_working_folder_home_or_temporary_folder() {
             env::set_var("TMPDIR", headers.path().join("absent"));
         }
         let builds = || {
-            let (source, options) = ("#include \"step.h\"", format!("-I {:?}", headers.path()));
+            let source = "#include \"step.h\"";
+            let options = format!("-I {:?}", headers.path());
             assert_eq!(one_step(build(source, &options).raw()), 7);
             assert_eq!(one_step(link(c"", &[compile(source, &[(c"step.h", STEP)])]).0), 7);
             let Err(Error::Build { log, .. }) = device().build(source, "") else { panic!() };
@@ -167,7 +171,8 @@ fn the_host_may_exit_while_its_threads_and_the_gpu_are_busy() {
         let (started, starts) = std::sync::mpsc::channel();
         for started in [started.clone(), started] {
             std::thread::spawn(move || {
-                let (kernel, memory) = (step_kernel(), buffer(&[1u32; 64]));
+                let kernel = step_kernel();
+                let memory = buffer(&[1u32; 64]);
                 set_step(kernel.raw(), memory.raw(), 0);
                 started.send(()).unwrap();
                 while launch_unobserved(device().queue(), kernel.raw(), 64) == CL_SUCCESS {}
@@ -230,7 +235,8 @@ fn another_driver_and_its_compiler_share_the_process() {
 #[test]
 fn a_gpu_that_is_refused_is_left_to_another_driver() {
     let mut test = isolated(|| {
-        let (mut platform, mut count) = (null_mut(), 0);
+        let mut platform = null_mut();
+        let mut count = 0;
         check!(clGetPlatformIDs(1, &mut platform, &mut count));
         check!(clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &mut null_mut(), null_mut()));
         assert_eq!((count, is_ours(platform)), (1, false));
@@ -278,8 +284,10 @@ fn waiting_sleeps() {
             let figures = std::fs::read_to_string(task.join("schedstat")).unwrap();
             figures.split(' ').next().unwrap().parse().unwrap()
         };
-        let (kernel, memory) = (build(SPIN, "").kernel("spin").unwrap(), buffer(&[1u32]));
-        let (before, start) = (nanoseconds_run(THIS_THREAD.as_ref()), std::time::Instant::now());
+        let kernel = build(SPIN, "").kernel("spin").unwrap();
+        let memory = buffer(&[1u32]);
+        let before = nanoseconds_run(THIS_THREAD.as_ref());
+        let start = std::time::Instant::now();
         kernel.run(&[&memory], &[1], &[]).unwrap();
         let waiters = driver_threads().into_iter().chain([THIS_THREAD.into()]);
         let busy = waiters.map(|task| nanoseconds_run(&task)).sum::<u128>() - before;

@@ -77,13 +77,14 @@ const KINDS: [(cl_mem_object_type, Triple, Triple, Triple); 5] = [
 #[test]
 fn boxes_of_every_kind_are_read_and_copied() {
     for (kind, size, origin, region) in KINDS {
-        let (image, queue, expected) =
-            (counting(kind, size), device().queue(), counted(size, origin, region));
+        let image = counting(kind, size);
+        let queue = device().queue();
+        let expected = counted(size, origin, region);
         assert_same(&read_box(image, &origin, &region).unwrap(), &expected, kind);
         assert_eq!(read_box::<u32>(image, &origin, &size), Err(CL_INVALID_VALUE));
 
-        let (packed, volume) =
-            (buffer(&vec![0u32; expected.len() + 1]), counting(CL_MEM_OBJECT_IMAGE3D, [80, 9, 4]));
+        let packed = buffer(&vec![0u32; expected.len() + 1]);
+        let volume = counting(CL_MEM_OBJECT_IMAGE3D, [80, 9, 4]);
         let [origin, extent, corner] = [&origin, &region, &[5, 2, 1]].map(|triple| triple.as_ptr());
         enqueue!(clEnqueueCopyImage(queue, image, volume, origin, corner, extent)).unwrap();
         enqueue!(clEnqueueCopyImageToBuffer(queue, volume, packed.raw(), corner, extent, 4))
@@ -100,9 +101,13 @@ fn boxes_of_every_kind_are_read_and_copied() {
 #[test]
 fn mappings_of_every_kind_read_and_write() {
     for (kind, size, origin, region) in KINDS {
-        let (image, queue, mut pitches) = (counting(kind, size), device().queue(), [0, 0]);
+        let image = counting(kind, size);
+        let queue = device().queue();
+        let mut pitches = [0, 0];
         let [row, slice] = &mut pitches;
-        let (flags, at, extent) = (CL_MAP_READ | CL_MAP_WRITE, origin.as_ptr(), region.as_ptr());
+        let flags = CL_MAP_READ | CL_MAP_WRITE;
+        let at = origin.as_ptr();
+        let extent = region.as_ptr();
         let pointer = make!(clEnqueueMapImage(
             queue,
             image,
@@ -133,10 +138,8 @@ fn a_host_pointer_keeps_its_pitch_and_its_padding() {
     let mut host = [1u32, 2, 99, 3, 4, 99];
     let description =
         cl_image_desc { image_row_pitch: 12, ..describe(CL_MEM_OBJECT_IMAGE2D, [2, 2, 1]) };
-    let (image, queue) = (
-        create(CL_MEM_USE_HOST_PTR, WORDS, description, out(&mut host)).unwrap(),
-        device().queue(),
-    );
+    let image = create(CL_MEM_USE_HOST_PTR, WORDS, description, out(&mut host)).unwrap();
+    let queue = device().queue();
     let [corner, column, all] =
         [&[1, 0, 0], &[1, 2, 1], &[2, 2, 1]].map(|triple: &Triple| triple.as_ptr());
     enqueue!(clEnqueueWriteImage(queue, image, CL_TRUE, corner, column, 8, 0, input(&[5, 0, 6])))
@@ -172,7 +175,8 @@ fn fills_convert_and_saturate() {
     ] {
         let description = describe(CL_MEM_OBJECT_IMAGE2D, [6, 2, 1]);
         let image = create(CL_MEM_COPY_HOST_PTR, format, description, input(&[9u8; 48])).unwrap();
-        let (origin, region) = ([1, 1, 0], [5, 1, 1]);
+        let origin = [1, 1, 0];
+        let region = [5, 1, 1];
         enqueue!(clEnqueueFillImage(
             device().queue(),
             image,
@@ -210,13 +214,15 @@ fn adjacent_launches_read_one_buffer_in_two_formats() {
     let source = "kernel void k(image1d_buffer_t image, global uint *x) {
         *x = read_imageui(image, 0).x;
     }";
-    let (word, kernel) = (buffer(&[0x0403_0201u32]), build(source, "").kernel("k").unwrap());
+    let word = buffer(&[0x0403_0201u32]);
+    let kernel = build(source, "").kernel("k").unwrap();
     let line =
         cl_image_desc { buffer: word.raw(), ..describe(CL_MEM_OBJECT_IMAGE1D_BUFFER, [1; 3]) };
     let results = [WORDS, format(CL_RGBA, CL_UNSIGNED_INT8)]
         .map(|format| (create(0, format, line, null()).unwrap(), buffer(&[0u32])));
     // They become ready together, and so share a batch.
-    let (queue, start) = (device().queue(), user_event());
+    let queue = device().queue();
+    let start = user_event();
     check!(clEnqueueBarrierWithWaitList(queue, 1, &start, null_mut()));
     for (image, result) in &results {
         check!(clSetKernelArg(kernel.raw(), 0, 8, input(&[*image])));
@@ -268,7 +274,8 @@ fn bad_images_and_misplaced_objects_are_refused() {
     ] {
         assert_eq!(create(0, format, description, null()), Err(status));
     }
-    let (image, words) = (counting(CL_MEM_OBJECT_IMAGE2D, [4, 4, 1]), buffer(&[0u32; 16]));
+    let image = counting(CL_MEM_OBJECT_IMAGE2D, [4, 4, 1]);
+    let words = buffer(&[0u32; 16]);
     assert_eq!(read_words(device().queue(), image, 1), Err(CL_INVALID_MEM_OBJECT));
     assert_eq!(read_box::<u32>(words.raw(), ZERO, &[1; 3]), Err(CL_INVALID_MEM_OBJECT));
     check!(clSetKernelArg(step_kernel().raw(), 0, 8, input(&[image])), CL_INVALID_MEM_OBJECT);
@@ -277,7 +284,8 @@ fn bad_images_and_misplaced_objects_are_refused() {
 #[test]
 fn images_can_fill_the_memory_again_and_again() {
     let test = isolated(|| {
-        let (format, plane) = (format(CL_RGBA, CL_FLOAT), CL_MEM_OBJECT_IMAGE2D);
+        let format = format(CL_RGBA, CL_FLOAT);
+        let plane = CL_MEM_OBJECT_IMAGE2D;
         let memory: cl_ulong = query!(clGetDeviceInfo(device().id(), CL_DEVICE_GLOBAL_MEM_SIZE));
         for side in [1024, 512, 1024] {
             let description = describe(plane, [side, side, 1]);
@@ -299,11 +307,14 @@ fn an_iterated_filter_outlives_running_out_of_memory() {
         let source = "kernel void add(image2d_t from, write_only image2d_t to) {
             write_imagef(to, (int2)1000, read_imagef(from, (int2)1000) + 1);
         }";
-        let (kernel, queue) = (build(source, "").kernel("add").unwrap(), device().queue());
-        let (format, shape) =
-            (format(CL_RGBA, CL_FLOAT), describe(CL_MEM_OBJECT_IMAGE2D, [1024, 1024, 1]));
+        let kernel = build(source, "").kernel("add").unwrap();
+        let queue = device().queue();
+        let format = format(CL_RGBA, CL_FLOAT);
+        let shape = describe(CL_MEM_OBJECT_IMAGE2D, [1024, 1024, 1]);
         let next = || make!(clCreateImage(device().context(), 0, &format, &shape, null_mut()));
-        let (mut held, mut steps, mut refusals) = (vec![next().unwrap()], 0, 0);
+        let mut held = vec![next().unwrap()];
+        let mut steps = 0;
+        let mut refusals = 0;
         while refusals < 3 {
             match next() {
                 Ok(image) => {
@@ -320,7 +331,8 @@ fn an_iterated_filter_outlives_running_out_of_memory() {
                 }
             }
         }
-        let ([at, one], mut pixel) = ([[1000, 1000, 0], [1; 3]], [0f32; 4]);
+        let [at, one] = [[1000, 1000, 0], [1; 3]];
+        let mut pixel = [0f32; 4];
         enqueue!(clEnqueueReadImage(
             queue,
             held[0],
@@ -358,8 +370,9 @@ fn a_kernel_samples_what_the_one_before_it_wrote() {
         int2 at = (int2)(get_global_id(0), get_global_id(1));
         write_imageui(to, at, read_imageui(from, how, at + 1));
     }";
-    let (kernel, queue, gate) =
-        (build(source, "").kernel("shift").unwrap(), device().queue(), user_event());
+    let kernel = build(source, "").kernel("shift").unwrap();
+    let queue = device().queue();
+    let gate = user_event();
     let set = |index, handle: *mut c_void| {
         call!(clSetKernelArg(kernel.raw(), index, 8, input(&[handle])))
     };

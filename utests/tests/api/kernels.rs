@@ -108,7 +108,9 @@ fn partial_groups_and_offsets_give_every_item_its_ids() {
         }
     }";
     let kernel = build(source, "-cl-std=CL3.0").kernel("ids").unwrap();
-    let (offset, global, local) = ([100, 20, 3], [11, 7, 5], [4, 3, 2]);
+    let offset = [100, 20, 3];
+    let global = [11, 7, 5];
+    let local = [4, 3, 2];
     let all = buffer(&[0u32; 11 * 7 * 5 * 15]);
     kernel.run_at(&[&all], &offset, &global, &local).unwrap();
     let item = |linear: usize| {
@@ -128,7 +130,9 @@ fn partial_groups_and_offsets_give_every_item_its_ids() {
 
 #[test]
 fn a_clone_starts_with_the_arguments_and_then_has_its_own() {
-    let (kernel, memory, queue) = (step_kernel(), buffer(&[1u32]), device().queue());
+    let kernel = step_kernel();
+    let memory = buffer(&[1u32]);
+    let queue = device().queue();
     set_step(kernel.raw(), memory.raw(), 10);
     let clone = make!(clCloneKernel(kernel.raw())).unwrap();
     set_step(kernel.raw(), memory.raw(), 100);
@@ -153,7 +157,8 @@ fn kernels_with_different_needs_share_a_batch() {
          INDEXED(100) INDEXED(700)",
         "",
     );
-    let (queue, gate) = (device().queue(), user_event());
+    let queue = device().queue();
+    let gate = user_event();
     let buffers = [(); 2].map(|()| buffer(&(0..64).collect::<Vec<u32>>()));
     enqueue!(clEnqueueMarkerWithWaitList(queue), [gate]).unwrap();
     for name in ["plain", "indexed100", "reverse", "indexed700", "plain"] {
@@ -193,7 +198,8 @@ fn a_full_printf_buffer_loses_only_the_calls_that_report_failure() {
             int i = get_global_id(0);
             status[i] = printf("%v16hld\n", (int16)i);
         }"#;
-        let (program, statuses) = (build(source, ""), buffer(&[1i32; CALLS]));
+        let program = build(source, "");
+        let statuses = buffer(&[1i32; CALLS]);
         for _ in 0..2 {
             run(&program, "say", &[&statuses], &[CALLS], &[]);
             let statuses = read(&statuses);
@@ -221,8 +227,8 @@ fn sub_group_queries_agree_with_what_kernels_see() {
             "__attribute__((intel_reqd_sub_group_size({width})))
              kernel void k(global ulong *x) {{ x[0] = get_max_sub_group_size(); x[1] = get_num_sub_groups(); }}"
         );
-        let (kernel, seen) =
-            (build(&source, "-cl-std=CL3.0").kernel("k").unwrap(), buffer(&[0usize; 2]));
+        let kernel = build(&source, "-cl-std=CL3.0").kernel("k").unwrap();
+        let seen = buffer(&[0usize; 2]);
         kernel.run(&[&seen], &[10, 5], &[10, 5]).unwrap();
         let ask = |name, given: &[usize]| -> usize {
             query!(clGetKernelSubGroupInfo(

@@ -55,7 +55,8 @@ fn bad_flags_sizes_and_host_pointers_are_refused() {
 #[test]
 fn kernels_reach_the_end_of_the_largest_buffer() {
     let program = build("kernel void mark(global uint *x, ulong at) { x[at] = at / 3; }", "");
-    let (kernel, queue) = (program.kernel("mark").unwrap(), device().queue());
+    let kernel = program.kernel("mark").unwrap();
+    let queue = device().queue();
     let words = max_allocation() / 4;
     let memory = create(0, 4 * words, null_mut()).unwrap();
     for at in [(1 << 29) - 1, 1 << 29, words - 1].into_iter().filter(|&at| at < words) {
@@ -124,7 +125,8 @@ fn a_host_pointer_may_be_read_only_memory() {
 
 #[test]
 fn mappings_are_counted_and_follow_kernels() {
-    let (memory, kernel) = (buffer(&[1u32; 16]), step_kernel());
+    let memory = buffer(&[1u32; 16]);
+    let kernel = step_kernel();
     set_step(kernel.raw(), memory.raw(), 4);
     assert_eq!(launch_unobserved(device().queue(), kernel.raw(), 16), CL_SUCCESS);
     let pointer = map(memory.raw(), CL_MAP_READ, 8, 8).unwrap();
@@ -175,7 +177,9 @@ fn access_flags_are_inherited_and_enforced() {
 
 #[test]
 fn rectangles_move_between_different_pitches() {
-    let (queue, first, second) = (device().queue(), buffer(&[0u8; 64]), buffer(&[0u8; 100]));
+    let queue = device().queue();
+    let first = buffer(&[0u8; 64]);
+    let second = buffer(&[0u8; 100]);
     let source: Vec<u8> = (0..27).collect();
     let [zero, one, region] =
         [&[0; 3], &[1; 3], &[2; 3]].map(|triple: &[usize; 3]| triple.as_ptr());
@@ -232,7 +236,8 @@ fn rectangles_move_between_different_pitches() {
 fn fills_repeat_patterns_of_every_size() {
     let pattern: Vec<u8> = (1..=128).collect();
     for size in (0..8).map(|bits| 1 << bits) {
-        let (memory, len) = (buffer(&[0u8; 9984]), 9984 - 2 * size);
+        let memory = buffer(&[0u8; 9984]);
+        let len = 9984 - 2 * size;
         let fill = |size, offset| {
             enqueue!(clEnqueueFillBuffer(
                 device().queue(),
@@ -256,7 +261,9 @@ fn a_buffer_is_destroyed_only_after_the_commands_that_use_it() {
     extern "C" fn note(_: cl_mem, _: *mut c_void) {
         DESTROYED.store(true, SeqCst);
     }
-    let (memory, kernel, gate) = (create(0, 64, null_mut()).unwrap(), step_kernel(), user_event());
+    let memory = create(0, 64, null_mut()).unwrap();
+    let kernel = step_kernel();
+    let gate = user_event();
     check!(clSetMemObjectDestructorCallback(memory, Some(note), null_mut()));
     set_step(kernel.raw(), memory, 0);
     launch(device().queue(), kernel.raw(), 16, &[gate]).unwrap();
@@ -271,7 +278,9 @@ fn a_buffer_is_destroyed_only_after_the_commands_that_use_it() {
 fn copies_and_fills_behind_unfinished_work_move_to_the_gpu() {
     let test = isolated(|| {
         let mut expected: Vec<u8> = (0..10_000u32).map(|at| (at * 7 % 251) as u8).collect();
-        let (memory, queue, gate) = (buffer(&expected), device().queue(), user_event());
+        let memory = buffer(&expected);
+        let queue = device().queue();
+        let gate = user_event();
         enqueue!(clEnqueueMarkerWithWaitList(queue), [gate]).unwrap();
         let mut random = fastrand::Rng::with_seed(1);
         for turn in 0..300 {
@@ -280,7 +289,8 @@ fn copies_and_fills_behind_unfinished_work_move_to_the_gpu() {
                 .map(|range| random.usize(range).next_multiple_of(unit));
             let (from, to) = if random.bool() { (low, high) } else { (high, low) };
             if turn % 5 == 0 {
-                let (pattern, size) = (&random.u128(..).to_le_bytes()[..unit], size.min(48));
+                let pattern = &random.u128(..).to_le_bytes()[..unit];
+                let size = size.min(48);
                 enqueue!(clEnqueueFillBuffer(queue, memory.raw(), input(pattern), unit, to, size))
                     .unwrap();
                 expected[to..][..size].copy_from_slice(&pattern.repeat(size / unit));

@@ -36,7 +36,8 @@ fn devices_are_found_by_type() {
 
 #[test]
 fn context_properties_are_checked_and_kept() {
-    let (id, platform) = (device().id(), device().platform() as isize);
+    let id = device().id();
+    let platform = device().platform() as isize;
     let create = |list: &[isize]| make!(clCreateContext(list.as_ptr(), 1, &id, None, null_mut()));
     let valid = [CL_CONTEXT_PLATFORM, platform, 0];
     let context = create(&valid).unwrap();
@@ -50,7 +51,8 @@ fn context_properties_are_checked_and_kept() {
 
 #[test]
 fn a_handle_of_another_kind_is_refused() {
-    let (context, queue) = (device().context(), device().queue());
+    let context = device().context();
+    let queue = device().queue();
     check!(clRetainMemObject(context), CL_INVALID_MEM_OBJECT);
     check!(clReleaseEvent(queue), CL_INVALID_EVENT);
     check!(clFinish(context), CL_INVALID_COMMAND_QUEUE);
@@ -65,7 +67,8 @@ fn a_handle_of_another_kind_is_refused() {
 #[test]
 fn objects_of_another_context_are_refused() {
     let other = Device::open().unwrap();
-    let (queue, memory) = (other.queue(), buffer(&[0u32]));
+    let queue = other.queue();
+    let memory = buffer(&[0u32]);
     assert_eq!(read_words(queue, memory.raw(), 1), Err(CL_INVALID_CONTEXT));
     assert_eq!(launch(queue, step_kernel().raw(), 1, &[]), Err(CL_INVALID_CONTEXT));
     assert_eq!(

@@ -25,9 +25,10 @@ fn check_launch(kernel: &Kernel, words: usize, global: &[usize], local: &[usize]
 
 #[test]
 fn the_largest_array_runs_in_the_largest_group_that_is_reported() {
-    let (words, ask) = (4 << 20, |kernel: &Kernel, name| -> usize {
+    let words = 4 << 20;
+    let ask = |kernel: &Kernel, name| -> usize {
         query!(clGetKernelWorkGroupInfo(kernel.raw(), null_mut(), name))
-    });
+    };
     let kernel = kernel(words);
     assert!(ask(&kernel, CL_KERNEL_PRIVATE_MEM_SIZE) >= 4 * words);
     let size = ask(&kernel, CL_KERNEL_WORK_GROUP_SIZE);

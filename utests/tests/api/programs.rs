@@ -6,7 +6,8 @@ use crate::support::*;
 use std::ffi::{CStr, CString};
 
 fn from_source(source: &str) -> cl_program {
-    let (mut text, len) = (source.as_ptr().cast(), source.len());
+    let mut text = source.as_ptr().cast();
+    let len = source.len();
     make!(clCreateProgramWithSource(device().context(), 1, &mut text, &len)).unwrap()
 }
 
@@ -39,7 +40,9 @@ pub fn compile(source: &str, headers: &[(&CStr, &str)]) -> cl_program {
 
 /// A failed link may give a program too.
 pub fn link(options: &CStr, inputs: &[cl_program]) -> (cl_program, cl_int) {
-    let (context, count, mut status) = (device().context(), inputs.len() as u32, 1);
+    let context = device().context();
+    let count = inputs.len() as u32;
+    let mut status = 1;
     (
         call!(clLinkProgram(
             context,
@@ -77,7 +80,9 @@ pub fn binary_of(program: cl_program) -> Vec<u8> {
 }
 
 pub fn from_binary(binary: &[u8]) -> Outcome<cl_program> {
-    let (mut bytes, len, mut status) = (binary.as_ptr(), binary.len(), 1);
+    let mut bytes = binary.as_ptr();
+    let len = binary.len();
+    let mut status = 1;
     let program = make!(clCreateProgramWithBinary(
         device().context(),
         1,
@@ -92,8 +97,8 @@ pub fn from_binary(binary: &[u8]) -> Outcome<cl_program> {
 
 /// Runs a program's `step_by` kernel on a 1, with 4.
 pub fn one_step(program: cl_program) -> u32 {
-    let (kernel, memory) =
-        (make!(clCreateKernel(program, c"step_by".as_ptr())).unwrap(), buffer(&[1u32]));
+    let kernel = make!(clCreateKernel(program, c"step_by".as_ptr())).unwrap();
+    let memory = buffer(&[1u32]);
     set_step(kernel, memory.raw(), 4);
     launch(device().queue(), kernel, 1, &[]).unwrap();
     check!(clReleaseKernel(kernel));
@@ -256,7 +261,8 @@ fn code_from_another_compiler_or_gpu_is_rebuilt_and_never_run() {
 #[test]
 fn a_binary_of_each_format_still_runs() {
     for binary in [&include_bytes!("format1.bin")[..], include_bytes!("format2.bin")] {
-        let (program, sums) = (device().build_binary(binary).unwrap(), buffer(&[0f32; 2]));
+        let program = device().build_binary(binary).unwrap();
+        let sums = buffer(&[0f32; 2]);
         run(&program, "weigh", &[&sums, &Local(64), &0.5f32], &[32], &[16]);
         assert_eq!(read(&sums), [190.0, 510.0]);
     }

@@ -22,7 +22,8 @@ fn allocate<T: Pod>(values: &[T]) -> *mut T {
 }
 
 fn contents<T: Pod>(pointer: *mut T, count: usize) -> Vec<T> {
-    let (queue, size) = (device().queue(), count * size_of::<T>());
+    let queue = device().queue();
+    let size = count * size_of::<T>();
     enqueue!(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, pointer.cast(), size)).unwrap();
     // SAFETY: the range is mapped.
     let values = unsafe { std::slice::from_raw_parts(pointer, count) }.to_vec();
@@ -82,7 +83,9 @@ fn fills_and_frees_wait_their_turn() {
     if !is_offered() {
         return;
     }
-    let (words, queue, gate) = (allocate(&[0u32; 4]), device().queue(), user_event());
+    let words = allocate(&[0u32; 4]);
+    let queue = device().queue();
+    let gate = user_event();
     enqueue!(
         clEnqueueSVMMemFill(queue, words.wrapping_add(1).cast(), input(&[9u32]), 4, 8),
         [gate]
@@ -133,9 +136,11 @@ fn a_kernel_sees_how_its_pointer_is_aligned() {
         kernel void low_bits(global char *p, global int *x) { *x = (ulong)p % 4; }
         kernel void look_up(global char *p, global int *x) { *x = (ulong)p % 2 ? table[*p] : 0; }
         kernel void gather(global char *p, global int *x) { *x = as_int(vload4(0, p)); }";
-    let (program, bytes) = (build(source, ""), allocate(&[0u8, 1, 2, 3, 4, 5, 6, 7]));
+    let program = build(source, "");
+    let bytes = allocate(&[0u8, 1, 2, 3, 4, 5, 6, 7]);
     for (name, expected) in [("low_bits", 3), ("look_up", 8), ("gather", 0x0605_0403)] {
-        let (kernel, result) = (program.kernel(name).unwrap(), buffer(&[0]));
+        let kernel = program.kernel(name).unwrap();
+        let result = buffer(&[0]);
         check!(clSetKernelArgSVMPointer(kernel.raw(), 0, bytes.wrapping_add(3).cast()));
         check!(clSetKernelArg(kernel.raw(), 1, 8, input(&[result.raw()])));
         launch(device().queue(), kernel.raw(), 1, &[]).unwrap();

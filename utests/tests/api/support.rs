@@ -45,7 +45,8 @@ macro_rules! enqueue {
         enqueue!($function($($argument),*), [])
     };
     ($function:ident($($argument:expr),*), $after:expr) => {{
-        let (after, mut event): (&[cl_event], cl_event) = (&$after, null_mut());
+        let after: &[cl_event] = &$after;
+        let mut event: cl_event = null_mut();
         let list = if after.is_empty() { null() } else { after.as_ptr() };
         match call!($function($($argument,)* after.len() as u32, list, &mut event)) {
             CL_SUCCESS => Ok(event),

@@ -44,7 +44,8 @@ fn varied_job(comment: &str) -> Outcome<()> {
     let program =
         device.build(&format!("{source} // {comment}"), "-cruller-simd=16 -cruller-registers=32");
     let kernel = program.and_then(|program| program.kernel("k")).map_err(status)?;
-    let (context, id) = (device.context(), device.id());
+    let context = device.context();
+    let id = device.id();
     let queue = make!(clCreateCommandQueue(context, id, CL_QUEUE_PROFILING_ENABLE))?;
     let _queue = Held(queue, clReleaseCommandQueue);
     let memory = make!(clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 4096, out(&mut page.0)))?;
@@ -58,7 +59,8 @@ fn varied_job(comment: &str) -> Outcome<()> {
     check!(clSetKernelArg(kernel.raw(), 1, 8, input(&[image])));
     let _launch = Held(launch(queue, kernel.raw(), 4, &[])?, clReleaseEvent);
     assert_eq!(read_words(queue, memory, 4)?, [6, 10, 14, 22]);
-    let ([at, row], mut pitch) = ([[0, 1, 0], [4, 1, 1]], 0);
+    let [at, row] = [[0, 1, 0], [4, 1, 1]];
+    let mut pitch = 0;
     let mapped = make!(clEnqueueMapImage(
         queue,
         image,
@@ -79,7 +81,8 @@ fn varied_job(comment: &str) -> Outcome<()> {
 
 /// Runs `job`, and waits for the context's thread to close the node as it ends.
 fn without_leaks<T>(job: impl FnOnce() -> T) -> T {
-    let (before, result) = (files_and_mappings(), job());
+    let before = files_and_mappings();
+    let result = job();
     eventually(|| files_and_mappings() == before && driver_threads().is_empty());
     result
 }
@@ -108,7 +111,8 @@ fn each_request_to_the_gpu_fails_once_and_for_good() {
     // With relocations and old mappings, with snooping, and with neither.
     for (gpu, linux) in [("hsw", "4.19"), ("glk", "6.1"), ("skl", "6.1")] {
         let run = |fault: String| test.run(&["--gpu", gpu, "--linux", linux, "--fault", &fault]);
-        let (mut call, mut noticed) = (1, 0);
+        let mut call = 1;
+        let mut noticed = 0;
         while run(format!("any:ENOMEM@{call}+")) != "true true\n" {
             noticed += usize::from(run(format!("any:EIO@{call}")).starts_with("false"));
             call += 1;
@@ -192,10 +196,12 @@ fn each_other_kind_of_system_call_fails() {
 #[test]
 fn descriptors_run_out_at_each_point() {
     let test = isolated(|| {
-        let (fresh, mut usual) = (warm_up(), libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        let fresh = warm_up();
+        let mut usual = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
         check!(getrlimit(libc::RLIMIT_NOFILE, &mut usual));
         let open = || std::fs::read_dir("/proc/self/fd").unwrap().count();
-        let (before, first_free) = (open(), std::fs::File::open("/").unwrap().as_raw_fd() as u64);
+        let before = open();
+        let first_free = std::fs::File::open("/").unwrap().as_raw_fd() as u64;
         let enough = (0..20).position(|spare| {
             let few = libc::rlimit { rlim_cur: first_free + spare, ..usual };
             check!(setrlimit(libc::RLIMIT_NOFILE, &few));

@@ -10,7 +10,8 @@ const TURNS: usize = 12_500;
 #[test]
 fn eight_threads_get_right_results_and_memory_stays_flat() {
     let test = isolated(|| {
-        let (program, shared_queue) = (build(STEP, ""), new_queue(CL_QUEUE_PROFILING_ENABLE));
+        let program = build(STEP, "");
+        let shared_queue = new_queue(CL_QUEUE_PROFILING_ENABLE);
         let [context, program] = [device().context(), program.raw()].map(|handle| handle as usize);
         let queues: Vec<_> =
             (0..8).map(|n| if n < 6 { shared_queue } else { new_queue(0) } as usize).collect();
@@ -26,8 +27,8 @@ fn eight_threads_get_right_results_and_memory_stays_flat() {
                 files_and_mappings(),
             )
         };
-        let ((first, files, mapped), (second, later_files, later_mapped)) =
-            (heap_after_round(), heap_after_round());
+        let (first, files, mapped) = heap_after_round();
+        let (second, later_files, later_mapped) = heap_after_round();
         assert_eq!(later_files, files);
         // Up to 256 released objects are kept for reuse, and each shows twice.
         assert!(later_mapped <= mapped + 512, "{mapped} mappings became {later_mapped}");
@@ -41,7 +42,8 @@ fn mixed_calls(seed: u64, context: cl_context, program: cl_program, queue: cl_co
     let mut random = fastrand::Rng::with_seed(seed);
     let kernel = make!(clCreateKernel(program, c"step_by".as_ptr())).unwrap();
     let new_buffer = || make!(clCreateBuffer(context, 0, 64, null_mut())).unwrap();
-    let (mut memory, mut expected) = (new_buffer(), 0u32);
+    let mut memory = new_buffer();
+    let mut expected = 0u32;
     let done = |event: Outcome<cl_event>| check!(clReleaseEvent(event.unwrap()));
     for turn in 0..TURNS {
         let y = random.u32(..);
@@ -102,7 +104,8 @@ fn contexts_come_and_go_without_leaving_anything() {
         let binary = build(STEP, "").binary().unwrap();
         let job = || {
             let device = Device::open().unwrap();
-            let (memory, program) = (device.buffer(&[1u32]).unwrap(), device.build_binary(&binary));
+            let memory = device.buffer(&[1u32]).unwrap();
+            let program = device.build_binary(&binary);
             program.unwrap().kernel("step_by").unwrap().run(&[&memory, &4], &[1], &[]).unwrap();
         };
         let before = files_and_mappings();

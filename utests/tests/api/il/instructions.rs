@@ -9,8 +9,10 @@ fn constants_fold_as_instructions_run() {
     let cases = "SMod -7 3 2,SMod 7 -3 -2,SMod -6 3 0,SRem -7 3 -1,SDiv -7 2 -3,UDiv -2 2 2147483647,\
         UMod -1 10 5,ShiftRightArithmetic -8 1 -4,ShiftRightLogical -8 29 7,ShiftLeftLogical 3 4 48,\
         ISub 1 3 -2,BitwiseXor 6 3 5,FMod -7 3 2,FMod 7 -3 -2,FRem -7 3 -1,FDiv -8 2 -4";
-    let (mut constants, mut body, mut stored, mut expected) =
-        (String::new(), String::new(), String::new(), vec![]);
+    let mut constants = String::new();
+    let mut body = String::new();
+    let mut stored = String::new();
+    let mut expected = vec![];
     for (i, case) in cases.split(',').enumerate() {
         let [op, a, b, result] = Vec::from_iter(case.split(' '))[..] else { panic!("{case}") };
         let is_float = op.starts_with('F');

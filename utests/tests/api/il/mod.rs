@@ -41,8 +41,8 @@ fn from_il(module: &[u8]) -> Outcome<cl_program> {
 
 /// What a built [`module`] stores.
 fn results(program: cl_program, count: usize) -> Vec<i32> {
-    let (kernel, out) =
-        (make!(clCreateKernel(program, c"k".as_ptr())).unwrap(), buffer(&vec![0; count]));
+    let kernel = make!(clCreateKernel(program, c"k".as_ptr())).unwrap();
+    let out = buffer(&vec![0; count]);
     check!(clSetKernelArg(kernel, 0, size_of::<cl_mem>(), input(&[out.raw()])));
     launch(device().queue(), kernel, 1, &[]).unwrap();
     check!(clReleaseKernel(kernel));
@@ -79,11 +79,12 @@ fn each_producer_gives_what_the_source_does() {
         let source = kernel_source("medley.cl");
         let outcome = |program: Program| {
             let inputs = Vec::from_iter((0..32).map(|i| i * 37 % 199 - 99));
-            let (result, mixed) =
-                (buffer(&[0; 32 * 64]), [3, 0, 1000, 0, 0, 2.5f32.to_bits(), 0, 0]);
+            let result = buffer(&[0; 32 * 64]);
+            let mixed = [3, 0, 1000, 0, 0, 2.5f32.to_bits(), 0, 0];
             let image =
                 |texels: &[i32]| device().image(Format::R32Unsigned, [8, 4], texels).unwrap();
-            let (from, to) = (image(&inputs), image(&[0; 32]));
+            let from = image(&inputs);
+            let to = image(&[0; 32]);
             let arguments: [&dyn Argument; _] =
                 [&result, &buffer(&inputs), &Local(128), &mixed, &from, &to];
             run(&program, "medley", &arguments, &[32], &[16]);

@@ -66,7 +66,8 @@ fn invalid_code_names_its_instruction() {
 #[test]
 fn a_small_module_cannot_ask_for_enormous_work() {
     let level = |n: u32| {
-        let (m, two) = (n + 1, "%2u");
+        let m = n + 1;
+        let two = "%2u";
         format!("%t{m} = OpTypeArray %t{n} {two}\n%c{m} = OpConstantComposite %t{m} %c{n} %c{n}\n")
     };
     let nested = |levels| {

@@ -41,12 +41,13 @@ fn bitcode_is_an_intermediate_binary_that_builds() {
     assert_eq!(build_raw(program, c"-x hlsl -spir-std=1.2"), CL_INVALID_BUILD_OPTIONS);
     assert_eq!(build_raw(program, c"-x spir -spir-std=1.2"), CL_SUCCESS);
 
-    let (context, image) =
-        (device().context(), device().image(Format::R32Unsigned, [3, 1], &[5, 6, 7]).unwrap());
+    let context = device().context();
+    let image = device().image(Format::R32Unsigned, [3, 1], &[5, 6, 7]).unwrap();
     let sampler =
         make!(clCreateSampler(context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST))
             .unwrap();
-    let (built, result) = (device().build_binary(&binary_of(program)).unwrap(), buffer(&[0; 4]));
+    let built = device().build_binary(&binary_of(program)).unwrap();
+    let result = buffer(&[0; 4]);
     run(&built, "width", &[&result, &image, &(sampler as usize)], &[1], &[]);
     assert_eq!(read(&result), [7, 3, 0, 1]);
 }

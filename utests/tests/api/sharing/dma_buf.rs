@@ -20,13 +20,16 @@ fn import(context: cl_context, fd: RawFd, size: usize) -> Outcome<cl_mem> {
 }
 
 fn import_image(fd: RawFd, format: cl_image_format, shape: cl_image_desc) -> Outcome<cl_mem> {
-    let (context, list) = (device().context(), [DMA_BUF, fd as u64, 0]);
+    let context = device().context();
+    let list = [DMA_BUF, fd as u64, 0];
     make!(clCreateImageWithProperties(context, list.as_ptr(), 0, &format, &shape, null_mut()))
 }
 
 #[test]
 fn a_buffer_is_shared_with_kernels_transfers_and_mappings() {
-    let (object, queue, kernel) = (Object::new(8192, LINEAR, 0), device().queue(), step_kernel());
+    let object = Object::new(8192, LINEAR, 0);
+    let queue = device().queue();
+    let kernel = step_kernel();
     // Many exporters leave their descriptors read-only.
     let [first, memory] =
         [(); 2].map(|()| import(device().context(), object.export(0), 8000).unwrap());
@@ -59,7 +62,8 @@ fn a_buffer_is_shared_with_kernels_transfers_and_mappings() {
 
 #[test]
 fn reading_waits_for_another_users_work() {
-    let (object, other) = (Object::new(4096, LINEAR, 0), Device::open().unwrap());
+    let object = Object::new(4096, LINEAR, 0);
+    let other = Device::open().unwrap();
     let [ours, theirs] =
         [&device(), &other].map(|it| import(it.context(), object.export(0), 4).unwrap());
     let source =
@@ -75,8 +79,10 @@ fn reading_waits_for_another_users_work() {
 
 #[test]
 fn images_follow_the_exporters_tiling_and_pitch() {
-    let (queue, kernel) = (device().queue(), inverter(device().context()));
-    let ([width, height], rgba) = ([150, 37], format(CL_RGBA, CL_UNORM_INT8));
+    let queue = device().queue();
+    let kernel = inverter(device().context());
+    let [width, height] = [150, 37];
+    let rgba = format(CL_RGBA, CL_UNORM_INT8);
     for (tiling, pitch, given) in [
         (LINEAR, 600, 0),
         (LINEAR, 604, 604),
@@ -90,8 +96,8 @@ fn images_follow_the_exporters_tiling_and_pitch() {
         let images =
             [&from, &to].map(|it| import_image(it.export(0), rgba, plane([width, height], given)));
         let [source, target] = images.map(Result::unwrap);
-        let (pixels, what) =
-            (packed(&noise(65536), pitch, 4 * width, height), format!("{tiling} {pitch}"));
+        let pixels = packed(&noise(65536), pitch, 4 * width, height);
+        let what = format!("{tiling} {pitch}");
 
         hand_over(ACQUIRE, queue, &[source, target]).unwrap();
         invert(queue, kernel, source, target).unwrap();
@@ -112,7 +118,8 @@ fn slices_are_where_the_description_says_or_refused() {
         kernel void volume(image3d_t image, global uint *x) {
             *x = read_imageui(image, (int4)(5, 6, 2, 0)).x;
         }";
-    let (program, object) = (build(source, ""), Object::new(1 << 16, LINEAR, 0));
+    let program = build(source, "");
+    let object = Object::new(1 << 16, LINEAR, 0);
     object.with_rows(|all| all.copy_from_slice(&noise(1 << 16)));
     for (image_type, name) in
         [(CL_MEM_OBJECT_IMAGE2D_ARRAY, "layers"), (CL_MEM_OBJECT_IMAGE3D, "volume")]
@@ -127,7 +134,8 @@ fn slices_are_where_the_description_says_or_refused() {
             import_image(object.export(0), format(CL_R, CL_UNSIGNED_INT8), shape)
         };
         assert_eq!(make(7), Err(CL_INVALID_IMAGE_DESCRIPTOR));
-        let (image, found) = (make(32).unwrap(), buffer(&[0u32]));
+        let image = make(32).unwrap();
+        let found = buffer(&[0u32]);
         run(&program, name, &[&(image as usize), &found], &[1], &[]);
         assert_eq!(read(&found), [u32::from(noise(1 << 16)[(2 * 32 + 6) * 64 + 5])], "{name}");
     }
@@ -136,10 +144,15 @@ fn slices_are_where_the_description_says_or_refused() {
 #[test]
 fn a_descriptor_passes_to_the_driver_only_with_success() {
     let test = isolated(|| {
-        let (context, id, queue) = (device().context(), device().id() as u64, device().queue());
-        let (object, own) = (Object::new(4096, Y_TILED, 128), buffer(&[0u32]));
-        let (before, fd) = (files_and_mappings(), object.export(0));
-        let (devices, handle) = (CL_MEM_DEVICE_HANDLE_LIST_KHR, fd as u64);
+        let context = device().context();
+        let id = device().id() as u64;
+        let queue = device().queue();
+        let object = Object::new(4096, Y_TILED, 128);
+        let own = buffer(&[0u32]);
+        let before = files_and_mappings();
+        let fd = object.export(0);
+        let devices = CL_MEM_DEVICE_HANDLE_LIST_KHR;
+        let handle = fd as u64;
         let make = |list: &[u64], flags, size, host| {
             make!(clCreateBufferWithProperties(context, list.as_ptr(), flags, size, host))
         };
@@ -187,8 +200,10 @@ fn a_descriptor_passes_to_the_driver_only_with_success() {
 #[test]
 fn a_failing_request_gives_an_error_and_never_old_data() {
     let test = isolated(|| {
-        let (object, queue) = (Object::new(4096, LINEAR, 0), device().queue());
-        let (before, fd) = (files_and_mappings(), object.export(libc::O_RDWR));
+        let object = Object::new(4096, LINEAR, 0);
+        let queue = device().queue();
+        let before = files_and_mappings();
+        let fd = object.export(libc::O_RDWR);
         let memory = import(device().context(), fd, 4).inspect_err(|_| check!(close(fd)));
         println!("{:?}", memory.and_then(|memory| read_words(queue, memory, 1)));
         memory.iter().for_each(|&memory| check!(clReleaseMemObject(memory)));

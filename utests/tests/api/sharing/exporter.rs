@@ -39,8 +39,8 @@ impl Object {
     pub fn with_rows<T>(&self, body: impl FnOnce(&mut [u8]) -> T) -> T {
         const GTT_DOMAIN: u32 = 0x40;
         let [_, _, low, high] = request(&self.node, 0x64, [self.handle, 0, 0, 0]);
-        let (offset, access) =
-            (i64::from(high) << 32 | i64::from(low), libc::PROT_READ | libc::PROT_WRITE);
+        let offset = i64::from(high) << 32 | i64::from(low);
+        let access = libc::PROT_READ | libc::PROT_WRITE;
         let rows = call!(mmap(
             null_mut(),
             self.bytes,

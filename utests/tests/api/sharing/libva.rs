@@ -45,7 +45,8 @@ impl Display {
             _ => 0x2_0000,
         };
         // The pixel format, settable, as an integer.
-        let (attribute, mut id) = ([1, 2, 1, 0, u32::from_le_bytes(*fourcc), 0], 0u32);
+        let attribute = [1, 2, 1, 0, u32::from_le_bytes(*fourcc), 0];
+        let mut id = 0u32;
         va!(
             self,
             "vaCreateSurfaces",
@@ -68,10 +69,14 @@ impl Display {
         body: impl FnOnce(&mut [u8], usize) -> T,
     ) -> T {
         // The words of a `VAImage`.
-        let (mut image, mut start) = ([0u32; 32], null_mut::<u8>());
+        let mut image = [0u32; 32];
+        let mut start = null_mut::<u8>();
         va!(self, "vaDeriveImage", surface, &raw mut image);
-        let (id, buffer, bytes) = (image[0], image[13], image[15] as usize);
-        let (pitch, offset) = (image[17 + plane] as usize, image[20 + plane] as usize);
+        let id = image[0];
+        let buffer = image[13];
+        let bytes = image[15] as usize;
+        let pitch = image[17 + plane] as usize;
+        let offset = image[20 + plane] as usize;
         va!(self, "vaMapBuffer", buffer, &raw mut start);
         // SAFETY: the buffer has this length, and is mapped for the call.
         let result =

@@ -24,10 +24,13 @@ fn plane_of(buffer: cl_mem, image_depth: usize, order: cl_channel_order) -> Outc
 
 #[test]
 fn kernels_and_transfers_reach_each_plane() {
-    let ([width, height], pitch) = ([140, 36], 144);
-    let (queue, kernel) = (device().queue(), inverter(device().context()));
+    let [width, height] = [140, 36];
+    let pitch = 144;
+    let queue = device().queue();
+    let kernel = inverter(device().context());
     let mut host = noise(pitch * height * 3 / 2);
-    let (shape, memory) = (plane([width, height], pitch), buffer(&host));
+    let shape = plane([width, height], pitch);
+    let memory = buffer(&host);
     let to = nv12(OPEN, plane([width, height], 0), null_mut()).unwrap();
     for from in [
         nv12(OPEN | CL_MEM_COPY_HOST_PTR, shape, out(&mut host)),
@@ -47,8 +50,9 @@ fn kernels_and_transfers_reach_each_plane() {
     }
 
     let whole = nv12(OPEN | CL_MEM_USE_HOST_PTR, shape, out(&mut host)).unwrap();
-    let (chroma, [at, size], mut row) =
-        (plane_of(whole, 1, CL_RG).unwrap(), [[1, 2, 0], [1; 3]], 0);
+    let chroma = plane_of(whole, 1, CL_RG).unwrap();
+    let [at, size] = [[1, 2, 0], [1; 3]];
+    let mut row = 0;
     let mapped = make!(clEnqueueMapImage(
         queue,
         chroma,
@@ -67,9 +71,11 @@ fn kernels_and_transfers_reach_each_plane() {
 
 #[test]
 fn what_the_extension_forbids_is_refused() {
-    let (context, size) = (device().context(), plane([8, 8], 0));
+    let context = device().context();
+    let size = plane([8, 8], 0);
     let is_listed = |flags| {
-        let (mut list, kind) = ([format(0, 0); 100], CL_MEM_OBJECT_IMAGE2D);
+        let mut list = [format(0, 0); 100];
+        let kind = CL_MEM_OBJECT_IMAGE2D;
         check!(clGetSupportedImageFormats(
             context,
             flags,

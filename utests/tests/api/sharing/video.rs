@@ -24,8 +24,8 @@ fn devices(source: u32, display: *mut c_void, set: u32) -> Outcome<cl_device_id>
         *mut cl_device_id,
         *mut u32,
     ) -> cl_int;
-    let (entry, mut id): (Entry, _) =
-        (extension_function(c"clGetDeviceIDsFromVA_APIMediaAdapterINTEL"), null_mut());
+    let entry: Entry = extension_function(c"clGetDeviceIDsFromVA_APIMediaAdapterINTEL");
+    let mut id = null_mut();
     match call!(entry(device().platform(), source, display, set, 1, &mut id, null_mut())) {
         CL_SUCCESS => Ok(id),
         error => Err(error),
@@ -59,8 +59,8 @@ fn invert_a_frame(display: &Display, fourcc: &[u8; 4], size: [usize; 2]) {
     for plane in 0..2 {
         let [width, height] = size.map(|side| side.div_ceil(1 << plane));
         let row_bytes = width << plane << usize::from(fourcc == b"P010");
-        let (pixels, what) =
-            (noise(row_bytes * height), format!("{} {plane}", fourcc.escape_ascii()));
+        let pixels = noise(row_bytes * height);
+        let what = format!("{} {plane}", fourcc.escape_ascii());
         display.with_plane(from, plane, |rows, pitch| {
             let rows = rows.chunks_mut(pitch).zip(pixels.chunks(row_bytes));
             rows.for_each(|(row, pixels)| row[..row_bytes].copy_from_slice(pixels));
@@ -114,7 +114,8 @@ fn misuse_gives_the_specified_errors_and_leaks_nothing() {
         let (context, queue) = open(display.raw).unwrap();
         let [surface, rgb] = [b"NV12", b"BGRA"].map(|fourcc| display.surface(fourcc, [64, 64]));
         let plain = make!(clCreateBuffer(context, 0, 4, null_mut())).unwrap();
-        let (kernel, before) = (inverter(context), files_and_mappings());
+        let kernel = inverter(context);
+        let before = files_and_mappings();
         assert_eq!(image(context, CL_MEM_USE_HOST_PTR, &surface, 0), Err(CL_INVALID_VALUE));
         assert_eq!(image(context, 0, &surface, 2), Err(CL_INVALID_VALUE));
         assert_eq!(image(context, 0, &0x1234_5678, 0), Err(INVALID_SURFACE));
@@ -151,7 +152,8 @@ fn a_long_film_leaves_nothing_behind_on_an_atom() {
     let mut test = isolated(|| {
         let display = Display::open();
         let (context, queue) = open(display.raw).unwrap();
-        let (kernel, size) = (inverter(context), [64, 32]);
+        let kernel = inverter(context);
+        let size = [64, 32];
         let surfaces = [(); 3].map(|()| display.surface(b"P010", size));
         let pixels = noise(2 * 64 * 32);
         let play = |frames: usize| {
@@ -173,7 +175,8 @@ fn a_long_film_leaves_nothing_behind_on_an_atom() {
             files_and_mappings()
         };
         // A few batches are kept for reuse, and the last frame may still be on its way out.
-        let (before, _) = (play(6), play(600));
+        let before = play(6);
+        play(600);
         eventually(|| files_and_mappings() <= before + 6);
     });
     with_driver(&mut test, "iHD");
