@@ -1,8 +1,8 @@
 //! The fuzzing targets. Each may refuse its input, but must not panic, hang or use up memory.
 
 use gen_binary::controls::Controls;
+use gen_binary::debug_info::line_record;
 use gen_binary::il::{Il, Spirv};
-use gen_binary::lines::line_record;
 use gen_binary::options::{Options, Stage};
 use gen_binary::{Program, read_binary};
 use gen_device::Gpu;

@@ -3,7 +3,7 @@
 use crate::builtins;
 use crate::extras::{EXTRAS, SUB_GROUP_PREFIX};
 use crate::llvm::{self, Context, Module};
-use gen_binary::features;
+use gen_binary::features::{self, Feature};
 use gen_binary::options::{Macro, Options};
 use gen_binary::protocol::Source;
 use gen_device::Family;
@@ -93,7 +93,7 @@ fn may_hide_builtins((log, module): &(String, Option<Module>)) -> bool {
 fn built_in_files(family: &Family, options: &Options, declarations: &str) -> [Source; 3] {
     let mut text = prelude(family, options) + declarations;
     // Intel's driver needs no pragma for `half`.
-    if features::offers(family, "cl_khr_fp16") {
+    if features::offers(family, Feature::KhrFp16) {
         text += "\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
     }
     let empty = |name| Source { name: format!("{STAND_IN_FOLDER}/{name}"), text: Vec::new() };
@@ -136,8 +136,7 @@ fn arguments(family: &Family, options: &Options) -> Vec<String> {
 }
 
 fn offered(family: &Family) -> impl Iterator<Item = &'static str> {
-    let all = features::extensions(family).chain(features::language_features(family));
-    all.filter(|feature| feature.in_language).map(|feature| feature.name)
+    features::offered(family).filter(|feature| feature.is_in_language()).map(Feature::name)
 }
 
 /// Clang's header, without its claims that a SPIR target has every feature.
@@ -153,7 +152,7 @@ fn prelude(family: &Family, options: &Options) -> String {
         let claim = line.strip_prefix("#define ").and_then(|rest| rest.strip_suffix(" 1"));
         let is_false = |name: &str| {
             (name.starts_with("cl_") || name.starts_with("__opencl_c_"))
-                && !features::offers(family, name)
+                && !Feature::named(name).is_some_and(|feature| features::offers(family, feature))
                 // This only chooses among the overloads of built-ins.
                 && name != "__opencl_c_named_address_space_builtins"
         };

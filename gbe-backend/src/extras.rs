@@ -3,7 +3,7 @@
 //! Each is added only when a compilation has missed it: they take time to read, and programs for
 //! other drivers define some of the names themselves.
 
-use gen_binary::features;
+use gen_binary::features::{self, Feature};
 use gen_device::Family;
 
 /// How the names of Intel's sub-group functions start.
@@ -44,7 +44,7 @@ fn ctz(_: &Family) -> String {
 /// OpenCL C has them only for `float`.
 fn native_functions(family: &Family) -> String {
     let (mut text, mut scalars) = (String::new(), vec!["float"]);
-    for (extension, scalar) in [("cl_khr_fp16", "half"), ("cl_khr_fp64", "double")] {
+    for (extension, scalar) in [(Feature::KhrFp16, "half"), (Feature::KhrFp64, "double")] {
         if features::offers(family, extension) {
             text += &format!("#pragma OPENCL EXTENSION {extension} : enable\n");
             scalars.push(scalar);

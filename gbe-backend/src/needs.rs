@@ -3,24 +3,24 @@
 use crate::builtins::source_name;
 use crate::error::{Error, Result};
 use crate::llvm::{AddressSpace, Module, TypeKind, Value};
-use gen_binary::features;
+use gen_binary::features::{self, Feature};
 use gen_device::Family;
 use rustc_hash::FxHashSet;
 
 /// A feature, what a program does with it, and whether an instruction does that.
-type Need = (&'static str, &'static str, fn(Value) -> bool);
+type Need = (Feature, &'static str, fn(Value) -> bool);
 
 const NEEDS: [Need; 3] = [
-    ("cl_khr_fp64", "double", |it| involves(it, TypeKind::LLVMDoubleTypeKind)),
-    ("cl_khr_fp16", "half", |it| involves(it, TypeKind::LLVMHalfTypeKind)),
-    ("cl_khr_int64_base_atomics", "a 64-bit atomic", is_wide_atomic),
+    (Feature::KhrFp64, "double", |it| involves(it, TypeKind::LLVMDoubleTypeKind)),
+    (Feature::KhrFp16, "half", |it| involves(it, TypeKind::LLVMHalfTypeKind)),
+    (Feature::KhrInt64BaseAtomics, "a 64-bit atomic", is_wide_atomic),
 ];
 
-const GLOBAL_VARIABLES: &str = "__opencl_c_program_scope_global_variables";
+const GLOBAL_VARIABLES: Feature = Feature::ProgramScopeGlobalVariables;
 
 pub fn check(module: &Module, family: &Family) -> Result<()> {
-    let lacks = |feature: &str| !features::offers(family, feature);
-    let message = |feature: &str, what: &str| {
+    let lacks = |feature| !features::offers(family, feature);
+    let message = |feature: Feature, what: &str| {
         format!("the program uses {what}, but {} lacks {feature}", family.long_name)
     };
     let is_global = |variable: &Value| {
@@ -38,7 +38,7 @@ pub fn check(module: &Module, family: &Family) -> Result<()> {
     while let Some(function) = pending.pop() {
         for instruction in function.instructions() {
             if let Some((feature, what, _)) = unmet.iter().find(|need| need.2(instruction)) {
-                return Err(Error::at(instruction, message(feature, what)));
+                return Err(Error::at(instruction, message(*feature, what)));
             }
             pending.extend(instruction.callee().filter(|&callee| seen.insert(callee)));
         }

@@ -43,7 +43,33 @@ pub enum ContainerError {
     #[error("the program binary is for several GPUs")]
     Bundle,
     #[error("the program binary is damaged: {0}")]
-    Damaged(String),
+    Damaged(#[from] Damage),
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Damage {
+    #[error(transparent)]
+    Elf(#[from] object::Error),
+    #[error("no format number")]
+    NoFormat,
+    #[error("wrong checksum")]
+    Checksum,
+    #[error("no {0}")]
+    MissingSection(&'static str),
+    #[error("its origin cannot be read, at byte {column} of line {line}")]
+    Origin { line: usize, column: usize },
+    #[error("it has no program")]
+    NoProgram,
+    #[error("programs overlap")]
+    Overlap,
+    #[error("a kernel has no code")]
+    NoCode,
+    #[error("short code")]
+    ShortCode,
+    #[error("a relocation lies outside the constants")]
+    Relocation,
+    #[error("kernel {kernel} has a bad layout")]
+    Layout { kernel: String },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,31 +101,32 @@ pub fn write_binary(programs: &[Program]) -> Vec<u8> {
 /// The programs in a binary of this or an earlier release: at least one.
 pub fn read_binary(file: &[u8]) -> Result<Vec<Program>, ContainerError> {
     let (elf, BUNDLE_FORMAT) = open(file)? else { return Ok(vec![Program::from_bytes(file)?]) };
-    let (mut programs, mut unread) = (Vec::new(), file.len());
+    let mut programs = Vec::new();
+    let mut unread = file.len();
     for section in elf.sections() {
         if section.name().is_ok_and(|name| name.starts_with(MEMBER_PREFIX)) {
-            let member = section.data().map_err(damaged)?;
-            unread = unread.checked_sub(member.len()).ok_or_else(|| damaged("programs overlap"))?;
+            let member = section.data().map_err(Damage::Elf)?;
+            unread = unread.checked_sub(member.len()).ok_or(Damage::Overlap)?;
             programs.push(Program::from_bytes(member)?);
         }
     }
-    if programs.is_empty() { Err(damaged("it has no program")) } else { Ok(programs) }
+    if programs.is_empty() { Err(Damage::NoProgram.into()) } else { Ok(programs) }
 }
 
 /// Checks a file's sum, and gives its format.
 fn open(file: &[u8]) -> Result<(ElfFile64<'_, Endianness>, u32), ContainerError> {
     let elf = match ElfFile64::parse(file) {
         Ok(elf) => elf,
-        Err(error) if file.starts_with(&elf::ELFMAG) => return Err(damaged(error)),
+        Err(error) if file.starts_with(&elf::ELFMAG) => return Err(Damage::Elf(error).into()),
         Err(_) => return Err(ContainerError::Foreign),
     };
     let format = elf.section_by_name(FORMAT_SECTION).ok_or(ContainerError::Foreign)?;
-    let words = format.data().map_err(damaged)?.as_chunks().0;
+    let words = format.data().map_err(Damage::Elf)?.as_chunks().0;
     let (&[number, stored], Some((offset, _))) = (words, format.file_range()) else {
-        return Err(damaged("no format number"));
+        return Err(Damage::NoFormat.into());
     };
     if checksum(file, offset as usize + 4) != u32::from_le_bytes(stored) {
-        return Err(damaged("wrong checksum"));
+        return Err(Damage::Checksum.into());
     }
     match u32::from_le_bytes(number) {
         number @ (SINGLE_FORMAT | BUNDLE_FORMAT) => Ok((elf, number)),
@@ -138,7 +165,7 @@ impl Program {
             (CONSTANTS_SECTION, &self.constants.bytes),
             (TEXT_SECTION, &code().flatten().copied().collect::<Vec<u8>>()),
         ];
-        let dwarf = crate::lines::dwarf_sections(&self.kernels);
+        let dwarf = crate::debug_info::dwarf_sections(&self.kernels);
         let dwarf = dwarf.iter().map(|(name, data)| (*name, &data[..]));
         seal(SINGLE_FORMAT, sections.into_iter().chain(dwarf))
     }
@@ -149,12 +176,13 @@ impl Program {
     /// no kernels and an empty `compiler`, and must be rebuilt from its portable IR.
     pub fn from_bytes(file: &[u8]) -> Result<Program, ContainerError> {
         let (elf, SINGLE_FORMAT) = open(file)? else { return Err(ContainerError::Bundle) };
-        let section = |name: &str| {
-            let section = elf.section_by_name(name).ok_or_else(|| damaged(format!("no {name}")))?;
-            section.data().map_err(damaged)
+        let section = |name| {
+            let section = elf.section_by_name(name).ok_or(Damage::MissingSection(name))?;
+            section.data().map_err(Damage::Elf)
         };
         let Origin { kind, compiler, target, options } =
-            serde_json::from_slice(section(ORIGIN_SECTION)?).map_err(damaged)?;
+            serde_json::from_slice(section(ORIGIN_SECTION)?)
+                .map_err(|error| Damage::Origin { line: error.line(), column: error.column() })?;
         let mut program = Program {
             kind,
             compiler: String::new(),
@@ -170,11 +198,11 @@ impl Program {
             program.constants.bytes = section(CONSTANTS_SECTION)?.to_vec();
             program.kernels = described.kernels;
             if described.text_bytes.len() != program.kernels.len() {
-                return Err(damaged("a kernel has no code"));
+                return Err(Damage::NoCode.into());
             }
             let mut text = section(TEXT_SECTION)?;
             for (kernel, bytes) in program.kernels.iter_mut().zip(described.text_bytes) {
-                let code = text.split_off(..bytes).ok_or_else(|| damaged("short code"))?;
+                let code = text.split_off(..bytes).ok_or(Damage::ShortCode)?;
                 kernel.code.instructions = code.to_vec();
             }
             program.check_layout()?;
@@ -183,13 +211,13 @@ impl Program {
     }
 
     /// Checks what the loader indexes with, so that no file can make it write out of bounds.
-    fn check_layout(&self) -> Result<(), ContainerError> {
-        if self.constants.relocations.iter().any(|&at| at as usize + 8 > self.constants.bytes.len())
-        {
-            return Err(damaged("a relocation lies outside the constants"));
+    fn check_layout(&self) -> Result<(), Damage> {
+        let Constants { bytes, relocations } = &self.constants;
+        if relocations.iter().any(|&at| at as usize + size_of::<u64>() > bytes.len()) {
+            return Err(Damage::Relocation);
         }
         match self.kernels.iter().find(|kernel| !has_sound_layout(kernel)) {
-            Some(kernel) => Err(damaged(format!("kernel {} has a bad layout", kernel.name))),
+            Some(kernel) => Err(Damage::Layout { kernel: kernel.name.clone() }),
             None => Ok(()),
         }
     }
@@ -225,10 +253,6 @@ fn has_sound_layout(kernel: &Kernel) -> bool {
             input_exists(field.input)
                 && field.offset.saturating_add(field.bytes) <= code.cross_thread_bytes
         })
-}
-
-fn damaged(cause: impl ToString) -> ContainerError {
-    ContainerError::Damaged(cause.to_string())
 }
 
 fn to_json(value: &impl Serialize) -> Vec<u8> {
@@ -341,7 +365,7 @@ mod tests {
         let file = write_binary(&programs);
         assert_eq!(read_binary(&file).unwrap(), programs);
         assert_eq!(Program::from_bytes(&file), Err(ContainerError::Bundle));
-        assert_eq!(read_binary(&write_binary(&[])), Err(damaged("it has no program")));
+        assert_eq!(read_binary(&write_binary(&[])), Err(Damage::NoProgram.into()));
     }
 
     #[test]
@@ -361,7 +385,7 @@ mod tests {
         let mut program = sample();
         program.kernels[1].code.fields[0].offset = 28;
         let error = Program::from_bytes(&program.to_bytes()).unwrap_err();
-        assert_eq!(error, damaged("kernel b has a bad layout"));
+        assert_eq!(error, Damage::Layout { kernel: "b".into() }.into());
     }
 
     /// Changes the first `from` to `to`, and mends the checksum.

@@ -186,27 +186,3 @@ fn dumps(text: &str) -> Option<Vec<Dump>> {
         list => list.split(',').map(named).collect(),
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::options::{Options, Stage};
-
-    fn controls(text: &str) -> Controls {
-        Options::parse(text, Stage::Link).unwrap().controls.iter().collect()
-    }
-
-    #[test]
-    fn the_last_choice_counts() {
-        let chosen = controls("-cruller-simd=8 -cruller-stateless -cruller-simd=16");
-        assert_eq!(chosen, Controls { simd: Some(16), stateless: true, ..Controls::default() });
-        assert_eq!(controls("-cruller-dump=all -cruller-dump=none"), Controls::default());
-    }
-
-    #[test]
-    fn any_path_survives_as_an_option() {
-        let path = r#"a "b" \ 'c'\é -w\"#;
-        let option = Control::find("dump-folder").unwrap().with(path).unwrap().option();
-        assert_eq!(controls(&option).dump_folder, PathBuf::from(path));
-    }
-}

@@ -2,105 +2,175 @@
 //! and the compiler's macros.
 
 use gen_device::Family;
-
-/// An extension or an optional OpenCL C feature.
-#[derive(Clone, Copy, Debug)]
-pub struct Feature {
-    pub name: &'static str,
-    /// Major, minor and patch.
-    pub version: (u32, u32, u32),
-    /// Kernels see it as a macro; other extensions concern only the API.
-    pub in_language: bool,
-    offered: fn(&Family) -> bool,
-}
-
-const fn api(name: &'static str) -> Feature {
-    Feature { name, version: (1, 0, 0), in_language: false, offered: |_| true }
-}
-
-const fn language(name: &'static str) -> Feature {
-    Feature { in_language: true, ..api(name) }
-}
-
-const fn optional(name: &'static str) -> Feature {
-    Feature { version: (3, 0, 0), ..language(name) }
-}
-
-impl Feature {
-    const fn when(self, offered: fn(&Family) -> bool) -> Feature {
-        Feature { offered, ..self }
-    }
-}
-
-const EXTENSIONS: &[Feature] = &[
-    api("cl_khr_icd"),
-    api("cl_khr_il_program"),
-    api("cl_khr_spir"),
-    api("cl_khr_spirv_linkonce_odr"),
-    api("cl_khr_spirv_no_integer_wrap_decoration"),
-    api("cl_khr_expect_assume"),
-    api("cl_intel_spirv_subgroups"),
-    api("cl_intel_spirv_media_block_io"),
-    Feature { version: (1, 0, 1), ..api("cl_khr_external_memory") },
-    api("cl_khr_external_memory_dma_buf"),
-    api("cl_intel_va_api_media_sharing"),
-    language("cl_intel_planar_yuv"),
-    language("cl_khr_image2d_from_buffer"),
-    language("cl_khr_byte_addressable_store"),
-    language("cl_khr_global_int32_base_atomics"),
-    language("cl_khr_global_int32_extended_atomics"),
-    language("cl_khr_local_int32_base_atomics"),
-    language("cl_khr_local_int32_extended_atomics"),
-    language("cl_khr_int64_base_atomics").when(|family| family.messages.has_int64_atomics),
-    language("cl_khr_int64_extended_atomics").when(|family| family.messages.has_int64_atomics),
-    language("cl_khr_fp16").when(|family| family.has_fp16),
-    language("cl_khr_3d_image_writes"),
-    language("cl_khr_depth_images"),
-    language("cl_khr_subgroups"),
-    language("cl_intel_subgroups"),
-    language("cl_intel_subgroups_short"),
-    language("cl_intel_subgroups_char"),
-    language("cl_intel_required_subgroup_size"),
-    language("cl_intel_media_block_io"),
-    language("cl_khr_fp64").when(|family| family.has_conformant_fp64),
-];
-
-const LANGUAGE_FEATURES: &[Feature] = &[
-    optional("__opencl_c_int64"),
-    optional("__opencl_c_images"),
-    optional("__opencl_c_read_write_images").when(|family| family.sampling.has_flush_message),
-    optional("__opencl_c_3d_image_writes"),
-    optional("__opencl_c_subgroups"),
-    optional("__opencl_c_fp64").when(|family| family.has_conformant_fp64),
-    optional("__opencl_c_generic_address_space"),
-    // A pointer kept in a variable would go stale when the kernel moved its target.
-    optional("__opencl_c_program_scope_global_variables")
-        .when(|family| family.has_private_address_space),
-    optional("__opencl_c_atomic_order_acq_rel"),
-    optional("__opencl_c_atomic_order_seq_cst"),
-    optional("__opencl_c_atomic_scope_device"),
-    optional("__opencl_c_work_group_collective_functions"),
-];
+use std::fmt;
 
 /// The major and minor OpenCL C versions of `CL_DEVICE_OPENCL_C_ALL_VERSIONS`.
 pub const LANGUAGE_VERSIONS: [(u32, u32); 4] = [(1, 0), (1, 1), (1, 2), (3, 0)];
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// An extension that kernels do not see.
+    ApiExtension,
+    /// An extension that is also a macro.
+    LanguageExtension,
+    /// An optional feature of OpenCL C 3.0.
+    LanguageFeature,
+}
+
+macro_rules! features {
+    ($($kind:ident { $($feature:ident = $name:literal,)* })*) => {
+        /// An extension or an optional OpenCL C feature that some GPU offers.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Feature {
+            $($(#[doc = concat!("`", $name, "`")] $feature,)*)*
+        }
+
+        impl Feature {
+            /// In the order in which queries list them.
+            pub const ALL: &[Feature] = &[$($(Feature::$feature,)*)*];
+
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $($(Feature::$feature => $name,)*)*
+                }
+            }
+
+            fn kind(self) -> Kind {
+                match self {
+                    $($(Feature::$feature)|* => Kind::$kind,)*
+                }
+            }
+        }
+    };
+}
+
+features! {
+    ApiExtension {
+        KhrIcd = "cl_khr_icd",
+        KhrIlProgram = "cl_khr_il_program",
+        KhrSpir = "cl_khr_spir",
+        KhrSpirvLinkonceOdr = "cl_khr_spirv_linkonce_odr",
+        KhrSpirvNoIntegerWrapDecoration = "cl_khr_spirv_no_integer_wrap_decoration",
+        KhrExpectAssume = "cl_khr_expect_assume",
+        IntelSpirvSubgroups = "cl_intel_spirv_subgroups",
+        IntelSpirvMediaBlockIo = "cl_intel_spirv_media_block_io",
+        KhrExternalMemory = "cl_khr_external_memory",
+        KhrExternalMemoryDmaBuf = "cl_khr_external_memory_dma_buf",
+        IntelVaApiMediaSharing = "cl_intel_va_api_media_sharing",
+    }
+    LanguageExtension {
+        IntelPlanarYuv = "cl_intel_planar_yuv",
+        KhrImage2dFromBuffer = "cl_khr_image2d_from_buffer",
+        KhrByteAddressableStore = "cl_khr_byte_addressable_store",
+        KhrGlobalInt32BaseAtomics = "cl_khr_global_int32_base_atomics",
+        KhrGlobalInt32ExtendedAtomics = "cl_khr_global_int32_extended_atomics",
+        KhrLocalInt32BaseAtomics = "cl_khr_local_int32_base_atomics",
+        KhrLocalInt32ExtendedAtomics = "cl_khr_local_int32_extended_atomics",
+        KhrInt64BaseAtomics = "cl_khr_int64_base_atomics",
+        KhrInt64ExtendedAtomics = "cl_khr_int64_extended_atomics",
+        KhrFp16 = "cl_khr_fp16",
+        Khr3dImageWrites = "cl_khr_3d_image_writes",
+        KhrDepthImages = "cl_khr_depth_images",
+        KhrSubgroups = "cl_khr_subgroups",
+        IntelSubgroups = "cl_intel_subgroups",
+        IntelSubgroupsShort = "cl_intel_subgroups_short",
+        IntelSubgroupsChar = "cl_intel_subgroups_char",
+        IntelRequiredSubgroupSize = "cl_intel_required_subgroup_size",
+        IntelMediaBlockIo = "cl_intel_media_block_io",
+        KhrFp64 = "cl_khr_fp64",
+    }
+    LanguageFeature {
+        Int64 = "__opencl_c_int64",
+        Images = "__opencl_c_images",
+        ReadWriteImages = "__opencl_c_read_write_images",
+        Image3dWrites = "__opencl_c_3d_image_writes",
+        Subgroups = "__opencl_c_subgroups",
+        Fp64 = "__opencl_c_fp64",
+        GenericAddressSpace = "__opencl_c_generic_address_space",
+        ProgramScopeGlobalVariables = "__opencl_c_program_scope_global_variables",
+        AtomicOrderAcqRel = "__opencl_c_atomic_order_acq_rel",
+        AtomicOrderSeqCst = "__opencl_c_atomic_order_seq_cst",
+        AtomicScopeDevice = "__opencl_c_atomic_scope_device",
+        WorkGroupCollectiveFunctions = "__opencl_c_work_group_collective_functions",
+    }
+}
+
+impl Feature {
+    /// For names that come from outside, such as those in clang's headers.
+    pub fn named(name: &str) -> Option<Feature> {
+        Feature::ALL.iter().copied().find(|feature| feature.name() == name)
+    }
+
+    /// Major, minor and patch.
+    pub fn version(self) -> (u32, u32, u32) {
+        match self {
+            Feature::KhrExternalMemory => (1, 0, 1),
+            _ if self.is_extension() => (1, 0, 0),
+            _ => (3, 0, 0),
+        }
+    }
+
+    pub fn is_extension(self) -> bool {
+        self.kind() != Kind::LanguageFeature
+    }
+
+    /// Whether kernels see it as a macro.
+    pub fn is_in_language(self) -> bool {
+        self.kind() != Kind::ApiExtension
+    }
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.name())
+    }
+}
+
+/// Whether the family has the extension or feature.
+pub fn offers(family: &Family, feature: Feature) -> bool {
+    use Feature::*;
+    match feature {
+        KhrInt64BaseAtomics | KhrInt64ExtendedAtomics => family.messages.has_int64_atomics,
+        KhrFp16 => family.has_fp16,
+        KhrFp64 | Fp64 => family.has_conformant_fp64,
+        ReadWriteImages => family.sampling.has_flush_message,
+        // A pointer kept in a variable would go stale when the kernel moved its target.
+        ProgramScopeGlobalVariables => family.has_private_address_space,
+        _ => true,
+    }
+}
+
+/// All that the family has, extensions first.
+pub fn offered(family: &Family) -> impl Iterator<Item = Feature> {
+    Feature::ALL.iter().copied().filter(move |&feature| offers(family, feature))
+}
+
 /// The answer to `CL_DEVICE_EXTENSIONS`.
-pub fn extensions(family: &Family) -> impl Iterator<Item = &'static Feature> {
-    EXTENSIONS.iter().filter(move |feature| (feature.offered)(family))
+pub fn extensions(family: &Family) -> impl Iterator<Item = Feature> {
+    offered(family).filter(|feature| feature.is_extension())
 }
 
 /// The answer to `CL_DEVICE_OPENCL_C_FEATURES`.
-pub fn language_features(family: &Family) -> impl Iterator<Item = &'static Feature> {
-    LANGUAGE_FEATURES.iter().filter(move |feature| (feature.offered)(family))
-}
-
-/// Whether the family has the extension or feature of this name.
-pub fn offers(family: &Family, name: &str) -> bool {
-    extensions(family).chain(language_features(family)).any(|feature| feature.name == name)
+pub fn language_features(family: &Family) -> impl Iterator<Item = Feature> {
+    offered(family).filter(|feature| !feature.is_extension())
 }
 
 /// `CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE`, which is both a query and a macro.
 pub fn max_global_variable_bytes(family: &Family) -> usize {
-    if offers(family, "__opencl_c_program_scope_global_variables") { 64 << 10 } else { 0 }
+    if offers(family, Feature::ProgramScopeGlobalVariables) { 64 << 10 } else { 0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_name_finds_its_feature_and_suits_its_kind() {
+        for &feature in Feature::ALL {
+            assert_eq!(Feature::named(feature.name()), Some(feature));
+            let prefix = if feature.is_extension() { "cl_" } else { "__opencl_c_" };
+            assert!(feature.name().starts_with(prefix), "{feature}");
+        }
+        assert_eq!(Feature::named("cl_khr_fp65"), None);
+    }
 }

@@ -72,7 +72,8 @@ impl Spirv {
     pub fn instructions(&self) -> impl Iterator<Item = (usize, u32, &[u32])> {
         let mut next = HEADER_WORDS;
         std::iter::from_fn(move || {
-            let (at, first) = (next, self.0.get(next)?);
+            let at = next;
+            let first = self.0.get(at)?;
             next += (first >> 16) as usize;
             Some((at, first & 0xffff, &self.0[at + 1..next]))
         })
@@ -88,7 +89,9 @@ impl Spirv {
         const DECORATE: u32 = 71;
         const GROUP_DECORATE: u32 = 74;
         const SPEC_ID: u32 = 1;
-        let (mut ids, mut types, mut sizes) = (HashMap::new(), HashMap::new(), HashMap::new());
+        let mut ids = HashMap::new();
+        let mut types = HashMap::new();
+        let mut sizes = HashMap::new();
         for (_, opcode, operands) in self.instructions() {
             match (opcode, operands) {
                 (DECORATE, &[target, SPEC_ID, id]) => ids.extend([(target, id)]),

@@ -1,17 +1,24 @@
 //! The program container: the contract between compiler and runtime.
 #![forbid(unsafe_code)]
 
-mod code;
-mod container;
+// Layer: what a build is asked for, and what it depends on
 pub mod controls;
 mod dependency;
 pub mod features;
 mod identity;
 pub mod il;
-pub mod lines;
+pub mod logging;
 pub mod options;
+
+// Layer: what a build makes
+mod code;
+pub mod lines;
 pub mod printf;
 mod program;
+
+// Layer: how a program is stored and sent
+mod container;
+pub mod debug_info;
 pub mod protocol;
 
 pub use code::*;

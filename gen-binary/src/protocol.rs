@@ -2,11 +2,11 @@
 //!
 //! The compiler's standard input and standard error are one socket, over which it reads a
 //! [`Request`] and writes a [`Reply`]. A message is a zero byte and then counted sections: JSON,
-//! followed by the binary data that JSON leaves out. Any text before the zero is what a dying
-//! compiler had to say.
+//! followed by the binary data that JSON leaves out. Before the zero come the compiler's log
+//! entries, each between two marks. Any other text there is what a dying compiler had to say.
 
 use crate::il::Il;
-use crate::{Dependency, Program};
+use crate::{Dependency, Program, logging};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::{fd::OwnedFd, unix::net::UnixStream};
@@ -15,6 +15,10 @@ use std::process::{Child, Command};
 
 /// The compiler's file name. It is installed beside the driver's library.
 pub const COMPILER_FILE: &str = "cruller-gbe";
+
+const MESSAGE_START: u8 = 0;
+const ENTRY_START: u8 = 2;
+const ENTRY_END: u8 = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Source {
@@ -103,7 +107,7 @@ pub trait Message: Serialize + DeserializeOwned {
 
     fn send(mut self, stream: &mut impl Write) -> io::Result<()> {
         let mut json = serde_json::to_vec(&self)?;
-        let mut bytes = vec![0];
+        let mut bytes = vec![MESSAGE_START];
         for section in [&mut json].into_iter().chain(self.binary_fields()) {
             bytes.extend((section.len() as u64).to_le_bytes());
             bytes.append(section);
@@ -111,15 +115,58 @@ pub trait Message: Serialize + DeserializeOwned {
         stream.write_all(&bytes)
     }
 
-    /// Reads one message, and adds whatever came before it to `preamble`.
+    /// Reads one message. Log entries before it go to standard error as they arrive, if a log is
+    /// wanted, and any other text is added to `preamble`.
     fn receive(stream: &mut impl BufRead, preamble: &mut Vec<u8>) -> io::Result<Self> {
-        stream.read_until(0, preamble)?;
-        preamble.pop_if(|last| *last == 0).ok_or(io::ErrorKind::UnexpectedEof)?;
+        read_preamble(stream, preamble, |entry| {
+            if logging::level().is_some() {
+                // The application may have closed the stream, which is no reason to fail.
+                io::stderr().write_all(entry).ok();
+            }
+        })?;
         let mut message: Self = serde_json::from_slice(&read_section(stream)?)?;
         for field in message.binary_fields() {
             *field = read_section(stream)?;
         }
         Ok(message)
+    }
+}
+
+/// Reads up to and including the start of a message.
+fn read_preamble(
+    stream: &mut impl BufRead,
+    text: &mut Vec<u8>,
+    mut log: impl FnMut(&[u8]),
+) -> io::Result<()> {
+    loop {
+        let mut byte = [0];
+        stream.read_exact(&mut byte)?;
+        match byte {
+            [MESSAGE_START] => return Ok(()),
+            [ENTRY_START] => {
+                let mut entry = Vec::new();
+                stream.read_until(ENTRY_END, &mut entry)?;
+                log(entry.strip_suffix(&[ENTRY_END]).unwrap_or(&entry));
+            }
+            [other] => text.push(other),
+        }
+    }
+}
+
+/// The compiler's end of its log. Each write is one entry.
+pub struct LogWriter<W>(pub W);
+
+impl<W: Write> Write for LogWriter<W> {
+    fn write(&mut self, entry: &[u8]) -> io::Result<usize> {
+        let mut framed = vec![ENTRY_START];
+        framed.extend(entry.iter().filter(|&&byte| byte != ENTRY_END));
+        framed.push(ENTRY_END);
+        self.0.write_all(&framed)?;
+        Ok(entry.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
 
@@ -188,8 +235,10 @@ pub fn run_compiler(compiler: &Path, request: Request) -> Reply {
 fn start(compiler: &Path) -> io::Result<(UnixStream, Child)> {
     // Where the application has closed its standard streams the pair takes their numbers, and what
     // it prints would join the request. A copy has a higher number.
-    let (ours, theirs) = UnixStream::pair()
-        .and_then(|(ours, theirs)| Ok((ours.try_clone()?, OwnedFd::from(theirs.try_clone()?))))?;
+    let pair = UnixStream::pair()?;
+    let ours = pair.0.try_clone()?;
+    let theirs = OwnedFd::from(pair.1.try_clone()?);
+    drop(pair);
     let child = Command::new(compiler)
         .stdin(theirs.try_clone()?)
         .stderr(theirs)
@@ -220,6 +269,18 @@ mod tests {
         for length in 0..bytes.len() {
             assert!(Request::receive(&mut &bytes[..length], &mut Vec::new()).is_err());
         }
+    }
+
+    #[test]
+    fn log_entries_stay_apart_from_last_words() {
+        let mut bytes = b"last ".to_vec();
+        LogWriter(&mut bytes).write_all(b"any\0\x02\x03\nbytes").unwrap();
+        bytes.extend(b"words\0");
+        let mut text = Vec::new();
+        let mut entries = Vec::new();
+        read_preamble(&mut &bytes[..], &mut text, |entry| entries.push(entry.to_vec())).unwrap();
+        assert_eq!(text, b"last words");
+        assert_eq!(entries, [b"any\0\x02\nbytes"]);
     }
 
     #[test]

@@ -9,6 +9,7 @@ use crate::core::platform::Device;
 use crate::core::program::{Origin, Program};
 use crate::core::{Result, ensure};
 use gen_binary::ProgramKind;
+use gen_binary::features::Feature;
 use libc::{c_char, c_void};
 use opencl_sys::*;
 use std::sync::Arc;
@@ -154,8 +155,7 @@ fn info(program: &Ref<Program>, name: cl_program_build_info) -> Result<Info> {
             })
         }
         CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
-            let offered =
-                program.context.device.offers("__opencl_c_program_scope_global_variables");
+            let offered = program.context.device.offers(Feature::ProgramScopeGlobalVariables);
             let binary = build.binary.as_ref().filter(|_| offered);
             Info::size(binary.map_or(0, |binary| binary.constants.bytes.len()))
         }

@@ -10,6 +10,7 @@ use crate::core::platform::{BUFFER_ALIGNMENT, CACHE_LINE_BYTES, Device, Platform
 use crate::core::queue::Queue;
 use crate::core::{Result, ensure};
 use crate::os;
+use gen_binary::features::Feature;
 use gen_binary::il::SPIRV_VERSIONS;
 use gen_binary::{MAX_GROUP_SIZE, features, printf};
 use opencl_sys::*;
@@ -189,7 +190,7 @@ fn arithmetic(device: &Device, name: cl_device_info) -> Option<Info> {
     const BASIC: cl_device_fp_config = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
     const FULL: cl_device_fp_config =
         BASIC | CL_FP_DENORM | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
-    let (halves, doubles) = (device.offers("cl_khr_fp16"), device.offers("cl_khr_fp64"));
+    let (halves, doubles) = (device.offers(Feature::KhrFp16), device.offers(Feature::KhrFp64));
     Some(match name {
         CL_DEVICE_SINGLE_FP_CONFIG => {
             let denormals = if device.family().alu.has_float_denormals { CL_FP_DENORM } else { 0 };
@@ -219,14 +220,13 @@ fn arithmetic(device: &Device, name: cl_device_info) -> Option<Info> {
 }
 
 fn language(device: &Device, name: cl_device_info) -> Option<Info> {
-    let offers = |feature: &str| device.offers(&format!("__opencl_c_{feature}"));
+    let offers = |feature| device.offers(feature);
     let atomics = [
-        ("atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
-        ("atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST),
-        ("atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE),
-        ("atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES),
+        (Feature::AtomicOrderAcqRel, CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
+        (Feature::AtomicOrderSeqCst, CL_DEVICE_ATOMIC_ORDER_SEQ_CST),
+        (Feature::AtomicScopeDevice, CL_DEVICE_ATOMIC_SCOPE_DEVICE),
     ];
-    let atomics = atomics.iter().filter(|(feature, _)| offers(feature));
+    let atomics = atomics.iter().filter(|&&(feature, _)| offers(feature));
     let least = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
     let atomics = atomics.fold(least, |all, (_, bit)| all | bit);
     Some(match name {
@@ -248,19 +248,19 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_SPIR_VERSIONS => Info::text("1.2"),
         CL_DEVICE_OPENCL_C_FEATURES => {
             let features = features::language_features(device.family());
-            feature_versions(features.filter(|feature| device.offers(feature.name)))
+            feature_versions(features.filter(|&feature| offers(feature)))
         }
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Info::ulong(atomics),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
             Info::ulong(atomics | CL_DEVICE_ATOMIC_ORDER_ACQ_REL)
         }
-        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => Info::bool(offers("generic_address_space")),
+        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => Info::bool(offers(Feature::GenericAddressSpace)),
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
-            Info::bool(offers("work_group_collective_functions"))
+            Info::bool(offers(Feature::WorkGroupCollectiveFunctions))
         }
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
             let bytes = features::max_global_variable_bytes(device.family());
-            Info::size(if offers("program_scope_global_variables") { bytes } else { 0 })
+            Info::size(if offers(Feature::ProgramScopeGlobalVariables) { bytes } else { 0 })
         }
         _ => return None,
     })

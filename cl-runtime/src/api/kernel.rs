@@ -3,7 +3,6 @@
 use super::handle::{Handle, object, publish, reference_count};
 use super::info::{Info, Reply, info_entry};
 use super::memory::NO_ACCESS;
-use super::sub_group::REQUIRED_SIZE_EXTENSION;
 use super::{bytes, create, put, status, string};
 use crate::core::kernel::{Kernel, Value, local_bytes};
 use crate::core::memory::Memory;
@@ -12,6 +11,7 @@ use crate::core::platform::Device;
 use crate::core::program::Program;
 use crate::core::sampler::Sampler;
 use crate::core::{Result, ensure};
+use gen_binary::features::Feature;
 use gen_binary::{ArgumentKind, ImageAccess};
 use libc::{c_char, c_void};
 use opencl_sys::*;
@@ -221,7 +221,7 @@ fn group_info(kernel: &Ref<Kernel>, name: cl_kernel_work_group_info) -> Result<I
         ),
         CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::size(code.simd as usize),
         CL_KERNEL_SPILL_MEM_SIZE_INTEL
-            if kernel.program.context.device.offers(REQUIRED_SIZE_EXTENSION) =>
+            if kernel.program.context.device.offers(Feature::IntelRequiredSubgroupSize) =>
         {
             Info::ulong(code.scratch_bytes_per_thread.into())
         }

@@ -81,12 +81,12 @@ fn info(platform: &Ref<Platform>, name: cl_platform_info) -> Result<Info> {
     })
 }
 
-pub fn feature_names(list: impl Iterator<Item = &'static features::Feature>) -> Info {
-    Info::text(list.map(|feature| feature.name).collect::<Vec<_>>().join(" "))
+pub fn feature_names(list: impl Iterator<Item = features::Feature>) -> Info {
+    Info::text(list.map(|feature| feature.name()).collect::<Vec<_>>().join(" "))
 }
 
-pub fn feature_versions(list: impl Iterator<Item = &'static features::Feature>) -> Info {
-    Info::versioned_names(list.map(|feature| (feature.name, feature.version)))
+pub fn feature_versions(list: impl Iterator<Item = features::Feature>) -> Info {
+    Info::versioned_names(list.map(|feature| (feature.name(), feature.version())))
 }
 
 #[unsafe(export_name = "clGetExtensionFunctionAddress")]

@@ -8,14 +8,14 @@ use crate::core::object::Ref;
 use crate::core::platform::Device;
 use crate::core::{Result, ensure};
 use gen_binary::MAX_GROUP_SIZE;
+use gen_binary::features::Feature;
 use libc::c_void;
 use opencl_sys::*;
 
-pub const REQUIRED_SIZE_EXTENSION: &str = "cl_intel_required_subgroup_size";
 const SIZES: [usize; 2] = [8, 16];
 
 fn is_offered(device: &Device) -> bool {
-    device.offers("__opencl_c_subgroups")
+    device.offers(Feature::Subgroups)
 }
 
 pub fn device_info(device: &Device, name: cl_device_info) -> Option<Info> {
@@ -25,7 +25,7 @@ pub fn device_info(device: &Device, name: cl_device_info) -> Option<Info> {
         }
         // A group's threads are all resident at once, and take turns.
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::bool(is_offered(device)),
-        CL_DEVICE_SUB_GROUP_SIZES_INTEL if device.offers(REQUIRED_SIZE_EXTENSION) => {
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL if device.offers(Feature::IntelRequiredSubgroupSize) => {
             Info::array(&SIZES)
         }
         _ => return None,

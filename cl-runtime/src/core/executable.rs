@@ -44,7 +44,7 @@ impl Executable {
     ) -> Result<Executable> {
         let (mut text, mut code_offsets) = (Vec::new(), Vec::new());
         for kernel in &binary.kernels {
-            text.extend(gen_binary::lines::line_record(kernel, KERNEL_ALIGNMENT));
+            text.extend(gen_binary::debug_info::line_record(kernel, KERNEL_ALIGNMENT));
             code_offsets.push(text.len() as u32);
             text.extend(&kernel.code.instructions);
             text.resize(text.len().next_multiple_of(KERNEL_ALIGNMENT), 0);

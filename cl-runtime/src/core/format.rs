@@ -4,6 +4,7 @@ use super::Result;
 use super::platform::Device;
 use drm_intel::{Channels, Encoding};
 use gen_binary::ImageKind;
+use gen_binary::features::Feature;
 use half::f16;
 use opencl_sys::*;
 
@@ -52,7 +53,7 @@ impl Format {
     /// The formats that images of this kind can have.
     pub fn storable(device: &Device, kind: ImageKind) -> impl Iterator<Item = Format> {
         let has_depth = matches!(kind, ImageKind::Image2d | ImageKind::Image2dArray)
-            && device.offers("cl_khr_depth_images");
+            && device.offers(Feature::KhrDepthImages);
         let all = ORDERS.into_iter().flat_map(|(order, channels)| {
             TYPES.map(|(data_type, encoding, channel_bytes)| Format {
                 order,

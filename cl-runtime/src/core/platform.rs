@@ -6,6 +6,7 @@ use super::object::{Kind, Object, Ref};
 use super::private;
 use crate::{os, settings};
 use drm_intel::Adapter;
+use gen_binary::features::Feature;
 use gen_binary::protocol::{self, COMPILER_FILE, Failure, Job, Request};
 use gen_binary::{Code, MAX_GROUP_SIZE, ProgramKind, features};
 use gen_device::{Family, Gpu};
@@ -65,15 +66,15 @@ impl Device {
         self.adapter.gpu.family
     }
 
-    pub fn offers(&self, feature: &str) -> bool {
+    pub fn offers(&self, feature: Feature) -> bool {
         // A pointer kept in a variable would go stale when the kernel moved its target.
-        let needs_pins = feature == "__opencl_c_program_scope_global_variables";
+        let needs_pins = feature == Feature::ProgramScopeGlobalVariables;
         gen_binary::features::offers(self.family(), feature)
             && (self.adapter.pins_objects || !needs_pins)
     }
 
     pub fn has_read_write_images(&self) -> bool {
-        self.offers("__opencl_c_read_write_images")
+        self.offers(Feature::ReadWriteImages)
     }
 
     /// The most work-items in one of the kernel's groups.
@@ -104,7 +105,7 @@ impl Device {
     pub fn choose(&self, programs: Vec<gen_binary::Program>) -> gen_binary::Program {
         let ours = self.family();
         let lacking = |from: &Family, to: &Family| {
-            features::extensions(from).filter(|it| !features::offers(to, it.name)).count()
+            features::extensions(from).filter(|&it| !features::offers(to, it)).count()
         };
         let distance = |program: &gen_binary::Program| match Gpu::by_name(&program.target) {
             Some(Gpu { family, .. }) => {

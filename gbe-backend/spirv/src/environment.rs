@@ -2,7 +2,7 @@
 
 use crate::instruction::{Instruction, name_of};
 use crate::{Reader, Result};
-use gen_binary::features;
+use gen_binary::features::{self, Feature};
 use rspirv::spirv::{AddressingModel, Capability, MemoryModel};
 
 /// The last ones are hints and widths that producers use unasked.
@@ -34,7 +34,7 @@ pub enum InstructionSet {
 }
 
 /// The features that a capability needs, or nothing if no device has it.
-fn needs(capability: Capability) -> Option<&'static [&'static str]> {
+fn needs(capability: Capability) -> Option<&'static [Feature]> {
     use Capability::*;
     Some(match capability {
         Addresses | Linkage | Kernel | Vector16 | Float16Buffer | Int8 | Int16 | Int64 => &[],
@@ -43,19 +43,19 @@ fn needs(capability: Capability) -> Option<&'static [&'static str]> {
         AsmINTEL | LongCompositesINTEL | VectorAnyINTEL => &[],
         // Khronos's translator declares these for `OpBitReverse`.
         Matrix | Shader => &[],
-        Groups | SubgroupDispatch => &["cl_khr_subgroups"],
-        Float16 => &["cl_khr_fp16"],
-        Float64 => &["cl_khr_fp64"],
-        Int64Atomics => &["cl_khr_int64_base_atomics"],
-        GenericPointer => &["__opencl_c_generic_address_space"],
+        Groups | SubgroupDispatch => &[Feature::KhrSubgroups],
+        Float16 => &[Feature::KhrFp16],
+        Float64 => &[Feature::KhrFp64],
+        Int64Atomics => &[Feature::KhrInt64BaseAtomics],
+        GenericPointer => &[Feature::GenericAddressSpace],
         ImageBasic | LiteralSampler | Sampled1D | Image1D | SampledBuffer | ImageBuffer => {
-            &["__opencl_c_images"]
+            &[Feature::Images]
         }
-        ImageReadWrite => &["__opencl_c_read_write_images"],
+        ImageReadWrite => &[Feature::ReadWriteImages],
         SubgroupShuffleINTEL | SubgroupBufferBlockIOINTEL | SubgroupImageBlockIOINTEL => {
-            &["cl_intel_subgroups"]
+            &[Feature::IntelSubgroups]
         }
-        SubgroupImageMediaBlockIOINTEL => &["cl_intel_media_block_io"],
+        SubgroupImageMediaBlockIOINTEL => &[Feature::IntelMediaBlockIo],
         _ => return None,
     })
 }
@@ -67,7 +67,7 @@ impl Reader<'_> {
         let Some(needed) = Capability::from_u32(number).and_then(needs) else {
             refuse!("the SPIR-V capability {name} is not supported")
         };
-        match needed.iter().find(|feature| !features::offers(self.family, feature)) {
+        match needed.iter().find(|&&feature| !features::offers(self.family, feature)) {
             Some(absent) => {
                 refuse!("the SPIR-V capability {name} needs {absent}, which {gpu} lacks")
             }

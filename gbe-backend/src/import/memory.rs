@@ -9,6 +9,7 @@ use crate::llvm::{self, Value};
 use gbe_codegen::ir::{
     Access, Alu, AtomicOp, Cond, Convert, Edge, Input, Inst, Op, Operand, Space, Terminator, Type,
 };
+use gen_binary::features::Feature;
 use smallvec::SmallVec;
 
 /// Longer copies and fills are loops in the library.
@@ -224,7 +225,7 @@ impl Importer<'_> {
         let ty = data.first().map_or(Type::I32, |&value| self.emit.type_of(value));
         let mut memory = self.memory(pointer, ty.bytes(), true)?;
         if ty == Type::I64 {
-            if !gen_binary::features::offers(self.family, "cl_khr_int64_base_atomics") {
+            if !gen_binary::features::offers(self.family, Feature::KhrInt64BaseAtomics) {
                 return self.unsupported("atomic operations on 64 bits");
             }
             // Only messages with whole addresses have these. The library sees to local memory.

@@ -110,9 +110,11 @@ impl Options {
 
     fn take_general(&mut self, word: &str) -> Result<bool, OptionError> {
         if let Some(setting) = word.strip_prefix("-cruller-") {
-            let (name, value) = setting.split_once('=').unzip();
-            let control = Control::find(name.unwrap_or(setting));
-            let control = control.ok_or_else(|| OptionError::Unknown(word.to_owned()))?;
+            let (name, value) = match setting.split_once('=') {
+                Some((name, value)) => (name, Some(value)),
+                None => (setting, None),
+            };
+            let control = Control::find(name).ok_or_else(|| OptionError::Unknown(word.into()))?;
             let value = value.or(control.is_switch().then_some("on"));
             let choice = value.and_then(|value| control.with(value));
             self.controls.push(choice.ok_or_else(|| bad_value(word, control.expected))?);
@@ -238,6 +240,7 @@ fn split(text: &str) -> Result<Vec<String>, OptionError> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::controls::Controls;
 
     fn compile(text: &str) -> Result<Options, OptionError> {
         Options::parse(text, Stage::Compile)
@@ -291,5 +294,23 @@ mod tests {
                 assert_eq!(parse(word), Err(OptionError::Unknown(word.into())));
             }
         }
+    }
+
+    fn controls(text: &str) -> Controls {
+        Options::parse(text, Stage::Link).unwrap().controls.iter().collect()
+    }
+
+    #[test]
+    fn the_last_choice_counts() {
+        let chosen = controls("-cruller-simd=8 -cruller-stateless -cruller-simd=16");
+        assert_eq!(chosen, Controls { simd: Some(16), stateless: true, ..Controls::default() });
+        assert_eq!(controls("-cruller-dump=all -cruller-dump=none"), Controls::default());
+    }
+
+    #[test]
+    fn any_path_survives_as_an_option() {
+        let path = r#"a "b" \ 'c'\é -w\"#;
+        let option = Control::find("dump-folder").unwrap().with(path).unwrap().option();
+        assert_eq!(controls(&option).dump_folder, std::path::PathBuf::from(path));
     }
 }

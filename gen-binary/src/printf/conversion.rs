@@ -14,6 +14,13 @@ pub(super) struct Conversion {
     letter: u8,
 }
 
+/// What makes up a field's width, unless it is aligned to the left.
+#[derive(Clone, Copy)]
+enum Fill {
+    Spaces,
+    Zeros,
+}
+
 fn take_while<'a>(text: &mut &'a [u8], set: &[u8]) -> &'a [u8] {
     let taken;
     (taken, *text) = text.split_at(text.iter().take_while(|byte| set.contains(byte)).count());
@@ -67,11 +74,11 @@ impl Conversion {
 
     pub(super) fn write(&self, lane: u64, bits: u32, constants: &[u8], text: &mut Vec<u8>) {
         let (mut prefix, mut digits, may_zero_fill) = match self.letter {
-            b'c' => return self.pad(b"", &[lane as u8], false, text),
+            b'c' => return self.pad(b"", &[lane as u8], Fill::Spaces, text),
             b's' => {
                 let string = string_at(constants, lane);
                 let length = string.len().min(self.precision.unwrap_or(usize::MAX));
-                return self.pad(b"", &string[..length], false, text);
+                return self.pad(b"", &string[..length], Fill::Spaces, text);
             }
             b'p' => ("0x".into(), format!("{lane:x}"), true),
             b'd' | b'i' | b'o' | b'u' | b'x' | b'X' => self.integer(lane, bits.min(self.bits)),
@@ -81,29 +88,38 @@ impl Conversion {
             prefix.make_ascii_uppercase();
             digits.make_ascii_uppercase();
         }
-        self.pad(prefix.as_bytes(), digits.as_bytes(), may_zero_fill && self.has(b'0'), text);
+        let fill = if may_zero_fill && self.has(b'0') { Fill::Zeros } else { Fill::Spaces };
+        self.pad(prefix.as_bytes(), digits.as_bytes(), fill, text);
     }
 
-    fn pad(&self, prefix: &[u8], body: &[u8], zero_fill: bool, text: &mut Vec<u8>) {
+    fn pad(&self, prefix: &[u8], body: &[u8], fill: Fill, text: &mut Vec<u8>) {
         let room = self.width.saturating_sub(prefix.len() + body.len());
-        text.extend(match (self.has(b'-'), zero_fill) {
-            (true, _) => [prefix, body, &b" ".repeat(room)].concat(),
-            (false, true) => [prefix, &b"0".repeat(room), body].concat(),
-            (false, false) => [&b" ".repeat(room), prefix, body].concat(),
+        text.extend(match fill {
+            _ if self.has(b'-') => [prefix, body, &b" ".repeat(room)].concat(),
+            Fill::Zeros => [prefix, &b"0".repeat(room), body].concat(),
+            Fill::Spaces => [&b" ".repeat(room), prefix, body].concat(),
         });
     }
 
-    fn sign(&self, negative: bool) -> String {
-        let signs = [(negative, "-"), (self.has(b'+'), "+"), (self.has(b' '), " ")];
-        signs.iter().find(|sign| sign.0).map_or("", |sign| sign.1).to_owned()
+    /// What stands in place of a minus sign.
+    fn plus(&self) -> &'static str {
+        if self.has(b'+') {
+            "+"
+        } else if self.has(b' ') {
+            " "
+        } else {
+            ""
+        }
     }
 
     /// The prefix, the digits, and whether zeros may go between them.
     fn integer(&self, lane: u64, bits: u32) -> (String, String, bool) {
         let unused = 64 - bits;
-        let (unsigned, signed) = (lane << unused >> unused, (lane << unused) as i64 >> unused);
+        let unsigned = lane << unused >> unused;
+        let signed = (lane << unused) as i64 >> unused;
         let (prefix, mut digits) = match self.letter {
-            b'd' | b'i' => (self.sign(signed < 0), signed.unsigned_abs().to_string()),
+            b'd' | b'i' if signed < 0 => ("-".into(), signed.unsigned_abs().to_string()),
+            b'd' | b'i' => (self.plus().into(), signed.to_string()),
             b'u' => (String::new(), unsigned.to_string()),
             b'o' => (String::new(), format!("{unsigned:o}")),
             _ if self.has(b'#') && unsigned != 0 => ("0x".into(), format!("{unsigned:x}")),
@@ -117,7 +133,7 @@ impl Conversion {
     }
 
     fn float(&self, value: f64) -> (String, String, bool) {
-        let mut prefix = self.sign(value.is_sign_negative());
+        let mut prefix = String::from(if value.is_sign_negative() { "-" } else { self.plus() });
         if !value.is_finite() {
             return (prefix, if value.is_nan() { "nan" } else { "inf" }.into(), false);
         }
