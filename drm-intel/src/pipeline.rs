@@ -116,7 +116,9 @@ fn settings(family: &Family) -> impl Iterator<Item = (u32, u32)> {
     // Threads take turns, instead of the oldest running first.
     let round_robin = if is_gen11 { 0xc_0004 } else { 0x100 };
     let settings = [
-        commands.arbitration_register.map(|register| (register, round_robin)),
+        commands
+            .arbitration_register
+            .map(|_| (if is_gen11 { 0xe48c } else { 0xe404 }, round_robin)),
         commands.has_preemption_control.then_some(PREEMPT_BETWEEN_GROUPS),
         commands.needs_barrier_mode.then_some(GPGPU_BARRIERS),
         is_gen11.then_some(HEADERLESS_SAMPLING),

@@ -7,24 +7,13 @@ use gen_device::{Encoding, Family, LocalSizeField};
 
 /// The MOCS that caches in L3 and in the last-level cache, as Mesa's `isl.c` has it.
 pub fn cache_policy(family: &Family) -> u32 {
-    match family.encoding {
-        // Entry 2 stops these from snooping, and entry 1 caches in L3 just the same
-        // (`broxton_mocs_table` in Linux's `intel_mocs.c`).
-        Encoding::Gen9 if !family.has_llc => 1 << 1,
-        _ if family.commands.has_cache_policy_table => 2 << 1,
-        Encoding::Gen8 => 0x78,
-        _ => 1,
-    }
+    family.commands.cache_policies.own
 }
 
 /// The MOCS that leaves the last-level cache to the page tables, for memory that a display or
 /// another device may read past it (`isl.c`'s "external").
 pub fn foreign_cache_policy(family: &Family) -> u32 {
-    match family.encoding {
-        _ if family.commands.has_cache_policy_table => 1 << 1,
-        Encoding::Gen8 => 0x18,
-        _ => 1,
-    }
+    family.commands.cache_policies.foreign
 }
 
 /// SAMPLER_STATE, set up as Intel's driver does. Gen7 takes unnormalised coordinates only without

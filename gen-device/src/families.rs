@@ -1,8 +1,8 @@
 //! The families, each given as its differences from an earlier one.
 
 use crate::{
-    Alu, Commands, Encoding, Family, Flow, Flushes, L3Control, LocalSizeField, Messages, Regions,
-    Sampling, ScratchField,
+    Alu, ArbitrationRegister, CachePolicies, Commands, Encoding, Family, Flow, Flushes, L3Control,
+    LocalSizeField, Messages, Regions, Sampling, ScratchField,
 };
 
 /// The families that the driver offers as OpenCL devices.
@@ -101,6 +101,12 @@ pub(crate) const IVB: Family = Family {
         has_slice_pitch: false,
         has_packed_lines: false,
         has_array_like_volumes: false,
+        has_mip_tail: false,
+        has_w_tiles: false,
+        may_swizzle_tiles: true,
+        has_unnormalized_mip_filter: false,
+        simd_mode_zero_has_eight_lanes: false,
+        needs_headerless_messages_enabled: false,
         has_typed_read_conversion: false,
         has_flush_message: false,
         needs_l3_shortcut_disabled: false,
@@ -110,13 +116,22 @@ pub(crate) const IVB: Family = Family {
         l3: L3Control::IvyBridge,
         local_size_field: LocalSizeField::Pages,
         scratch_field: ScratchField::Linear,
+        cache_policies: CachePolicies { own: 1, foreign: 1 },
+        arbitration_register: None,
+        state_alignment: 32,
+        max_surface_bytes: 1 << 30,
+        used_subslices_per_slice: None,
+        has_wide_addresses: false,
+        has_heap_sizes: false,
+        has_gpgpu_mode: true,
+        has_binding_table_pool: false,
+        counts_threads_only_for_barrier: true,
         has_cross_thread_constants: false,
         has_indirect_payload: false,
         restarts_rows_at_zero: true,
         has_command_parser: true,
-        has_cache_policy_table: false,
         has_preemption_control: false,
-        arbitration_register: None,
+        starts_with_command_preemption: false,
         needs_color_state_cleared: false,
         needs_front_end_after_select: false,
         has_masked_select: false,
@@ -259,6 +274,9 @@ pub(crate) const BDW: Family = Family {
     sampling: Sampling {
         has_separate_integer_border: false,
         has_slice_pitch: true,
+        has_w_tiles: true,
+        may_swizzle_tiles: false,
+        has_unnormalized_mip_filter: true,
         has_flush_message: true,
         needs_l3_shortcut_disabled: true,
         ..HSW.sampling
@@ -266,6 +284,12 @@ pub(crate) const BDW: Family = Family {
     commands: Commands {
         l3: L3Control::Unified,
         scratch_field: ScratchField::From1K,
+        cache_policies: CachePolicies { own: 0x78, foreign: 0x18 },
+        state_alignment: 64,
+        has_wide_addresses: true,
+        has_heap_sizes: true,
+        has_gpgpu_mode: false,
+        counts_threads_only_for_barrier: false,
         has_indirect_payload: true,
         restarts_rows_at_zero: false,
         has_command_parser: false,
@@ -329,14 +353,19 @@ pub(crate) const SKL: Family = Family {
         has_level_zero_messages: true,
         has_packed_lines: true,
         has_array_like_volumes: true,
+        has_mip_tail: true,
+        simd_mode_zero_has_eight_lanes: true,
         has_typed_read_conversion: true,
         ..BDW.sampling
     },
     commands: Commands {
         local_size_field: LocalSizeField::Exponent,
-        has_cache_policy_table: true,
+        cache_policies: CachePolicies::entries(2, 1),
+        arbitration_register: Some(ArbitrationRegister::DebugControl),
+        max_surface_bytes: (4 << 30) - (8 << 10),
+        used_subslices_per_slice: Some(3),
         has_preemption_control: true,
-        arbitration_register: Some(0xe404),
+        starts_with_command_preemption: true,
         needs_front_end_after_select: false,
         has_masked_select: true,
         needs_general_state_size: false,
@@ -365,6 +394,9 @@ pub(crate) const BXT: Family = Family {
     alu: Alu { has_dword_multiply: false, ..SKL.alu },
     regions: Regions { needs_aligned_qwords: true, ..SKL.regions },
     messages: Messages { has_int64_atomics: false, ..SKL.messages },
+    // Entry 2 stops these from snooping, and entry 1 caches in L3 just the same
+    // (`broxton_mocs_table` in Linux's `intel_mocs.c`).
+    commands: Commands { cache_policies: CachePolicies::entries(1, 1), ..SKL.commands },
     has_llc: false,
     slots_per_subslice: 36,
     min_threads_per_group: 36,
@@ -421,11 +453,15 @@ pub(crate) const ICL: Family = Family {
     sampling: Sampling {
         needs_l3_shortcut_disabled: false,
         confuses_formats: false,
+        needs_headerless_messages_enabled: true,
         ..SKL.sampling
     },
     commands: Commands {
         l3: L3Control::SeparateLocalMemory,
-        arbitration_register: Some(0xe48c),
+        arbitration_register: Some(ArbitrationRegister::RowControl),
+        used_subslices_per_slice: None,
+        has_binding_table_pool: true,
+        starts_with_command_preemption: false,
         needs_color_state_cleared: false,
         counts_eight_threads_per_eu: true,
         forbids_state_prefetch: true,

@@ -17,7 +17,10 @@ pub use families::{FAMILIES, OFFERED};
 pub use family::{Encoding, Family};
 pub use instructions::{Alu, Flow, Messages, Regions};
 pub use models::GPUS;
-pub use pipeline::{Commands, Flushes, L3Control, LocalSizeField, Sampling, ScratchField};
+pub use pipeline::{
+    ArbitrationRegister, CachePolicies, Commands, Flushes, L3Control, LocalSizeField, Sampling,
+    ScratchField,
+};
 
 /// The PCI vendor id of every GPU in the table.
 pub const INTEL_VENDOR_ID: u16 = 0x8086;

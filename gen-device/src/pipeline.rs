@@ -17,6 +17,13 @@ pub enum L3Control {
     SeparateLocalMemory,
 }
 
+impl L3Control {
+    /// Whether one register holds the whole partition.
+    pub const fn is_one_register(self) -> bool {
+        matches!(self, L3Control::Unified | L3Control::SeparateLocalMemory)
+    }
+}
+
 /// How an interface descriptor gives a group's local memory, a power of two (`genxml`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LocalSizeField {
@@ -24,6 +31,27 @@ pub enum LocalSizeField {
     Pages,
     /// 512 bytes << n, from 1 KiB.
     Exponent,
+}
+
+impl LocalSizeField {
+    /// The least value of the field that stands for this many bytes or more.
+    pub fn covering(self, bytes: u32) -> u32 {
+        let rounded = bytes.next_power_of_two();
+        match self {
+            _ if bytes == 0 => 0,
+            LocalSizeField::Pages => rounded.div_ceil(4096),
+            LocalSizeField::Exponent => rounded.max(1024).ilog2() - 9,
+        }
+    }
+
+    /// The bytes that a value of the field stands for.
+    pub const fn bytes(self, field: u32) -> u32 {
+        match self {
+            _ if field == 0 => 0,
+            LocalSizeField::Pages => field.saturating_mul(4096),
+            LocalSizeField::Exponent => 2u32.saturating_pow(field).saturating_mul(512),
+        }
+    }
 }
 
 /// How MEDIA_VFE_STATE gives a thread's scratch (`crocus_state.c`).
@@ -48,12 +76,59 @@ impl ScratchField {
     }
 }
 
+/// Values for the fields that say how memory is cached (MOCS), as `isl.c` has them. From Gen9 on
+/// they name an entry of the kernel's table, and before that they are the policy's own bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CachePolicies {
+    /// Caches in L3 and in the last-level cache.
+    pub own: u32,
+    /// Leaves the last-level cache to the page tables, for memory that a display or another device
+    /// may read past it.
+    pub foreign: u32,
+}
+
+impl CachePolicies {
+    /// From the numbers of two entries of the kernel's table.
+    pub(crate) const fn entries(own: u32, foreign: u32) -> CachePolicies {
+        CachePolicies { own: own << 1, foreign: foreign << 1 }
+    }
+}
+
+/// The register that chooses how an EU picks among its threads (NEO, `reg_configs.h`).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArbitrationRegister {
+    DebugControl,
+    RowControl,
+}
+
 /// Commands and state.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Commands {
     pub l3: L3Control,
     pub local_size_field: LocalSizeField,
     pub scratch_field: ScratchField,
+    pub cache_policies: CachePolicies,
+    pub arbitration_register: Option<ArbitrationRegister>,
+    /// The alignment of surface states, of loaded descriptors and of payloads (`genxml`).
+    pub state_alignment: u32,
+    /// The most that one surface can cover (`isl_surface_state.c`).
+    pub max_surface_bytes: u64,
+    /// Threads use only this many of a slice's numbers for subslices. Beignet provides for no more
+    /// on skl, nor does Intel's driver on bxt.
+    pub used_subslices_per_slice: Option<u32>,
+    /// An address in a command or in state takes two dwords, and a relocation writes both
+    /// (`has_64bit_reloc` in `i915_pci.c`).
+    pub has_wide_addresses: bool,
+    /// STATE_BASE_ADDRESS gives each heap's size. Otherwise it gives the address of its end
+    /// (`genxml`).
+    pub has_heap_sizes: bool,
+    /// MEDIA_VFE_STATE chooses between media and GPGPU mode (`genxml`).
+    pub has_gpgpu_mode: bool,
+    /// Walkers take their binding tables from the pool, if there is one (`iris_binder.c`).
+    pub has_binding_table_pool: bool,
+    /// An interface descriptor's number of threads serves only the barrier. Beignet gives none
+    /// without one.
+    pub counts_threads_only_for_barrier: bool,
     /// A group's threads can share one copy of their constants (`genxml`).
     pub has_cross_thread_constants: bool,
     /// A walker can name its payload. Otherwise MEDIA_CURBE_LOAD delivers it (`genxml`).
@@ -64,12 +139,11 @@ pub struct Commands {
     /// The kernel scans each batch, and runs it unprivileged, where register writes vanish, unless
     /// all of them are on its list (`i915_cmd_parser.c`).
     pub has_command_parser: bool,
-    /// Cache policy is an index into the kernel's table, not the policy's own bits (`isl.c`).
-    pub has_cache_policy_table: bool,
     /// Register 0x2580 chooses where the kernel may preempt a walker (NEO, `preemption_gen9.cpp`).
     pub has_preemption_control: bool,
-    /// The register that chooses how an EU picks among its threads (NEO, `reg_configs.h`).
-    pub arbitration_register: Option<u32>,
+    /// The kernel starts a context with preemption only between commands
+    /// (WaDisableGPGPUMidCmdPreemption).
+    pub starts_with_command_preemption: bool,
     /// The colour calculator's state pointer is cleared before GPGPU is selected
     /// (WaClearCCStatePriorPipelineSelect).
     pub needs_color_state_cleared: bool,
@@ -128,6 +202,21 @@ pub struct Sampling {
     pub has_packed_lines: bool,
     /// A volume's slices lie as an array's do (`isl.c`).
     pub has_array_like_volumes: bool,
+    /// Small levels may share a tile, unless a surface says that none do (`isl_surface_state.c`).
+    pub has_mip_tail: bool,
+    /// A surface can lie in the W tiles of stencil buffers. Otherwise that code means linear
+    /// (`genxml`).
+    pub has_w_tiles: bool,
+    /// A machine with two memory channels may swizzle the addresses within every tile
+    /// (`detect_bit_6_swizzle` in Linux's `intel_ggtt_fencing.c`).
+    pub may_swizzle_tiles: bool,
+    /// A sampler with a mip filter takes unnormalised coordinates too. Intel's driver gives it one.
+    pub has_unnormalized_mip_filter: bool,
+    /// SIMD mode 0 has eight lanes, not two slots of four channels (`brw_eu_defines.h`).
+    pub simd_mode_zero_has_eight_lanes: bool,
+    /// In a preemptible context each message needs a header, unless a register says otherwise
+    /// (`iris_state.c`).
+    pub needs_headerless_messages_enabled: bool,
     /// Typed reads convert every format that typed writes do (`isl_format.c`).
     pub has_typed_read_conversion: bool,
     /// A kernel can empty the sampler's cache, and so read back what it has written to an image
@@ -139,4 +228,21 @@ pub struct Sampling {
     /// The sampler's cache is invalidated before memory is read in another format
     /// (WaSamplerCacheFlushBetweenRedescribedSurfaceReads, `iris_blit.c`).
     pub confuses_formats: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn local_memory_is_rounded_up_to_what_the_field_can_say() {
+        let sizes = [0, 1, 4096, 4097, 12288, 65536];
+        for (unit, fields) in [
+            (LocalSizeField::Pages, [0, 1, 1, 2, 4, 16]),
+            (LocalSizeField::Exponent, [0, 1, 3, 4, 5, 7]),
+        ] {
+            assert_eq!(sizes.map(|bytes| unit.covering(bytes)), fields);
+            assert_eq!(fields.map(|field| unit.bytes(field))[2..], [4096, 8192, 16384, 65536]);
+        }
+    }
 }
