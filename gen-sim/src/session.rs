@@ -5,63 +5,24 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
 use std::{env, fs, io};
 
-use crate::{Descriptor, Fault, Report, Settings};
+use crate::base::folder::{FOLDER_VARIABLE, Folder};
+use crate::base::report::Report;
+use crate::base::settings::{Fault, Settings};
+use crate::i915::Descriptor;
 
 pub const NODE_MAJOR: u32 = 226;
 pub const NODE_MINOR: u32 = 128;
 /// The node that [`Fault::ForeignFirst`] adds.
 pub const FOREIGN_NODE: &str = "dev/dri/renderD127";
 
-const FOLDER_VARIABLE: &str = "CRULLER_SIM_DIR";
 const SLOT: &str = "0000:00:02.0";
 const PCI_DEVICE: &str = "sys/devices/pci0000:00/0000:00:02.0";
 const FOREIGN_VENDOR_ID: u16 = 0x1002;
 
-/// The paths that the folder replaces, with all that starts with them.
-const REPLACED: [&str; 5] = [
-    "/dev/dri",
-    "/sys/bus/pci/devices/0000:00:02.0",
-    "/sys/class/drm",
-    "/sys/dev/char/226:",
-    "/sys/devices/pci0000:00/0000:00:02.0",
-];
-
-/// A session's folder, as the processes in it see it.
-#[derive(Clone, Debug)]
-pub struct Folder(PathBuf);
-
+/// Filling the folder.
 impl Folder {
-    /// The folder of the session that this process runs in.
-    pub fn current() -> Option<&'static Self> {
-        static CURRENT: OnceLock<Option<Folder>> = OnceLock::new();
-        CURRENT.get_or_init(|| env::var_os(FOLDER_VARIABLE).map(|path| Self(path.into()))).as_ref()
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.0
-    }
-
-    /// Whether an absolute path is looked up under the folder.
-    pub fn replaces(path: &[u8]) -> bool {
-        let under = |prefix: &&str| {
-            path.strip_prefix(prefix.as_bytes()).is_some_and(|rest| {
-                prefix.ends_with(':') || matches!(rest.first(), None | Some(b'/'))
-            })
-        };
-        REPLACED.iter().any(under)
-    }
-
-    pub(crate) fn settings(&self) -> io::Result<Settings> {
-        Ok(serde_json::from_slice(&fs::read(self.0.join("settings.json"))?)?)
-    }
-
-    pub(crate) fn journal(&self) -> PathBuf {
-        self.0.join("journal")
-    }
-
     fn write(&self, path: &str, text: &str) -> io::Result<()> {
         fs::write(self.with_parents(path)?, text)
     }

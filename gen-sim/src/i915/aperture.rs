@@ -4,7 +4,7 @@
 //! object before anything else uses that, and the view follows the object at a change of domain.
 
 use super::objects::Pages;
-use crate::memory::Span;
+use crate::base::memory::Span;
 
 pub const TILING_X: u32 = 1;
 pub const TILING_Y: u32 = 2;

@@ -7,7 +7,7 @@ use std::hash::Hasher;
 
 use rustc_hash::FxHasher;
 
-use crate::memory::{PAGE_BYTES, Span};
+use crate::base::memory::{PAGE_BYTES, Span};
 
 pub struct Coherence {
     /// The GPU looks in the CPU's caches.

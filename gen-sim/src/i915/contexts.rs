@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::uapi::{self, User};
 use super::{Call, Errno, INVALID, Reply, UNSUPPORTED, valid};
-use crate::engine::Context;
-use crate::lock;
+use crate::base::lock;
+use crate::i915::engine::Context;
 
 const GTT_SIZE: u64 = 0x3;
 const RECOVERABLE: u64 = 0x8;
@@ -82,7 +82,7 @@ impl Call<'_> {
         let context = self.context(param.id)?;
         param.size = 0;
         param.value = match param.param {
-            GTT_SIZE if self.since(4, 5) => self.engine.settings.address_space_bytes(),
+            GTT_SIZE if self.since(4, 5) => self.engine.machine.settings.address_space_bytes(),
             RECOVERABLE if self.since(5, 1) => {
                 (!context.hardware.unrecoverable.load(SeqCst)).into()
             }

@@ -11,10 +11,10 @@ use super::objects::Object;
 use super::sync::Syncobj;
 use super::uapi::{self, ExecObject};
 use super::{Call, Errno, INVALID, NO_SUCH_HANDLE, Reply, valid};
-use crate::engine::Batch;
-use crate::lock;
-use crate::memory::{ADDRESS_MASK, Mapping, Memory, PAGE_BYTES};
-use crate::streamer::parser;
+use crate::base::memory::{ADDRESS_MASK, Mapping, Memory, PAGE_BYTES};
+use crate::base::{Rule, lock};
+use crate::i915::engine::Submission;
+use crate::streamer::{Batch, parser};
 
 const RING: u64 = 0x3f;
 const RENDER_RING: u64 = 1;
@@ -99,7 +99,7 @@ impl Call<'_> {
         valid(exec.flags & !known == 0 && exec.object_count != 0)?;
         if !(exec.start | exec.length).is_multiple_of(8) {
             let message = "a batch's start and length are multiples of 8";
-            self.device.object_to(50, message, "execbuffer2")?;
+            self.device.object_to(Rule::Submission, message, "execbuffer2")?;
         }
         let context = self.context(exec.context as u32)?;
         valid(exec.flags & RING < context.engine_count().unwrap_or(RENDER_RING + 1))?;
@@ -124,7 +124,7 @@ impl Call<'_> {
             let commands = first.object.span.part(exec.start as usize, exec.length as usize);
             objection = parser::scan(self.family(), commands).or_else(|parser::Unending| {
                 self.device
-                    .object_to(43, "a batch ends within its length", "execbuffer2")
+                    .object_to(Rule::CommandParser, "a batch ends within its length", "execbuffer2")
                     .map(|()| None)
             })?;
         }
@@ -140,11 +140,9 @@ impl Call<'_> {
             mapping.is_snooped = !self.family().has_llc && lock(&object.coherence).is_snooped;
             mappings.push(mapping);
         }
-        let batch = Batch {
+        let batch = Submission {
             context: context.hardware.clone(),
-            memory: Memory::new(mappings),
-            start,
-            objection,
+            batch: Batch { memory: Memory::new(mappings), start, objection },
             unsnooped,
         };
         let fence = self.engine.submit(batch)?;
@@ -162,7 +160,7 @@ impl Call<'_> {
     }
 
     fn break_rule(&self, message: &str) -> Errno {
-        self.device.refuse(50, message, "execbuffer2")
+        self.device.refuse(Rule::Submission, message, "execbuffer2")
     }
 
     /// Rule 49. Returns the objects that the GPU does not snoop.
@@ -178,7 +176,7 @@ impl Call<'_> {
             if lock(&object.coherence).submit(object.span, is_idle) {
                 let message =
                     "the CPU's writes through a cached mapping need snooping or a change of domain";
-                self.device.object_to(49, message, "execbuffer2")?;
+                self.device.object_to(Rule::Coherence, message, "execbuffer2")?;
             }
         }
         Ok(unsnooped)
@@ -217,7 +215,7 @@ impl Call<'_> {
                 request,
                 object,
                 address: None,
-                limit: reach.min(self.engine.settings.address_space_bytes()),
+                limit: reach.min(self.engine.machine.settings.address_space_bytes()),
             })
         };
         requests.into_iter().map(entry).collect()

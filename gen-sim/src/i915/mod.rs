@@ -3,7 +3,9 @@
 mod aperture;
 mod coherence;
 mod contexts;
+mod engine;
 mod execbuffer;
+mod faults;
 mod objects;
 mod queries;
 mod sync;
@@ -17,12 +19,15 @@ use std::sync::{Arc, Mutex};
 use gen_device::Family;
 use rustc_hash::FxHashMap;
 
-pub use objects::{MapRequest, Object, is_mapped};
+pub use objects::MapRequest;
 pub use queries::driver_name;
 
-use crate::engine::{Engine, Fence};
-use crate::report::Journal;
-use crate::{Fault, Folder, KernelVersion, lock};
+use crate::base::folder::Folder;
+use crate::base::report::Journal;
+use crate::base::settings::{Fault, KernelVersion};
+use crate::base::{Rule, lock};
+use crate::i915::engine::{Engine, Fence};
+use crate::run::Machine;
 use uapi::User;
 
 /// A system call's failure.
@@ -158,12 +163,12 @@ struct Call<'a> {
 
 impl Call<'_> {
     fn family(&self) -> &'static Family {
-        self.engine.settings.gpu().family
+        self.engine.machine.settings.gpu().family
     }
 
     /// Whether the simulated Linux is at least this release.
     fn since(&self, major: u8, minor: u8) -> bool {
-        self.engine.settings.kernel >= KernelVersion(major, minor)
+        self.engine.machine.settings.kernel >= KernelVersion(major, minor)
     }
 }
 
@@ -248,13 +253,13 @@ impl Device {
         let settings = folder.settings()?;
         let fault_counts = settings.faults.iter().map(|_| AtomicU64::new(0)).collect();
         let journal = Journal { path: folder.journal(), quiet: settings.quiet };
-        let engine = Engine::new(settings, journal);
+        let engine = Engine::new(Machine::new(settings, journal));
         Ok(Self { engine, opened: Mutex::default(), fault_counts })
     }
 
     /// Opens the render node.
     pub fn open(&self, close_on_exec: bool) -> Result<OwnedFd, Errno> {
-        self.open_as(self.engine.settings.is_foreign(), close_on_exec)
+        self.open_as(self.engine.machine.settings.is_foreign(), close_on_exec)
     }
 
     /// Opens the node that [`Fault::ForeignFirst`] adds.
@@ -293,20 +298,20 @@ impl Device {
         const DRM: u32 = b'd' as u32;
         const DMA_BUF_SYNC: u32 = 0x4008_6200;
         let file = match self.lookup(fd)? {
-            Opened::Node(file) if crate::field(request, 15, 8) == DRM => file,
+            Opened::Node(file) if crate::base::field(request, 15, 8) == DRM => file,
             Opened::Buffer { object, .. } if request == DMA_BUF_SYNC => {
                 self.inject_faults("dma_buf_sync")?;
                 return object.synchronize(&self.engine, User(argument as u64).read(0)?);
             }
             _ => return Err(Errno(libc::ENOTTY)),
         };
-        let settings = &self.engine.settings;
+        let settings = &self.engine.machine.settings;
         let ioctl = IOCTLS.iter().find(|ioctl| ioctl.number == request as u8);
         let ioctl = ioctl.filter(|ioctl| ioctl.since <= settings.kernel).ok_or(INVALID)?;
         if file.is_foreign && (0x40..0xa0).contains(&ioctl.number) {
             let message =
                 "an i915 request went to another vendor's driver, where it means something else";
-            return Err(self.refuse(53, message, ioctl.name));
+            return Err(self.refuse(Rule::NotSimulated, message, ioctl.name));
         }
         self.inject_faults(ioctl.name)?;
         let call = Call { device: self, engine: &self.engine, file: &file };
@@ -314,17 +319,17 @@ impl Device {
     }
 
     /// Records a call that breaks a rule, which Linux would refuse.
-    fn refuse(&self, rule: u8, message: &str, call: &str) -> Errno {
-        self.engine.journal.violation(*crate::Violation::new(rule, message).at(call));
+    fn refuse(&self, rule: Rule, message: &str, call: &str) -> Errno {
+        self.engine.machine.journal.violation(*crate::base::Violation::new(rule, message).at(call));
         INVALID
     }
 
     /// The same, unless the rule is ignored.
-    fn object_to(&self, rule: u8, message: &str, call: &str) -> Reply {
-        if !self.engine.waivers.excuse(rule, message) {
+    fn object_to(&self, rule: Rule, message: &str, call: &str) -> Reply {
+        if !self.engine.machine.waivers.excuse(rule, message) {
             return Err(self.refuse(rule, message, call));
         }
-        self.engine.waivers.hand_in(&self.engine.journal);
+        self.engine.machine.record_ignored();
         Ok(())
     }
 
@@ -341,7 +346,7 @@ impl Device {
 
     fn inject_faults(&self, name: &str) -> Reply {
         let mut reply = Ok(());
-        for (fault, count) in self.engine.settings.faults.iter().zip(&self.fault_counts) {
+        for (fault, count) in self.engine.machine.settings.faults.iter().zip(&self.fault_counts) {
             if let Fault::Call { call, errno, first, last } = fault
                 && (call == name || call == Fault::ANY_CALL)
                 && (*first..=*last).contains(&(count.fetch_add(1, SeqCst) + 1))

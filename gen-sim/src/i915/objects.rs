@@ -11,9 +11,9 @@ use libc::c_void;
 use super::aperture::{Aperture, TILING_Y, Tiling};
 use super::coherence::Coherence;
 use super::{Call, Descriptor, Device, Errno, INVALID, Opened, Reply, uapi, valid};
-use crate::engine::Engine;
-use crate::lock;
-use crate::memory::{PAGE_BYTES, Span};
+use crate::base::lock;
+use crate::base::memory::{PAGE_BYTES, Span};
+use crate::i915::engine::Engine;
 
 /// An object's `mmap` offset is its handle, shifted by this.
 const HANDLE_SHIFT: u32 = 36;

@@ -1,7 +1,7 @@
 //! What the driver says about itself and the GPU.
 
 use super::{Call, Errno, INVALID, Reply, UNSUPPORTED, uapi, valid};
-use crate::first_lanes;
+use crate::base::first_lanes;
 
 const TOPOLOGY: u64 = 1;
 const ENGINES: u64 = 2;
@@ -49,10 +49,10 @@ impl Call<'_> {
     }
 
     pub(super) fn getparam(&self, param: &mut uapi::GetParam) -> Reply {
-        let gpu = self.engine.settings.gpu();
+        let gpu = self.engine.machine.settings.gpu();
         let (family, topology) = (gpu.family, gpu.topology);
         let (since, value) = match param.id {
-            4 => ((3, 0), self.engine.settings.reported_pci_id().into()),
+            4 => ((3, 0), self.engine.machine.settings.reported_pci_id().into()),
             // GEM, execbuffer2, relaxed fencing and deltas, timed waits, no-reloc, handle lookup.
             5 | 9 | 12 | 15 | 19 | 25 | 26 => ((3, 9), 1),
             // Fence registers, which detile in the aperture. Every GPU has at least this many.
@@ -69,7 +69,7 @@ impl Call<'_> {
             28 => ((3, 16), 0),
             // Write-combining mappings.
             30 => ((4, 0), 1),
-            32 => ((4, 1), self.engine.settings.part().revision.into()),
+            32 => ((4, 1), self.engine.machine.settings.part().revision.into()),
             33 | 34 | 46 | 47 if !family.reports_topology => return Err(UNSUPPORTED),
             33 => ((4, 1), topology.subslices()),
             34 => ((4, 1), topology.eus()),
@@ -135,7 +135,7 @@ impl Call<'_> {
 
     /// A header of sizes, offsets and strides, then the masks of slices, subslices and EUs.
     fn topology(&self) -> Vec<u8> {
-        let topology = self.engine.settings.gpu().topology;
+        let topology = self.engine.machine.settings.gpu().topology;
         let (slices, subslices, eus) =
             (topology.slices, topology.subslices_per_slice, topology.eus_per_subslice);
         let header: [u32; 8] = [0, slices, subslices, eus, 1, 1, 1 + slices, eus.div_ceil(8)];
@@ -159,7 +159,7 @@ impl Call<'_> {
     /// Only the timestamp may be read. Bit 0 asks for a safe 64-bit read.
     pub(super) fn reg_read(&self, register: &mut uapi::RegisterRead) -> Reply {
         valid(register.offset & !1 == u64::from(crate::streamer::TIMESTAMP))?;
-        register.value = self.engine.clock.ticks(self.engine.clock.nanoseconds());
+        register.value = self.engine.machine.clock.ticks(self.engine.machine.clock.nanoseconds());
         Ok(())
     }
 }

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::{Call, Descriptor, Errno, INVALID, Opened, Reply, uapi, valid};
-use crate::engine::Fence;
-use crate::lock;
+use crate::base::lock;
+use crate::i915::engine::Fence;
 
 const CREATE_SIGNALED: u32 = 1;
 const AS_SYNC_FILE: u32 = 1;

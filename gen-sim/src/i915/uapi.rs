@@ -62,12 +62,12 @@ impl User {
         request: u32,
         handle: impl FnOnce(&mut T) -> Reply,
     ) -> Reply {
-        let bytes = (crate::field(request, 29, 16) as usize).min(size_of::<T>());
+        let bytes = (crate::base::field(request, 29, 16) as usize).min(size_of::<T>());
         let (theirs, mut value) = (self.element::<u8>(0)?, T::default());
         // SAFETY: the caller vouches for `bytes` at the address, and any bits make a `T`.
         unsafe { theirs.copy_to_nonoverlapping((&raw mut value).cast(), bytes) };
         let reply = handle(&mut value);
-        if crate::bit(request, 31) {
+        if crate::base::bit(request, 31) {
             // SAFETY: as above.
             unsafe { theirs.copy_from_nonoverlapping((&raw const value).cast(), bytes) };
         }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use gen_device::Encoding;
 
 use super::narrow;
-use crate::field;
+use crate::base::field;
 
 /// A field's name, its dword, and its highest and lowest bit.
 type Field = (&'static str, usize, u32, u32);

@@ -5,7 +5,8 @@
 use gen_device::L3Control;
 
 use super::Streamer;
-use crate::{KernelVersion, Outcome, bit, field, require};
+use crate::base::settings::KernelVersion;
+use crate::base::{Outcome, Rule, bit, field, require};
 
 /// From Gen8 on, the whole partition.
 const UNIFIED: u32 = 0x7034;
@@ -34,7 +35,7 @@ impl Streamer<'_> {
             QUEUES | WAYS | READ_ONLY_WAYS if !is_unified => {}
             _ => return Ok(()),
         }
-        self.require_drained(42, "a new L3 partition")
+        self.require_drained(Rule::L3Partition, "a new L3 partition")
     }
 
     fn check_unified(&self, value: u32) -> Outcome {
@@ -42,10 +43,10 @@ impl Streamer<'_> {
             [field(value, 7, 1), field(value, 17, 11), field(value, 24, 18), field(value, 31, 25)];
         let has_local = bit(value, 0) && self.family.commands.l3 == L3Control::Unified;
         let total = parts.iter().sum::<u32>() + UNIFIED_LOCAL_UNITS * u32::from(has_local);
-        let is_small = !self.family.has_llc && self.engine.settings.gpu().topology.eus() <= 12;
+        let is_small = !self.family.has_llc && self.machine.settings.gpu().topology.eus() <= 12;
         require!(
             total == UNIFIED_UNITS || is_small && total == SMALL_UNITS,
-            42,
+            Rule::L3Partition,
             "the L3's allocations add up to {total}, not {UNIFIED_UNITS}"
         );
         Ok(())
@@ -78,10 +79,14 @@ impl Streamer<'_> {
         let local = field(ways, 0, 0) * if is_bay_trail { 32 } else { 16 };
         let total = data + others.iter().sum::<u32>() + local;
         // Beignet leaves four unused.
-        require!(matches!(total, 60 | 64), 42, "the L3's allocations add up to {total}, not 64");
+        require!(
+            matches!(total, 60 | 64),
+            Rule::L3Partition,
+            "the L3's allocations add up to {total}, not 64"
+        );
         require!(
             local == 0 || is_bay_trail || bit(ways, 7) && others[0] == local,
-            42,
+            Rule::L3Partition,
             "the URB takes the other banks' match of local memory, at low bandwidth"
         );
         let caches_data = !bit(self.register(QUEUES), 24);
@@ -89,7 +94,7 @@ impl Streamer<'_> {
             self.image.registers.get(&ATOMICS).is_some_and(|value| value & ATOMICS_DISABLED == 0);
         require!(
             data != 0 || !(caches_data || has_atomics),
-            42,
+            Rule::L3Partition,
             "without ways for data, the L3 neither caches it nor does atomics"
         );
         Ok(ways)
@@ -98,13 +103,13 @@ impl Streamer<'_> {
     /// Checks the partition that a batch leaves behind. Since Linux isolates contexts, Mesa leaves
     /// its own in place.
     pub(super) fn check_l3_restored(&self) -> Outcome {
-        let is_isolated = self.engine.settings.kernel >= KernelVersion(4, 16);
+        let is_isolated = self.machine.settings.kernel >= KernelVersion(4, 16);
         let leaks = self.family.commands.l3 == L3Control::Haswell
             && !is_isolated
             && bit(self.register(WAYS), 0);
         require!(
             !leaks,
-            42,
+            Rule::L3Partition,
             "the L3's partition reaches other processes, so a batch gives up local memory's share before it ends"
         );
         Ok(())

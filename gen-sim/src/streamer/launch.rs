@@ -6,10 +6,10 @@ use gen_isa::{REGISTER_BYTES, REGISTER_COUNT};
 use super::commands::Located;
 use super::registers::{BARRIER_MODE, DISPATCH_DIMENSIONS, GT_MODE, L3_QUEUE_CONTROL};
 use super::{Streamer, narrow};
-use crate::dispatch::{Dispatch, Heap};
-use crate::memory::address_in;
-use crate::port::Surface;
-use crate::{Outcome, Violation, bit, field, first_lanes, require};
+use crate::base::memory::address_in;
+use crate::base::{Outcome, Rule, Violation, bit, field, first_lanes, require};
+use crate::gpu::dispatch::{Dispatch, Heap};
+use crate::gpu::state::read_surface;
 
 const DESCRIPTOR_BYTES: usize = 32;
 
@@ -22,19 +22,27 @@ impl Streamer<'_> {
             let message = format_args!(
                 "the command parser left the batch unprivileged because {objection}, so its access to register {register:#x} was skipped"
             );
-            crate::waiver::break_rule(43, message)?;
+            crate::base::waiver::break_rule(Rule::CommandParser, message)?;
         }
         self.require_media_flush()?;
-        require!(!self.state_is_stale, 45, "the state cache is invalidated when the heaps move");
+        require!(
+            !self.state_is_stale,
+            Rule::StaleCache,
+            "the state cache is invalidated when the heaps move"
+        );
         let (front_end, heaps) = self.front_end()?;
         let descriptor = self.descriptor(field(walker[1], 5, 0) as usize)?;
         require!(
             descriptor[4] >> 16 == 0,
-            48,
+            Rule::StateLimits,
             "a binding table lies within 64 KiB of the surface base"
         );
-        require!(field(walker[4], 31, 30) < 3, 53, "the SIMD size is reserved");
-        require!(!bit(descriptor[2], 16), 53, "the alternate floating-point mode is not simulated");
+        require!(field(walker[4], 31, 30) < 3, Rule::NotSimulated, "the SIMD size is reserved");
+        require!(
+            !bit(descriptor[2], 16),
+            Rule::NotSimulated,
+            "the alternate floating-point mode is not simulated"
+        );
         let simd = 8 << field(walker[4], 31, 30);
 
         let mut first_group = [walker[5], walker[8], walker[11]];
@@ -100,7 +108,10 @@ impl Streamer<'_> {
     fn descriptor(&self, index: usize) -> Outcome<[u32; 8]> {
         let bytes = self.image.descriptors.as_chunks::<DESCRIPTOR_BYTES>().0.get(index);
         let bytes = bytes.ok_or_else(|| {
-            Violation::new(48, format_args!("interface descriptor {index} is not loaded"))
+            Violation::new(
+                Rule::StateLimits,
+                format_args!("interface descriptor {index} is not loaded"),
+            )
         })?;
         let descriptor =
             std::array::from_fn(|dword| u32::from_le_bytes(bytes.as_chunks().0[dword]));
@@ -118,10 +129,10 @@ impl Streamer<'_> {
         let (shared_bytes, own_bytes) =
             (registers(field(descriptor[7], 7, 0)), registers(descriptor[5] >> 16));
         let fits = shared_bytes + own_bytes < REGISTER_COUNT * REGISTER_BYTES;
-        require!(fits, 48, "the thread payload passes r127");
+        require!(fits, Rule::StateLimits, "the thread payload passes r127");
         require!(
             shared_bytes == 0 || self.family.commands.has_cross_thread_constants,
-            48,
+            Rule::StateLimits,
             "this GPU has no cross-thread constants"
         );
         let indirect_bytes = field(walker[2], 16, 0);
@@ -133,7 +144,12 @@ impl Streamer<'_> {
 
         let threads = thread_masks(walker, 8).count();
         let needed = shared_bytes + threads * own_bytes;
-        require!(data.len() >= needed, 48, "the payload has {} of its {needed} bytes", data.len());
+        require!(
+            data.len() >= needed,
+            Rule::StateLimits,
+            "the payload has {} of its {needed} bytes",
+            data.len()
+        );
         let (shared, own) = data.split_at(shared_bytes);
         let payload = |thread: usize| {
             let own = &own[thread * own_bytes..][..own_bytes];
@@ -143,37 +159,41 @@ impl Streamer<'_> {
     }
 
     fn check_resources(&self, dispatch: &Dispatch, declared_threads: u32) -> Outcome {
-        let gpu = self.engine.settings.gpu();
+        let gpu = self.machine.settings.gpu();
         let threads = dispatch.threads.len() as u32;
         let most = gpu.topology.threads_per_group().min(dispatch.thread_limit);
-        require!(threads <= most, 48, "a group of {threads} threads passes the limit of {most}");
+        require!(
+            threads <= most,
+            Rule::StateLimits,
+            "a group of {threads} threads passes the limit of {most}"
+        );
         // Before Gen8 the count serves only the barrier, and Beignet gives none without one.
         let needs_count = dispatch.has_barrier || self.family.encoding >= Encoding::Gen8;
         require!(
             threads == declared_threads || !needs_count,
-            34,
+            Rule::Barriers,
             "the walker has {threads} threads, its descriptor {declared_threads}"
         );
         require!(
             dispatch.threads.iter().all(|&(mask, _)| mask != 0),
-            48,
+            Rule::StateLimits,
             "every thread has a lane"
         );
         require!(
             dispatch.local_bytes <= gpu.family.local_memory_bytes
                 && dispatch.local_bytes.count_ones() <= 1,
-            48,
+            Rule::StateLimits,
             "the SLM size is reserved"
         );
         require!(
             !(dispatch.has_barrier
                 && self.family.commands.needs_barrier_mode
                 && bit(self.register(BARRIER_MODE), 7)),
-            47,
+            Rule::PipelineSelect,
             "the barrier mode is set for GPGPU"
         );
         let has_room = self.has_local_partition()? || dispatch.local_bytes == 0;
-        require!(has_room, 42, "shared local memory needs an L3 partition");
+        require!(has_room, Rule::L3Partition, "shared local memory needs an L3 partition");
         Ok(())
     }
 
@@ -185,7 +205,7 @@ impl Streamer<'_> {
              barrier {has_barrier}\n"
         );
         for index in 0..surfaces {
-            if let Ok(surface) = Surface::read(self.family, self.memory, dispatch, index) {
+            if let Ok(surface) = read_surface(self.family, self.memory, dispatch, index) {
                 text += &format!("    surface {index}: {surface}\n");
             }
         }

@@ -15,13 +15,13 @@ use rustc_hash::FxHashMap;
 
 pub use registers::TIMESTAMP;
 
-use crate::dispatch::{Dispatch, Heaps, Scratch};
-use crate::engine::{Batch, Engine};
-use crate::hazards::{self, Footprint, Maintenance};
-use crate::memory::{Memory, address_in};
-use crate::timeouts::{PREEMPTION_CONTROL, Stopwatch};
-use crate::walker::{Walker, Workers};
-use crate::{Outcome, Violation, bit, report, require};
+use crate::base::memory::{Memory, address_in};
+use crate::base::{Outcome, Rule, Violation, bit, output, require};
+use crate::check::hazards::{Footprint, History};
+use crate::gpu::dispatch::{Dispatch, Heaps, Maintenance, Scratch};
+use crate::gpu::walker::Walker;
+use crate::run::{Machine, Workers};
+use crate::timing::timeouts::{PREEMPTION_CONTROL, Stopwatch};
 use commands::{Kind, Located};
 
 /// The streamer reads this far past the command that it executes (Mesa's `cs_prefetch_size`).
@@ -53,12 +53,21 @@ pub struct ContextImage {
     constants: Vec<u8>,
 }
 
+/// Commands to execute, and all the memory that they can reach.
+pub struct Batch {
+    pub memory: Memory,
+    pub start: u64,
+    /// Why it runs unprivileged, where there is a command parser.
+    pub objection: Option<parser::Objection>,
+}
+
 struct Streamer<'a> {
-    engine: &'a Engine,
+    machine: &'a Machine,
     family: &'static Family,
     workers: &'a mut Workers,
     image: &'a mut ContextImage,
     memory: &'a Memory,
+    history: History<'a>,
     /// Why the command parser left the batch unprivileged, if it did.
     objection: Option<&'a str>,
     /// A register that the batch has therefore failed to reach.
@@ -82,19 +91,20 @@ struct Streamer<'a> {
 }
 
 pub fn execute(
-    engine: &Engine,
+    machine: &Machine,
     workers: &mut Workers,
     image: &mut ContextImage,
     batch: &Batch,
     stopwatch: &mut Stopwatch,
 ) -> Outcome {
-    let settings = &engine.settings;
+    let settings = &machine.settings;
     let mut streamer = Streamer {
-        engine,
+        machine,
         family: settings.gpu().family,
         workers,
         image,
         memory: &batch.memory,
+        history: History::new(&batch.memory),
         objection: batch.objection.as_deref(),
         lost_register: None,
         controls_without_stall: 0,
@@ -104,7 +114,7 @@ pub fn execute(
         state_is_cached: false,
         state_is_stale: false,
         needs_media_flush: false,
-        modelled_start: settings.timing.then(|| engine.clock.next_tick()),
+        modelled_start: settings.timing.then(|| machine.clock.next_tick()),
         stopwatch,
         dump: settings.dump.as_ref().map(|_| format!("batch of process {}\n", std::process::id())),
     };
@@ -125,7 +135,10 @@ impl Streamer<'_> {
                 Kind::BatchStart if bit(dwords[0], 15) && !self.predicate() => {}
                 Kind::BatchStart => {
                     if bit(dwords[0], 22) && return_address.replace(address).is_some() {
-                        return Err(located(Violation::new(53, "batches have only two levels")));
+                        return Err(located(Violation::new(
+                            Rule::NotSimulated,
+                            "batches have only two levels",
+                        )));
                     }
                     self.check_prefetch(address).map_err(located)?;
                     address = address_in(dwords[1], dwords[2], 2);
@@ -145,7 +158,7 @@ impl Streamer<'_> {
                 _ => self.command(command, &dwords).map_err(located)?,
             }
         }
-        Err(Violation::new(50, "the batch does not end, so the GPU is reset"))
+        Err(Violation::new(Rule::Submission, "the batch does not end, so the GPU is reset"))
     }
 
     /// Reads a command, in the layout of Gen8, and gives the length that it has in the batch.
@@ -155,7 +168,7 @@ impl Streamer<'_> {
         let [header] = self.memory.dwords(address).map_err(in_batch)?;
         let Some((kind, length)) = commands::identify(self.family.encoding, header) else {
             return Err(in_batch(Violation::new(
-                53,
+                Rule::NotSimulated,
                 format_args!("unknown or short command {header:#010x}"),
             )));
         };
@@ -179,7 +192,7 @@ impl Streamer<'_> {
         let padded = self.memory.is_mapped(end, PREFETCH_BYTES);
         require!(
             padded,
-            41,
+            Rule::Prefetch,
             "the {PREFETCH_BYTES} bytes after a batch are prefetched, so must be mapped"
         );
         Ok(())
@@ -233,7 +246,9 @@ impl Streamer<'_> {
                 let is_used = bit(dwords[1], 11) && self.family.encoding >= Encoding::Gen11;
                 self.image.binding_pool = is_used.then(|| address_in(dwords[1], dwords[2], 12));
             }
-            Kind::Primitive => require!(dwords[2] == 0, 53, "drawing is not simulated"),
+            Kind::Primitive => {
+                require!(dwords[2] == 0, Rule::NotSimulated, "drawing is not simulated")
+            }
             Kind::PipeControl => return self.pipe_control(dwords),
             // Threads are never preempted, so the system routine and its save area go unused.
             Kind::SystemRoutine
@@ -247,13 +262,7 @@ impl Streamer<'_> {
     }
 
     fn load(&self, address: u64) -> Outcome<u32> {
-        if let Some((index, offset)) = self.memory.find(address) {
-            hazards::check_streamer_read(
-                &self.memory.mappings()[index],
-                offset,
-                &self.maintenance,
-            )?;
-        }
+        self.history.check_streamer_read(address, &self.maintenance)?;
         self.memory.dwords(address).map(|[value]| value)
     }
 
@@ -268,14 +277,14 @@ impl Streamer<'_> {
     }
 
     fn write_findings(&mut self) {
-        self.engine.waivers.hand_in(&self.engine.journal);
-        if let (Some(path), Some(dump)) = (&self.engine.settings.dump, &mut self.dump) {
-            report::append(path, &std::mem::take(dump));
+        self.machine.record_ignored();
+        if let (Some(path), Some(dump)) = (&self.machine.settings.dump, &mut self.dump) {
+            output::append(path, &std::mem::take(dump));
         }
     }
 
     fn timestamp(&self) -> u64 {
-        let clock = &self.engine.clock;
+        let clock = &self.machine.clock;
         clock.ticks(match self.modelled_start {
             Some(start) => start + self.stopwatch.elapsed().as_nanos() as u64,
             None => clock.nanoseconds(),
@@ -285,22 +294,20 @@ impl Streamer<'_> {
     /// Waits for the running walkers. If there are several, none may depend on another.
     fn stall(&mut self) -> Outcome {
         let running = std::mem::take(&mut self.running);
-        let settings = &self.engine.settings;
-        let mut touched = Footprint::default();
+        let settings = &self.machine.settings;
+        let mut overlapping = (running.len() > 1).then(Footprint::default);
         for (command, dispatch) in &running {
-            let overlapping = (running.len() > 1).then_some(&touched);
-            let walker = Walker { settings, memory: self.memory, dispatch, overlapping };
+            let walker = Walker { settings, memory: self.memory, dispatch };
             self.stopwatch.start_walker(self.image.registers.get(&PREEMPTION_CONTROL).copied());
-            let (launch, mut footprint) = self
+            let launch = self
                 .workers
-                .run(walker, self.stopwatch)
+                .run(walker, &self.history, overlapping.as_mut(), self.stopwatch)
                 .map_err(|violation| violation.at(command))?;
-            touched.absorb(&mut footprint);
             self.ended = dispatch.number;
             if settings.record_launches {
-                self.engine.journal.launch(launch);
+                self.machine.journal.launch(launch);
             }
         }
-        if running.is_empty() { Ok(()) } else { hazards::check_aliases(self.memory.mappings()) }
+        if running.is_empty() { Ok(()) } else { self.history.check_aliases() }
     }
 }

@@ -8,8 +8,8 @@ use gen_device::{Family, L3Control};
 
 use super::commands::{self, Kind};
 use super::l3;
-use crate::memory::Span;
-use crate::{bit, field};
+use crate::base::memory::Span;
+use crate::base::{bit, field};
 
 /// The registers on the list: statistics and the timestamp, the predicate's sources, draw and
 /// dispatch parameters, stream output, and the L3's partition.

@@ -3,10 +3,10 @@
 use gen_device::Encoding;
 
 use super::{FrontEnd, Streamer};
-use crate::dispatch::{Heap, Scratch};
-use crate::hazards::ReadOnlyCache;
-use crate::memory::{PAGE_BYTES, address_in};
-use crate::{Outcome, bit, field, require};
+use crate::base::memory::{PAGE_BYTES, address_in};
+use crate::base::watch::ReadOnlyCache;
+use crate::base::{Outcome, Rule, Violation, bit, field, require};
+use crate::gpu::dispatch::{Heap, Scratch};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy)]
@@ -62,7 +62,11 @@ impl Streamer<'_> {
             _ => [0; 2],
         };
         let address = address_in(dwords[2], dwords[3], 2);
-        require!(address.is_multiple_of(8), 46, "a post-sync write is qword-aligned");
+        require!(
+            address.is_multiple_of(8),
+            Rule::PipeControl,
+            "a post-sync write is qword-aligned"
+        );
         self.store(address, &value)
     }
 
@@ -77,14 +81,14 @@ impl Streamer<'_> {
                 || rules.survives_bare_stall
                 || flushes
                 || flags.contains(PipeControl::SCOREBOARD_STALL),
-            46,
+            Rule::PipeControl,
             "a CS stall comes with a flush, another stall or a post-sync write"
         );
         self.controls_without_stall =
             if stalls { 0 } else { self.controls_without_stall + u32::from(flushes) };
         require!(
             !rules.needs_every_fourth_stall || self.controls_without_stall < 4,
-            46,
+            Rule::PipeControl,
             "every fourth PIPE_CONTROL has a CS stall"
         );
         if !self.image.is_gpgpu {
@@ -92,25 +96,25 @@ impl Streamer<'_> {
         }
         require!(
             stalls || !(rules.flush_needs_stall && flushes),
-            46,
+            Rule::PipeControl,
             "a flush or a post-sync write needs a CS stall"
         );
         require!(
             stalls
                 || !(rules.texture_invalidation_needs_stall
                     && flags.contains(PipeControl::INVALIDATE_TEXTURES)),
-            46,
+            Rule::PipeControl,
             "texture invalidation needs a CS stall"
         );
         require!(
             !(rules.needs_stall_before_write && writes) || self.running.is_empty(),
-            46,
+            Rule::PipeControl,
             "a separate PIPE_CONTROL with CS stall comes between a walker and a post-sync write"
         );
         Ok(())
     }
 
-    pub(super) fn require_drained(&self, rule: u8, change: &str) -> Outcome {
+    pub(super) fn require_drained(&self, rule: Rule, change: &str) -> Outcome {
         let drained = self.running.is_empty() && self.maintenance.flushed == self.ended;
         require!(drained, rule, "a CS stall and a DC flush come between a walker and {change}");
         Ok(())
@@ -120,7 +124,7 @@ impl Streamer<'_> {
         let commands = &self.family.commands;
         require!(
             field(header, 9, 8) == 3 || !commands.has_masked_select,
-            47,
+            Rule::PipelineSelect,
             "the selection's mask bits are set"
         );
         let is_gpgpu = field(header, 1, 0) == GPGPU_PIPELINE;
@@ -129,17 +133,17 @@ impl Streamer<'_> {
                 !(is_gpgpu
                     && self.image.has_color_calculator
                     && commands.needs_color_state_cleared),
-                47,
+                Rule::PipelineSelect,
                 "the colour-calculator pointer is cleared before GPGPU is selected"
             );
-            self.require_drained(45, "a change of pipeline")?;
+            self.require_drained(Rule::StaleCache, "a change of pipeline")?;
             self.image.is_gpgpu = is_gpgpu;
         }
         Ok(())
     }
 
     pub(super) fn set_heaps(&mut self, dwords: &[u32]) -> Outcome {
-        self.require_drained(45, "STATE_BASE_ADDRESS")?;
+        self.require_drained(Rule::StaleCache, "STATE_BASE_ADDRESS")?;
         let mut heaps = self.image.heaps.unwrap_or_default();
         let fields = [
             (&mut heaps.general, 1, Some(12)),
@@ -165,7 +169,7 @@ impl Streamer<'_> {
                 Some(_) => {}
             }
         }
-        let moved = |old: &crate::dispatch::Heaps| {
+        let moved = |old: &crate::gpu::dispatch::Heaps| {
             (old.surface, old.dynamic) != (heaps.surface, heaps.dynamic)
         };
         self.state_is_stale |= self.state_is_cached && self.image.heaps.as_ref().is_some_and(moved);
@@ -174,7 +178,7 @@ impl Streamer<'_> {
     }
 
     pub(super) fn require_gpgpu(&self) -> Outcome {
-        require!(self.image.is_gpgpu, 47, "the GPGPU pipeline is selected first");
+        require!(self.image.is_gpgpu, Rule::PipelineSelect, "the GPGPU pipeline is selected first");
         Ok(())
     }
 
@@ -182,26 +186,34 @@ impl Streamer<'_> {
         self.require_gpgpu()?;
         require!(
             self.running.is_empty(),
-            45,
+            Rule::StaleCache,
             "a CS stall comes between a walker and MEDIA_VFE_STATE"
         );
-        let gpu = self.engine.settings.gpu();
+        let gpu = self.machine.settings.gpu();
         let commands = &self.family.commands;
         let each =
             if commands.counts_eight_threads_per_eu { 8 } else { gpu.topology.threads_per_eu };
         let (threads, most) = (field(dwords[3], 31, 16) + 1, gpu.topology.eus() * each);
-        require!(threads <= most, 48, "{threads} threads are more than the GPU's {most}");
+        require!(
+            threads <= most,
+            Rule::StateLimits,
+            "{threads} threads are more than the GPU's {most}"
+        );
         if self.family.encoding < Encoding::Gen8 {
-            require!(bit(dwords[3], 2), 47, "MEDIA_VFE_STATE selects GPGPU mode");
+            require!(bit(dwords[3], 2), Rule::PipelineSelect, "MEDIA_VFE_STATE selects GPGPU mode");
         } else {
-            require!(field(dwords[3], 15, 8) != 0, 48, "there is at least one URB entry");
+            require!(
+                field(dwords[3], 15, 8) != 0,
+                Rule::StateLimits,
+                "there is at least one URB entry"
+            );
         }
         let size_field = field(dwords[1], 3, 0);
         let bytes_per_thread = u64::from(commands.scratch_field.bytes(size_field));
         let largest = gpu.family.max_scratch_bytes_per_thread.into();
         require!(
             bytes_per_thread <= largest,
-            40,
+            Rule::Scratch,
             "a thread has at most {largest} bytes of scratch"
         );
         let offset = address_in(dwords[1], dwords[2], 10);
@@ -215,11 +227,11 @@ impl Streamer<'_> {
         Ok(())
     }
 
-    pub(super) fn front_end(&self) -> Outcome<(FrontEnd, crate::dispatch::Heaps)> {
+    pub(super) fn front_end(&self) -> Outcome<(FrontEnd, crate::gpu::dispatch::Heaps)> {
         self.require_gpgpu()?;
         let state = self.image.front_end.zip(self.image.heaps);
         state.ok_or_else(|| {
-            crate::Violation::new(48, "STATE_BASE_ADDRESS and MEDIA_VFE_STATE come first")
+            Violation::new(Rule::StateLimits, "STATE_BASE_ADDRESS and MEDIA_VFE_STATE come first")
         })
     }
 
@@ -227,13 +239,13 @@ impl Streamer<'_> {
         let alignment = if self.family.encoding < Encoding::Gen8 { 32 } else { 64 };
         require!(
             offset.is_multiple_of(alignment),
-            48,
+            Rule::StateLimits,
             "state at offset {offset:#x} is not {alignment}-byte aligned"
         );
         let fits = u64::from(offset) + u64::from(bytes) <= heap.bytes;
         require!(
             fits,
-            48,
+            Rule::StateLimits,
             "state at offset {offset:#x} passes its heap's size of {:#x}",
             heap.bytes
         );
@@ -247,7 +259,7 @@ impl Streamer<'_> {
         let bytes = field(dwords[2], 16, 0);
         require!(
             bytes as usize <= front_end.constant_bytes,
-            48,
+            Rule::StateLimits,
             "{bytes} bytes of constants pass the CURBE's allocation of {}",
             front_end.constant_bytes
         );
@@ -264,7 +276,11 @@ impl Streamer<'_> {
     }
 
     pub(super) fn require_media_flush(&self) -> Outcome {
-        require!(!self.needs_media_flush, 44, "MEDIA_STATE_FLUSH follows each walker");
+        require!(
+            !self.needs_media_flush,
+            Rule::WalkerOrder,
+            "MEDIA_STATE_FLUSH follows each walker"
+        );
         Ok(())
     }
 }

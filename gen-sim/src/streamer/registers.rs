@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::Streamer;
-use crate::memory::address_in;
-use crate::{Outcome, Violation, field, require};
+use crate::base::memory::address_in;
+use crate::base::{Outcome, Rule, Violation, field, require};
 
 pub const TIMESTAMP: u32 = 0x2358;
 const TIMESTAMP_HIGH: u32 = TIMESTAMP + 4;
@@ -98,7 +98,7 @@ impl Streamer<'_> {
                 }
                 _ => {
                     return Err(Violation::new(
-                        53,
+                        Rule::NotSimulated,
                         format_args!("unknown ALU instruction {instruction:#010x}"),
                     ));
                 }
@@ -110,7 +110,7 @@ impl Streamer<'_> {
     pub(super) fn wait_for_semaphore(&mut self, dwords: &[u32]) -> Outcome {
         let (wanted, address) = (dwords[1], address_in(dwords[2], dwords[3], 2));
         let comparison = field(dwords[0], 14, 12) as usize;
-        require!(comparison < 6, 53, "unknown comparison {comparison}");
+        require!(comparison < 6, Rule::NotSimulated, "unknown comparison {comparison}");
         let deadline = Instant::now() + SEMAPHORE_TIMEOUT;
         loop {
             let [value] = self.memory.dwords(address)?;
@@ -128,7 +128,7 @@ impl Streamer<'_> {
             }
             if Instant::now() >= deadline {
                 let message = "nothing releases the semaphore, so the GPU is reset";
-                return Err(Violation::new(50, message));
+                return Err(Violation::new(Rule::Submission, message));
             }
             // A running walker may be what releases it.
             self.stall()?;

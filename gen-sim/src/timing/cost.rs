@@ -8,7 +8,7 @@ use gen_isa::{
 };
 
 use super::parameters::*;
-use crate::memory::LINE_BYTES;
+use crate::base::memory::LINE_BYTES;
 
 /// Scoreboard entries after those of the general registers.
 const FLAGS: u8 = REGISTER_COUNT as u8;

@@ -5,8 +5,8 @@ use gen_isa::Message;
 
 use super::parameters::*;
 use super::traffic::{Line, Sent};
-use crate::memory::LINE_BYTES;
-use crate::part::Part;
+use crate::base::memory::LINE_BYTES;
+use crate::base::part::Part;
 
 const WAYS: usize = 8;
 /// Links keep time in fractions of a cycle.
@@ -33,7 +33,7 @@ impl Cache {
     fn find(&mut self, line: u64) -> (&mut Way, bool) {
         // Hardware hashes addresses too, so that strides do not pile up in one set.
         let sets = self.0.len() as u64;
-        let set = &mut self.0[(line.wrapping_add(crate::random::mix(0, line >> sets.ilog2()))
+        let set = &mut self.0[(line.wrapping_add(crate::base::random::mix(0, line >> sets.ilog2()))
             & (sets - 1)) as usize];
         let found = set.iter().position(|way| way.tag == line + 1);
         if found != Some(0) {

@@ -1,19 +1,21 @@
 //! Modelled time. A thread executes one block ahead, and the model then issues that block's
 //! instructions in competition with the EU's other threads.
 
+pub mod clock;
 mod cost;
 mod hierarchy;
 mod parameters;
+pub mod timeouts;
 mod traffic;
 
 pub use traffic::Traffic;
 
 use gen_isa::Message;
 
-use crate::Outcome;
-use crate::dispatch::Vacancies;
-use crate::eu::{Executor, Group, State};
-use crate::timeouts::Stopwatch;
+use crate::base::Outcome;
+use crate::gpu::dispatch::Vacancies;
+use crate::gpu::eu::{Executor, Group, State};
+use crate::timing::timeouts::Stopwatch;
 use cost::{Cost, Scoreboard, Unit};
 use hierarchy::Hierarchy;
 use parameters::*;

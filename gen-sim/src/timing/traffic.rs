@@ -3,8 +3,8 @@
 use gen_isa::{Descriptor, Message};
 
 use super::parameters::LOCAL_BANKS;
-use crate::hazards::Access;
-use crate::memory::LINE_BYTES;
+use crate::base::memory::LINE_BYTES;
+use crate::base::watch::Access;
 
 /// A cache line, named without any address that could differ from run to run.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,7 +4,7 @@
 //! address in r3.0:uq, except on Gen7. Surface 0 is the data, and surface 1 is the test's own.
 
 use gen_device::{Encoding, Family, L3Control};
-use gen_sim::{Report, Settings, Violation};
+use gen_sim::{Report, Rule, Settings, Violation};
 
 use crate::node::{Node, PINNED, listed, settings};
 
@@ -304,7 +304,7 @@ impl Bench {
 
     /// Asserts that the run breaks this rule, says `what`, names a culprit and resets the GPU.
     #[track_caller]
-    pub fn breaks(&self, rule: u8, what: &str) -> Violation {
+    pub fn breaks(&self, rule: Rule, what: &str) -> Violation {
         let Finished { mut report, resets, .. } = self.run();
         let violation =
             report.violations.pop().unwrap_or_else(|| panic!("rule {rule} did not fire"));

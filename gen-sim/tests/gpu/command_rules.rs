@@ -1,6 +1,6 @@
 //! Each rule that a batch can break, broken on purpose, beside the commands that mend it.
 
-use gen_sim::Errno;
+use gen_sim::{Errno, Rule};
 
 use crate::bench::*;
 use crate::node::{EXECBUFFER, Node, PINNED, listed, pair, pointer, skylake};
@@ -27,8 +27,8 @@ fn only(commands: &[u32]) -> Bench {
 
 #[test]
 fn dependent_walkers_need_a_stall() {
-    after(&[], Bench::launch).breaks(44, "no CS stall");
-    after(&[FLUSH], Bench::launch).breaks(44, "no CS stall");
+    after(&[], Bench::launch).breaks(Rule::WalkerOrder, "no CS stall");
+    after(&[FLUSH], Bench::launch).breaks(Rule::WalkerOrder, "no CS stall");
     assert_eq!(after(&[STALL], Bench::launch).results()[..16], [2; 16]);
 }
 
@@ -51,7 +51,7 @@ fn walkers_may_overlap_if_they_share_no_written_byte() {
 #[test]
 fn the_streamer_sees_a_kernels_writes_only_after_a_flush() {
     let copy = |_: &Bench| vec![0x1700_0003, DATA + 256, 0, DATA, 0];
-    after(&[STALL], copy).breaks(44, "DC flush");
+    after(&[STALL], copy).breaks(Rule::WalkerOrder, "DC flush");
     assert_eq!(after(&[STALL | FLUSH], copy).results()[64], 1);
     assert_eq!(after(&[], copy).results()[64], 0, "the streamer runs ahead of the walker");
 }
@@ -60,7 +60,7 @@ fn the_streamer_sees_a_kernels_writes_only_after_a_flush() {
 fn a_media_state_flush_follows_each_walker() {
     let bench = increment();
     only(&[&bench.set_up()[..], &bench.walker, &pipe_control(STALL), &bench.walker].concat())
-        .breaks(44, "MEDIA_STATE_FLUSH");
+        .breaks(Rule::WalkerOrder, "MEDIA_STATE_FLUSH");
 }
 
 #[test]
@@ -75,8 +75,8 @@ fn read_only_caches_stay_stale_until_invalidated() {
                 flags.iter().flat_map(|&flags| pipe_control(flags)).chain(bench.launch()).collect()
             })
         };
-        twice(&[STALL | FLUSH]).breaks(45, "not invalidated");
-        twice(&[STALL | FLUSH | invalidate]).breaks(45, "not invalidated");
+        twice(&[STALL | FLUSH]).breaks(Rule::StaleCache, "not invalidated");
+        twice(&[STALL | FLUSH | invalidate]).breaks(Rule::StaleCache, "not invalidated");
         twice(&[STALL | FLUSH, STALL | invalidate]).results();
     }
 }
@@ -84,17 +84,17 @@ fn read_only_caches_stay_stale_until_invalidated() {
 #[test]
 fn state_changes_wait_for_walkers() {
     type Commands = fn(&Bench) -> Vec<u32>;
-    let changes: [(u8, &str, Commands); 3] = [
-        (45, "STATE_BASE_ADDRESS", |bench| bench.heaps.to_vec()),
-        (45, "pipeline", |_| vec![SELECT_GPGPU & !2]),
-        (42, "L3", |_| vec![0x1100_0001, 0x7034, 0x8000_0340]),
+    let changes: [(Rule, &str, Commands); 3] = [
+        (Rule::StaleCache, "STATE_BASE_ADDRESS", |bench| bench.heaps.to_vec()),
+        (Rule::StaleCache, "pipeline", |_| vec![SELECT_GPGPU & !2]),
+        (Rule::L3Partition, "L3", |_| vec![0x1100_0001, 0x7034, 0x8000_0340]),
     ];
     for (rule, what, change) in changes {
         after(&[STALL], change).breaks(rule, what);
         after(&[FLUSH], change).breaks(rule, what);
         after(&[STALL | FLUSH], change).results();
     }
-    after(&[], |bench| bench.front_end.to_vec()).breaks(45, "MEDIA_VFE_STATE");
+    after(&[], |bench| bench.front_end.to_vec()).breaks(Rule::StaleCache, "MEDIA_VFE_STATE");
     after(&[STALL], |bench| bench.front_end.to_vec()).results();
 }
 
@@ -107,7 +107,7 @@ fn moving_a_heap_needs_an_invalidation() {
             [&heaps[..], &pipe_control(flags), &bench.launch()].concat()
         })
     };
-    shrink(STALL).breaks(45, "state cache");
+    shrink(STALL).breaks(Rule::StaleCache, "state cache");
     shrink(INVALIDATE_STATE).results();
 }
 
@@ -116,23 +116,23 @@ fn local_memory_needs_its_part_of_the_l3() {
     let bench = increment();
     let mut batch = [bench.set_up(), bench.launch()].concat();
     batch[3] = 0x8000_0340;
-    only(&batch).breaks(42, "needs an L3 partition");
-    only(&[0x1100_0001, 0x7034, 0x8000_0341]).breaks(42, "add up to 128");
+    only(&batch).breaks(Rule::L3Partition, "needs an L3 partition");
+    only(&[0x1100_0001, 0x7034, 0x8000_0341]).breaks(Rule::L3Partition, "add up to 128");
 }
 
 #[test]
 fn pipe_controls_need_their_stalls() {
-    after(&[STALL | WRITE_IMMEDIATE], |_| vec![]).breaks(46, "post-sync");
+    after(&[STALL | WRITE_IMMEDIATE], |_| vec![]).breaks(Rule::PipeControl, "post-sync");
     assert_eq!(after(&[STALL, STALL | WRITE_IMMEDIATE], |_| vec![]).results()[..3], [0, 0, 1]);
-    after(&[INVALIDATE_TEXTURES], |_| vec![]).breaks(46, "texture");
+    after(&[INVALIDATE_TEXTURES], |_| vec![]).breaks(Rule::PipeControl, "texture");
 }
 
 #[test]
 fn the_pipeline_is_selected_properly() {
-    only(&[SELECT_GPGPU & !0x300]).breaks(47, "mask bits");
-    only(&[0x780e_0000, 0x41, SELECT_GPGPU]).breaks(47, "colour-calculator");
+    only(&[SELECT_GPGPU & !0x300]).breaks(Rule::PipelineSelect, "mask bits");
+    only(&[0x780e_0000, 0x41, SELECT_GPGPU]).breaks(Rule::PipelineSelect, "colour-calculator");
     only(&[0x780e_0000, 0x41, 0x780e_0000, 0, SELECT_GPGPU]).results();
-    only(&increment().front_end).breaks(47, "selected first");
+    only(&increment().front_end).breaks(Rule::PipelineSelect, "selected first");
 }
 
 #[test]
@@ -149,23 +149,23 @@ fn state_stays_within_its_limits() {
         ("SLM size", |bench| bench.descriptor[6] |= 8 << 16),
     ];
     for (what, change) in changes {
-        increment().with(change).breaks(48, what);
+        increment().with(change).breaks(Rule::StateLimits, what);
     }
-    increment().with(|bench| bench.descriptor[6] += 1).breaks(34, "its descriptor 2");
+    increment().with(|bench| bench.descriptor[6] += 1).breaks(Rule::Barriers, "its descriptor 2");
     increment()
         .threads(1, 9)
         .with(|bench| bench.front_end[3] = 7 << 16 | 1 << 8)
-        .breaks(48, "limit of 8");
+        .breaks(Rule::StateLimits, "limit of 8");
     let local = Bench::new("send (16|M0) r10:w r1 0xC 0x04205EFE");
-    local.with(|bench| bench.descriptor[6] &= !(1 << 16)).breaks(48, "no SLM");
+    local.with(|bench| bench.descriptor[6] &= !(1 << 16)).breaks(Rule::StateLimits, "no SLM");
 }
 
 #[test]
 fn unknown_commands_and_unmapped_batches_are_named() {
-    only(&[0x7c00_0005]).breaks(53, "0x7c000005");
-    only(&[0x7b00_0005, 0, 3, 0, 1, 0, 0]).breaks(53, "drawing");
-    only(&[0x1880_0101, 0x5000, 0]).breaks(54, "0x5000");
-    only(&[0; 1000]).breaks(41, "after a batch");
+    only(&[0x7c00_0005]).breaks(Rule::NotSimulated, "0x7c000005");
+    only(&[0x7b00_0005, 0, 3, 0, 1, 0, 0]).breaks(Rule::NotSimulated, "drawing");
+    only(&[0x1880_0101, 0x5000, 0]).breaks(Rule::MappedAddress, "0x5000");
+    only(&[0; 1000]).breaks(Rule::Prefetch, "after a batch");
 }
 
 #[test]
@@ -186,7 +186,7 @@ fn one_line_is_not_written_through_two_addresses() {
     objects.splice(..1, [import(DATA), import(alias)]);
     node.submit(0, &mut objects).unwrap();
     node.read(objects[0][0] as u32, 1);
-    assert_eq!(node.report().violations[0].rule, 49);
+    assert_eq!(node.report().violations[0].rule, Rule::Coherence);
 }
 
 #[test]
@@ -202,6 +202,6 @@ fn bad_submissions_are_refused_and_reported() {
     assert_eq!(node.ioctl(EXECBUFFER, odd_length), Err(Errno(libc::EINVAL)));
     assert_eq!(
         Vec::from_iter(node.report().violations.iter().map(|violation| violation.rule)),
-        [50; 4]
+        [Rule::Submission; 4]
     );
 }

@@ -1,7 +1,7 @@
 //! The rules for batches and submissions that only some families have.
 
 use gen_device::{FAMILIES, GPUS};
-use gen_sim::{Errno, KernelVersion};
+use gen_sim::{Errno, KernelVersion, Rule};
 
 use crate::bench::*;
 use crate::node::{Node, PINNED, listed, pair, pointer, settings};
@@ -24,7 +24,7 @@ fn before(gpu: &str, commands: &[u32]) -> Bench {
     })
 }
 
-fn last_rule(node: &Node) -> Option<u8> {
+fn last_rule(node: &Node) -> Option<Rule> {
     node.report().violations.last().map(|violation| violation.rule)
 }
 
@@ -62,34 +62,34 @@ fn scratch_follows_each_familys_slots_and_sizes() {
         };
         let bytes = slots * 32 * registers as usize;
         sized(registers - 1, bytes).results();
-        sized(registers, bytes).breaks(40, "outside");
-        sized(0, bytes - 4096).breaks(40, "all thread slots");
+        sized(registers, bytes).breaks(Rule::Scratch, "outside");
+        sized(0, bytes - 4096).breaks(Rule::Scratch, "all thread slots");
     }
-    increment("ivb").with(|bench| bench.front_end[1] |= 12).breaks(40, "at most 12288");
+    increment("ivb").with(|bench| bench.front_end[1] |= 12).breaks(Rule::Scratch, "at most 12288");
 }
 
 #[test]
 fn each_family_has_its_rules_for_stalls() {
     controls("bdw", &[STALL]).results();
     for gpu in ["ivb", "hsw"] {
-        controls(gpu, &[STALL]).breaks(46, "comes with");
+        controls(gpu, &[STALL]).breaks(Rule::PipeControl, "comes with");
         controls(gpu, &[STALL | SCOREBOARD_STALL, STALL | FLUSH]).results();
     }
-    controls("ivb", &[FLUSH; 4]).breaks(46, "fourth");
+    controls("ivb", &[FLUSH; 4]).breaks(Rule::PipeControl, "fourth");
     controls("ivb", &[FLUSH, FLUSH, FLUSH, STALL | FLUSH, FLUSH]).results();
     controls("hsw", &[FLUSH; 4]).results();
-    controls("chv", &[FLUSH]).breaks(46, "needs a CS stall");
-    controls("bxt", &[STALL | WRITE_IMMEDIATE]).breaks(46, "separate");
+    controls("chv", &[FLUSH]).breaks(Rule::PipeControl, "needs a CS stall");
+    controls("bxt", &[STALL | WRITE_IMMEDIATE]).breaks(Rule::PipeControl, "separate");
     controls("icl", &[STALL | WRITE_IMMEDIATE]).results();
-    controls("icl", &[1 << 10]).breaks(46, "texture");
+    controls("icl", &[1 << 10]).breaks(Rule::PipeControl, "texture");
 }
 
 #[test]
 fn gen7s_l3_partition_is_whole_and_haswell_restores_it() {
     for gpu in ["ivb", "byt", "hsw"] {
-        before(gpu, &increment(gpu).l3(false)).breaks(42, "needs an L3 partition");
-        before(gpu, &load_register(0xb024, 8 << 1)).breaks(42, "add up to 72");
-        increment(gpu).then(|bench| bench.l3(false)).breaks(42, "CS stall");
+        before(gpu, &increment(gpu).l3(false)).breaks(Rule::L3Partition, "needs an L3 partition");
+        before(gpu, &load_register(0xb024, 8 << 1)).breaks(Rule::L3Partition, "add up to 72");
+        increment(gpu).then(|bench| bench.l3(false)).breaks(Rule::L3Partition, "CS stall");
     }
     let nominal = |code| {
         Bench::on("ivb", code).with(|bench| {
@@ -98,15 +98,16 @@ fn gen7s_l3_partition_is_whole_and_haswell_restores_it() {
         })
     };
     nominal("").results();
-    nominal("send (16|M0) r10:w r1 0xC 0x04205EFE").breaks(48, "no SLM");
-    before("ivb", &load_register(0xb020, 0x0204_0021)).breaks(42, "low bandwidth");
+    nominal("send (16|M0) r10:w r1 0xC 0x04205EFE").breaks(Rule::StateLimits, "no SLM");
+    before("ivb", &load_register(0xb020, 0x0204_0021)).breaks(Rule::L3Partition, "low bandwidth");
     let no_data = load_register(0xb020, 0x0008_00a1);
-    before("hsw", &no_data).breaks(42, "ways for data");
+    before("hsw", &no_data).breaks(Rule::L3Partition, "ways for data");
     let uncached = [no_data, load_register(0xb010, 1 << 24)].concat();
     before("hsw", &uncached).results();
-    before("hsw", &[uncached, load_register(0xb038, 0)].concat()).breaks(42, "ways for data");
+    before("hsw", &[uncached, load_register(0xb038, 0)].concat())
+        .breaks(Rule::L3Partition, "ways for data");
     let old = || increment("hsw").with(|bench| bench.settings.kernel = KernelVersion(4, 14));
-    old().breaks(42, "other processes");
+    old().breaks(Rule::L3Partition, "other processes");
     old().then(|bench| [bench.pipe_control(STALL | FLUSH), bench.l3(false)].concat()).results();
 }
 
@@ -114,10 +115,14 @@ fn gen7s_l3_partition_is_whole_and_haswell_restores_it() {
 fn the_command_parser_admits_only_its_list() {
     before("hsw", &[load_register(0xb038, 1 << 27), load_register(0xe49c, 0x40_0040)].concat())
         .results();
-    before("hsw", &load_register(0xb038, 1)).breaks(43, "0xb038 is not on its list");
-    before("ivb", &load_register(0xb038, 1 << 27)).breaks(43, "0xb038 is not on its list");
-    before("byt", &load_register(0x7034, 0)).breaks(43, "register 0xb020 was skipped");
-    before("ivb", &[0x7a00_0003, STALL | FLUSH | 1 << 8, 0, 0, 0]).breaks(43, "PIPE_CONTROL");
+    before("hsw", &load_register(0xb038, 1))
+        .breaks(Rule::CommandParser, "0xb038 is not on its list");
+    before("ivb", &load_register(0xb038, 1 << 27))
+        .breaks(Rule::CommandParser, "0xb038 is not on its list");
+    before("byt", &load_register(0x7034, 0))
+        .breaks(Rule::CommandParser, "register 0xb020 was skipped");
+    before("ivb", &[0x7a00_0003, STALL | FLUSH | 1 << 8, 0, 0, 0])
+        .breaks(Rule::CommandParser, "PIPE_CONTROL");
     before("bdw", &load_register(0xb038, 1)).results();
 
     for (bytes, reply) in [(0, Ok(())), (8, Err(Errno(libc::EINVAL)))] {
@@ -125,30 +130,38 @@ fn the_command_parser_admits_only_its_list() {
         let mut objects = increment("ivb").objects(&node);
         assert_eq!(node.submit_bytes(0, &mut objects, bytes), reply);
         node.read(objects[0][0] as u32, 1);
-        assert_eq!(last_rule(&node), Some(43));
+        assert_eq!(last_rule(&node), Some(Rule::CommandParser));
     }
 }
 
 #[test]
 fn pipelines_and_state_have_each_familys_demands() {
-    increment("ivb").with(|bench| bench.front_end[3] |= 4).breaks(47, "GPGPU mode");
-    before("glk", &load_register(0x731c, 0x80_0080)).breaks(47, "barrier mode");
+    increment("ivb")
+        .with(|bench| bench.front_end[3] |= 4)
+        .breaks(Rule::PipelineSelect, "GPGPU mode");
+    before("glk", &load_register(0x731c, 0x80_0080)).breaks(Rule::PipelineSelect, "barrier mode");
     before("glk", &[load_register(0x731c, 0x80_0080), load_register(0x731c, 0x80_0000)].concat())
         .results();
-    increment("ivb").with(|bench| bench.descriptor[7] += 1).breaks(48, "cross-thread");
-    increment("hsw").with(|bench| bench.descriptor[6] |= 3 << 16).breaks(48, "SLM size");
-    increment("hsw").with(|bench| bench.heaps[15] = CODE | 1).breaks(48, "instruction heap");
+    increment("ivb")
+        .with(|bench| bench.descriptor[7] += 1)
+        .breaks(Rule::StateLimits, "cross-thread");
+    increment("hsw")
+        .with(|bench| bench.descriptor[6] |= 3 << 16)
+        .breaks(Rule::StateLimits, "SLM size");
+    increment("hsw")
+        .with(|bench| bench.heaps[15] = CODE | 1)
+        .breaks(Rule::StateLimits, "instruction heap");
     let uncounted = |gpu, group| increment(gpu).with(|bench| bench.descriptor[6] = group);
     uncounted("hsw", 0).results();
-    uncounted("hsw", 1 << 21).breaks(34, "its descriptor 0");
-    uncounted("bdw", 0).breaks(34, "its descriptor 0");
-    increment("byt").threads(1, 33).breaks(48, "limit of 32");
-    increment("bxt").threads(1, 37).breaks(48, "limit of 36");
+    uncounted("hsw", 1 << 21).breaks(Rule::Barriers, "its descriptor 0");
+    uncounted("bdw", 0).breaks(Rule::Barriers, "its descriptor 0");
+    increment("byt").threads(1, 33).breaks(Rule::StateLimits, "limit of 32");
+    increment("bxt").threads(1, 37).breaks(Rule::StateLimits, "limit of 36");
     increment("icl").with(|bench| bench.front_end[3] = 511 << 16 | 1 << 8).results();
-    before("hsw", &pipe_control(STALL | FLUSH)).breaks(53, "0x7a000004");
+    before("hsw", &pipe_control(STALL | FLUSH)).breaks(Rule::NotSimulated, "0x7a000004");
     for read in ["send (16|M0) r10:w r1 0xC 0x04205EFE", "(W) send (8|M0) r10 r3 0xC 0x022D03FF"] {
         let without_heap = |gpu| Bench::on(gpu, read).with(|bench| bench.heaps[12] = 1);
-        without_heap("bdw").breaks(48, "size 0");
+        without_heap("bdw").breaks(Rule::StateLimits, "size 0");
         without_heap("skl").results();
     }
 }
@@ -194,8 +207,8 @@ fn without_a_shared_cache_the_cpus_writes_need_help() {
     let change_domain: Remedy = |node, handle| _ = node.ioctl(0x5f, [handle | 1 << 32, 1]).unwrap();
     let nothing: Remedy = |_, _| {};
     for (gpu, combines, remedy, rule) in [
-        ("chv", 0, nothing, Some(49)),
-        ("byt", 0, nothing, Some(49)),
+        ("chv", 0, nothing, Some(Rule::Coherence)),
+        ("byt", 0, nothing, Some(Rule::Coherence)),
         ("chv", 1, nothing, None),
         ("chv", 0, snoop, None),
         ("chv", 0, change_domain, None),
@@ -221,7 +234,9 @@ fn without_a_shared_cache_the_cpus_writes_need_help() {
 #[test]
 fn without_a_shared_cache_tiles_are_not_snooped() {
     let sample = "mov (16|M0) r20.0<1>:d 0:w\nsend (8|M0) r30:f r20 0x2 0x04427001\n";
-    for (gpu, caching, rule) in [("bxt", 1, Some(49)), ("bxt", 0, None), ("skl", 1, None)] {
+    for (gpu, caching, rule) in
+        [("bxt", 1, Some(Rule::Coherence)), ("bxt", 0, None), ("skl", 1, None)]
+    {
         let mut bench = Bench::on(gpu, sample);
         // One Y tile of 32 by 32 floats.
         bench.surface[..4].copy_from_slice(&[

@@ -2,169 +2,273 @@
 
 use gen_device::FAMILIES;
 
+use gen_sim::Rule;
+
 use crate::bench::*;
 
 /// The GPUs that have a rule, one that has not, the rule, words of its message, and code.
-const BROKEN: &[(&str, &str, u8, &str, &str)] = &[
-    ("ivb hsw bdw chv", "skl", 4, "evenly", "mov (8|M0) r10.2<1>:d r1.0<8;8,1>:d"),
-    ("ivb hsw bdw chv", "skl", 4, "one half", "mov (4|M0) r10.3<1>:d r1.0<4;1,0>:d"),
+const BROKEN: &[(&str, &str, Rule, &str, &str)] = &[
+    ("ivb hsw bdw chv", "skl", Rule::EvenSplit, "evenly", "mov (8|M0) r10.2<1>:d r1.0<8;8,1>:d"),
+    ("ivb hsw bdw chv", "skl", Rule::EvenSplit, "one half", "mov (4|M0) r10.3<1>:d r1.0<4;1,0>:d"),
     (
         "ivb hsw",
         "bdw",
-        5,
+        Rule::TwoRegisterDestination,
         "two-register sources",
         "add (16|M0) r10.0<1>:d r1.0<8;8,1>:d r4.0<16;16,1>:b",
     ),
     (
         "ivb hsw",
         "bdw",
-        5,
+        Rule::TwoRegisterDestination,
         "first eight lanes",
         "(W) mov (1|M0) f0.0<1>:uw 0xff00:uw
         (f0.0) add (16|M0) r10.0<1>:d r1.0<8;8,1>:d r4.0<8;8,1>:w",
     ),
-    ("ivb hsw", "bdw", 5, "two rows", "mov (16|M0) r10.0<1>:d r4.0<16;16,1>:uw"),
-    ("ivb hsw", "bdw", 5, "one offset", "add (8|M0) r10.4<1>:d r1.0<8;4,2>:d r1.4<4;4,1>:d"),
-    ("ivb hsw", "bdw", 5, "eight lanes in each", "mov (8|M0) r10.0<2>:d r1.0<8;4,2>:d"),
     (
         "ivb hsw",
         "bdw",
-        5,
+        Rule::TwoRegisterDestination,
+        "two rows",
+        "mov (16|M0) r10.0<1>:d r4.0<16;16,1>:uw",
+    ),
+    (
+        "ivb hsw",
+        "bdw",
+        Rule::TwoRegisterDestination,
+        "one offset",
+        "add (8|M0) r10.4<1>:d r1.0<8;4,2>:d r1.4<4;4,1>:d",
+    ),
+    (
+        "ivb hsw",
+        "bdw",
+        Rule::TwoRegisterDestination,
+        "eight lanes in each",
+        "mov (8|M0) r10.0<2>:d r1.0<8;4,2>:d",
+    ),
+    (
+        "ivb hsw",
+        "bdw",
+        Rule::TwoRegisterDestination,
         "at most 16",
         "(W) cmp (32|M0) (eq)f0.0 null<1>:w r1.0<16;16,1>:w 0:w {Switch}",
     ),
-    ("ivb byt", "hsw", 6, "four lanes", "mov (8|M0) r10.0<1>:df r1.0<4;4,1>:df"),
-    ("chv bxt glk", "bdw", 7, "one stride", "mov (4|M0) r10.0<1>:q r1.0<4;4,1>:d"),
-    ("chv bxt glk", "skl", 7, "one stride", "mul (8|M0) r10.0<1>:d r1.0<8;8,1>:d r2.0<8;8,1>:d"),
-    ("chv bxt glk", "skl", 7, "one offset", "mov (2|M0) r10.2<1>:q r1.0<2;2,1>:q"),
+    ("ivb byt", "hsw", Rule::MaskedDoubles, "four lanes", "mov (8|M0) r10.0<1>:df r1.0<4;4,1>:df"),
+    ("chv bxt glk", "bdw", Rule::QwordRegions, "one stride", "mov (4|M0) r10.0<1>:q r1.0<4;4,1>:d"),
     (
         "chv bxt glk",
         "skl",
-        7,
+        Rule::QwordRegions,
+        "one stride",
+        "mul (8|M0) r10.0<1>:d r1.0<8;8,1>:d r2.0<8;8,1>:d",
+    ),
+    ("chv bxt glk", "skl", Rule::QwordRegions, "one offset", "mov (2|M0) r10.2<1>:q r1.0<2;2,1>:q"),
+    (
+        "chv bxt glk",
+        "skl",
+        Rule::QwordRegions,
         "indirection",
         "(W) mov (1|M0) a0.0<1>:uw 32:uw\n mov (1|M0) r10.0<1>:q r[a0.0,0]<0;1,0>:q",
     ),
-    ("bdw", "chv", 8, "only mov mixes", "add (8|M0) r10.0<1>:f r1.0<8;8,1>:hf r2.0<8;8,1>:f"),
-    ("ivb bdw", "chv", 8, "dword-strided", "mov (8|M0) r10.0<1>:hf r1.0<8;8,1>:f"),
-    ("ivb hsw icl", "skl", 9, "first half", "mov (16|M0) r2.0<1>:d r1.0<8;8,1>:d"),
+    (
+        "bdw",
+        "chv",
+        Rule::Conversions,
+        "only mov mixes",
+        "add (8|M0) r10.0<1>:f r1.0<8;8,1>:hf r2.0<8;8,1>:f",
+    ),
+    ("ivb bdw", "chv", Rule::Conversions, "dword-strided", "mov (8|M0) r10.0<1>:hf r1.0<8;8,1>:f"),
+    (
+        "ivb hsw icl",
+        "skl",
+        Rule::OverlappingHalves,
+        "first half",
+        "mov (16|M0) r2.0<1>:d r1.0<8;8,1>:d",
+    ),
     (
         "ivb byt",
         "hsw",
-        11,
+        Rule::ThreeSources,
         "one register",
         "mad (16|M0) r10.0<1>:f r1.0<2;1>:f r1.0<2;1>:f r1.0<1>:f",
     ),
-    ("hsw", "ivb", 11, "bfi", "bfi1 (16|M0) r10.0<1>:d r1.0<8;8,1>:d r1.0<8;8,1>:d"),
-    ("bdw", "chv", 11, "broadcast", "mad (8|M0) r10.0<1>:hf r1.1<0;0>:hf r1.0<2;1>:hf r1.0<1>:hf"),
-    ("icl ehl", "skl", 12, "lrp", "lrp (8|M0) r10.0<1>:f r1.0<2;1>:f r1.0<2;1>:f r1.0<1>:f"),
-    ("icl ehl", "skl", 12, "byte", "add (8|M0) r10.0<1>:w r1.0<8;8,1>:w r2.0<8;8,1>:b"),
+    (
+        "hsw",
+        "ivb",
+        Rule::ThreeSources,
+        "bfi",
+        "bfi1 (16|M0) r10.0<1>:d r1.0<8;8,1>:d r1.0<8;8,1>:d",
+    ),
+    (
+        "bdw",
+        "chv",
+        Rule::ThreeSources,
+        "broadcast",
+        "mad (8|M0) r10.0<1>:hf r1.1<0;0>:hf r1.0<2;1>:hf r1.0<1>:hf",
+    ),
+    (
+        "icl ehl",
+        "skl",
+        Rule::RemovedForms,
+        "lrp",
+        "lrp (8|M0) r10.0<1>:f r1.0<2;1>:f r1.0<2;1>:f r1.0<1>:f",
+    ),
+    (
+        "icl ehl",
+        "skl",
+        Rule::RemovedForms,
+        "byte",
+        "add (8|M0) r10.0<1>:w r1.0<8;8,1>:w r2.0<8;8,1>:b",
+    ),
     (
         "ivb hsw",
         "bdw",
-        13,
+        Rule::IndirectAddress,
         "word for each row",
         "(W) mov (16|M0) a0.0<1>:uw 32:uw\n mov (16|M0) r10.0<1>:d r[a0.0,0]<1,0>:d",
     ),
     (
         "icl",
         "skl",
-        13,
+        Rule::IndirectAddress,
         "past r127",
         "(W) mov (8|M0) a0.0<1>:uw 4096:uw\n (W) mov (1|M0) a0.0<1>:uw 32:uw
         (W) mov (1|M0) f0.0<1>:uw 1:uw\n (f0.0) mov (8|M0) r10.0<1>:d r[a0.0,0]<1,0>:d",
     ),
-    ("icl ehl", "skl", 14, "is a word", "mul (8|M0) r10.0<1>:d r1.0<8;8,1>:d r2.0<8;8,1>:d"),
+    (
+        "icl ehl",
+        "skl",
+        Rule::DwordMultiply,
+        "is a word",
+        "mul (8|M0) r10.0<1>:d r1.0<8;8,1>:d r2.0<8;8,1>:d",
+    ),
     (
         "ivb byt",
         "hsw",
-        15,
+        Rule::Accumulator,
         "first quarter",
         "mov (8|M8) acc0.0<1>:d 0:w\n mach (8|M8) r10.0<1>:d r1.0<8;8,1>:d r2.0<8;8,1>:d {AccWrEn}",
     ),
     (
         "ivb skl",
         "icl",
-        15,
+        Rule::Accumulator,
         "writes the accumulator",
         "mov (8|M0) acc0.0<1>:d 0:w\n mach (8|M0) r10.0<1>:d r1.0<8;8,1>:d r2.0<8;8,1>:d",
     ),
     (
         "ivb byt hsw",
         "bdw",
-        15,
+        Rule::Accumulator,
         "source of mul",
         "mov (8|M0) acc0.0<1>:f 1.0:f\n mul (8|M0) r10.0<1>:f acc0.0<8;8,1>:f 3.0:f",
     ),
-    ("ivb hsw", "bdw", 16, "immediate", "math.iqot (8|M0) r10.0<1>:d r1.0<8;8,1>:d 3:d"),
-    ("bdw chv", "skl", 16, "halves", "math.inv (8|M0) r10.0<1>:hf r1.0<8;8,1>:hf"),
+    (
+        "ivb hsw",
+        "bdw",
+        Rule::MathOperands,
+        "immediate",
+        "math.iqot (8|M0) r10.0<1>:d r1.0<8;8,1>:d 3:d",
+    ),
+    ("bdw chv", "skl", Rule::MathOperands, "halves", "math.inv (8|M0) r10.0<1>:hf r1.0<8;8,1>:hf"),
     (
         "bdw bxt",
         "icl",
-        18,
+        Rule::AfterLongMath,
         "pow",
         "math.pow (8|M0) r10.0<1>:f r1.0<8;8,1>:f r2.0<8;8,1>:f\n mov (16|M0) r12.0<1>:d 0:w",
     ),
     (
         "bdw chv skl glk",
         "icl",
-        18,
+        Rule::AfterLongMath,
         "fdiv",
         "math.fdiv (8|M0) r10.0<1>:f r1.0<8;8,1>:f r2.0<8;8,1>:f\n mov (16|M0) acc0.0<1>:f 1.0:f",
     ),
-    ("ivb byt", "hsw", 20, ":d", "cmp (16|M0) (lt)f0.0 null<1>:f r1.0<8;8,1>:f 1.0:f {Switch}"),
-    ("ivb hsw", "bdw", 20, "Switch", "cmp (8|M0) (eq)f0.0 null<1>:d r1.0<8;8,1>:d 0:w"),
-    ("ivb byt", "hsw", 20, "SIMD8", "cmp (16|M0) (eq)f0.0 r10.0<1>:d r1.0<8;8,1>:d 0:w"),
-    ("ivb hsw", "icl", 23, "two lanes", "call (16|M0) r6.0 16"),
-    ("bdw chv", "icl", 25, "Switch", "call (16|M0) r6.0 16\n nop"),
+    (
+        "ivb byt",
+        "hsw",
+        Rule::Comparisons,
+        ":d",
+        "cmp (16|M0) (lt)f0.0 null<1>:f r1.0<8;8,1>:f 1.0:f {Switch}",
+    ),
+    (
+        "ivb hsw",
+        "bdw",
+        Rule::Comparisons,
+        "Switch",
+        "cmp (8|M0) (eq)f0.0 null<1>:d r1.0<8;8,1>:d 0:w",
+    ),
+    (
+        "ivb byt",
+        "hsw",
+        Rule::Comparisons,
+        "SIMD8",
+        "cmp (16|M0) (eq)f0.0 r10.0<1>:d r1.0<8;8,1>:d 0:w",
+    ),
+    ("ivb hsw", "icl", Rule::Branches, "two lanes", "call (16|M0) r6.0 16"),
+    ("bdw chv", "icl", Rule::AfterCall, "Switch", "call (16|M0) r6.0 16\n nop"),
     (
         "bdw chv",
         "hsw",
-        31,
+        Rule::PayloadOverlap,
         "r127",
         "mov (16|M0) r126.0<1>:d 0:w\n send (16|M0) r126:w r126 0xC 0x04205E00",
     ),
-    ("icl ehl", "skl", 31, "overlap", "send (16|M0) r1:w r1 0xC 0x04205E00"),
-    ("byt", "ivb", 36, "constant cache", "send (8|M0) r10 r1 0x9 0x0210C200"),
+    ("icl ehl", "skl", Rule::PayloadOverlap, "overlap", "send (16|M0) r1:w r1 0xC 0x04205E00"),
+    ("byt", "ivb", Rule::Gathers, "constant cache", "send (8|M0) r10 r1 0x9 0x0210C200"),
     (
         "chv",
         "bdw",
-        36,
+        Rule::Gathers,
         "qwords",
         "mov (8|M0) r4.0<1>:uq r3.0<0;1,0>:uq\n send (8|M0) r10 r4 0xC 0x042402FF",
     ),
     (
         "ivb hsw bdw chv",
         "skl",
-        37,
+        Rule::Stateless,
         "bytes",
         "mov (8|M0) r4.0<1>:d 0:w\n mov (8|M0) r5.0<1>:d 0x1000000:d\n send (8|M0) r10 r4 0xA 0x041900FF",
     ),
     (
         "hsw",
         "bdw",
-        37,
+        Rule::Stateless,
         "untyped",
         "mov (8|M0) r4.0<1>:d 0:w\n mov (8|M0) r5.0<1>:d 0x1000000:d\n send (8|M0) r10 r4 0xC 0x04186EFF",
     ),
-    ("ivb hsw", "bdw", 51, "has the message", "(W) send (8|M0) r10 r0 0x2 0x021FF000"),
-    ("hsw", "ivb", 38, "sr0.1", "send (16|M0) r10:w r1 0xC 0x04205EFE"),
+    (
+        "ivb hsw",
+        "bdw",
+        Rule::MessageForm,
+        "has the message",
+        "(W) send (8|M0) r10 r0 0x2 0x021FF000",
+    ),
+    ("hsw", "ivb", Rule::LocalMemoryIndex, "sr0.1", "send (16|M0) r10:w r1 0xC 0x04205EFE"),
     (
         "ivb bdw",
         "skl",
-        51,
+        Rule::MessageForm,
         "header",
         "mov (8|M0) r5.0<1>:d 0x1000000:d\n send (8|M0) r10 r5 0xC 0x02106EFF",
     ),
     (
         "bdw chv",
         "skl",
-        51,
+        Rule::MessageForm,
         "eight lanes",
         "mov (8|M0) r4.0<1>:uq r3.0<0;1,0>:uq\n mov (8|M0) r6.0<1>:uq r3.0<0;1,0>:uq\n send (16|M0) r10:w r4 0xC 0x08245EFF",
     ),
-    ("hsw bdw", "skl", 51, "has the message", "send (8|M0) null r1 0xC 0x0406D100"),
-    ("icl ehl", "skl", 52, "64-bit", "mov (4|M0) r10.0<1>:df r1.0<4;4,1>:df"),
-    ("ivb hsw", "bdw", 53, "0x80", "(W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x80:uw {Switch}"),
+    ("hsw bdw", "skl", Rule::MessageForm, "has the message", "send (8|M0) null r1 0xC 0x0406D100"),
+    ("icl ehl", "skl", Rule::OperandTypes, "64-bit", "mov (4|M0) r10.0<1>:df r1.0<4;4,1>:df"),
+    (
+        "ivb hsw",
+        "bdw",
+        Rule::NotSimulated,
+        "0x80",
+        "(W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x80:uw {Switch}",
+    ),
 ];
 
 #[test]
@@ -190,7 +294,9 @@ fn a_generation_does_not_run_anothers_encoding() {
         ("ivb", "hsw", LOAD, "no such message"),
         ("hsw", "bdw", "join (16|M0) 16", "unknown opcode"),
     ] {
-        Bench::on(gpu, "").with(|bench| bench.code = Bench::on(other, code).code).breaks(53, what);
+        Bench::on(gpu, "")
+            .with(|bench| bench.code = Bench::on(other, code).code)
+            .breaks(Rule::NotSimulated, what);
     }
 }
 
@@ -250,7 +356,7 @@ fn flags_are_read_before_a_thread_ends_from_gen8_to_gen9() {
         (W) mov (8|M0) r127.0<1>:ud r0.0<8;8,1>:ud
         (W) send (8|M0) null r127 0x27 0x02000010 {EOT}";
     for gpu in ["bdw", "chv", "skl"] {
-        Bench::on(gpu, code).breaks(30, "not read");
+        Bench::on(gpu, code).breaks(Rule::EndOfThread, "not read");
         Bench::on(gpu, &code.replace("0:w", "0:w {Switch}")).results();
     }
     for gpu in ["hsw", "icl"] {
@@ -317,7 +423,7 @@ fn every_family_shares_local_memory_across_a_barrier() {
 fn gen11_fences_local_memory_apart() {
     let global = LOCAL_FENCE.replace("E0FE", "E000") + AWAIT;
     for fence in ["", LOCAL_FENCE, &global] {
-        exchange("icl", fence).breaks(35, "local memory");
+        exchange("icl", fence).breaks(Rule::Fences, "local memory");
     }
 }
 
@@ -352,7 +458,7 @@ fn ivy_bridge_fences_typed_writes_in_the_render_cache() {
         );
         image(gpu, &code, 1 << 29 | R32_UINT << 18).threads(1, 2)
     };
-    run("ivb", "0xA").breaks(35, "image");
+    run("ivb", "0xA").breaks(Rule::Fences, "image");
     run("ivb", "0x5").results();
     run("hsw", "0xA").results();
 }
@@ -360,7 +466,7 @@ fn ivy_bridge_fences_typed_writes_in_the_render_cache() {
 #[test]
 fn typed_reads_convert_only_from_gen9_on() {
     const RGBA8_UNORM: u32 = 199;
-    image("bdw", &typed(false), 1 << 29 | RGBA8_UNORM << 18).breaks(51, "convert");
+    image("bdw", &typed(false), 1 << 29 | RGBA8_UNORM << 18).breaks(Rule::MessageForm, "convert");
     image("skl", &typed(false), 1 << 29 | RGBA8_UNORM << 18).results();
 }
 
@@ -404,8 +510,8 @@ fn ivy_bridges_sampler_has_its_limits() {
     };
     assert_eq!(just_outside("ivb", R32_FLOAT).results()[0], 256);
     assert_eq!(just_outside("hsw", R32_FLOAT).results()[0], 99);
-    just_outside("ivb", R32_UINT).breaks(39, "border");
-    just_outside("hsw", R32_UINT).breaks(48, "512-byte");
+    just_outside("ivb", R32_UINT).breaks(Rule::IntegerBorder, "border");
+    just_outside("hsw", R32_UINT).breaks(Rule::StateLimits, "512-byte");
     assert_eq!(just_outside("bdw", R32_UINT).results()[0], 99);
 }
 

@@ -1,5 +1,7 @@
 //! A rule that is ignored is counted, and the work goes on to its right result.
 
+use gen_sim::Rule;
+
 use crate::bench::*;
 use crate::node::Node;
 
@@ -14,7 +16,7 @@ fn ignoring(rules: &[&str], bench: Bench) -> Bench {
 
 /// The first word of the data, and each rule with its count.
 #[track_caller]
-fn outcome(bench: Bench) -> (u32, Vec<(u8, u64)>) {
+fn outcome(bench: Bench) -> (u32, Vec<(Rule, u64)>) {
     let Finished { data, report, resets } = bench.run();
     assert_eq!((report.violations, resets), (vec![], 0));
     (data[0], report.ignored.iter().map(|ignored| (ignored.rule, ignored.breaks)).collect())
@@ -23,9 +25,12 @@ fn outcome(bench: Bench) -> (u32, Vec<(u8, u64)>) {
 #[test]
 fn an_instruction_runs_only_if_all_that_it_breaks_is_ignored() {
     let twice_broken = || increment("and (4|M0) r20.0<1>:d (abs)r1.0<8;8,1>:d 1:w");
-    assert_eq!(outcome(ignoring(&["1", "19"], twice_broken())), (1, vec![(1, 1), (19, 1)]));
-    ignoring(&["1"], twice_broken()).breaks(19, "abs");
-    ignoring(&["19"], twice_broken()).breaks(1, "no wider");
+    assert_eq!(
+        outcome(ignoring(&["1", "19"], twice_broken())),
+        (1, vec![(Rule::Regions, 1), (Rule::Modifiers, 1)])
+    );
+    ignoring(&["1"], twice_broken()).breaks(Rule::Modifiers, "abs");
+    ignoring(&["19"], twice_broken()).breaks(Rule::Regions, "no wider");
 }
 
 #[test]
@@ -38,7 +43,7 @@ fn breaks_of_running_threads_are_all_counted() {
     );
     let bench = Bench::new(&signal_in_vain).threads(200, 1);
     let bench = bench.with(|bench| bench.descriptor[6] &= !(1 << 21));
-    assert_eq!(outcome(ignoring(&["34"], bench)), (200, vec![(34, 200)]));
+    assert_eq!(outcome(ignoring(&["34"], bench)), (200, vec![(Rule::Barriers, 200)]));
 }
 
 #[test]
@@ -57,6 +62,6 @@ fn commands_and_submissions_go_on() {
 #[test]
 fn a_hang_still_ends() {
     let endless = Bench::new("AGAIN:\n (W) jmpi AGAIN").with(|it| it.settings.watchdog = 1000);
-    ignoring(&["50"], endless).breaks(50, "has not ended");
-    ignoring(&["34"], Bench::new(WAIT)).breaks(34, "deadlock");
+    ignoring(&["50"], endless).breaks(Rule::Submission, "has not ended");
+    ignoring(&["34"], Bench::new(WAIT)).breaks(Rule::Barriers, "deadlock");
 }

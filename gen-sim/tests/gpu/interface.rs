@@ -2,7 +2,7 @@
 
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 
-use gen_sim::{Errno, Fault, KernelVersion, MapRequest, Settings};
+use gen_sim::{Errno, Fault, KernelVersion, MapRequest, Rule, Settings};
 
 use crate::bench::*;
 use crate::node::*;
@@ -138,7 +138,7 @@ fn a_foreign_gpu_must_not_be_sent_i915_requests() {
     node.ioctl(0x00, [0, 0, 6, pointer(&mut name), 0, 0, 0, 0]).unwrap();
     assert_eq!((&name, node.report().violations.len()), (b"amdgpu", 0));
     assert!(node.ioctl(GEM_CREATE, [1, 0]).is_err());
-    assert_eq!(node.report().violations[0].rule, 53);
+    assert_eq!(node.report().violations[0].rule, Rule::NotSimulated);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Messages that take effect only when their reply is awaited, and the sampler's stale texels.
 
+use gen_sim::Rule;
+
 use crate::bench::*;
 
 const R32_UINT: u32 = 215;
@@ -45,14 +47,14 @@ fn only_in_thread(thread: u32, code: &str) -> String {
 fn a_fence_counts_once_its_reply_is_awaited_however_far_away() {
     let [first, second] = ["(W) jmpi FIRST\n FIRST:\n", "(W) jmpi SECOND\n SECOND:\n"];
     let run = |wait| Bench::new(&[STORE, FENCE, first, wait, second, SIGNAL, WAIT].concat());
-    run("").breaks(35, "awaited");
+    run("").breaks(Rule::Fences, "awaited");
     run(AWAIT).results();
     run("(W) mov (1|M0) r99.3<1>:d 0:w\n").results();
 }
 
 #[test]
 fn a_write_may_overtake_a_fetch_that_is_not_awaited() {
-    on_image("skl", &[FETCH, WRITE, USE_TEXEL]).breaks(35, "overtake");
+    on_image("skl", &[FETCH, WRITE, USE_TEXEL]).breaks(Rule::Fences, "overtake");
     on_image("skl", &[FETCH, USE_TEXEL, WRITE]).results();
 }
 
@@ -63,7 +65,7 @@ fn a_barrier_does_not_wait_for_a_fetch() {
         let fetch = only_in_thread(0, &[FETCH, before].concat());
         on_image("skl", &[&fetch, SIGNAL, WAIT, after, &write]).threads(1, 2)
     };
-    run("", USE_TEXEL).breaks(35, "before the sampler");
+    run("", USE_TEXEL).breaks(Rule::Fences, "before the sampler");
     run(USE_TEXEL, "").results();
 }
 
@@ -80,10 +82,10 @@ fn the_sampler_sees_a_write_after_a_fence_and_its_own_flush() {
         &[FENCE, AWAIT, FLUSH_SAMPLER, AWAIT],
         &[FLUSH_SAMPLER, AWAIT, FENCE_AND_FLUSH_L3, AWAIT],
     ] {
-        without_l3_shortcut(reread("skl", between)).breaks(45, "stale");
+        without_l3_shortcut(reread("skl", between)).breaks(Rule::StaleCache, "stale");
     }
     without_l3_shortcut(reread("skl", &whole)).results();
-    reread("skl", &whole).breaks(45, "0xb118");
+    reread("skl", &whole).breaks(Rule::StaleCache, "0xb118");
     reread("icl", &whole).results();
 }
 
@@ -98,7 +100,7 @@ fn across_a_barrier_either_thread_may_flush_the_sampler() {
         let read = only_in_thread(1, &[after, FETCH].concat());
         on_image("icl", &[&write, SIGNAL, WAIT, &read]).threads(1, 2)
     };
-    run("", "").breaks(45, "stale");
+    run("", "").breaks(Rule::StaleCache, "stale");
     run(&flush, "").results();
     run("", &flush).results();
 }
@@ -114,7 +116,7 @@ fn the_sampler_confuses_two_formats_of_one_address() {
                 .concat()
         })
     };
-    run("skl", R32_FLOAT, STALL).breaks(45, "another format");
+    run("skl", R32_FLOAT, STALL).breaks(Rule::StaleCache, "another format");
     run("skl", R32_FLOAT, STALL | INVALIDATE_TEXTURES).results();
     run("skl", R32_UINT, STALL).results();
     run("icl", R32_FLOAT, STALL).results();

@@ -2,7 +2,7 @@
 
 use std::num::NonZero;
 
-use gen_sim::{Errno, KernelVersion};
+use gen_sim::{Errno, KernelVersion, Rule};
 
 use crate::bench::*;
 use crate::node::Node;
@@ -46,19 +46,19 @@ fn on_linux(major: u8, minor: u8, bench: Bench) -> Bench {
 fn each_kind_of_gpu_meets_its_own_limit() {
     let heartbeat = "(/sys/class/drm/card*/engine/rcs0/heartbeat_interval_ms)";
     for (gpu, seconds) in [("ivb", 3), ("byt", 3), ("hsw", 3), ("bdw", 12), ("chv", 12)] {
-        endless(gpu).breaks(50, &format!("heartbeat of {seconds}s {heartbeat}"));
+        endless(gpu).breaks(Rule::Submission, &format!("heartbeat of {seconds}s {heartbeat}"));
     }
     for gpu in ["skl", "bxt", "icl"] {
         let violation = preempting(BETWEEN_GROUPS, endless(gpu))
-            .breaks(50, "a work-group outlasts i915's preemption timeout of 640ms");
+            .breaks(Rule::Submission, "a work-group outlasts i915's preemption timeout of 640ms");
         assert!(violation.message.contains("rcs0/preempt_timeout_ms"));
     }
-    on_linux(5, 4, endless("skl")).breaks(50, "hang check of 4s");
+    on_linux(5, 4, endless("skl")).breaks(Rule::Submission, "hang check of 4s");
 }
 
 #[test]
 fn preemption_between_groups_saves_a_long_walker() {
-    lasting("skl", 5000, 700).breaks(50, "a walker that cannot be preempted");
+    lasting("skl", 5000, 700).breaks(Rule::Submission, "a walker that cannot be preempted");
     preempting(BETWEEN_GROUPS, lasting("skl", 5000, 700)).results();
 }
 
@@ -70,7 +70,7 @@ fn a_request_is_cancelled_without_blame_from_linux_5_13_on() {
     let message = &report.violations[0].message;
     assert!(message.contains("20s (the module parameter i915.request_timeout_ms)"), "{message}");
     assert_eq!(resets, 0);
-    on_linux(5, 12, spinning()).breaks(50, "instructions");
+    on_linux(5, 12, spinning()).breaks(Rule::Submission, "instructions");
 }
 
 /// A context with one parameter cleared.

@@ -1,0 +1,124 @@
+//! What a session found: broken rules, and the cost of each launch.
+
+use std::path::PathBuf;
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::folder::Folder;
+use super::output::{append, warn};
+use super::rule::Violation;
+use super::waiver::Ignored;
+
+/// One walker.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launch {
+    /// The GPU address of the kernel's code.
+    pub kernel: u64,
+    pub work_items: u64,
+    pub groups: u64,
+    pub simd: u32,
+    pub threads: u64,
+    /// Executed, over all threads.
+    pub instructions: u64,
+    pub messages: u64,
+    /// Those of them that move spilled registers.
+    pub scratch_messages: u64,
+    /// Read and written by enabled lanes, local memory and scratch included.
+    pub bytes: u64,
+    /// Modelled, and only with timing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cycles: Option<u64>,
+    /// This and the lines are known only of a kernel that has a line record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<LineCount>,
+}
+
+/// The instructions that one source line executed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LineCount {
+    pub file: String,
+    pub line: u32,
+    pub instructions: u64,
+}
+
+/// All that the processes of a session have done so far.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Report {
+    pub gpu: String,
+    pub violations: Vec<Violation>,
+    /// One for each rule, in their order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored: Vec<Ignored>,
+    pub launches: Vec<Launch>,
+}
+
+impl Report {
+    pub(crate) fn read(folder: &Folder) -> io::Result<Self> {
+        let gpu = folder.settings()?.gpu().family.name.to_owned();
+        let mut report = Self { gpu, ..Self::default() };
+        // A process may be in the middle of the last line.
+        let journal = fs::read_to_string(folder.journal())?;
+        for line in journal.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
+            match serde_json::from_str(line)? {
+                Entry::Violation(violation) => report.violations.push(violation),
+                Entry::Ignored(more) => {
+                    match report.ignored.binary_search_by_key(&more.rule, |known| known.rule) {
+                        Ok(index) => report.ignored[index].breaks += more.breaks,
+                        Err(index) => report.ignored.insert(index, more),
+                    }
+                }
+                Entry::Launch(launch) => report.launches.push(launch),
+            }
+        }
+        Ok(report)
+    }
+
+    /// The report of the session that this process runs in, if it runs in one.
+    pub fn current() -> Option<Self> {
+        Self::read(Folder::current()?).ok()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+enum Entry {
+    Violation(Violation),
+    Ignored(Ignored),
+    Launch(Launch),
+}
+
+/// The file to which every process of a session appends its findings, one to a line.
+#[derive(Clone, Debug)]
+pub(crate) struct Journal {
+    pub path: PathBuf,
+    pub quiet: bool,
+}
+
+impl Journal {
+    pub fn violation(&self, violation: Violation) {
+        if !self.quiet {
+            warn(&violation);
+        }
+        self.record(&Entry::Violation(violation));
+    }
+
+    pub fn ignored(&self, ignored: Ignored) {
+        self.record(&Entry::Ignored(ignored));
+    }
+
+    pub fn launch(&self, launch: Launch) {
+        self.record(&Entry::Launch(launch));
+    }
+
+    fn record(&self, entry: &Entry) {
+        // A test may have removed its session while a batch was running.
+        if !self.quiet || self.path.exists() {
+            append(
+                &self.path,
+                &(serde_json::to_string(entry).expect("entries are plain data") + "\n"),
+            );
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! The rules about the order of accesses.
+
+pub mod hazards;

@@ -1,0 +1,55 @@
+//! Failures on demand, as `--fault` spells them.
+
+use std::str::FromStr;
+
+use crate::base::settings::Fault;
+
+const ERRNOS: [(&str, i32); 12] = [
+    ("EACCES", libc::EACCES),
+    ("EAGAIN", libc::EAGAIN),
+    ("EBUSY", libc::EBUSY),
+    ("EFAULT", libc::EFAULT),
+    ("EINTR", libc::EINTR),
+    ("EINVAL", libc::EINVAL),
+    ("EIO", libc::EIO),
+    ("EMFILE", libc::EMFILE),
+    ("ENODEV", libc::ENODEV),
+    ("ENOENT", libc::ENOENT),
+    ("ENOMEM", libc::ENOMEM),
+    ("ENOSPC", libc::ENOSPC),
+];
+
+impl FromStr for Fault {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "foreign" => return Ok(Self::Foreign),
+            "foreign-first" => return Ok(Self::ForeignFirst),
+            "absent" => return Ok(Self::Absent),
+            "unknown" => return Ok(Self::Unknown),
+            _ => {}
+        }
+        let (what, when) = text.split_once('@').unwrap_or((text, "1+"));
+        let first = when.strip_suffix('+').unwrap_or(when).parse().ok().filter(|&first| first > 0);
+        let first = first.ok_or(format!("`{when}` is not N or N+, with N from 1"))?;
+        let last = if when.ends_with('+') { u64::MAX } else { first };
+        if what == "reset" {
+            return Ok(Self::Reset { first, last });
+        }
+        let (call, errno) = what
+            .split_once(':')
+            .ok_or("expected CALL:ERRNO, reset, absent, foreign, foreign-first or unknown")?;
+        let calls: Vec<_> = [Self::ANY_CALL].into_iter().chain(super::call_names()).collect();
+        if !calls.contains(&call) {
+            return Err(format!("`{call}` is not one of {}", calls.join(", ")));
+        }
+        let Some(&(_, errno)) = ERRNOS.iter().find(|(name, _)| *name == errno) else {
+            return Err(format!(
+                "`{errno}` is not one of {}",
+                ERRNOS.map(|(name, _)| name).join(", ")
+            ));
+        };
+        Ok(Self::Call { call: call.to_owned(), errno, first, last })
+    }
+}

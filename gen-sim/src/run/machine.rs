@@ -1,0 +1,32 @@
+//! What lasts from one batch to the next, whatever its context.
+
+use std::sync::Arc;
+
+use crate::base::report::Journal;
+use crate::base::settings::Settings;
+use crate::base::waiver::Waivers;
+use crate::timing::clock::Clock;
+
+/// One process's GPU.
+pub struct Machine {
+    pub settings: Arc<Settings>,
+    pub journal: Journal,
+    pub waivers: Arc<Waivers>,
+    pub clock: Clock,
+}
+
+impl Machine {
+    pub fn new(settings: Settings, journal: Journal) -> Self {
+        Self {
+            waivers: Waivers::new(&settings.ignored_rules),
+            clock: Clock::new(settings.gpu().family.timestamp_hz),
+            settings: Arc::new(settings),
+            journal,
+        }
+    }
+
+    /// Moves the breaks of ignored rules to the journal.
+    pub fn record_ignored(&self) {
+        self.waivers.take_tally().for_each(|ignored| self.journal.ignored(ignored));
+    }
+}
