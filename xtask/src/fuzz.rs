@@ -1,6 +1,7 @@
 //! `cargo xtask fuzz`: runs libFuzzer on one of the targets in `fuzz/`.
 
-use crate::{process, stack};
+use crate::process;
+use crate::stack::{self, Profile};
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use std::path::{Path, PathBuf};
@@ -40,8 +41,10 @@ enum Target {
 
 pub fn run(Arguments { target, seconds, seeds }: &Arguments) -> Result<bool> {
     let name = target.to_possible_value().expect("no target is hidden").get_name().to_owned();
-    let (folder, cruller) = (stack::work_folder("fuzz")?, stack::build(false)?.command());
-    let (fuzzer, corpus) = (build_fuzzer(&folder, &name)?, folder.join(&name));
+    let folder = stack::work_folder("fuzz")?;
+    let cruller = stack::build(Profile::Dev)?.command();
+    let fuzzer = build_fuzzer(&folder, &name)?;
+    let corpus = folder.join(&name);
     if !corpus.exists() {
         let inputs = first_inputs(*target, &cruller)?;
         fs::create_dir(&corpus)?;
@@ -69,10 +72,8 @@ fn build_fuzzer(folder: &Path, name: &str) -> Result<PathBuf> {
     cargo.current_dir(checkout()).env("RUSTFLAGS", COVERAGE_FLAGS);
     cargo.args(["rustc", "--quiet", "-p", "fuzz", "--crate-type", "staticlib", "--target", &host]);
     ensure!(cargo.status()?.success(), "the fuzzing targets did not build");
-    let (library, fuzzer) = (
-        folder.with_file_name(host).join("debug/libfuzz.a"),
-        folder.join(format!("{name}-fuzzer")),
-    );
+    let library = folder.with_file_name(host).join("debug/libfuzz.a");
+    let fuzzer = folder.join(format!("{name}-fuzzer"));
     output(
         utests::stack::llvm_tool("clang++")
             .arg("-fsanitize=fuzzer")
@@ -119,18 +120,22 @@ fn first_inputs(target: Target, cruller: &Path) -> Result<Vec<Vec<u8>>> {
 
 /// Tells whether the compiler answered in time for each module.
 fn compile_all(cruller: &Path, corpus: &Path) -> Result<bool> {
-    let (log, mut counts) = (corpus.with_extension("log"), [0; 3]);
+    let log = corpus.with_extension("log");
+    let [mut built, mut refused, mut died] = [0; 3];
     for entry in fs::read_dir(corpus)? {
-        let (module, mut command) = (entry?.path(), Command::new(cruller));
+        let module = entry?.path();
+        let mut command = Command::new(cruller);
         command.args(["compile", "-t", DEFAULT_GPU, "-o", "/dev/null"]).arg(&module);
         let finished = process::run(&command, SECONDS_ALLOWED, &log)?;
-        let died = finished.timed_out() || finished.output.contains("stopped without an answer");
-        if died {
+        if finished.timed_out() || finished.output.contains("stopped without an answer") {
+            died += 1;
             println!("{}: {}\n{}", module.display(), finished.status, finished.output);
+        } else if finished.status.success() {
+            built += 1;
+        } else {
+            refused += 1;
         }
-        counts[if died { 2 } else { usize::from(!finished.status.success()) }] += 1;
     }
-    let [built, refused, died] = counts;
     println!(
         "the whole compiler built {built} of the inputs, refused {refused} and died on {died}"
     );

@@ -1,13 +1,16 @@
 //! Long validation runs and benchmarks: `cargo xtask`.
 
+// Layer: starting programs on a driver
 mod beignet;
+mod process;
+mod stack;
+mod switch;
+
+// Layer: the tasks
 mod bench;
 mod calibrate;
 mod fuzz;
-mod process;
 mod random;
-mod stack;
-mod switch;
 mod validate;
 
 use clap::Parser;

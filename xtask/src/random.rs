@@ -1,7 +1,8 @@
 //! `cargo xtask random`: runs and reduces one random kernel.
 
+use crate::process;
+use crate::stack::{self, Profile};
 use crate::switch::{Switch, build_options};
-use crate::{process, stack};
 use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -47,7 +48,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<bool> {
-    let target = stack::target(&stack::build(false)?, &arguments.driver, &arguments.gpu)?;
+    let target = stack::target(&stack::build(Profile::Dev)?, &arguments.driver, &arguments.gpu)?;
     let added = build_options(arguments.optimize, arguments.debug_info);
     let own = if arguments.driver == "cruller" { &VARIANTS[..] } else { &[""] };
     let chosen = arguments.options.as_deref().map_or(own.to_vec(), |options| vec![options]);

@@ -14,9 +14,37 @@ pub fn work_folder(name: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
-pub fn build(release: bool) -> Result<Installation> {
-    let profile = if release { "release" } else { "debug" };
-    stack::build(&stack::profile_folder()?.with_file_name(profile))
+#[derive(Clone, Copy)]
+pub enum Profile {
+    Dev,
+    Release,
+}
+
+impl Profile {
+    /// As cargo and the Makefile take it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Dev => "dev",
+            Self::Release => "release",
+        }
+    }
+
+    /// Within cargo's target folder.
+    pub fn folder(self) -> &'static str {
+        match self {
+            Self::Dev => "debug",
+            Self::Release => "release",
+        }
+    }
+}
+
+pub fn build(profile: Profile) -> Result<Installation> {
+    stack::build(&stack::profile_folder()?.with_file_name(profile.folder()))
+}
+
+/// As [`target`], but never on a real GPU.
+pub fn simulated(installation: &Installation, driver: &str, gpu: &str) -> Result<Target> {
+    Ok(Target { simulated_gpu: Some(gpu.into()), ..target(installation, driver, gpu)? })
 }
 
 /// `driver` is `cruller`, `intel` or a path. A real GPU is used if it is the one that `gpu` names.

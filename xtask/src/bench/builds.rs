@@ -6,29 +6,43 @@ use crate::process;
 use anyhow::{Context, Result};
 use std::path::Path;
 use std::process::Command;
+use utests::stack::Target;
 
-/// Cruller's build and Intel's. CLBlast writes its sources as it runs, so there it is all of a
-/// program that calls one routine on a GPU that executes nothing.
-fn commands(contenders: &Contenders, program: &Program) -> Result<[Command; 2]> {
-    let Some(file) = &program.file else {
-        let own = std::env::current_exe()?;
-        return Ok([&contenders.ours, &contenders.intel].map(|target| {
-            let mut command = target.command(&own, &["--no-exec".as_ref()]);
-            command.args(["run-routine", &program.options]);
-            command
-        }));
-    };
-    let mut intel = Command::new("ocloc");
-    intel.args(["compile", "-q", "-device", &contenders.gpu, "-options", &program.options]);
-    intel.arg("-file").arg(file);
-    Ok([compile(contenders, file, &program.options), intel])
+pub const BINARY: &str = "cruller.bin";
+
+/// CLBlast writes its sources as it runs, so its build is all of a program that calls one routine
+/// on a GPU that executes nothing.
+fn routine(target: &Target, name: &str) -> Result<Command> {
+    let mut command = target.command(std::env::current_exe()?, &["--no-exec".as_ref()]);
+    command.args(["run-routine", name]);
+    Ok(command)
 }
 
-pub fn compile(contenders: &Contenders, file: &Path, options: &str) -> Command {
-    let mut command = Command::new(contenders.ours.installation.command());
-    command.args(["compile", "-t", &contenders.gpu, "-o", "cruller.bin", "--options", options]);
+pub fn crullers_build(target: &Target, program: &Program) -> Result<Command> {
+    match &program.file {
+        Some(file) => Ok(compile(target, file, &program.options)),
+        None => routine(target, &program.options),
+    }
+}
+
+fn intels_build(target: &Target, program: &Program) -> Result<Command> {
+    let Some(file) = &program.file else { return routine(target, &program.options) };
+    let mut command = Command::new("ocloc");
+    command.args(["compile", "-q", "-device", gpu_of(target), "-options", &program.options]);
+    command.arg("-file").arg(file);
+    Ok(command)
+}
+
+/// It writes [`BINARY`] in its working folder.
+pub fn compile(target: &Target, file: &Path, options: &str) -> Command {
+    let mut command = Command::new(target.installation.command());
+    command.args(["compile", "-t", gpu_of(target), "-o", BINARY, "--options", options]);
     command.arg(file);
     command
+}
+
+fn gpu_of(target: &Target) -> &str {
+    target.simulated_gpu.as_deref().expect("the benchmark runs on the simulator")
 }
 
 /// Each command's milliseconds of CPU, then each one's MiB. They take turns, so that a change in
@@ -55,7 +69,9 @@ pub fn report(
     let mut rows = Vec::new();
     for program in programs {
         let name = program.name();
-        let row = measure(commands(contenders, program)?, repeats, folder).context(name.clone())?;
+        let commands =
+            [crullers_build(&contenders.ours, program)?, intels_build(&contenders.intel, program)?];
+        let row = measure(commands, repeats, folder).context(name.clone())?;
         println!("| {name} | {} |", row.map(|[ours, intel]| ratio_cell(ours, intel)).join(" | "));
         rows.push(row);
     }

@@ -11,7 +11,8 @@ const LONGEST: f64 = 1.6;
 
 pub fn draw(path: &Path, mut ratios: Vec<(&str, f64)>) -> Result<()> {
     ratios.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let (width, height) = (LEFT + UNIT * LONGEST + 50.0, (ratios.len() + 3) * ROW);
+    let width = LEFT + UNIT * LONGEST + 50.0;
+    let height = (ratios.len() + 3) * ROW;
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' \
          font-family='sans-serif' font-size='11'>\n<rect width='100%' height='100%' fill='white'/>\n\
@@ -19,8 +20,10 @@ pub fn draw(path: &Path, mut ratios: Vec<(&str, f64)>) -> Result<()> {
     );
     for (index, (name, ratio)) in ratios.into_iter().enumerate() {
         let name = name.replace('&', "&amp;").replace('<', "&lt;");
-        let (top, length) = ((index + 2) * ROW, UNIT * ratio.min(LONGEST));
-        let (line, colour) = (top + ROW - 6, if ratio <= 1.0 { "#2a7ab0" } else { "#d08030" });
+        let top = (index + 2) * ROW;
+        let length = UNIT * ratio.min(LONGEST);
+        let line = top + ROW - 6;
+        let colour = if ratio <= 1.0 { "#2a7ab0" } else { "#d08030" };
         svg += &format!(
             "<text x='{}' y='{line}' text-anchor='end'>{name}</text>\
              <rect x='{LEFT}' y='{top}' width='{length:.0}' height='{}' fill='{colour}'/>\

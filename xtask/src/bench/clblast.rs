@@ -20,7 +20,8 @@ macro_rules! routine {
 
 /// Computes `c` from `a` and `b`, which are square matrices or vectors of side `n`.
 pub fn run(device: &Device, name: &str, n: usize, buffers: [&Buffer<u8>; 3]) -> Result<()> {
-    let ([a, b, c], mut queue) = (buffers.map(Buffer::raw), device.queue());
+    let [a, b, c] = buffers.map(Buffer::raw);
+    let mut queue = device.queue();
     // SAFETY: the signatures are those of CLBlast 1.5, which checks the buffers' sizes. It stays
     // loaded, since it releases its programs when the process exits.
     let status = unsafe {

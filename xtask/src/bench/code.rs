@@ -27,9 +27,11 @@ struct Row<'a> {
 
 fn measure<'a>(contenders: &Contenders, workload: &'a Workload, folder: &Path) -> Result<Row<'a>> {
     let run = |target, name| launch::measure(target, workload, &folder.join(name)).context(name);
-    let (ours, intel) = (run(&contenders.ours, "Cruller")?, run(&contenders.intel, "Intel")?);
+    let ours = run(&contenders.ours, "Cruller")?;
+    let intel = run(&contenders.intel, "Intel")?;
     launch::compare(workload, &ours, &intel)?;
-    let earlier = contenders.earlier.as_ref().map(|target| run(target, "earlier")).transpose()?;
+    let earlier =
+        contenders.earlier.as_ref().map(|other| run(&other.driver, "earlier")).transpose()?;
     Ok(Row {
         name: &workload.kernel,
         ours: ours.cost,
@@ -60,15 +62,9 @@ pub fn report(
     println!("|---|--:|{}--:|", "--:|".repeat(COLUMNS.len()));
     for Row { name, ours, intel, .. } in &rows {
         let cells = COLUMNS.map(|(_, count)| ratio_cell(count(ours) as f64, count(intel) as f64));
-        let (widths, spills) = ([ours.simd, intel.simd], [ours.spills, intel.spills]);
-        println!(
-            "| {name} | {} / {} | {} | {} / {} |",
-            widths[0],
-            widths[1],
-            cells.join(" | "),
-            spills[0],
-            spills[1]
-        );
+        let widths = format!("{} / {}", ours.simd, intel.simd);
+        let spills = format!("{} / {}", ours.spills, intel.spills);
+        println!("| {name} | {widths} | {} | {spills} |", cells.join(" | "));
     }
     let mean = |column| format!("{:.2}", geometric_mean(rows.iter().map(|row| ratio(row, column))));
     println!("| Geometric mean | | {} | |\n", COLUMNS.map(mean).join(" | "));
@@ -81,7 +77,8 @@ pub fn report(
         println!("Failed: {error:#}");
     }
     for row in &rows {
-        let (now, before) = (row.ours.cycles as f64, row.earlier.unwrap_or(row.ours).cycles as f64);
+        let now = row.ours.cycles as f64;
+        let before = row.earlier.unwrap_or(row.ours).cycles as f64;
         if now > before * REGRESSION {
             println!("Slower than the other revision: {}, {}", row.name, ratio_cell(now, before));
             is_good = false;

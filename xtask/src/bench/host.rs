@@ -14,14 +14,14 @@ const SOURCE: &str = include_str!("../../../kernels/saxpy.cl");
 
 /// Milliseconds on the clock, but for the last, which is microseconds of CPU.
 #[derive(serde::Serialize, serde::Deserialize)]
-struct Times {
-    first_result: f64,
-    build: f64,
-    launch: f64,
+pub struct Times {
+    pub first_result: f64,
+    pub build: f64,
+    pub launch: f64,
 }
 
 /// With a `cache`, builds may come from that folder.
-fn measure(target: &Target, cache: Option<&Path>) -> Result<Times> {
+pub fn measure(target: &Target, cache: Option<&Path>) -> Result<Times> {
     let mut command = target.command(env::current_exe()?, &["--no-exec".as_ref()]);
     command.env("CRULLER_CACHE", if cache.is_some() { "1" } else { "0" });
     command.envs(cache.map(|folder| ("CRULLER_CACHE_DIR", folder)));
@@ -57,8 +57,9 @@ pub fn run() -> Result<bool> {
     let before_build = Instant::now();
     let program = device.build(SOURCE, "")?;
     let build = milliseconds(before_build);
-    let (kernel, x, y) =
-        (program.kernel("saxpy")?, device.buffer(&[1f32; 256])?, device.buffer(&[2f32; 256])?);
+    let kernel = program.kernel("saxpy")?;
+    let x = device.buffer(&[1f32; 256])?;
+    let y = device.buffer(&[2f32; 256])?;
     kernel.run(&[&3f32, &x, &y], &[256], &[256])?;
     y.read()?;
     let first_result = milliseconds(start);

@@ -4,7 +4,9 @@ use super::clblast;
 use super::list::{Argument, Element, Workload};
 use anyhow::{Context, Result, ensure};
 use cl_client::{Buffer, Device, Image, Local};
+use std::ffi::OsStr;
 use std::path::Path;
+use std::process::Command;
 use std::{env, fs};
 use utests::stack::{Launch, Report, Target, output};
 
@@ -13,6 +15,7 @@ use utests::stack::{Launch, Report, Target, output};
 const MARKER_ITEMS: usize = 7;
 /// Relative to the larger of the value and 1. Sums are reordered, and functions differ by ulps.
 const TOLERANCE: f32 = 2e-3;
+const MEMORY_FILE: &str = "memory";
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
@@ -31,13 +34,25 @@ pub struct Outcome {
     memory: Vec<u8>,
 }
 
+/// Runs a workload, and leaves its memory in `folder`. `options` are for `cruller sim`.
+pub fn command(
+    target: &Target,
+    options: &[&OsStr],
+    workload: &Workload,
+    folder: &Path,
+) -> Result<Command> {
+    fs::create_dir_all(folder)?;
+    let mut command = target.command(env::current_exe()?, options);
+    command.arg("run-workload").arg(serde_json::to_string(workload)?);
+    command.arg(folder.join(MEMORY_FILE));
+    Ok(command)
+}
+
 /// `folder` is this call's alone.
 pub fn measure(target: &Target, workload: &Workload, folder: &Path) -> Result<Outcome> {
-    fs::create_dir_all(folder)?;
-    let [report, memory] = ["report.json", "memory"].map(|name| folder.join(name));
-    let mut command = target
-        .command(env::current_exe()?, &["--timing".as_ref(), "--report".as_ref(), report.as_ref()]);
-    output(command.arg("run-workload").arg(serde_json::to_string(workload)?).arg(&memory))?;
+    let report = folder.join("report.json");
+    let options = ["--timing".as_ref(), "--report".as_ref(), report.as_ref()];
+    output(&mut command(target, &options, workload, folder)?)?;
     let launches = Report::read(&report)?.launches;
     let is_marker = |launch: &Launch| launch.work_items == MARKER_ITEMS as u64;
     let own = launches.split(is_marker).nth(1).unwrap_or_default();
@@ -51,7 +66,7 @@ pub fn measure(target: &Target, workload: &Workload, folder: &Path) -> Result<Ou
         bytes: sum(|launch| launch.bytes),
         spills: sum(|launch| launch.scratch_messages),
     };
-    Ok(Outcome { cost, memory: fs::read(memory)? })
+    Ok(Outcome { cost, memory: fs::read(folder.join(MEMORY_FILE))? })
 }
 
 fn arguments(workload: &Workload) -> Result<Vec<Argument>> {
@@ -60,14 +75,16 @@ fn arguments(workload: &Workload) -> Result<Vec<Argument>> {
 
 /// Fails unless the workload changed something, and both drivers agree on it.
 pub fn compare(workload: &Workload, ours: &Outcome, peer: &Outcome) -> Result<()> {
-    let (mut start, mut changed) = (0, false);
+    let mut start = 0;
+    let mut changed = false;
     for (index, argument) in arguments(workload)?.into_iter().enumerate() {
         let (Argument::Buffer(element, before) | Argument::Image(element, _, _, before)) = argument
         else {
             continue;
         };
         let [a, b] = [ours, peer].map(|outcome| &outcome.memory[start..][..before.len()]);
-        (start, changed) = (start + before.len(), changed || a != before);
+        start += before.len();
+        changed |= a != before;
         let size = if element == Element::Float { 4 } else { 1 };
         let float = |bytes: &[u8]| bytes.try_into().map_or(f32::NAN, f32::from_le_bytes);
         let differs = |(x, y): (&[u8], &[u8])| match element {
@@ -107,7 +124,7 @@ impl cl_client::Argument for Made {
     }
 }
 
-/// The body of the process that [`measure`] starts.
+/// The body of the process that [`command`] starts.
 pub fn run(description: &str, memory: &Path) -> Result<bool> {
     let workload: Workload = serde_json::from_str(description)?;
     let device = Device::open()?;

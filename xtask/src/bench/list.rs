@@ -54,7 +54,8 @@ impl List {
         let text = std::fs::read_to_string(path)
             .with_context(|| format!("cannot read {}", path.display()))?;
         let folder = std::path::absolute(path)?.with_file_name("");
-        let (mut list, mut named) = (List::default(), HashMap::new());
+        let mut list = List::default();
+        let mut named = HashMap::new();
         for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
             let line = line.replace("$SHARE", &share.display().to_string());
             (list.add(line.trim(), &folder, &mut named))
@@ -143,7 +144,8 @@ impl Argument {
             return Ok(Argument::Value(values.with_context(bad)?.concat()));
         }
         let [ty, size, rule] = text.split(['[', ']']).collect::<Vec<_>>()[..] else { bail!(bad()) };
-        let (size, mut rng) = (sizes(size)?, fastrand::Rng::with_seed(seed));
+        let size = sizes(size)?;
+        let mut rng = fastrand::Rng::with_seed(seed);
         let count: usize = size.iter().product();
         let mut floats = |count| (0..count).flat_map(|_| rng.f32().to_le_bytes()).collect();
         let shape = || size.clone().try_into().ok().with_context(bad);

@@ -1,21 +1,28 @@
 //! `cargo xtask bench`: Cruller against Intel's driver, side by side on one simulated GPU.
 
-mod builds;
+// Layer: what is measured, and how to run it
 mod chart;
 pub mod clblast;
-mod code;
-pub mod host;
 pub mod launch;
 mod list;
+mod revision;
+
+// Layer: the tables against Intel's driver
+mod builds;
+mod code;
+pub mod host;
 mod scaling;
 
-use crate::stack;
-use anyhow::{Context, Result, ensure};
+// Layer: the tables against another revision
+mod identity;
+mod times;
+
+use crate::stack::{self, Profile};
+use anyhow::{Result, ensure};
 use list::List;
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use utests::Installation;
-use utests::stack::{DEFAULT_GPU, Target, checkout, output};
+use revision::Revision;
+use std::path::PathBuf;
+use utests::stack::{DEFAULT_GPU, Target, checkout};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Part {
@@ -27,6 +34,10 @@ enum Part {
     Scaling,
     /// Start-up, cached builds and launches
     Host,
+    /// Compile time, host costs and the simulator's speed, against --compare-with
+    Times,
+    /// Whether code and batches are those of --compare-with, on every GPU
+    Identity,
 }
 
 #[derive(clap::Args)]
@@ -45,7 +56,7 @@ pub struct Arguments {
     /// Measure the debug build, whose code is the same but whose times mean little
     #[arg(long)]
     debug: bool,
-    /// Also run this revision's code, and list the workloads that have become slower
+    /// Also build this revision, and fail if the checkout is slower
     #[arg(long, value_name = "REV")]
     compare_with: Option<String>,
     /// Measure the workloads and programs of this list instead of the project's
@@ -61,10 +72,9 @@ pub struct Arguments {
 
 /// All run on this revision's simulator.
 struct Contenders {
-    gpu: String,
     ours: Target,
     intel: Target,
-    earlier: Option<Target>,
+    earlier: Option<Revision>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<bool> {
@@ -73,33 +83,31 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
         let own = checkout().join("xtask/benchmarks").join(own);
         List::read(arguments.list.as_ref().unwrap_or(&own), &std::path::absolute(&arguments.share)?)
     };
-    let (mut workloads, mut programs) =
-        (list("workloads.txt")?.workloads, list("programs.txt")?.programs);
+    let mut workloads = list("workloads.txt")?.workloads;
+    let mut programs = list("programs.txt")?.programs;
     let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
     workloads.retain(|workload| is_wanted(&workload.kernel));
     programs.retain(|program| is_wanted(program.name().trim_end_matches(".cl")));
     ensure!(workloads.len() + programs.len() > 0, "no workload or program has such a name");
 
-    let installation = stack::build(!arguments.debug)?;
-    let folder = stack::work_folder("bench")?;
-    let simulated = |driver: &str| -> Result<_> {
-        Ok(Target {
-            simulated_gpu: Some(gpu.clone()),
-            ..stack::target(&installation, driver, gpu)?
-        })
-    };
-    let earlier = arguments.compare_with.as_ref().map(|revision| {
-        simulated(&build_revision(revision, &folder)?.driver().display().to_string())
-    });
-    let contenders = Contenders {
-        gpu: gpu.clone(),
-        ours: simulated("cruller")?,
-        intel: simulated("intel")?,
-        earlier: earlier.transpose()?,
-    };
+    let needs_revision = parts.contains(&Part::Times) || parts.contains(&Part::Identity);
+    ensure!(
+        !needs_revision || arguments.compare_with.is_some(),
+        "the parts `times` and `identity` need --compare-with"
+    );
 
-    println!("Cruller / Intel on a simulated {gpu}.\n");
-    let is_good = !parts.contains(&Part::Code)
+    let profile = if arguments.debug { Profile::Dev } else { Profile::Release };
+    let installation = stack::build(profile)?;
+    let folder = stack::work_folder("bench")?;
+    let ours = stack::simulated(&installation, "cruller", gpu)?;
+    let earlier = (arguments.compare_with.as_ref())
+        .map(|name| Revision::build(name, profile, &ours, &folder))
+        .transpose()?;
+    let intel = stack::simulated(&installation, "intel", gpu)?;
+    let contenders = Contenders { ours, intel, earlier };
+
+    println!("On a simulated {gpu}. Unless a table says otherwise, a cell is Cruller / Intel.\n");
+    let mut is_good = !parts.contains(&Part::Code)
         || workloads.is_empty()
         || code::report(&contenders, &workloads, &folder, arguments.chart.as_deref())?;
     if parts.contains(&Part::Builds) && !programs.is_empty() {
@@ -111,30 +119,16 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
     if parts.contains(&Part::Host) {
         host::report(&contenders, *repeats, &folder)?;
     }
-    Ok(is_good)
-}
-
-/// Builds the revision's driver and compiler, in a clone of its own.
-fn build_revision(revision: &str, folder: &Path) -> Result<Installation> {
-    let git =
-        |folder: &Path, words: &[&str]| output(Command::new("git").current_dir(folder).args(words));
-    let commit = git(
-        checkout(),
-        &["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")],
-    )
-    .with_context(|| format!("there is no revision `{revision}`"))?;
-    let clone = folder.join("revision");
-    if !clone.exists() {
-        git(
-            folder,
-            &["clone", "--quiet", "--shared", &checkout().display().to_string(), "revision"],
-        )?;
+    if let Some(revision) = &contenders.earlier {
+        let list = List { programs, workloads };
+        if parts.contains(&Part::Times) {
+            is_good &= times::report(&contenders.ours, revision, &list, *repeats, &folder)?;
+        }
+        if parts.contains(&Part::Identity) {
+            is_good &= identity::report(&contenders.ours, revision, &list, &folder)?;
+        }
     }
-    git(&clone, &["checkout", "--quiet", "--detach", commit.trim()])?;
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    let packages = ["-p", "cl-runtime", "-p", "gbe-backend"];
-    output(cargo.current_dir(&clone).args(["build", "--target-dir", "target"]).args(packages))?;
-    Ok(Installation::at(&clone.join("target/debug")))
+    Ok(is_good)
 }
 
 fn ratio_cell(ours: f64, theirs: f64) -> String {

@@ -56,7 +56,7 @@ pub fn report(contenders: &Contenders, repeats: u32, folder: &Path) -> Result<()
     for (index, (name, small, source)) in SHAPES.into_iter().enumerate() {
         let command = |count: usize| {
             let file = folder.join(format!("shape-{index}-{count}.cl"));
-            fs::write(&file, source(count)).map(|()| builds::compile(contenders, &file, "-w"))
+            fs::write(&file, source(count)).map(|()| builds::compile(&contenders.ours, &file, "-w"))
         };
         let commands = [command(GROWTH * small)?, command(small)?];
         let cells = builds::measure(commands, repeats, folder).context(name)?;

@@ -1,7 +1,7 @@
 //! `cargo xtask calibrate`: the simulator's timing model against published measurements, and its
 //! speed against Oclgrind's.
 
-use crate::stack;
+use crate::stack::{self, Profile};
 use anyhow::{Context, Result};
 use std::env;
 use utests::stack::{DEFAULT_GPU, Report, Target, output};
@@ -46,11 +46,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<bool> {
-    let installation = stack::build(!arguments.debug)?;
-    let simulated = |driver| {
-        let target = stack::target(&installation, driver, DEFAULT_GPU)?;
-        anyhow::Ok(Target { simulated_gpu: Some(DEFAULT_GPU.into()), ..target })
-    };
+    let installation = stack::build(if arguments.debug { Profile::Dev } else { Profile::Release })?;
+    let simulated = |driver| stack::simulated(&installation, driver, DEFAULT_GPU);
     let mut good = true;
     if arguments.part != Some(Part::Speed) {
         good &= peaks(&simulated("intel")?)?;
@@ -132,8 +129,8 @@ pub fn run_kernels(part: Part) -> Result<bool> {
         return Ok(true);
     }
     // clpeak builds with this option too.
-    let (program, out) =
-        (device.build(SOURCE, "-cl-mad-enable")?, device.buffer(&vec![0f32; ITEMS])?);
+    let program = device.build(SOURCE, "-cl-mad-enable")?;
+    let out = device.buffer(&vec![0f32; ITEMS])?;
     for (name, ..) in &PEAKS[..PEAKS.len() - 1] {
         program.kernel(name)?.run(&[&out, &1.25f32], &[ITEMS], &[GROUP])?;
     }
@@ -147,8 +144,9 @@ fn time_sgemm(device: &Device, kernel: &utests::Kernel) -> Result<f64> {
     const N: usize = 256;
     let cpu_seconds = || crate::process::cpu_seconds(libc::RUSAGE_SELF);
     let [a, b] = [7, 11].map(|period| Vec::from_iter((0..N * N).map(|at| (at % period) as f32)));
-    let (left, right, product) =
-        (device.buffer(&a)?, device.buffer(&b)?, device.buffer(&vec![0f32; N * N])?);
+    let left = device.buffer(&a)?;
+    let right = device.buffer(&b)?;
+    let product = device.buffer(&vec![0f32; N * N])?;
     let start = cpu_seconds()?;
     kernel.run(&[&(N as i32), &left, &right, &product], &[N, N], &[16, 16])?;
     let seconds = cpu_seconds()? - start;

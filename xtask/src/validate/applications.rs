@@ -3,8 +3,9 @@
 //! Most of them use the CPU when OpenCL fails, and say nothing. So a test passes only if the
 //! simulator's report shows that its kernels ran.
 
-use super::suites::{judge_piglit, piglit_program};
-use super::{Arguments, Cell, Outcome, Test, file_name};
+use super::files::file_name;
+use super::outcome::Outcome;
+use super::{Arguments, Cell, Test, piglit};
 use anyhow::{Context, Result};
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -49,8 +50,14 @@ struct Run {
 
 impl Run {
     fn new(name: &str, program: impl Into<PathBuf>, judge: fn(&str) -> Outcome) -> Self {
-        let (name, program) = (name.into(), program.into());
-        Self { name, program, words: Vec::new(), options: &[], judge, launches: 1 }
+        Self {
+            name: name.into(),
+            program: program.into(),
+            words: Vec::new(),
+            options: &[],
+            judge,
+            launches: 1,
+        }
     }
 
     fn with<'a>(self, words: impl IntoIterator<Item = &'a str>) -> Self {
@@ -73,7 +80,7 @@ fn install(cell: &Cell, arguments: &Arguments) -> Result<Target> {
     let prefix = cell.folder.join("prefix");
     let mut make = Command::new("make");
     make.current_dir(checkout()).arg("install");
-    make.arg(if arguments.release { "PROFILE=release" } else { "PROFILE=dev" });
+    make.arg(format!("PROFILE={}", arguments.profile().name()));
     make.arg(format!("PREFIX={}", prefix.display()))
         .arg(format!("SYSCONFDIR={}/etc", prefix.display()));
     output(&mut make)?;
@@ -86,10 +93,10 @@ fn install(cell: &Cell, arguments: &Arguments) -> Result<Target> {
 
 fn tools() -> [Run; 5] {
     let clpeak = |name, flag: Option<&str>| Run::new(name, "clpeak", judge_clpeak).with(flag);
-    let simple_kernel = piglit_program("cl-custom-run-simple-kernel");
+    let simple_kernel = piglit::program("cl-custom-run-simple-kernel");
     [
         Run { launches: 0, ..Run::new("clinfo", "clinfo", judge_clinfo) },
-        Run::new("piglit-simple-kernel", simple_kernel, judge_piglit),
+        Run::new("piglit-simple-kernel", simple_kernel, piglit::judge),
         clpeak("clpeak/latency", Some("--kernel-latency")),
         Run {
             options: &["--memory=128"],

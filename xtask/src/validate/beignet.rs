@@ -1,6 +1,7 @@
 //! Beignet's utests, from a stand-alone build that the user names.
 
-use super::{Cell, Outcome, Test};
+use super::outcome::Outcome;
+use super::{Cell, Test};
 use anyhow::{Context, Result};
 use std::path::Path;
 use utests::stack::output;

@@ -1,9 +1,10 @@
 //! The Khronos conformance suite, from a build that the user names.
 
+use super::files::{entries, stem};
 use super::offline::Offline;
+use super::outcome::Outcome;
 use super::shortening::{self, Run};
-use super::suites::{entries, stem};
-use super::{Cell, Outcome, Test};
+use super::{Cell, Test};
 use anyhow::{Context, Result, ensure};
 use gen_device::Gpu;
 use std::collections::BTreeSet;

@@ -1,6 +1,6 @@
 //! The committed list of tests that are known to fail, each with its cause.
 
-use super::Outcome;
+use super::outcome::Outcome;
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -84,7 +84,8 @@ mod tests {
     fn an_update_keeps_causes_and_tests_that_did_not_run() {
         let text = "# c\nd/ivb,hsw,skl/fixed | a\nd/skl/flaky | b\nd/skl/not run | c\n";
         let mut known = KnownFailures::parse(text).unwrap();
-        let (pass, fail) = (Outcome::Pass, Outcome::RunFailure);
+        let pass = Outcome::Pass;
+        let fail = Outcome::RunFailure;
         let results = [
             ("d/skl/fixed", pass),
             ("d/skl/flaky", fail),

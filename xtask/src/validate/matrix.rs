@@ -75,7 +75,8 @@ impl Point<'_> {
     }
 
     pub fn folder_name(&self) -> String {
-        let (simd, options) = (self.simd.unwrap_or("auto"), self.options.replace(' ', ""));
+        let simd = self.simd.unwrap_or("auto");
+        let options = self.options.replace(' ', "");
         format!("{}-{}-{simd}{options}", self.driver, self.gpu)
     }
 }

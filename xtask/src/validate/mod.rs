@@ -1,26 +1,38 @@
 //! `cargo xtask validate`: runs suites over a matrix of drivers, GPUs and ways to compile.
 
+// Layer: what to run, and what came of it
+mod files;
+mod known;
+mod matrix;
+mod outcome;
+mod report;
+
+// Layer: each suite's tests
 mod applications;
 mod beignet;
 mod cts;
-mod known;
-mod matrix;
 mod offline;
+mod piglit;
 mod shortening;
-mod suites;
 pub mod workloads;
 
-use crate::{process, stack};
+// Layer: the list of suites
+mod suites;
+
+use crate::process;
+use crate::stack::{self, Profile};
 use anyhow::{Result, ensure};
+use files::file_name;
 use indicatif::{ParallelProgressIterator, ProgressBar};
 use known::KnownFailures;
 use matrix::{Matrix, Point};
+use outcome::Outcome;
 use rayon::prelude::*;
-use std::collections::BTreeMap;
+use report::Verdict;
 use std::fs::{self, File};
 use std::io::Write;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use suites::Suite;
 use utests::Installation;
@@ -81,35 +93,15 @@ pub struct Arguments {
     update: bool,
 }
 
+impl Arguments {
+    fn profile(&self) -> Profile {
+        if self.release { Profile::Release } else { Profile::Dev }
+    }
+}
+
 fn parse_range(text: &str) -> Result<Range<u64>, String> {
     let parse = || text.split_once("..").and_then(|(a, b)| Some(a.parse().ok()?..b.parse().ok()?));
     parse().ok_or("expected FIRST..END, such as 0..100".into())
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outcome {
-    Pass,
-    Skip,
-    BuildFailure,
-    RunFailure,
-    /// It ran out of time.
-    Unfinished,
-}
-
-impl Outcome {
-    fn is_failure(self) -> bool {
-        self >= Self::BuildFailure
-    }
-
-    fn label(self) -> &'static str {
-        match self {
-            Self::Pass => "pass",
-            Self::Skip => "skip",
-            Self::BuildFailure => "build failure",
-            Self::RunFailure => "run failure",
-            Self::Unfinished => "unfinished",
-        }
-    }
 }
 
 /// Reads a test's output. Whatever it says, a test that exits with an error does not pass.
@@ -140,19 +132,6 @@ pub struct Cell<'a> {
     folder: PathBuf,
 }
 
-struct Verdict {
-    name: String,
-    /// `driver/gpu/suite/test`, as the list of known failures has it.
-    key: String,
-    outcome: Outcome,
-    log: PathBuf,
-    cpu_seconds: f64,
-}
-
-fn file_name(text: &str) -> String {
-    text.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "_")
-}
-
 impl Cell<'_> {
     /// The driver's build cache, which starts empty and is never the user's.
     fn cache(&self) -> PathBuf {
@@ -162,7 +141,9 @@ impl Cell<'_> {
     fn run(&self, suite: Suite, test: Test, arguments: &Arguments) -> Result<Verdict> {
         let Point { driver, gpu, .. } = self.point;
         let key = format!("{}/{gpu}/{}/{}", file_name(driver), suite.name(), test.name);
-        let (mut outcome, mut log, mut cpu_seconds) = (Outcome::Skip, PathBuf::new(), 0.0);
+        let mut outcome = Outcome::Skip;
+        let mut log = PathBuf::new();
+        let mut cpu_seconds = 0.0;
         for (index, mut command) in test.commands.into_iter().enumerate() {
             let part = if index == 0 { String::new() } else { format!(".{}", index + 1) };
             log = self.folder.join(format!("{}{part}.log", file_name(&test.name)));
@@ -212,32 +193,10 @@ impl Cell<'_> {
             .collect::<Result<_>>()?;
 
         let place = if self.target.simulated_gpu.is_some() { ", simulated" } else { "" };
-        print!("{}", table(&format!("{} ({}{place})", suite.name(), self.point), &verdicts));
+        let title = format!("{} ({}{place})", suite.name(), self.point);
+        print!("{}", report::table(&title, &verdicts));
         Ok(verdicts)
     }
-}
-
-/// A row for each group of tests, which is what precedes a slash in their names, and one for all.
-fn table(title: &str, verdicts: &[Verdict]) -> String {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for verdict in verdicts {
-        if let Some((group, _)) = verdict.name.split_once('/') {
-            groups.entry(group).or_default().push(verdict);
-        }
-    }
-    let mut text = format!("{title}\n{:30}   pass   fail   skip unfinished  CPU s\n", "");
-    for (group, verdicts) in groups.into_iter().chain([("all", verdicts.iter().collect())]) {
-        let count = |outcome| verdicts.iter().filter(|verdict| verdict.outcome == outcome).count();
-        text += &format!(
-            "  {group:28}{:7}{:7}{:7}{:11}{:7.0}\n",
-            count(Outcome::Pass),
-            count(Outcome::BuildFailure) + count(Outcome::RunFailure),
-            count(Outcome::Skip),
-            count(Outcome::Unfinished),
-            verdicts.iter().map(|verdict| verdict.cpu_seconds).sum::<f64>(),
-        );
-    }
-    text
 }
 
 pub fn run(arguments: &Arguments) -> Result<bool> {
@@ -246,7 +205,7 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
     let points = arguments.matrix.points()?;
     let installation = match &arguments.programs {
         Some(folder) => Installation::at(&std::path::absolute(folder)?),
-        None => stack::build(arguments.release)?,
+        None => stack::build(arguments.profile())?,
     };
 
     let mut verdicts = Vec::new();
@@ -265,30 +224,10 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
     }
     ensure!(!verdicts.is_empty(), "no test was chosen");
 
-    let clean = report(&verdicts, &known);
+    let clean = report::compare(&verdicts, &known);
     if arguments.update {
         known.update(verdicts.iter().map(|verdict| (verdict.key.as_str(), verdict.outcome)));
         known.write()?;
     }
     Ok(clean)
-}
-
-/// Prints what differs from the list, and says whether no failure is new.
-fn report(verdicts: &[Verdict], known: &KnownFailures) -> bool {
-    let failures = verdicts.iter().filter(|verdict| verdict.outcome.is_failure());
-    let (expected, mut new): (Vec<_>, Vec<_>) =
-        failures.partition(|verdict| known.contains(&verdict.key));
-    new.sort_by_key(|verdict| verdict.outcome);
-    let current = std::env::current_dir().unwrap_or_default();
-    for Verdict { key, outcome, log, .. } in &new {
-        let log: &Path = log.strip_prefix(&current).unwrap_or(log);
-        println!("new {}: {key} ({})", outcome.label(), log.display());
-    }
-    for verdict in verdicts {
-        if verdict.outcome == Outcome::Pass && known.contains(&verdict.key) {
-            println!("new pass: {}", verdict.key);
-        }
-    }
-    println!("{} new failures, {} known", new.len(), expected.len());
-    new.is_empty()
 }

@@ -1,14 +1,16 @@
-//! What each suite runs, and how its output is read.
+//! The suites, and which of them a run takes.
 
-use super::{Arguments, Cell, Outcome, Test, applications, beignet, cts, workloads};
+use super::files::{entries, stem};
+use super::outcome::Outcome;
+use super::{Arguments, Cell, Test, applications, beignet, cts, piglit, workloads};
 use crate::random;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use utests::random::RandomKernel;
-use utests::stack::{checkout, output};
+use utests::stack::checkout;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Suite {
@@ -64,7 +66,7 @@ impl Suite {
             Self::Own => own(cell, arguments),
             Self::Workloads => workloads::tests(cell),
             Self::Random => random(cell, arguments),
-            Self::Piglit => piglit(cell),
+            Self::Piglit => piglit::tests(cell),
             Self::Applications => applications::tests(cell, arguments),
             Self::Cts => cts::tests(
                 cell,
@@ -78,18 +80,6 @@ impl Suite {
             ),
         }
     }
-}
-
-pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries =
-        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut paths: Vec<_> = entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
-    paths.sort();
-    Ok(paths)
-}
-
-pub fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().display().to_string()
 }
 
 fn own(cell: &Cell, arguments: &Arguments) -> Result<Vec<Test>> {
@@ -121,37 +111,4 @@ fn random(cell: &Cell, arguments: &Arguments) -> Result<Vec<Test>> {
         Ok(Test::new(name, random::command(&cell.target, &file, &[])?, judge))
     };
     seeds.map(test).collect()
-}
-
-/// Where Debian puts piglit's programs.
-pub fn piglit_program(name: impl AsRef<Path>) -> PathBuf {
-    Path::new(&format!("/usr/lib/{}-linux-gnu/piglit/bin", std::env::consts::ARCH)).join(name)
-}
-
-pub fn judge_piglit(output: &str) -> Outcome {
-    match output.rsplit_once(r#"PIGLIT: {"result": ""#).and_then(|(_, rest)| rest.split('"').next())
-    {
-        Some("pass") => Outcome::Pass,
-        Some("skip") => Outcome::Skip,
-        _ if output.contains("Could not build program") => Outcome::BuildFailure,
-        _ => Outcome::RunFailure,
-    }
-}
-
-fn piglit(cell: &Cell) -> Result<Vec<Test>> {
-    // Debian's package lacks the header that its include-directories test looks for.
-    fs::write(cell.folder.join("include_test.h"), "#define BUILD_OPT 1\n")?;
-    let listing = output(Command::new("piglit").args(["print-cmd", "cl"]))?;
-    let test = |line: &str| {
-        let (name, words) = line.split_once(" ::: ")?;
-        let mut words = words.split(' ');
-        let program = piglit_program(Path::new(words.next()?).file_name()?);
-        let mut command = cell.target.command(program, &[]);
-        command.args(words).current_dir(&cell.folder);
-        Some(Test::new(name.replace('@', "/"), command, judge_piglit))
-    };
-    listing
-        .lines()
-        .map(|line| test(line).with_context(|| format!("piglit listed `{line}`")))
-        .collect()
 }

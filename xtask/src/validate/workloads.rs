@@ -1,7 +1,8 @@
 //! The kernels of the demo and the doctor, which any driver should get right: ordinary ones,
 //! private arrays, spills, local memory, atomics and images.
 
-use super::{Cell, Outcome, Test};
+use super::outcome::Outcome;
+use super::{Cell, Test};
 use anyhow::{Context, Result};
 use utests::Device;
 use workloads::{PROBES, WORKLOADS, Workload};
