@@ -11,8 +11,8 @@ trap 'rm -rf "$root"' EXIT
 chmod 755 "$root"
 PREFIX=/usr SYSCONFDIR=/etc DESTDIR=$root scripts/install.sh install >/dev/null
 gzip -9n "$root"/usr/share/man/man1/*
-install -D -m 644 -t "$root/usr/share/doc/cruller" README.md
-install -D -m 644 -t "$root/usr/share/doc/cruller/docs" docs/*.md
+install -D -m 644 -t "$root/usr/share/doc/cruller" README.md CHANGELOG.md
+install -D -m 644 -t "$root/usr/share/doc/cruller/docs" docs/*.md docs/*.svg
 
 size=$(du --summarize --apparent-size -k "$root" | cut -f 1)
 if [ "$PROFILE" = release ] && [ "$size" -gt $MAX_INSTALLED_KIB ]; then

@@ -16,9 +16,10 @@ stage=${DESTDIR:+$(absolute "$DESTDIR")}
 vendors=$stage$(absolute "$SYSCONFDIR")/OpenCL/vendors
 share=$stage${prefix%/}/share
 LIBRARY_FILES="libcruller.so libcruller_sim.so cruller-gbe"
-# Patterns, within the folder that `cruller manual` fills.
+# Patterns, within a scratch folder that becomes PREFIX/share.
 SHARED_FILES="man/man1/cruller.1 man/man1/cruller-*.1 bash-completion/completions/cruller.bash
-              fish/vendor_completions.d/cruller.fish zsh/vendor-completions/_cruller"
+              fish/vendor_completions.d/cruller.fish zsh/vendor-completions/_cruller
+              doc/cruller/copyright"
 
 # Runs a command with the rights to write in the folder $1, which need not exist yet.
 writing() {
@@ -50,6 +51,8 @@ if [ "$1" = install ]; then
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
     "$built/cruller" manual "$scratch"
+    mkdir -p "$scratch/doc/cruller"
+    scripts/licences.sh >"$scratch/doc/cruller/copyright"
     for file in $(cd "$scratch" && echo $SHARED_FILES); do
         put 644 "$scratch/$file" "$share/${file%/*}"
     done
@@ -67,5 +70,6 @@ else
     for file in $(cd "$share" 2>/dev/null && echo $SHARED_FILES); do
         remove "$share/$file"
     done
+    remove "$share/doc/cruller"
     remove "$stage$prefix/bin/cruller"
 fi
