@@ -43,6 +43,7 @@ impl<'a> Dumps<'a> {
         let (ending, heading) = match stage {
             Dump::LlvmIr => (format!("{step}.ll"), String::new()),
             Dump::GenIr => (format!("{kernel}.gir"), format!("; after {step}\n")),
+            Dump::Machine => (format!("{kernel}.mir"), format!("; after {step}\n")),
             Dump::Registers => (format!("{kernel}.registers"), String::new()),
             Dump::Assembly => (format!("{kernel}.asm"), String::new()),
         };

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 pub enum Dump {
     LlvmIr,
     GenIr,
+    Machine,
     Registers,
     Assembly,
 }
@@ -60,7 +61,7 @@ macro_rules! controls {
 
 controls! {
     /// Write these stages of the compiler to files
-    "dump" dump: Vec<Dump> = Vec::new(), "none, all, or a list of llvm-ir, gen-ir, registers and asm", dumps;
+    "dump" dump: Vec<Dump> = Vec::new(), "none, all, or a list of llvm-ir, gen-ir, machine, registers and asm", dumps;
     /// The folder for dumps
     "dump-folder" dump_folder: PathBuf = ".".into(), "a folder", |text| filled(text).map(PathBuf::from);
     /// The start of the dumps' file names
@@ -177,8 +178,13 @@ fn calls(text: &str) -> Option<Calls> {
 
 fn dumps(text: &str) -> Option<Vec<Dump>> {
     use Dump::*;
-    let stages =
-        [("llvm-ir", LlvmIr), ("gen-ir", GenIr), ("registers", Registers), ("asm", Assembly)];
+    let stages = [
+        ("llvm-ir", LlvmIr),
+        ("gen-ir", GenIr),
+        ("machine", Machine),
+        ("registers", Registers),
+        ("asm", Assembly),
+    ];
     let named = |name| stages.iter().find(|stage| stage.0 == name).map(|stage| stage.1);
     match text {
         "none" => Some(Vec::new()),
