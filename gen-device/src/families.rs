@@ -6,12 +6,19 @@ use crate::{
 };
 
 /// The families that the driver offers as OpenCL devices.
-pub const OFFERED: &[&str] =
+const OFFERED: &[&str] =
     &["ivb", "byt", "hsw", "bdw", "chv", "skl", "bxt", "kbl", "glk", "cfl", "icl", "ehl"];
 
 /// Every family that the table describes, oldest first.
 pub const FAMILIES: [&Family; 12] =
     [&IVB, &BYT, &HSW, &BDW, &CHV, &SKL, &BXT, &KBL, &GLK, &CFL, &ICL, &EHL];
+
+impl Family {
+    /// Whether the driver offers this family's GPUs as OpenCL devices.
+    pub fn is_offered(&self) -> bool {
+        OFFERED.contains(&self.name)
+    }
+}
 
 pub(crate) const IVB: Family = Family {
     name: "ivb",
@@ -65,15 +72,11 @@ pub(crate) const IVB: Family = Family {
     flow: Flow {
         has_goto: false,
         has_wide_call: false,
-        has_absolute_call: false,
-        jump_unit_bytes: 8,
-        jmpi_unit_bytes: 8,
-        jump_bits: 16,
-        needs_join_before_endif: false,
+        branch_reach_bytes: 256 << 10,
+        has_short_jmpi: true,
         needs_switch_after_call: false,
     },
     messages: Messages {
-        has_second_data_port: false,
         has_a64: false,
         has_simd16_a64: false,
         has_int64_atomics: false,
@@ -87,7 +90,6 @@ pub(crate) const IVB: Family = Family {
         needs_local_offset_copy: false,
         constant_gather_hangs: false,
         a64_qword_gather_hangs: false,
-        a64_block_read_is_suspect: false,
         has_stateless_untyped: false,
         has_stateless_byte_scatter: false,
         needs_fence_before_eot: false,
@@ -191,9 +193,8 @@ pub(crate) const HSW: Family = Family {
         ..IVB.alu
     },
     regions: Regions { counts_double_halves: false, ..IVB.regions },
-    flow: Flow { has_absolute_call: true, jmpi_unit_bytes: 1, ..IVB.flow },
+    flow: Flow { has_short_jmpi: false, ..IVB.flow },
     messages: Messages {
-        has_second_data_port: true,
         needs_render_cache_fence: false,
         needs_local_offset_copy: true,
         ..IVB.messages
@@ -257,9 +258,7 @@ pub(crate) const BDW: Family = Family {
     flow: Flow {
         has_goto: true,
         has_wide_call: true,
-        jump_unit_bytes: 1,
-        jump_bits: 32,
-        needs_join_before_endif: true,
+        branch_reach_bytes: 2 << 30,
         needs_switch_after_call: true,
         ..HSW.flow
     },
@@ -314,12 +313,7 @@ pub(crate) const CHV: Family = Family {
     long_name: "Cherry Trail and Braswell",
     alu: Alu { has_dword_multiply: false, has_mixed_float: true, ..BDW.alu },
     regions: Regions { needs_aligned_qwords: true, ..BDW.regions },
-    messages: Messages {
-        has_int64_atomics: false,
-        a64_qword_gather_hangs: true,
-        a64_block_read_is_suspect: true,
-        ..BDW.messages
-    },
+    messages: Messages { has_int64_atomics: false, a64_qword_gather_hangs: true, ..BDW.messages },
     has_llc: false,
     misses_cached_writes: true,
     address_bits: 32,
@@ -443,7 +437,7 @@ pub(crate) const ICL: Family = Family {
         runs_halves_in_turn: true,
         ..SKL.regions
     },
-    flow: Flow { needs_join_before_endif: false, needs_switch_after_call: false, ..SKL.flow },
+    flow: Flow { needs_switch_after_call: false, ..SKL.flow },
     messages: Messages {
         forbids_overlap: true,
         has_local_fence: true,

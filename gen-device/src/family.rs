@@ -1,6 +1,6 @@
 //! What all GPUs of one design share.
 
-use crate::{Alu, Commands, Flow, Flushes, Messages, OFFERED, Regions, Sampling};
+use crate::{Alu, Commands, Flow, Flushes, Messages, Regions, Sampling};
 
 /// The binary layout of instructions, and of commands and state. Later ones compare greater, for
 /// the encoders' use; all else asks for a capability.
@@ -80,11 +80,4 @@ pub struct Family {
     pub max_scratch_bytes_per_thread: u32,
     /// For kernels too old to tell.
     pub timestamp_hz: u32,
-}
-
-impl Family {
-    /// Whether the driver offers this family's GPUs as OpenCL devices.
-    pub fn is_offered(&self) -> bool {
-        OFFERED.contains(&self.name)
-    }
 }

@@ -97,17 +97,12 @@ pub struct Flow {
     pub has_goto: bool,
     /// A call may have any execution size. Otherwise it has two lanes (Ivy Bridge manual).
     pub has_wide_call: bool,
-    /// `calla` exists.
-    pub has_absolute_call: bool,
-    /// The bytes in one unit of a branch's distance (`brw_jump_scale` in `brw_eu.h`).
-    pub jump_unit_bytes: u32,
-    /// The same for `jmpi`.
-    pub jmpi_unit_bytes: u32,
-    /// The width of a structured branch's signed distances (`brw_inst.h`).
-    pub jump_bits: u32,
-    /// `else` can skip its `endif`, so it joins at a `nop` before it, with branch control
-    /// (Wa_220160235).
-    pub needs_join_before_endif: bool,
+    /// How far a branch other than `jmpi` leads, in either direction (`brw_jump_scale` in
+    /// `brw_eu.h`, and the fields of `brw_inst.h`).
+    pub branch_reach_bytes: u32,
+    /// `jmpi` leads no further than the others, so a longer jump is an addition to `ip`
+    /// (`GenEncoder::patchJMPI` in Beignet).
+    pub has_short_jmpi: bool,
     /// An instruction with Switch, neither branch nor send, follows each `call`
     /// (WaThreadSwitchAfterCall).
     pub needs_switch_after_call: bool,
@@ -116,9 +111,6 @@ pub struct Flow {
 /// Sends, and the data port.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Messages {
-    /// Untyped and typed messages go to the second data-cache port, SFID 12. Otherwise untyped
-    /// ones go to the first, and typed ones to the render cache (`brw_eu_emit.c`).
-    pub has_second_data_port: bool,
     /// Messages may carry 64-bit addresses.
     pub has_a64: bool,
     /// They may have 16 lanes (`get_lowered_simd_width` in `brw_fs.cpp`).
@@ -148,8 +140,6 @@ pub struct Messages {
     /// Scattered reads of qwords with 64-bit addresses hang (measured by the gen9-gpu-blas
     /// project).
     pub a64_qword_gather_hangs: bool,
-    /// The same project saw wrong results from block reads with 64-bit addresses.
-    pub a64_block_read_is_suspect: bool,
     /// Untyped messages and atomics may be stateless (Sandy Bridge manual, volume 4 part 1, section
     /// 3.9.2, which describes Gen7's; Beignet sends them from Broadwell on).
     pub has_stateless_untyped: bool,

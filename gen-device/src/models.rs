@@ -188,3 +188,57 @@ pub static GPUS: &[Gpu] = gpus! {
         "UHD Graphics": 0x4541;
     }
 };
+
+impl Gpu {
+    pub fn by_pci_id(pci_id: u16) -> Option<&'static Gpu> {
+        GPUS.iter().find(|gpu| gpu.pci_id == pci_id)
+    }
+
+    /// Finds a GPU by its family's short name (`skl`) or by a hexadecimal PCI id (`0x1912`).
+    pub fn by_name(name: &str) -> Option<&'static Gpu> {
+        GPUS.iter().find(|gpu| gpu.family.name == name).or_else(|| {
+            let digits = name.strip_prefix("0x").unwrap_or(name);
+            Self::by_pci_id(u16::from_str_radix(digits, 16).ok()?)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::FAMILIES;
+
+    #[test]
+    fn names_and_ids_find_the_same_gpu() {
+        let skylake = Gpu::by_name("skl").unwrap();
+        assert_eq!(skylake.topology.eus(), 24);
+        assert_eq!(Gpu::by_name("0x1912"), Some(skylake));
+        assert_eq!(Gpu::by_name("1912"), Some(skylake));
+        assert_eq!(Gpu::by_name("0xffff"), None);
+        assert_eq!(Gpu::by_name("voodoo"), None);
+    }
+
+    #[test]
+    fn a_familys_name_selects_its_usual_part() {
+        let eus = FAMILIES.map(|family| Gpu::by_name(family.name).unwrap().topology.eus());
+        assert_eq!(eus, [16, 4, 20, 24, 16, 24, 18, 24, 18, 24, 64, 32]);
+    }
+
+    #[test]
+    fn ids_are_unique() {
+        for gpu in GPUS {
+            assert_eq!(Gpu::by_pci_id(gpu.pci_id), Some(gpu));
+        }
+    }
+
+    #[test]
+    fn every_thread_has_a_slot_that_its_header_can_name() {
+        for gpu @ Gpu { family, topology, .. } in GPUS {
+            assert!(topology.subslices_per_slice <= family.slot_subslices_per_slice, "{gpu:?}");
+            let threads = topology.eus_per_subslice * topology.threads_per_eu;
+            assert!(threads <= family.slots_per_subslice, "{gpu:?}");
+            assert!(gpu.thread_slots() - 1 <= family.thread_slot_mask, "{gpu:?}");
+            assert!(family.min_threads_per_group <= topology.threads_per_group(), "{gpu:?}");
+        }
+    }
+}

@@ -2,7 +2,7 @@
 
 use gen_device::Encoding;
 
-use crate::{EncodeError, Instruction, Opcode, Options, encode};
+use crate::{Compaction, EncodeError, Instruction, Opcode, Options, encode};
 
 /// A position in the code, which may be named before it is placed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,6 +16,16 @@ pub struct Assembler {
     labels: Vec<Option<usize>>,
     /// A jump's index, with its JIP and UIP.
     jumps: Vec<(usize, [Label; 2])>,
+}
+
+/// An encoded program.
+#[derive(Clone, Debug)]
+pub struct Assembled {
+    pub bytes: Vec<u8>,
+    /// With their jumps' distances.
+    pub instructions: Vec<Instruction>,
+    /// Where each instruction starts, and then where the last one ends.
+    pub offsets: Vec<usize>,
 }
 
 impl Assembler {
@@ -50,22 +60,29 @@ impl Assembler {
     }
 
     /// Encodes the program. Branches are never compacted, so one pass settles every offset.
-    pub fn finish(&self, encoding: Encoding, compact: bool) -> Result<Vec<u8>, EncodeError> {
-        let mut bytes = Vec::with_capacity(16 * self.instructions.len());
-        let mut offsets = Vec::with_capacity(self.instructions.len() + 1);
-        for instruction in &self.instructions {
+    pub fn finish(
+        self,
+        encoding: Encoding,
+        compaction: Compaction,
+    ) -> Result<Assembled, EncodeError> {
+        let Self { mut instructions, labels, jumps } = self;
+        let mut bytes = Vec::with_capacity(16 * instructions.len());
+        let mut offsets = Vec::with_capacity(instructions.len() + 1);
+        for instruction in &instructions {
             offsets.push(bytes.len());
-            encode(encoding, instruction, compact, &mut bytes)?;
+            encode(encoding, instruction, compaction, &mut bytes)?;
         }
         offsets.push(bytes.len());
 
         let mut patch = Vec::new();
-        for &(index, [jip, uip]) in &self.jumps {
-            let mut jump = self.instructions[index];
-            let origin = if jump.opcode == Opcode::Calla { 0 } else { offsets[index] as i32 };
-            let distance = |label: Label| match self.labels[label.0] {
-                Some(target) => Ok(offsets[target] as i32 - origin),
-                None => Err(EncodeError::new(&self.instructions[index], "its label is not placed")),
+        for (index, [jip, uip]) in jumps {
+            let mut jump = instructions[index];
+            let origin = if jump.opcode == Opcode::Calla { 0 } else { offsets[index] };
+            let error = |reason| EncodeError::new(&instructions[index], reason);
+            let distance = |label: Label| {
+                let target = labels[label.0].ok_or_else(|| error("its label is not placed"))?;
+                i32::try_from(offsets[target] as i64 - origin as i64)
+                    .map_err(|_| error("this GPU cannot jump so far"))
             };
             jump.jip = distance(jip)?;
             if jump.opcode.has_uip() {
@@ -75,9 +92,10 @@ impl Assembler {
                 jump.options |= Options::BRANCH_CONTROL;
             }
             patch.clear();
-            encode(encoding, &jump, false, &mut patch)?;
+            encode(encoding, &jump, Compaction::Off, &mut patch)?;
             bytes[offsets[index]..offsets[index + 1]].copy_from_slice(&patch);
+            instructions[index] = jump;
         }
-        Ok(bytes)
+        Ok(Assembled { bytes, instructions, offsets })
     }
 }

@@ -1,10 +1,12 @@
 //! The instruction model, which does not depend on any encoding.
 
-use crate::{Arf, Descriptor, MathFunction, Message, Opcode, Operand, Place, Type, coded_enum};
+use crate::{
+    Arf, Descriptor, MathFunction, Message, Opcode, Operand, Place, Type, UnfitMessage, named_enum,
+};
 
-coded_enum! {
+named_enum! {
     /// Sixteen flag bits. Lanes 16 to 31 use the half after the named one.
-    Flag {
+    pub enum Flag {
         F0_0 = 0 "f0.0",
         F0_1 = 1 "f0.1",
         F1_0 = 2 "f1.0",
@@ -20,10 +22,10 @@ impl Flag {
     }
 }
 
-coded_enum! {
+named_enum! {
     /// A test whose outcome goes to the flag: of src0 against src1 for `cmp` and `sel`, and of the
     /// result against zero elsewhere.
-    Condition {
+    pub enum Condition {
         Equal = 1 "eq",
         NotEqual = 2 "ne",
         Greater = 3 "gt",
@@ -35,9 +37,9 @@ coded_enum! {
     }
 }
 
-coded_enum! {
+named_enum! {
     /// How flag bits combine into a lane's predicate.
-    Reduction {
+    pub enum Reduction {
         /// Each lane has its own bit.
         None = 1 "",
         /// The lane's bit of f0 or of f1.
@@ -88,6 +90,21 @@ pub struct Predicate {
     pub reduction: Reduction,
     /// Applies after the reduction.
     pub inverted: bool,
+}
+
+impl From<Reduction> for Predicate {
+    fn from(reduction: Reduction) -> Self {
+        Self { reduction, inverted: false }
+    }
+}
+
+/// Holds for the other lanes.
+impl std::ops::Not for Predicate {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self { inverted: !self.inverted, ..self }
+    }
 }
 
 bitflags::bitflags! {
@@ -241,14 +258,9 @@ impl Instruction {
         response: Option<usize>,
         payload: usize,
         data: Option<usize>,
-    ) -> Self {
-        Self::send_described(
-            Descriptor::new(message, data.is_some()),
-            lanes,
-            response,
-            payload,
-            data,
-        )
+    ) -> Result<Self, UnfitMessage> {
+        let descriptor = Descriptor::new(message, data.is_some());
+        Self::send_described(descriptor, lanes, response, payload, data)
     }
 
     /// As [`Self::send`], with the header and the lengths chosen by the caller.
@@ -258,7 +270,7 @@ impl Instruction {
         response: Option<usize>,
         payload: usize,
         data: Option<usize>,
-    ) -> Self {
+    ) -> Result<Self, UnfitMessage> {
         let mut send = Self::bare(if data.is_some() { Opcode::Sends } else { Opcode::Send }, lanes);
         // Intel's compiler types a 16-lane response as words, which fit one register.
         let ty = if lanes == 16 { Type::W } else { Type::Ud };
@@ -266,18 +278,13 @@ impl Instruction {
         send.dst = response.map_or(Operand::null(ty), |first| Operand::grf(first, 0, ty));
         send.src[0] = registers(payload);
         send.src[1] = data.map_or(Operand::NONE, registers);
-        let (main, extended) = descriptor.encode();
+        let (main, extended) = descriptor.encode()?;
         send.descriptor = DescriptorSource::Immediate(main);
         send.extended_descriptor = DescriptorSource::Immediate(extended);
         if descriptor.message == Message::EndOfThread {
             send.options |= Options::END_OF_THREAD | Options::NO_MASK;
         }
-        send
-    }
-
-    /// Ends the thread. `payload`, in r112 to r127, holds a copy of r0.
-    pub fn end_of_thread(payload: usize) -> Self {
-        Self::send(Message::EndOfThread, 8, None, payload, None)
+        Ok(send)
     }
 
     pub fn with_options(mut self, options: Options) -> Self {
@@ -301,13 +308,13 @@ impl Instruction {
         Self { condition: Some(condition), flag, ..self }
     }
 
-    pub fn with_predicate(self, flag: Flag, reduction: Reduction, inverted: bool) -> Self {
-        Self { predicate: Some(Predicate { reduction, inverted }), flag, ..self }
+    pub fn with_predicate(self, flag: Flag, predicate: Predicate) -> Self {
+        Self { predicate: Some(predicate), flag, ..self }
     }
 
     /// Runs the lanes whose bit of `flag` is set.
     pub fn predicated(self, flag: Flag) -> Self {
-        self.with_predicate(flag, Reduction::None, false)
+        self.with_predicate(flag, Predicate::from(Reduction::None))
     }
 
     #[inline]
@@ -366,11 +373,10 @@ impl Instruction {
 
     /// The `mov` that an `smov` makes, and the lanes that it may make it for.
     pub fn as_masked_move(&self) -> Option<(Instruction, u32)> {
-        let (Opcode::Smov, Place::Immediate(lanes), None) =
-            (self.opcode, self.src[1].place, self.predicate)
-        else {
+        if self.opcode != Opcode::Smov || self.predicate.is_some() {
             return None;
-        };
+        }
+        let Place::Immediate(lanes) = self.src[1].place else { return None };
         let src = Instruction::mov(self.lanes, self.dst, self.src[0]).src;
         Some((Instruction { opcode: Opcode::Mov, src, ..*self }, lanes as u32))
     }

@@ -2,7 +2,7 @@
 //! they must obey, and the messages that they send.
 //!
 //! ```
-//! use gen_isa::{Assembler, Condition, Flag, Instruction, Opcode, Operand, Type};
+//! use gen_isa::{Assembler, Compaction, Condition, Flag, Instruction, Opcode, Operand, Type};
 //!
 //! let family = gen_device::Gpu::by_name("skl").unwrap().family;
 //! let count = Operand::grf(2, 0, Type::D);
@@ -14,7 +14,7 @@
 //!         .with_condition(Condition::Greater, Flag::F0_0),
 //! );
 //! code.jump(Instruction::branch(Opcode::While, 16).predicated(Flag::F0_0), again, again);
-//! let bytes = code.finish(family.encoding, true).unwrap();
+//! let bytes = code.finish(family.encoding, Compaction::On).unwrap().bytes;
 //!
 //! let program = gen_isa::decode_all(family.encoding, &bytes).unwrap();
 //! assert!(gen_isa::validate_program(family, &program).is_empty());
@@ -22,69 +22,36 @@
 //! ```
 #![forbid(unsafe_code)]
 
-mod assembler;
-mod binary;
+// Layer: the macro that names the variants of enums
+mod names;
+
+// Layer: the model, which is the same for every GPU
 mod instruction;
 mod message;
 mod opcode;
 mod operand;
+
+// Layer: the binary form
+mod assembler;
+mod binary;
+
+// Layer: the text form, and the hardware's rules
 mod text;
 mod validate;
 
-pub use assembler::{Assembler, Label};
-pub use binary::{DecodeError, Decoded, EncodeError, decode, decode_all, encode};
+pub use assembler::{Assembled, Assembler, Label};
+pub use binary::{Compaction, DecodeError, Decoded, EncodeError, decode, decode_all, encode};
 pub use instruction::{
     Condition, DescriptorSource, Flag, Instruction, Options, Predicate, Reduction,
 };
 pub use message::{
     AtomicOp, Descriptor, Direction, LOCAL_MEMORY_INDEX, Message, STATELESS_INDEX,
-    STATELESS_NON_COHERENT_INDEX, SampleKind, Space, UnknownMessage,
+    STATELESS_NON_COHERENT_INDEX, SampleKind, Space, UnfitMessage, UnknownMessage,
 };
 pub use opcode::{MathFunction, Opcode};
-pub use operand::{Arf, Operand, Place, Region, Type};
-pub use text::{ParseError, listing, parse};
+pub use operand::{Arf, Operand, Place, REGISTER_BYTES, REGISTER_COUNT, Region, Type};
+pub use text::{ParseError, listing, parse, parse_instruction};
 pub use validate::{
     BROKEN_BY_PEERS, Violation, WORDS_IN_SRC1, validate, validate_program, validate_send,
     validate_successor,
 };
-
-/// The size of a general register.
-pub const REGISTER_BYTES: usize = 32;
-/// How many general registers a thread has.
-pub const REGISTER_COUNT: usize = 128;
-
-/// Declares an enum whose variants each have a binary code and a name in the text form.
-macro_rules! coded_enum {
-    ($(#[$meta:meta])* $name:ident {
-        $($(#[$variant_meta:meta])* $variant:ident = $code:literal $text:literal,)*
-    }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum $name {
-            $($(#[$variant_meta])* $variant = $code,)*
-        }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
-
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text,)*
-                }
-            }
-
-            pub fn from_name(name: &str) -> Option<Self> {
-                Self::ALL.iter().copied().find(|value| value.name() == name)
-            }
-
-            #[allow(dead_code, reason = "the codes of types differ between generations")]
-            pub(crate) fn from_code(code: u32) -> Option<Self> {
-                match code {
-                    $($code => Some(Self::$variant),)*
-                    _ => None,
-                }
-            }
-        }
-    };
-}
-use coded_enum;

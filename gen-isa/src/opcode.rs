@@ -1,93 +1,93 @@
 //! Operations.
 
-use crate::coded_enum;
+use crate::named_enum;
 
-coded_enum! {
+named_enum! {
     /// What an instruction does.
-    Opcode {
+    pub enum Opcode {
         /// All-zero bits: padding, which faults when executed.
-        Illegal = 0 "illegal",
-        Mov = 1 "mov",
+        Illegal = "illegal",
+        Mov = "mov",
         /// Picks src0 where the predicate holds, or the minimum (`lt`) or maximum (`ge`).
-        Sel = 2 "sel",
-        Not = 4 "not",
-        And = 5 "and",
-        Or = 6 "or",
-        Xor = 7 "xor",
-        Shr = 8 "shr",
-        Shl = 9 "shl",
+        Sel = "sel",
+        Not = "not",
+        And = "and",
+        Or = "or",
+        Xor = "xor",
+        Shr = "shr",
+        Shl = "shl",
         /// Haswell's `mov` of a double immediate. Like the two conversions below, it exists only
         /// in text and in the binary form.
-        Dim = 10 "dim",
+        Dim = "dim",
         /// A `mov` for the lanes whose bit is set in the immediate src1, with which IGC writes
-        /// private arrays. From Gen8 on it has the number of `dim`.
-        Smov = 138 "smov",
-        Asr = 12 "asr",
-        Ror = 14 "ror",
-        Rol = 15 "rol",
-        Cmp = 16 "cmp",
-        Cmpn = 17 "cmpn",
+        /// private arrays.
+        Smov = "smov",
+        Asr = "asr",
+        Ror = "ror",
+        Rol = "rol",
+        Cmp = "cmp",
+        Cmpn = "cmpn",
         /// Picks src0 where src2 meets the condition against zero. It writes no flag.
-        Csel = 18 "csel",
+        Csel = "csel",
         /// Gen7's `mov` from float to half.
-        F32to16 = 19 "f32to16",
-        F16to32 = 20 "f16to32",
-        Bfrev = 23 "bfrev",
-        Bfe = 24 "bfe",
-        Bfi1 = 25 "bfi1",
-        Bfi2 = 26 "bfi2",
-        Jmpi = 32 "jmpi",
-        If = 34 "if",
-        Else = 36 "else",
-        Endif = 37 "endif",
-        While = 39 "while",
-        Break = 40 "break",
-        Cont = 41 "cont",
-        Halt = 42 "halt",
-        Calla = 43 "calla",
-        Call = 44 "call",
-        Ret = 45 "ret",
+        F32to16 = "f32to16",
+        F16to32 = "f16to32",
+        Bfrev = "bfrev",
+        Bfe = "bfe",
+        Bfi1 = "bfi1",
+        Bfi2 = "bfi2",
+        Jmpi = "jmpi",
+        If = "if",
+        Else = "else",
+        Endif = "endif",
+        While = "while",
+        Break = "break",
+        Cont = "cont",
+        Halt = "halt",
+        Calla = "calla",
+        Call = "call",
+        Ret = "ret",
         /// Forward: lanes whose predicate holds wait at UIP, or with `forward_goto_inverts` those
         /// whose predicate *fails*, and the thread goes to JIP when none is left. Backward, with
         /// [`Options::BRANCH_CONTROL`](crate::Options::BRANCH_CONTROL): lanes whose predicate
         /// holds go to UIP, and the others wait at the next instruction, which JIP names.
-        Goto = 46 "goto",
+        Goto = "goto",
         /// Wakes the lanes that wait here, and goes to JIP if there are still none.
-        Join = 47 "join",
-        Wait = 48 "wait",
-        Send = 49 "send",
-        Sendc = 50 "sendc",
-        Sends = 51 "sends",
-        Sendsc = 52 "sendsc",
+        Join = "join",
+        Wait = "wait",
+        Send = "send",
+        Sendc = "sendc",
+        Sends = "sends",
+        Sendsc = "sendsc",
         /// The function is [`Instruction::function`](crate::Instruction::function).
-        Math = 56 "math",
-        Add = 64 "add",
-        Mul = 65 "mul",
-        Avg = 66 "avg",
-        Frc = 67 "frc",
-        Rndu = 68 "rndu",
-        Rndd = 69 "rndd",
-        Rnde = 70 "rnde",
-        Rndz = 71 "rndz",
-        Mac = 72 "mac",
-        Mach = 73 "mach",
-        Lzd = 74 "lzd",
-        Fbh = 75 "fbh",
-        Fbl = 76 "fbl",
-        Cbit = 77 "cbit",
-        Addc = 78 "addc",
-        Subb = 79 "subb",
+        Math = "math",
+        Add = "add",
+        Mul = "mul",
+        Avg = "avg",
+        Frc = "frc",
+        Rndu = "rndu",
+        Rndd = "rndd",
+        Rnde = "rnde",
+        Rndz = "rndz",
+        Mac = "mac",
+        Mach = "mach",
+        Lzd = "lzd",
+        Fbh = "fbh",
+        Fbl = "fbl",
+        Cbit = "cbit",
+        Addc = "addc",
+        Subb = "subb",
         /// src0 + src1 * src2, fused.
-        Mad = 91 "mad",
-        Lrp = 92 "lrp",
-        Madm = 93 "madm",
-        Nop = 126 "nop",
+        Mad = "mad",
+        Lrp = "lrp",
+        Madm = "madm",
+        Nop = "nop",
     }
 }
 
-coded_enum! {
+named_enum! {
     /// What the math unit computes.
-    MathFunction {
+    pub enum MathFunction {
         Inv = 1 "inv",
         /// Base 2.
         Log = 2 "log",

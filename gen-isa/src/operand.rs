@@ -1,27 +1,38 @@
 //! Operands: where the data lies, its type, and how lanes step through it.
 
-use crate::{REGISTER_BYTES, coded_enum};
+use crate::named_enum;
 
-coded_enum! {
+/// The size of a general register.
+pub const REGISTER_BYTES: usize = 32;
+/// How many general registers a thread has.
+pub const REGISTER_COUNT: usize = 128;
+
+/// `value`, but at most `limit`. An offset that would wrap around thus stays one that the encoder
+/// refuses.
+const fn at_most(value: usize, limit: usize) -> usize {
+    if value < limit { value } else { limit }
+}
+
+named_enum! {
     /// The type of an operand's elements.
-    Type {
-        Ud = 0 "ud",
-        D = 1 "d",
-        Uw = 2 "uw",
-        W = 3 "w",
-        Ub = 4 "ub",
-        B = 5 "b",
-        Df = 6 "df",
-        F = 7 "f",
-        Uq = 8 "uq",
-        Q = 9 "q",
-        Hf = 10 "hf",
+    pub enum Type {
+        Ud = "ud",
+        D = "d",
+        Uw = "uw",
+        W = "w",
+        Ub = "ub",
+        B = "b",
+        Df = "df",
+        F = "f",
+        Uq = "uq",
+        Q = "q",
+        Hf = "hf",
         /// An immediate of eight unsigned nibbles, which lanes read as words.
-        Uv = 16 "uv",
+        Uv = "uv",
         /// An immediate of eight signed nibbles.
-        V = 17 "v",
+        V = "v",
         /// An immediate of four 8-bit floats.
-        Vf = 18 "vf",
+        Vf = "vf",
     }
 }
 
@@ -68,9 +79,9 @@ impl Type {
     }
 }
 
-coded_enum! {
+named_enum! {
     /// An architecture register.
-    Arf {
+    pub enum Arf {
         /// Sixteen words that hold byte addresses of general registers.
         Address = 0x10 "a0",
         Acc0 = 0x20 "acc0",
@@ -132,6 +143,16 @@ impl Region {
         lane / width * self.vertical as usize + lane % width * self.horizontal as usize
     }
 
+    /// The highest element that any of `lanes` reads: the last lane's, or where rows overlap and
+    /// the last is partial, that which ends the row before.
+    #[inline]
+    fn furthest_element(self, lanes: u8) -> Option<usize> {
+        let last_lane = lanes.checked_sub(1)?;
+        let last_row = last_lane - last_lane % self.width;
+        let last = self.element(last_lane.into());
+        Some(if last_row == 0 { last } else { last.max(self.element(usize::from(last_row) - 1)) })
+    }
+
     /// The distance between neighbouring lanes' elements, if it is the same for all `lanes`.
     pub const fn stride(self, lanes: u8) -> Option<u8> {
         if self.vertical == Self::ROW_ADDRESSES {
@@ -176,7 +197,7 @@ impl Operand {
 
     /// Packed elements from a byte offset into the general register file.
     pub const fn at(byte_offset: usize, ty: Type) -> Self {
-        Self::new(Place::Grf(byte_offset as u16), ty, Region::strided(1))
+        Self::new(Place::Grf(0), ty, Region::strided(1)).offset_by(byte_offset)
     }
 
     /// Packed elements from `r<register>.<element>`.
@@ -186,7 +207,7 @@ impl Operand {
 
     /// Packed elements of an architecture register, from `element`.
     pub const fn arf(register: Arf, element: usize, ty: Type) -> Self {
-        Self::new(Place::Arf(register, (element * ty.bytes()) as u8), ty, Region::strided(1))
+        Self::new(Place::Arf(register, 0), ty, Region::strided(1)).offset_by(element * ty.bytes())
     }
 
     /// Packed elements from `r[a0.<address>, <offset>]`.
@@ -252,10 +273,15 @@ impl Operand {
     /// A register operand moved on by `bytes`; any other is unchanged.
     pub const fn offset_by(self, bytes: usize) -> Self {
         let place = match self.place {
-            Place::Grf(offset) => Place::Grf(offset + bytes as u16),
-            Place::Arf(register, offset) => Place::Arf(register, offset + bytes as u8),
+            Place::Grf(offset) => {
+                Place::Grf(at_most(offset as usize + bytes, u16::MAX as usize) as u16)
+            }
+            Place::Arf(register, offset) => {
+                Place::Arf(register, at_most(offset as usize + bytes, u8::MAX as usize) as u8)
+            }
             Place::Indirect { address, offset } => {
-                Place::Indirect { address, offset: offset + bytes as i16 }
+                let bytes = at_most(bytes, i16::MAX as usize) as i16;
+                Place::Indirect { address, offset: offset.saturating_add(bytes) }
             }
             other => other,
         };
@@ -288,7 +314,7 @@ impl Operand {
     /// The bytes of the general register file between the first and the last of `lanes` elements.
     pub fn grf_span(self, lanes: u8) -> Option<std::ops::Range<usize>> {
         let Place::Grf(start) = self.place else { return None };
-        let last = (0..usize::from(lanes)).map(|lane| self.lane_offset(lane)).max()?;
+        let last = self.region.furthest_element(lanes)? * self.ty.bytes();
         Some(usize::from(start)..usize::from(start) + last + self.ty.bytes())
     }
 

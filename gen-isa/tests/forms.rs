@@ -4,8 +4,10 @@ use std::process::Command;
 
 use gen_device::Encoding::{self, *};
 use gen_device::FAMILIES;
+use gen_isa::Compaction::{self, Off, On};
 use gen_isa::{
-    Descriptor, Instruction, Opcode, Operand, Type, decode, decode_all, encode, listing, parse,
+    Descriptor, DescriptorSource, Direction, Instruction, Message, Opcode, Operand, Region,
+    SampleKind, Space, Type, UnfitMessage, decode, decode_all, encode, listing, parse,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -103,10 +105,10 @@ const FORMS: [(Encoding, Encoding, &str); 9] = [
 const PLATFORMS: [(Encoding, &str); 4] =
     [(Gen75, "-p=7p5"), (Gen8, "-p=8"), (Gen9, "-p=9"), (Gen11, "-p=11")];
 
-fn forms(encoding: Encoding, compact: bool) -> Vec<u8> {
+fn forms(encoding: Encoding, compaction: Compaction) -> Vec<u8> {
     let known = FORMS.iter().filter(|(first, last, _)| (*first..=*last).contains(&encoding));
     let text = Vec::from_iter(known.map(|(_, _, text)| *text)).join("\n");
-    parse(&format!("TOP:\n{text}\nEND:\nnop")).unwrap().finish(encoding, compact).unwrap()
+    parse(&format!("TOP:\n{text}\nEND:\nnop")).unwrap().finish(encoding, compaction).unwrap().bytes
 }
 
 fn meaning(encoding: Encoding, code: &[u8]) -> Vec<String> {
@@ -129,10 +131,10 @@ fn iga(arguments: &[&str], input: &[u8]) -> Vec<u8> {
 #[test]
 fn iga_assembles_our_listing_to_the_same_instructions() {
     for (encoding, platform) in PLATFORMS {
-        for compact in [false, true] {
-            let code = forms(encoding, compact);
+        for compaction in [Off, On] {
+            let code = forms(encoding, compaction);
             let program = decode_all(encoding, &code).unwrap();
-            assert_eq!(program.iter().any(|decoded| decoded.length == 8), compact);
+            assert_eq!(program.iter().any(|decoded| decoded.length == 8), compaction == On);
             let theirs = iga(&["-a", platform], listing(&program).as_bytes());
             assert_eq!(meaning(encoding, &code), meaning(encoding, &theirs), "{platform}");
             // Gen7.5's unused operands follow Mesa, which fills them in otherwise.
@@ -155,7 +157,7 @@ fn iga_assembles_our_listing_to_the_same_instructions() {
 #[test]
 fn iga_disassembles_our_bytes_to_the_same_instructions() {
     for (encoding, platform) in PLATFORMS {
-        let code = forms(encoding, true);
+        let code = forms(encoding, On);
         let text = String::from_utf8(iga(&["-d", platform], &code)).unwrap();
         // The text has the generation's own descriptors, which the encoder would translate again.
         let ours = parse(&listing(&decode_all(encoding, &code).unwrap())).unwrap();
@@ -185,7 +187,8 @@ fn early_generations_spell_the_model_their_own_way() {
         ),
     ] {
         let program =
-            decode_all(encoding, &parse(model).unwrap().finish(encoding, false).unwrap()).unwrap();
+            decode_all(encoding, &parse(model).unwrap().finish(encoding, Off).unwrap().bytes)
+                .unwrap();
         assert_eq!(program[0].instruction.to_string(), model);
         assert_eq!(listing(&program).trim(), native);
     }
@@ -203,14 +206,15 @@ fn a_generation_refuses_what_it_lacks() {
         (Gen75, "and (8|M0) r8.0<1>:d ~r2.0<8;8,1>:d 1:w", "numeric"),
         (Gen11, "mad (1|M0) r8.1<1>:f r2.0<0;0>:f r3.0<0;0>:f r4.0<0>:f", "8-byte aligned"),
     ] {
-        let error = parse(text).unwrap().finish(encoding, false).unwrap_err();
+        let error = parse(text).unwrap().finish(encoding, Off).unwrap_err();
         assert!(error.reason.contains(reason), "{error}");
     }
 }
 
 #[test]
 fn what_the_binary_form_cannot_express_is_refused() {
-    let (float, double) = (Operand::grf(2, 0, Type::F), Operand::grf(2, 0, Type::Df));
+    let float = Operand::grf(2, 0, Type::F);
+    let double = Operand::grf(2, 0, Type::Df);
     for (instruction, reason) in [
         (Instruction::new(Opcode::Add, 8, float, &[Operand::f(1.0), float]), "only src1"),
         (
@@ -222,11 +226,75 @@ fn what_the_binary_form_cannot_express_is_refused() {
         (Instruction::mov(8, Operand::grf(128, 0, Type::F), float), "no such register"),
         (Instruction::mov(3, float, float), "execution size"),
     ] {
-        let error = encode(Gen9, &instruction, false, &mut Vec::new()).unwrap_err();
+        let error = encode(Gen9, &instruction, Off, &mut Vec::new()).unwrap_err();
         assert!(error.reason.contains(reason), "{error}");
     }
-    assert!(parse("(W) jmpi NOWHERE").unwrap().finish(Gen9, false).is_err());
+    assert!(parse("(W) jmpi NOWHERE").unwrap().finish(Gen9, Off).is_err());
     assert_eq!(parse("nop\nmov (8|M0) r1.0<1>:d").unwrap_err().line, 2);
+}
+
+#[test]
+fn a_value_too_large_for_its_field_is_refused() {
+    let word = Operand::grf(2, 0, Type::Uw);
+    let send = Instruction::send(Message::Barrier, 1, None, 2, None).unwrap();
+    let described = |bits| Instruction { descriptor: DescriptorSource::Immediate(bits), ..send };
+    let extended =
+        |bits| Instruction { extended_descriptor: DescriptorSource::Immediate(bits), ..send };
+    for (encoding, instruction, reason) in [
+        (Gen9, Instruction::mov(8, word, Operand::ud(0x1_0000).retyped(Type::Uw)), "does not fit"),
+        (Gen9, Instruction::mov(8, word, Operand::indirect(0, 512, Type::Uw)), "does not fit"),
+        (Gen9, Instruction::mov(8, word, Operand::indirect(0, -514, Type::Uw)), "does not fit"),
+        (Gen75, Instruction::mov(8, word, Operand::indirect(8, 0, Type::Uw)), "does not fit"),
+        (Gen9, Instruction::mov(8, word, word.offset_by(1 << 16)), "no such register"),
+        (Gen9, described(1 << 31), "does not fit"),
+        (Gen8, extended(1 << 16), "does not fit"),
+        (Gen9, extended(1 << 8), "no field"),
+    ] {
+        let error = encode(encoding, &instruction, On, &mut Vec::new()).unwrap_err();
+        assert!(error.reason.contains(reason), "{error}");
+    }
+    assert!(parse("mov (8|M0) r1.0<1>:uw 0x10000:uw").is_err());
+    assert!(parse("send (8|M0) null:ud r1 0x3 0x102000004").is_err());
+}
+
+#[test]
+fn only_an_immediate_that_fits_the_short_form_is_compacted() {
+    let dword = Operand::grf(2, 0, Type::D);
+    for (value, length) in [(4095, 8), (4096, 16), (-4096, 8), (-4097, 16), (1 << 20, 16)] {
+        let add = Instruction::new(Opcode::Add, 8, dword, &[dword, Operand::d(value)]);
+        let mut bytes = Vec::new();
+        encode(Gen9, &add, On, &mut bytes).unwrap();
+        let decoded = decode(Gen9, &bytes, 0).unwrap();
+        assert_eq!(decoded.length, length, "{add}");
+        assert_eq!(decoded.instruction, add);
+    }
+}
+
+#[test]
+fn a_message_that_its_descriptors_cannot_hold_is_refused() {
+    let direction = Direction::Read;
+    let space = Space::LOCAL;
+    let kind = SampleKind::Sample;
+    let barrier = Descriptor::new(Message::Barrier, false);
+    let messages = [
+        Message::Scratch { direction, offset: 4096, registers: 1 },
+        Message::Scratch { direction, offset: 0, registers: 3 },
+        Message::Block { direction, space, bytes: 4, aligned: true },
+        Message::Block { direction, space, bytes: 256, aligned: true },
+        Message::Untyped { direction, space, lanes: 32, channels: 1 },
+        Message::Sample { kind, surface: 0, sampler: 16, lanes: 8, returns_halves: false },
+        Message::Fence { commit: false, flushes: 32 },
+    ];
+    let lengths = [
+        Descriptor { payload: 16, ..barrier },
+        Descriptor { split_payload: 16, ..barrier },
+        Descriptor { response: 32, ..barrier },
+    ];
+    for descriptor in
+        messages.map(|message| Descriptor { message, ..barrier }).into_iter().chain(lengths)
+    {
+        assert_eq!(descriptor.encode(), Err(UnfitMessage(descriptor)));
+    }
 }
 
 proptest! {
@@ -234,26 +302,35 @@ proptest! {
 
     /// Flipping bits of real instructions reaches far more of the decoder than noise does.
     #[test]
-    fn whatever_decodes_can_be_checked_printed_and_encoded_again(family in 0..FAMILIES.len(), index: usize, flips: [u8; 3], compact: bool) {
-        static CODE: std::sync::LazyLock<[Vec<u8>; FAMILIES.len()]> = std::sync::LazyLock::new(|| FAMILIES.map(|family| forms(family.encoding, false)));
-        let (forms, family) = (CODE[family].as_chunks::<16>().0, FAMILIES[family]);
+    fn whatever_decodes_can_be_checked_printed_and_encoded_again(family in 0..FAMILIES.len(), index: usize, flips: [u8; 3], compaction in prop::sample::select(&[Off, On])) {
+        static CODE: std::sync::LazyLock<[Vec<u8>; FAMILIES.len()]> = std::sync::LazyLock::new(|| FAMILIES.map(|family| forms(family.encoding, Off)));
+        let forms = CODE[family].as_chunks::<16>().0;
+        let family = FAMILIES[family];
         let mut bytes = forms[index % forms.len()];
         flips.iter().for_each(|flip| bytes[usize::from(flip / 8 % 16)] ^= 1 << (flip % 8));
         if let Ok(decoded) = decode(family.encoding, &bytes, 0) {
-            let (instruction, mut again) = (decoded.instruction, Vec::new());
+            let instruction = decoded.instruction;
+            let mut again = Vec::new();
             gen_isa::validate(family, &instruction);
             listing(&[decoded]);
             let text = instruction.to_string();
-            if encode(family.encoding, &instruction, compact, &mut again).is_ok() {
+            if encode(family.encoding, &instruction, compaction, &mut again).is_ok() {
                 prop_assert_eq!(decode(family.encoding, &again, 0).unwrap().instruction.to_string(), text);
             }
         }
     }
 
     #[test]
+    fn a_span_ends_with_the_furthest_element(vertical in 0..=32u8, width in 1..=16u8, horizontal in 0..=4u8, lanes in 1..=32u8) {
+        let operand = Operand::at(64, Type::W).with_region(Region::new(vertical, width, horizontal));
+        let furthest = (0..lanes.into()).map(|lane| operand.lane_offset(lane)).max().unwrap();
+        prop_assert_eq!(operand.grf_span(lanes), Some(64..66 + furthest));
+    }
+
+    #[test]
     fn descriptors_survive_a_round_trip(descriptor: u32, extended in 0..1024u32) {
         if let Ok(decoded) = Descriptor::decode(descriptor, extended) {
-            let (descriptor, extended) = decoded.encode();
+            let (descriptor, extended) = decoded.encode().unwrap();
             prop_assert_eq!(Descriptor::decode(descriptor, extended), Ok(decoded));
         }
     }

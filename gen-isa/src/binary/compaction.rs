@@ -1,174 +1,49 @@
 //! The 64-bit form, in which common combinations of fields are indices into the hardware's tables.
 
-use gen_device::Encoding;
+use super::Outcome;
+use super::bits::{Bits, Field};
+use super::layout::{FILE_IMMEDIATE, Layout};
+use super::short_forms::ShortForm;
 
-use super::layout::{self, Bits, Field, Layout};
-
-/// Fields of the full form that the short form replaces with an index.
-struct Table {
-    index: Field,
-    fields: &'static [Field],
-    values: &'static [u64],
+/// Where the short form keeps the immediate of `full`, if that has one.
+fn short_immediate(layout: &Layout, form: &ShortForm, full: Bits) -> Option<[Field; 2]> {
+    let has_one = layout.sources.iter().any(|source| full.get(source.place.file) == FILE_IMMEDIATE);
+    form.immediate.filter(|_| has_one)
 }
 
-const CONTROL: Table = Table {
-    index: Field(12, 8),
-    fields: &[Field::bit(8), Field::bit(34), Field(10, 9), Field(23, 12), Field(33, 31)],
-    values: &[
-        0x2, 0x4000, 0x4001, 0x4002, 0x4003, 0x4004, 0x4005, 0x4007, 0x4008, 0x4009, 0x400d,
-        0x6000, 0x6001, 0x6002, 0x6003, 0x6004, 0x6005, 0x6007, 0x6009, 0x600d, 0x6010, 0x6100,
-        0x8000, 0x8002, 0x8004, 0x8100, 0x16000, 0x16010, 0x18000, 0x18100, 0x28000, 0x28100,
-    ],
-};
-
-const TYPES: Table = Table {
-    index: Field(17, 13),
-    fields: &[Field(46, 35), Field(94, 89), Field(63, 61)],
-    values: &[
-        0x40001, 0x40040, 0x40041, 0x400c1, 0x4015d, 0x405dd, 0x40741, 0x40745, 0x4075d, 0x41041,
-        0x43040, 0x43041, 0x45145, 0x47144, 0x47145, 0x5c75d, 0x5d71d, 0x5d75c, 0x5d75d, 0x5f75c,
-        0x40c, 0x4005d, 0x40145, 0x41040, 0x45144, 0x47104, 0x49209, 0x5775d, 0x5f75d, 0x4f34c,
-        0x49248, 0x4b248,
-    ],
-};
-
-const GEN7_CONTROL: Table =
-    Table { fields: &[Field(23, 8), Field::bit(31), Field(90, 89)], ..CONTROL };
-
-const GEN7_TYPES: Table = Table {
-    fields: &[Field(46, 32), Field(63, 61)],
-    values: &[
-        0x8001, 0x8020, 0x8021, 0x8061, 0x80bd, 0x82fd, 0x83a1, 0x83a5, 0x83bd, 0x8421, 0x8c20,
-        0x8c21, 0x94a5, 0x9ca4, 0x9ca5, 0xf3bd, 0xf79d, 0xf7bc, 0xf7bd, 0xffbc, 0x20c, 0x803d,
-        0x80a5, 0x8420, 0x94a4, 0x9c84, 0xa509, 0xdfbd, 0xffbd, 0xbdac, 0xa528, 0xad28,
-    ],
-    ..TYPES
-};
-
-const GEN11_TYPES: Table = Table {
-    values: &[
-        0x40001, 0x40040, 0x40041, 0x400c1, 0x40165, 0x40be5, 0x40941, 0x40945, 0x40965, 0x41041,
-        0x43040, 0x43041, 0x45145, 0x47144, 0x47145, 0x64965, 0x65925, 0x65964, 0x65965, 0x67964,
-        0x40c, 0x40065, 0x40145, 0x41040, 0x45144, 0x47104, 0x49209, 0x6f965, 0x67965, 0x4f34c,
-        0x49248, 0x4b248,
-    ],
-    ..TYPES
-};
-
-const SUBREGISTERS: Table = Table {
-    index: Field(22, 18),
-    fields: &[Field(52, 48), Field(68, 64), Field(100, 96)],
-    values: &[
-        0x0, 0x1, 0x8, 0xf, 0x10, 0x80, 0x100, 0x180, 0x200, 0x210, 0x280, 0x1000, 0x1001, 0x1081,
-        0x1082, 0x1083, 0x1084, 0x1087, 0x1088, 0x108e, 0x108f, 0x1180, 0x11e8, 0x2000, 0x2180,
-        0x3000, 0x3c87, 0x4000, 0x5000, 0x6000, 0x7000, 0x701c,
-    ],
-};
-
-const REGIONS: &[u64] = &[
-    0x0, 0x2, 0x10, 0x12, 0x18, 0x20, 0x28, 0x48, 0x50, 0x70, 0x78, 0x300, 0x302, 0x308, 0x310,
-    0x312, 0x320, 0x328, 0x338, 0x340, 0x342, 0x348, 0x350, 0x360, 0x368, 0x370, 0x371, 0x378,
-    0x468, 0x469, 0x46a, 0x588,
-];
-const SRC0: Table = Table { index: Field(34, 30), fields: &[Field(88, 77)], values: REGIONS };
-const SRC1: Table = Table { index: Field(39, 35), fields: &[Field(120, 109)], values: REGIONS };
-
-/// Fields that both forms hold whole: in the full form, then in the short one.
-const COPIED: &[(Field, Field)] = &[
-    (layout::OPCODE, layout::OPCODE),
-    (Field::bit(30), Field::bit(7)),
-    (layout::OPCODE_CONTROL, Field::bit(23)),
-    (layout::FUNCTION, layout::FUNCTION),
-    (Field(60, 53), Field(47, 40)),
-    (Field(76, 69), Field(55, 48)),
-    (Field(108, 101), Field(63, 56)),
-];
-
-/// An immediate of 13 bits, sign-extended, takes the place of src1.
-const SHORT_IMMEDIATE: [Field; 2] = [Field(63, 56), SRC1.index];
-
-const TERNARY_CONTROL: Table = Table {
-    index: Field(9, 8),
-    fields: &[Field(28, 8), Field(36, 32)],
-    values: &[0x806001, 0x6001, 0x8001, 0x8021],
-};
-
-const TERNARY_SOURCES: Table = Table {
-    index: Field(11, 10),
-    fields: &[Field(55, 37), Field(72, 65), Field(93, 86), Field(114, 107)],
-    values: &[0x7272720f000, 0x7272720f002, 0x7272720f008, 0x7272720f020],
-};
-
-const TERNARY_COPIED: &[(Field, Field)] = &[
-    (layout::OPCODE, layout::OPCODE),
-    (Field(62, 56), Field(18, 12)),
-    (Field::bit(64), Field::bit(28)),
-    (Field(31, 30), Field(31, 30)),
-    (Field::bit(85), Field::bit(32)),
-    (Field::bit(106), Field::bit(33)),
-    (Field(75, 73), Field(36, 34)),
-    (Field(96, 94), Field(39, 37)),
-    (Field(117, 115), Field(42, 40)),
-    (Field(82, 76), Field(49, 43)),
-    (Field(103, 97), Field(56, 50)),
-    (Field(124, 118), Field(63, 57)),
-];
-
-type Format = (&'static [Table], &'static [(Field, Field)]);
-
-fn format(layout: &Layout, three_source: bool) -> Option<Format> {
-    let tables: &[Table] = match (layout.encoding, three_source) {
-        (Encoding::Gen8 | Encoding::Gen9, true) => {
-            return Some((&[TERNARY_CONTROL, TERNARY_SOURCES], TERNARY_COPIED));
-        }
-        (_, true) => return None,
-        (Encoding::Gen7 | Encoding::Gen75, _) => {
-            &[GEN7_CONTROL, GEN7_TYPES, SUBREGISTERS, SRC0, SRC1]
-        }
-        (Encoding::Gen8 | Encoding::Gen9, _) => &[CONTROL, TYPES, SUBREGISTERS, SRC0, SRC1],
-        (Encoding::Gen11, _) => &[CONTROL, GEN11_TYPES, SUBREGISTERS, SRC0, SRC1],
-    };
-    Some((tables, COPIED))
-}
-
-fn has_immediate(layout: &Layout, full: Bits) -> bool {
-    layout.sources.iter().any(|source| full.get(source.place.file) == layout::FILE_IMMEDIATE)
-}
-
-pub fn expand(layout: &Layout, short: Bits, three_source: bool) -> Option<Bits> {
-    let (tables, copied) = format(layout, three_source)?;
+pub fn expand(layout: &Layout, form: &ShortForm, short: Bits) -> Outcome<Bits> {
     let mut full = Bits::default();
-    for table in tables {
-        full.scatter(table.fields, table.values[short.get(table.index) as usize]);
+    for table in form.tables {
+        full.scatter(table.fields, table.values[short.get(table.index) as usize])?;
     }
-    for &(long, brief) in copied {
-        full.set(long, short.get(brief));
+    for &(long, brief) in form.copied {
+        full.set(long, short.get(brief))?;
     }
-    if !three_source && has_immediate(layout, full) {
-        full.set(layout::IMMEDIATE, ((short.gather(&SHORT_IMMEDIATE) as i32) << 19 >> 19) as u32);
+    if let Some(fields) = short_immediate(layout, form, full) {
+        full.scatter_signed(&[layout.immediate], short.gather_signed(&fields))?;
     }
-    Some(full)
+    Ok(full)
 }
 
 /// The short form, if one expands to exactly `full`.
-pub fn compact(layout: &Layout, full: Bits, three_source: bool) -> Option<u64> {
-    let (tables, copied) = format(layout, three_source)?;
-    let immediate = !three_source && has_immediate(layout, full);
+pub fn compact(layout: &Layout, form: &ShortForm, full: Bits) -> Option<u64> {
+    let immediate = short_immediate(layout, form, full);
     let mut registers = full;
-    if immediate {
-        registers.set(layout::IMMEDIATE, 0u32);
+    if immediate.is_some() {
+        registers.clear(layout.immediate);
     }
     let mut short = Bits::default();
-    short.set(layout::COMPACTED, true);
-    for table in tables {
+    short.set(layout.compacted, true).ok()?;
+    for table in form.tables {
         let wanted = registers.gather(table.fields);
-        short.set(table.index, table.values.iter().position(|&value| value == wanted)? as u32);
+        let index = table.values.iter().position(|&value| value == wanted)?;
+        short.set(table.index, index as u64).ok()?;
     }
-    for &(long, brief) in copied {
-        short.set(brief, registers.get(long));
+    for &(long, brief) in form.copied {
+        short.set(brief, registers.get(long)).ok()?;
     }
-    if immediate {
-        short.scatter(&SHORT_IMMEDIATE, full.get(layout::IMMEDIATE).into());
+    if let Some(fields) = immediate {
+        short.scatter_signed(&fields, full.gather_signed(&[layout.immediate])).ok()?;
     }
-    (expand(layout, short, three_source)? == full).then_some(short.0 as u64)
+    u64::try_from(short.0).ok().filter(|_| expand(layout, form, short) == Ok(full))
 }

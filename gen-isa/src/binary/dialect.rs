@@ -3,6 +3,7 @@
 use gen_device::Encoding;
 
 use super::Outcome;
+use super::layout::Layout;
 use crate::message::{from_native, to_native};
 use crate::{Arf, DescriptorSource, Instruction, Opcode, Operand, Options, Place, Region, Type};
 
@@ -12,9 +13,10 @@ const IP: Operand = Operand::arf(Arf::InstructionPointer, 0, Type::Ud);
 
 /// The instruction as this generation's manuals and tools write it.
 pub fn native(encoding: Encoding, mut instruction: Instruction) -> Outcome<Instruction> {
+    let layout = Layout::of(encoding);
     let Instruction { opcode, dst, src: [source, ..], .. } = instruction;
     translate_descriptors(&mut instruction, |pair| to_native(encoding, pair))?;
-    if encoding == Encoding::Gen11 && opcode.is_three_source() {
+    if layout.align16.is_none() && opcode.is_three_source() {
         for source in &mut instruction.src[..2] {
             let stride = source.region.stride(instruction.lanes).filter(|&stride| stride > 0);
             if let Some(stride @ ..=4) = stride {
@@ -23,32 +25,34 @@ pub fn native(encoding: Encoding, mut instruction: Instruction) -> Outcome<Instr
             }
         }
     }
-    if encoding >= Encoding::Gen8 {
-        return Ok(instruction);
-    }
     match (opcode, dst.ty, source.ty) {
-        (Opcode::Mov, Type::Hf, Type::F) => {
-            (instruction.opcode, instruction.dst.ty) = (Opcode::F32to16, Type::W);
+        (Opcode::Mov, Type::Hf, Type::F) if layout.has(Opcode::F32to16) => {
+            instruction.opcode = Opcode::F32to16;
+            instruction.dst.ty = Type::W;
         }
-        (Opcode::Mov, Type::F, Type::Hf) => {
-            (instruction.opcode, instruction.src[0].ty) = (Opcode::F16to32, Type::W);
+        (Opcode::Mov, Type::F, Type::Hf) if layout.has(Opcode::F16to32) => {
+            instruction.opcode = Opcode::F16to32;
+            instruction.src[0].ty = Type::W;
         }
-        (Opcode::Mov, Type::Df, Type::Df) if source.is_immediate() => {
+        (Opcode::Mov, Type::Df, Type::Df)
+            if source.is_immediate() && !layout.immediate_types.contains(&Type::Df) =>
+        {
             instruction.opcode = Opcode::Dim
         }
-        (Opcode::Jmpi, ..) if encoding == Encoding::Gen7 => {
+        (Opcode::Jmpi, ..) if layout.has_short_jmpi() => {
             if !source.is_null() {
                 return Err(NO_COMPUTED_JUMP);
             } else if instruction.jip.unsigned_abs() > IVY_BRIDGE_REACH as u32 {
                 // Beignet's far jumps do the same.
-                (instruction.opcode, instruction.dst) = (Opcode::Add, IP);
+                instruction.opcode = Opcode::Add;
+                instruction.dst = IP;
                 let distance = std::mem::take(&mut instruction.jip);
                 instruction.src = [IP.scalar(), Operand::d(distance), Operand::NONE];
             }
         }
         _ => {}
     }
-    if encoding == Encoding::Gen7 && has_doubles(&instruction) {
+    if layout.counts_double_halves && has_doubles(&instruction) {
         count_halves(&mut instruction)?;
     }
     Ok(instruction)
@@ -56,42 +60,49 @@ pub fn native(encoding: Encoding, mut instruction: Instruction) -> Outcome<Instr
 
 /// The inverse of [`native`].
 pub fn neutral(encoding: Encoding, mut instruction: Instruction) -> Outcome<Instruction> {
+    let layout = Layout::of(encoding);
     translate_descriptors(&mut instruction, |pair| from_native(encoding, pair))?;
     let Instruction { opcode, dst, src: [source, second, _], .. } = instruction;
     let is_word = |ty| matches!(ty, Type::W | Type::Uw);
     match (opcode, second.place) {
         (Opcode::F32to16, _) if is_word(dst.ty) && source.ty == Type::F => {
-            (instruction.opcode, instruction.dst.ty) = (Opcode::Mov, Type::Hf);
+            instruction.opcode = Opcode::Mov;
+            instruction.dst.ty = Type::Hf;
         }
         (Opcode::F16to32, _) if is_word(source.ty) && dst.ty == Type::F => {
-            (instruction.opcode, instruction.src[0].ty) = (Opcode::Mov, Type::Hf);
+            instruction.opcode = Opcode::Mov;
+            instruction.src[0].ty = Type::Hf;
         }
         (Opcode::Dim, _) if dst.ty == Type::Df => instruction.opcode = Opcode::Mov,
         (Opcode::F32to16 | Opcode::F16to32 | Opcode::Dim, _) => {
             return Err("a conversion has the wrong types");
         }
         (Opcode::Add, Place::Immediate(distance))
-            if encoding == Encoding::Gen7 && [dst.place, source.place] == [IP.place; 2] =>
+            if layout.has_short_jmpi() && [dst.place, source.place] == [IP.place; 2] =>
         {
             let Instruction { predicate, flag, lanes, options, .. } = instruction;
-            let (jip, options) = (distance as i32, options & Options::NO_MASK);
             return Ok(Instruction {
                 predicate,
                 flag,
-                options,
-                jip,
+                options: options & Options::NO_MASK,
+                jip: distance as i32,
                 ..Instruction::bare(Opcode::Jmpi, lanes)
             });
         }
-        (Opcode::Jmpi, _) if encoding == Encoding::Gen7 && !source.is_null() => {
+        (Opcode::Jmpi, _) if layout.has_short_jmpi() && !source.is_null() => {
             return Err(NO_COMPUTED_JUMP);
         }
         _ => {}
     }
-    if encoding == Encoding::Gen7 && has_doubles(&instruction) {
+    if layout.counts_double_halves && has_doubles(&instruction) {
         count_doubles(&mut instruction).ok_or("the regions of doubles count 32-bit halves")?;
     }
     Ok(instruction)
+}
+
+/// Whether an `else` names a UIP beside its JIP.
+pub fn has_else_uip(encoding: Encoding) -> bool {
+    Layout::of(encoding).branches.has_control
 }
 
 const NO_COMPUTED_JUMP: &str = "a distance in a register counts 8 bytes, which the model does not";
@@ -117,7 +128,8 @@ fn has_doubles(instruction: &Instruction) -> bool {
 /// On Ivy Bridge a double takes two channels, of which a narrower source serves the first and a
 /// narrower destination fills the first (Mesa's `brw_fs_generator.cpp`).
 fn count_halves(instruction: &mut Instruction) -> Outcome {
-    let (lanes, count) = (instruction.lanes, instruction.source_count());
+    let lanes = instruction.lanes;
+    let count = instruction.source_count();
     if lanes > 8 || lanes == 1 && instruction.opcode.is_three_source() {
         return Err("doubles have at most 8 lanes, and with three sources at least 2");
     }
@@ -149,7 +161,8 @@ fn count_halves(instruction: &mut Instruction) -> Outcome {
 }
 
 fn count_doubles(instruction: &mut Instruction) -> Option<()> {
-    let (lanes, count) = (instruction.lanes / 2, instruction.source_count());
+    let lanes = instruction.lanes / 2;
+    let count = instruction.source_count();
     instruction.lanes = Some(lanes).filter(|&lanes| lanes > 0)?;
     if instruction.opcode.is_three_source() {
         return Some(());

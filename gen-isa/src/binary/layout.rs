@@ -2,84 +2,95 @@
 
 use gen_device::Encoding;
 
+use super::bits::Field;
+use super::opcodes::{self, Opcodes};
+use super::short_forms::{self, ShortForm};
+use super::ternary;
+use crate::Type::*;
 use crate::{Opcode, Options, Region, Type};
 
-/// Bits `.0` down to `.1`.
-#[derive(Clone, Copy)]
-pub struct Field(pub u32, pub u32);
-
-impl Field {
-    pub const fn bit(position: u32) -> Self {
-        Self(position, position)
-    }
-
-    pub const fn width(self) -> u32 {
-        self.0 - self.1 + 1
-    }
-
-    const fn mask(self) -> u128 {
-        (1 << self.width()) - 1
-    }
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Bits(pub u128);
-
-impl Bits {
-    pub fn get(self, field: Field) -> u32 {
-        (self.0 >> field.1 & field.mask()) as u32
-    }
-
-    pub fn is_set(self, field: Field) -> bool {
-        self.get(field) != 0
-    }
-
-    /// Stores the low bits of `value`.
-    pub fn set(&mut self, field: Field, value: impl Into<u128>) {
-        self.0 = self.0 & !(field.mask() << field.1) | (value.into() & field.mask()) << field.1;
-    }
-
-    /// Joins fields into one number, the first field lowest.
-    pub fn gather(self, fields: &[Field]) -> u64 {
-        fields.iter().rev().fold(0, |high, &field| high << field.width() | self.get(field) as u64)
-    }
-
-    pub fn scatter(&mut self, fields: &[Field], mut value: u64) {
-        for &field in fields {
-            self.set(field, value);
-            value >>= field.width();
-        }
-    }
-}
-
-pub const OPCODE: Field = Field(6, 0);
-pub const ALIGN16: Field = Field::bit(8);
-pub const PREDICATE: Field = Field(19, 16);
-pub const PREDICATE_INVERTED: Field = Field::bit(20);
-pub const LANES: Field = Field(23, 21);
-/// The condition, the math function or the shared function's id.
-pub const FUNCTION: Field = Field(27, 24);
-/// Branch control on branches, and accumulator write elsewhere.
-pub const OPCODE_CONTROL: Field = Field::bit(28);
-pub const COMPACTED: Field = Field::bit(29);
-
-/// The fields and codes that differ between generations.
+/// All that the encoder and the decoder know of one generation.
 pub struct Layout {
-    pub encoding: Encoding,
+    pub opcodes: Opcodes,
+    pub opcode: Field,
+    pub compacted: Field,
+    pub is_align16: Field,
+    pub lanes: Field,
     /// The first lane, in fours.
     pub first_lane: [Field; 2],
+    pub predicate: Field,
+    pub predicate_inverted: Field,
     flag: Field,
     ternary_flag: Field,
+    /// The condition, the math function or the shared function's id.
+    pub function: Field,
+    /// Branch control on branches, and accumulator write elsewhere.
+    pub opcode_control: Field,
     pub options: [(Options, Field); 7],
+
     pub dst: PlaceFields,
+    pub dst_stride: Field,
     pub sources: [SourceFields; 2],
+    pub immediate: Field,
+    pub wide_immediate: Field,
     /// Indexed by their codes, like the next.
     pub register_types: &'static [Type],
     pub immediate_types: &'static [Type],
-    /// Of a call's src0, which it does not read.
-    pub call_region: Region,
+    /// On a logic instruction, a source's negation bit stands for the bitwise complement.
+    pub negation_inverts: bool,
+    /// Execution sizes and regions of doubles count 32-bit halves.
+    pub counts_double_halves: bool,
     /// `None` where three-source instructions use Align1.
     pub align16: Option<ternary::Layout>,
+
+    pub branches: BranchFields,
+    pub sends: SendFields,
+    short_form: ShortForm,
+    ternary_short_form: Option<ShortForm>,
+}
+
+pub struct BranchFields {
+    /// The distances of `jmpi` and the calls.
+    plain: Distances,
+    /// Those of the branches that move lanes.
+    structured: Distances,
+    /// `else` has a UIP, and branches have the control bit that chooses it.
+    pub has_control: bool,
+    /// Whether a structured branch has null dwords for its destination and src0.
+    pub has_null_operands: bool,
+    /// Of a call's src0, which it does not read.
+    pub call_region: Region,
+}
+
+/// How a branch holds its JIP and UIP.
+#[derive(Clone, Copy)]
+pub enum Distances {
+    /// They count [`SHORT_JUMP_BYTES`].
+    Short { jip: Field, uip: Field },
+    /// They count bytes.
+    Long { jip: Field, uip: Field },
+}
+
+pub struct SendFields {
+    pub descriptor: Field,
+    /// A part of the descriptor.
+    pub payload_length: Field,
+    pub end_of_thread: Field,
+    /// The extended descriptor's high half in a plain send, if there is room for it.
+    pub extended_high: &'static [Field],
+    pub payload: Field,
+    pub response: Field,
+    pub split: SplitSendFields,
+}
+
+pub struct SplitSendFields {
+    pub has_data: Field,
+    pub data: Field,
+    pub data_length: Field,
+    pub descriptor_in_address: Field,
+    pub extended_in_address: Field,
+    pub extended_high: Field,
+    pub extended_address: Field,
 }
 
 const fn options(no_mask: u32, no_dependency_clear: u32) -> [(Options, Field); 7] {
@@ -95,94 +106,148 @@ const fn options(no_mask: u32, no_dependency_clear: u32) -> [(Options, Field); 7
 }
 
 pub const LINK_REGION: Region = Region::new(2, 2, 1);
+const SHORT: Distances = Distances::Short { jip: Field(111, 96), uip: Field(127, 112) };
+const LONG: Distances = Distances::Long { jip: Field(127, 96), uip: Field(95, 64) };
 
-const GEN7: Layout = {
-    use Type::*;
-    Layout {
-        encoding: Encoding::Gen7,
-        first_lane: [Field::bit(47), Field(13, 12)],
-        flag: Field(90, 89),
-        ternary_flag: Field(34, 33),
-        options: options(9, 10),
-        dst: place(32, 48, None),
-        sources: [source(37, 64, None), source(42, 96, None)],
-        register_types: &[Ud, D, Uw, W, Ub, B, Df, F],
-        immediate_types: &[Ud, D, Uw, W, Uv, Vf, V, F],
+const GEN7: Layout = Layout {
+    opcodes: opcodes::GEN7,
+    opcode: Field(6, 0),
+    compacted: Field::bit(29),
+    is_align16: Field::bit(8),
+    lanes: Field(23, 21),
+    first_lane: [Field::bit(47), Field(13, 12)],
+    predicate: Field(19, 16),
+    predicate_inverted: Field::bit(20),
+    flag: Field(90, 89),
+    ternary_flag: Field(34, 33),
+    function: Field(27, 24),
+    opcode_control: Field::bit(28),
+    options: options(9, 10),
+    dst: place(32, 48, None),
+    dst_stride: Field(62, 61),
+    sources: [source(37, 64, None), source(42, 96, None)],
+    immediate: Field(127, 96),
+    wide_immediate: Field(127, 64),
+    register_types: &[Ud, D, Uw, W, Ub, B, Df, F],
+    immediate_types: &[Ud, D, Uw, W, Uv, Vf, V, F],
+    negation_inverts: false,
+    counts_double_halves: true,
+    align16: Some(ternary::GEN7),
+    branches: BranchFields {
+        plain: SHORT,
+        structured: SHORT,
+        has_control: false,
+        has_null_operands: true,
         call_region: LINK_REGION,
-        align16: Some(ternary::GEN7),
-    }
+    },
+    sends: SendFields {
+        descriptor: Field(126, 96),
+        payload_length: Field(124, 121),
+        end_of_thread: Field::bit(127),
+        extended_high: &[],
+        payload: Field(76, 69),
+        response: Field(60, 53),
+        split: SplitSendFields {
+            has_data: Field::bit(36),
+            data: Field(51, 44),
+            data_length: Field(67, 64),
+            descriptor_in_address: Field::bit(77),
+            extended_in_address: Field::bit(61),
+            extended_high: Field(95, 80),
+            extended_address: Field(82, 80),
+        },
+    },
+    short_form: short_forms::GEN7,
+    ternary_short_form: None,
 };
 
-const GEN9: Layout = {
-    use Type::*;
-    Layout {
-        encoding: Encoding::Gen9,
-        first_lane: [Field::bit(11), Field(13, 12)],
-        flag: Field(33, 32),
-        ternary_flag: Field(33, 32),
-        options: options(34, 9),
-        dst: place(35, 48, Some(47)),
-        sources: [source(41, 64, Some(95)), source(89, 96, Some(121))],
-        register_types: &[Ud, D, Uw, W, Ub, B, Df, F, Uq, Q, Hf],
-        immediate_types: &[Ud, D, Uw, W, Uv, Vf, V, F, Uq, Q, Df, Hf],
-        call_region: LINK_REGION,
-        align16: Some(ternary::GEN8),
-    }
+const GEN75: Layout = Layout {
+    opcodes: opcodes::GEN75,
+    counts_double_halves: false,
+    branches: BranchFields { plain: LONG, ..GEN7.branches },
+    ..GEN7
 };
 
-const GEN11: Layout = {
-    use Type::*;
-    Layout {
-        encoding: Encoding::Gen11,
-        register_types: &[Ud, D, Uw, W, Ub, B, Uq, Q, Hf, F, Df],
-        immediate_types: &[Ud, D, Uw, W, Uv, V, Uq, Q, Hf, F, Df, Vf],
-        call_region: Region::new(2, 4, 1),
-        align16: None,
-        ..GEN9
-    }
+const GEN8: Layout = Layout {
+    opcodes: opcodes::GEN8,
+    first_lane: [Field::bit(11), Field(13, 12)],
+    flag: Field(33, 32),
+    ternary_flag: Field(33, 32),
+    options: options(34, 9),
+    dst: place(35, 48, Some(47)),
+    sources: [source(41, 64, Some(95)), source(89, 96, Some(121))],
+    register_types: &[Ud, D, Uw, W, Ub, B, Df, F, Uq, Q, Hf],
+    immediate_types: &[Ud, D, Uw, W, Uv, Vf, V, F, Uq, Q, Df, Hf],
+    negation_inverts: true,
+    align16: Some(ternary::GEN8),
+    branches: BranchFields {
+        plain: LONG,
+        structured: LONG,
+        has_control: true,
+        has_null_operands: false,
+        call_region: Region::SCALAR,
+    },
+    short_form: short_forms::GEN8,
+    ternary_short_form: Some(short_forms::GEN8_TERNARY),
+    ..GEN75
+};
+
+const GEN9: Layout = Layout {
+    opcodes: opcodes::GEN9,
+    align16: Some(ternary::GEN9),
+    branches: BranchFields { call_region: LINK_REGION, ..GEN8.branches },
+    sends: SendFields {
+        extended_high: &[Field(67, 64), Field(83, 80), Field(88, 85), Field(94, 91)],
+        ..GEN8.sends
+    },
+    ..GEN8
+};
+
+const GEN11: Layout = Layout {
+    opcodes: opcodes::GEN11,
+    register_types: &[Ud, D, Uw, W, Ub, B, Uq, Q, Hf, F, Df],
+    immediate_types: &[Ud, D, Uw, W, Uv, V, Uq, Q, Hf, F, Df, Vf],
+    align16: None,
+    branches: BranchFields { call_region: Region::new(2, 4, 1), ..GEN9.branches },
+    short_form: short_forms::GEN11,
+    ternary_short_form: None,
+    ..GEN9
 };
 
 impl Layout {
     pub const fn of(encoding: Encoding) -> &'static Self {
         match encoding {
             Encoding::Gen7 => &GEN7,
-            Encoding::Gen75 => &Self { encoding: Encoding::Gen75, ..GEN7 },
-            Encoding::Gen8 => {
-                &Self { encoding: Encoding::Gen8, call_region: Region::SCALAR, ..GEN9 }
-            }
+            Encoding::Gen75 => &GEN75,
+            Encoding::Gen8 => &GEN8,
             Encoding::Gen9 => &GEN9,
             Encoding::Gen11 => &GEN11,
         }
     }
 
-    /// Whether it is Gen7's or Gen7.5's.
-    pub fn is_early(&self) -> bool {
-        self.encoding < Encoding::Gen8
+    pub fn has(&self, opcode: Opcode) -> bool {
+        self.opcodes.number(opcode).is_some()
     }
 
     pub fn flag(&self, opcode: Opcode) -> Field {
         if opcode.is_three_source() { self.ternary_flag } else { self.flag }
     }
 
-    /// Whether the opcode's number means this opcode.
-    pub fn has(&self, opcode: Opcode) -> bool {
-        match opcode {
-            Opcode::F32to16 | Opcode::F16to32 => self.is_early(),
-            Opcode::Dim => self.encoding == Encoding::Gen75,
-            Opcode::Calla => self.encoding >= Encoding::Gen75,
-            Opcode::Goto | Opcode::Join | Opcode::Csel | Opcode::Smov => !self.is_early(),
-            Opcode::Madm => matches!(self.encoding, Encoding::Gen8 | Encoding::Gen9),
-            Opcode::Sends | Opcode::Sendsc => self.encoding >= Encoding::Gen9,
-            Opcode::Rol | Opcode::Ror => self.encoding >= Encoding::Gen11,
-            _ => true,
-        }
+    pub fn distances(&self, opcode: Opcode) -> Distances {
+        let is_plain = opcode == Opcode::Jmpi || opcode.is_call();
+        if is_plain { self.branches.plain } else { self.branches.structured }
     }
 
-    /// Whether a branch has 16 bits for each distance, which count 8 bytes. Otherwise it has 32,
-    /// which count bytes.
-    pub fn has_short_jumps(&self, opcode: Opcode) -> bool {
-        let is_structured = opcode != Opcode::Jmpi && !opcode.is_call();
-        self.encoding == Encoding::Gen7 || self.is_early() && is_structured
+    pub fn has_short_jmpi(&self) -> bool {
+        matches!(self.branches.plain, Distances::Short { .. })
+    }
+
+    pub fn short_form(&self, opcode: Opcode) -> Option<&ShortForm> {
+        if opcode.is_three_source() {
+            self.ternary_short_form.as_ref()
+        } else {
+            Some(&self.short_form)
+        }
     }
 }
 
@@ -220,8 +285,6 @@ const fn place(file: u32, base: u32, offset_sign: Option<u32>) -> PlaceFields {
     }
 }
 
-pub const DST_STRIDE: Field = Field(62, 61);
-
 pub struct SourceFields {
     pub place: PlaceFields,
     pub abs: Field,
@@ -244,104 +307,33 @@ const fn source(file: u32, base: u32, offset_sign: Option<u32>) -> SourceFields 
 
 pub const VERTICAL_ROW_ADDRESSES: u32 = 15;
 pub const NO_EXTENSION: u32 = 8;
-pub const IMMEDIATE: Field = Field(127, 96);
-pub const WIDE_IMMEDIATE: Field = Field(127, 64);
-pub const JIP: Field = IMMEDIATE;
-pub const UIP: Field = Field(95, 64);
-pub const SHORT_JIP: Field = Field(111, 96);
-pub const SHORT_UIP: Field = Field(127, 112);
 pub const SHORT_JUMP_BYTES: i32 = 8;
 
-/// Sends.
-pub mod send {
-    use super::Field;
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    pub const DESCRIPTOR: Field = Field(126, 96);
-    /// A part of the descriptor.
-    pub const PAYLOAD_LENGTH: Field = Field(124, 121);
-    pub const END_OF_THREAD: Field = Field::bit(127);
-    /// The extended descriptor's high half, in a plain send.
-    pub const EXTENDED_HIGH: [Field; 4] =
-        [Field(67, 64), Field(83, 80), Field(88, 85), Field(94, 91)];
-    pub const PAYLOAD: Field = Field(76, 69);
-    pub const RESPONSE: Field = Field(60, 53);
-
-    pub const SPLIT_HAS_DATA: Field = Field::bit(36);
-    pub const SPLIT_DATA: Field = Field(51, 44);
-    pub const SPLIT_EXTENDED_IN_ADDRESS: Field = Field::bit(61);
-    pub const SPLIT_DATA_LENGTH: Field = Field(67, 64);
-    pub const SPLIT_DESCRIPTOR_IN_ADDRESS: Field = Field::bit(77);
-    pub const SPLIT_EXTENDED_HIGH: Field = Field(95, 80);
-    pub const SPLIT_EXTENDED_ADDRESS: Field = Field(82, 80);
-}
-
-/// The three-source form in Align16.
-pub mod ternary {
-    use super::Field;
-    use crate::Type;
-
-    pub struct Layout {
-        /// Indexed by their codes.
-        pub types: &'static [Type],
-        pub source_type: Field,
-        pub dst_type: Field,
-        /// Whether src1 and src2 are halves, when src0 is a half or a float.
-        pub is_half: &'static [Field],
-        pub sources: [Source; 3],
-    }
-
-    pub const GEN7: Layout = Layout {
-        types: &[Type::F, Type::D, Type::Ud, Type::Df],
-        source_type: Field(43, 42),
-        dst_type: Field(45, 44),
-        is_half: &[],
-        sources: [source(0, 36), source(1, 36), source(2, 36)],
-    };
-
-    pub const GEN8: Layout = Layout {
-        types: &[Type::F, Type::D, Type::Ud, Type::Df, Type::Hf],
-        source_type: Field(45, 43),
-        dst_type: Field(48, 46),
-        is_half: &[Field::bit(36), Field::bit(35)],
-        sources: [source(0, 37), source(1, 37), source(2, 37)],
-    };
-
-    /// Which of each four channels are written; in a macro, the extension.
-    pub const CHANNELS: Field = Field(52, 49);
-    /// The destination's offset in the register file, in dwords.
-    pub const DST: Field = Field(63, 53);
-
-    pub const SWIZZLE_XYZW: u32 = 0xe4;
-    /// These repeat the first or the second double of each 16 bytes.
-    pub const SWIZZLE_DOUBLE: [u32; 2] = [0x44, 0xee];
-
-    pub struct Source {
-        pub replicate: Field,
-        pub swizzle: Field,
-        /// The offset in the register file, in words.
-        pub offset: [Field; 2],
-        pub abs: Field,
-        pub negate: Field,
-    }
-
-    const fn source(index: u32, modifiers: u32) -> Source {
-        let base = 64 + 21 * index;
-        Source {
-            replicate: Field::bit(base),
-            swizzle: Field(base + 8, base + 1),
-            offset: [Field::bit(base + 20), Field(base + 19, base + 9)],
-            abs: Field::bit(modifiers + 2 * index),
-            negate: Field::bit(modifiers + 1 + 2 * index),
+    #[test]
+    fn layouts_agree_with_the_capabilities() {
+        for family in gen_device::FAMILIES {
+            let layout = Layout::of(family.encoding);
+            let reach = match layout.distances(Opcode::If) {
+                Distances::Short { jip, .. } => (SHORT_JUMP_BYTES as u32) << (jip.width() - 1),
+                Distances::Long { jip, .. } => 1 << (jip.width() - 1),
+            };
+            assert_eq!(reach, family.flow.branch_reach_bytes, "{}", family.name);
+            let pairs = [
+                (layout.has_short_jmpi(), family.flow.has_short_jmpi),
+                (layout.has(Opcode::Goto), family.flow.has_goto),
+                (layout.has(Opcode::Sends), family.has_split_send),
+                (layout.has(Opcode::Dim), family.alu.has_dim),
+                (layout.has(Opcode::Madm), family.alu.has_ieee_macros),
+                (layout.has(Opcode::Rol), family.alu.has_rotate),
+                (layout.negation_inverts, family.alu.logic_negation_inverts),
+                (layout.counts_double_halves, family.regions.counts_double_halves),
+                (layout.align16.is_some(), family.regions.has_align16),
+            ];
+            assert_eq!(pairs.map(|pair| pair.0), pairs.map(|pair| pair.1), "{}", family.name);
         }
-    }
-
-    /// How many lanes one set of [`CHANNELS`] covers: a double takes two channels.
-    pub const fn lanes_per_row(ty: Type) -> usize {
-        if ty.bytes() == 8 { 2 } else { 4 }
-    }
-
-    /// The [`CHANNELS`] that select one lane of a row.
-    pub const fn channels_of(lane: usize, ty: Type) -> u32 {
-        if ty.bytes() == 8 { 3 << (2 * lane) } else { 1 << lane }
     }
 }

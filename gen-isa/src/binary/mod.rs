@@ -1,23 +1,46 @@
 //! The binary form: 16 bytes, or 8 when compacted.
 
+// Layer: fields, and the codes that all generations share
+mod bits;
+mod codes;
+
+// Layer: each generation's fields and numbers
+mod layout;
+mod opcodes;
+mod short_forms;
+mod ternary;
+
+// Layer: from the model to bits, and back
 mod align1;
 mod compaction;
 mod decoder;
 mod dialect;
 mod encoder;
-mod layout;
 
 use gen_device::Encoding;
 
 use crate::Instruction;
-use layout::{Bits, COMPACTED, Layout};
+use bits::Bits;
+use layout::Layout;
 
-pub(crate) use dialect::native;
+pub(crate) use dialect::{has_else_uip, native};
 
+/// The error says what the binary form demands.
 type Outcome<T = ()> = Result<T, &'static str>;
+
+fn require(holds: bool, otherwise: &'static str) -> Outcome {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
 
 const FULL_BYTES: usize = 16;
 const COMPACT_BYTES: usize = 8;
+
+/// Whether instructions take 8 bytes where the tables allow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compaction {
+    Off,
+    On,
+}
 
 /// An instruction that the binary form cannot express.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -52,11 +75,11 @@ pub struct Decoded {
     pub instruction: Instruction,
 }
 
-/// Appends one instruction to `code`. With `compact`, it takes 8 bytes where the tables allow.
+/// Appends one instruction to `code`.
 pub fn encode(
     encoding: Encoding,
     instruction: &Instruction,
-    compact: bool,
+    compaction: Compaction,
     code: &mut Vec<u8>,
 ) -> Result<(), EncodeError> {
     let layout = Layout::of(encoding);
@@ -64,9 +87,9 @@ pub fn encode(
         .and_then(|native| encoder::encode(layout, &native))
         .map_err(|why| EncodeError::new(instruction, why))?;
     let opcode = instruction.opcode;
-    let short = (compact && opcode.is_arithmetic())
-        .then(|| compaction::compact(layout, bits, opcode.is_three_source()));
-    match short.flatten() {
+    let may_compact = compaction == Compaction::On && opcode.is_arithmetic();
+    let form = layout.short_form(opcode).filter(|_| may_compact);
+    match form.and_then(|form| compaction::compact(layout, form, bits)) {
         Some(short) => code.extend(short.to_le_bytes()),
         None => code.extend(bits.0.to_le_bytes()),
     }
@@ -81,7 +104,7 @@ pub fn decode(encoding: Encoding, code: &[u8], offset: usize) -> Result<Decoded,
     let mut window = [0; FULL_BYTES];
     window[..available].copy_from_slice(&rest[..available]);
     let mut bits = Bits(u128::from_le_bytes(window));
-    let length = if bits.is_set(COMPACTED) { COMPACT_BYTES } else { FULL_BYTES };
+    let length = if bits.is_set(layout.compacted) { COMPACT_BYTES } else { FULL_BYTES };
     bits.0 &= u128::MAX >> (8 * (FULL_BYTES - length));
     let error = |reason| DecodeError { offset, bits: bits.0, reason };
     if available < length {
@@ -89,8 +112,10 @@ pub fn decode(encoding: Encoding, code: &[u8], offset: usize) -> Result<Decoded,
     }
     let opcode = decoder::opcode(layout, bits).map_err(error)?;
     let full = match length {
-        COMPACT_BYTES => compaction::expand(layout, bits, opcode.is_three_source())
-            .ok_or_else(|| error("this GPU compacts no three-source instruction"))?,
+        COMPACT_BYTES => (layout.short_form(opcode))
+            .ok_or("this GPU compacts no three-source instruction")
+            .and_then(|form| compaction::expand(layout, form, bits))
+            .map_err(error)?,
         _ => bits,
     };
     let instruction = decoder::decode(layout, opcode, full, length)

@@ -2,48 +2,16 @@
 
 use gen_device::Encoding;
 
+use super::codes::{
+    BARRIER, COMMITTED_FENCE, CONSTANT_CACHE, DATA_CACHE_0, DATA_CACHE_1, GATEWAY, KEEP_URB,
+    RENDER_CACHE, SAMPLER, SAMPLER_FLUSH, SCRATCH, SPAWNER, port0, port1,
+};
+use super::dialect::from_native;
 use super::{
     AtomicOp, Direction, LOCAL_MEMORY_INDEX, Message, STATELESS_INDEX,
     STATELESS_NON_COHERENT_INDEX, SampleKind, Space,
 };
 use Direction::{Read, Write};
-
-const SAMPLER: u32 = 2;
-const GATEWAY: u32 = 3;
-pub const RENDER_CACHE: u32 = 5;
-const SPAWNER: u32 = 7;
-const CONSTANT_CACHE: u32 = 9;
-pub const DATA_CACHE_0: u32 = 10;
-pub const DATA_CACHE_1: u32 = 12;
-
-const SAMPLER_FLUSH: u32 = 0x7_f000;
-const BARRIER: u32 = 4;
-/// Tells the spawner not to free a URB handle, which compute threads do not own.
-const KEEP_URB: u32 = 1 << 4;
-pub const SCRATCH: u32 = 1 << 18;
-const COMMITTED_FENCE: u32 = port0::FENCE << 14 | 1 << 13;
-
-/// Message types of data cache 0 and the constant cache; a pair is for reading and for writing.
-mod port0 {
-    pub const BLOCK: [u32; 2] = [0x00, 0x08];
-    pub const UNALIGNED_BLOCK_READ: u32 = 0x01;
-    pub const DWORDS: [u32; 2] = [0x03, 0x0b];
-    pub const BYTES: [u32; 2] = [0x04, 0x0c];
-    pub const FENCE: u32 = 0x07;
-}
-
-/// Message types of data cache 1; a pair of atomics is for integers and for floats.
-pub mod port1 {
-    pub const UNTYPED: [u32; 2] = [0x01, 0x09];
-    pub const MEDIA_BLOCK: [u32; 2] = [0x04, 0x0a];
-    pub const TYPED: [u32; 2] = [0x05, 0x0d];
-    pub const ATOMIC: [u32; 2] = [0x02, 0x1b];
-    pub const TYPED_ATOMIC: u32 = 0x06;
-    pub const A64_SCATTERED: [u32; 2] = [0x10, 0x1a];
-    pub const A64_UNTYPED: [u32; 2] = [0x11, 0x19];
-    pub const A64_BLOCK: [u32; 2] = [0x14, 0x15];
-    pub const A64_ATOMIC: [u32; 2] = [0x12, 0x1d];
-}
 
 /// Descriptors that name no message of the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -52,6 +20,11 @@ pub struct UnknownMessage {
     pub function: u32,
     pub descriptor: u32,
 }
+
+/// A message with a value for which its descriptors have no room, or no code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("no descriptor can hold {0:?}")]
+pub struct UnfitMessage(pub Descriptor);
 
 /// A message with its lengths, in registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,11 +55,6 @@ impl Descriptor {
         }
     }
 
-    /// The same with a header, if it had none.
-    pub fn with_header(self) -> Self {
-        Self { header: true, payload: self.payload + u8::from(!self.header), ..self }
-    }
-
     /// Reads descriptors as a generation's threads hold them in registers.
     pub fn decode_native(
         encoding: Encoding,
@@ -95,17 +63,23 @@ impl Descriptor {
     ) -> Result<Self, UnknownMessage> {
         let unknown = UnknownMessage { function: extended & 0xf, descriptor };
         let (descriptor, extended) =
-            super::from_native(encoding, (descriptor, extended)).ok_or(unknown)?;
+            from_native(encoding, (descriptor, extended)).ok_or(unknown)?;
         Self::decode(descriptor, extended)
     }
 
-    /// The descriptor and the extended descriptor.
-    pub fn encode(self) -> (u32, u32) {
-        let (function, control) = encode_message(self.message);
+    /// The descriptor and the extended descriptor. They are read back, since a value that does not
+    /// fit its field makes them another message's.
+    pub fn encode(self) -> Result<(u32, u32), UnfitMessage> {
+        let (function, control) = encode_message(self.message).ok_or(UnfitMessage(self))?;
         let lengths = u32::from(self.payload) << 25
             | u32::from(self.response) << 20
             | u32::from(self.header) << 19;
-        (lengths | control, u32::from(self.split_payload) << 6 | function)
+        let descriptor = lengths | control;
+        let extended = u32::from(self.split_payload) << 6 | function;
+        if Self::decode(descriptor, extended) != Ok(self) {
+            return Err(UnfitMessage(self));
+        }
+        Ok((descriptor, extended))
     }
 
     pub fn decode(descriptor: u32, extended: u32) -> Result<Self, UnknownMessage> {
@@ -132,12 +106,13 @@ fn port(space: Space, port: u32, a32: u32, a64: u32, control: u32) -> (u32, u32)
     (function, kind << 14 | control << 8 | u32::from(index))
 }
 
-fn encode_message(message: Message) -> (u32, u32) {
+/// The shared function, and the descriptor without its lengths.
+fn encode_message(message: Message) -> Option<(u32, u32)> {
     let is_a64 = |space: Space| space.address_bytes() == 8;
     let image =
         |surface, kind, control| port(Space::Surface(surface), DATA_CACHE_1, kind, 0, control);
     let disabled = |channels: u8| u32::from(!channels & 0xf);
-    match message {
+    Some(match message {
         Message::Untyped { direction, space, lanes, channels } => {
             let control = if lanes == 16 { 0x10 } else { 0x20 } | disabled(channels);
             let way = direction as usize;
@@ -145,13 +120,15 @@ fn encode_message(message: Message) -> (u32, u32) {
         }
         Message::ByteScattered { direction, space, lanes, bytes } => {
             let wide = u32::from(lanes == 16) << if is_a64(space) { 4 } else { 0 };
-            let (way, control) = (direction as usize, wide | bytes.ilog2() << 2);
+            let control = wide | bytes.checked_ilog2()? << 2;
+            let way = direction as usize;
             port(space, DATA_CACHE_0, port0::BYTES[way], port1::A64_SCATTERED[way], control)
         }
         Message::Scattered { direction, space, lanes, bytes, count } => {
             let wide = u32::from(lanes == 16);
             let form = if is_a64(space) { wide << 4 | u32::from(bytes / 4) } else { 2 | wide };
-            let (way, control) = (direction as usize, form | count.ilog2() << 2);
+            let control = form | count.checked_ilog2()? << 2;
+            let way = direction as usize;
             port(space, DATA_CACHE_0, port0::DWORDS[way], port1::A64_SCATTERED[way], control)
         }
         Message::Atomic { op, space, lanes, bytes, returns } => {
@@ -164,7 +141,7 @@ fn encode_message(message: Message) -> (u32, u32) {
             let control = match bytes {
                 256 => 3 << 3 | 4,
                 _ => {
-                    let size = if bytes == 16 { 0 } else { bytes.ilog2() - 3 };
+                    let size = if bytes == 16 { 0 } else { (bytes / 8).checked_ilog2()? };
                     u32::from(is_a64(space) && !aligned) << 3 | size
                 }
             };
@@ -173,8 +150,8 @@ fn encode_message(message: Message) -> (u32, u32) {
             port(space, DATA_CACHE_0, kind, port1::A64_BLOCK[way], control)
         }
         Message::Scratch { direction, offset, registers } => {
-            assert!(offset < 4096, "scratch messages reach 4096 registers");
-            let control = (direction as u32) << 17 | registers.ilog2() << 12 | u32::from(offset);
+            let size = registers.checked_ilog2()?;
+            let control = (direction as u32) << 17 | size << 12 | u32::from(offset);
             (DATA_CACHE_0, SCRATCH | control)
         }
         Message::Typed { direction, surface, channels, high_lanes } => {
@@ -200,12 +177,13 @@ fn encode_message(message: Message) -> (u32, u32) {
         Message::SamplerFlush => (SAMPLER, SAMPLER_FLUSH),
         Message::Barrier => (GATEWAY, BARRIER),
         Message::EndOfThread => (SPAWNER, KEEP_URB),
-    }
+    })
 }
 
 fn decode_message(function: u32, descriptor: u32) -> Option<Message> {
     let index = descriptor as u8;
-    let (kind, control) = (descriptor >> 14 & 0x1f, (descriptor >> 8 & 0x3f) as u8);
+    let kind = descriptor >> 14 & 0x1f;
+    let control = (descriptor >> 8 & 0x3f) as u8;
     match function {
         GATEWAY => (descriptor & 7 == BARRIER).then_some(Message::Barrier),
         SPAWNER => (descriptor & 1 == 0).then_some(Message::EndOfThread),
@@ -250,7 +228,8 @@ fn block_bytes(control: u8) -> Option<u16> {
 }
 
 fn decode_port0(kind: u32, control: u8, space: Space) -> Option<Message> {
-    let (lanes, size) = (8 << (control & 1), 1 << (control >> 2 & 3));
+    let lanes = 8 << (control & 1);
+    let size = 1 << (control >> 2 & 3);
     if let Some(direction) = direction(port0::BLOCK, kind) {
         Some(Message::Block { direction, space, bytes: block_bytes(control)?, aligned: true })
     } else if kind == port0::UNALIGNED_BLOCK_READ {
@@ -273,7 +252,8 @@ fn decode_port0(kind: u32, control: u8, space: Space) -> Option<Message> {
 fn decode_port1(kind: u32, control: u8, surface: u8) -> Option<Message> {
     let a64 = Space::A64 { coherent: surface == STATELESS_INDEX };
     let channels = Some(!control & 0xf).filter(|&channels| channels != 0);
-    let (bit4, returns) = (control >> 4 & 1, control >> 5 != 0);
+    let bit4 = control >> 4 & 1;
+    let returns = control >> 5 != 0;
     let untyped = |direction, space| {
         let lanes = [None, Some(16), Some(8), None][usize::from(control >> 4)]?;
         Some(Message::Untyped { direction, space, lanes, channels: channels? })
@@ -289,7 +269,9 @@ fn decode_port1(kind: u32, control: u8, surface: u8) -> Option<Message> {
     } else if let Some(direction) = direction(port1::A64_UNTYPED, kind) {
         untyped(direction, a64)
     } else if let Some(direction) = direction(port1::A64_SCATTERED, kind) {
-        let (space, lanes, size) = (a64, 8 << bit4, 1 << (control >> 2 & 3));
+        let space = a64;
+        let lanes = 8 << bit4;
+        let size = 1 << (control >> 2 & 3);
         match control & 3 {
             0 => Some(Message::ByteScattered { direction, space, lanes, bytes: size }),
             form @ (1 | 2) => {
@@ -305,7 +287,8 @@ fn decode_port1(kind: u32, control: u8, surface: u8) -> Option<Message> {
         };
         Some(Message::Block { direction, space: a64, bytes, aligned })
     } else if port1::ATOMIC.contains(&kind) {
-        let (op, space) = (op(kind == port1::ATOMIC[1])?, Space::Surface(surface));
+        let op = op(kind == port1::ATOMIC[1])?;
+        let space = Space::Surface(surface);
         Some(Message::Atomic { op, space, lanes: 16 >> bit4, bytes: 4, returns })
     } else if port1::A64_ATOMIC.contains(&kind) {
         let op = op(kind == port1::A64_ATOMIC[1])?;

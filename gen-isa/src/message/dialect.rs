@@ -2,7 +2,7 @@
 
 use gen_device::Encoding;
 
-use super::descriptor::{DATA_CACHE_0, DATA_CACHE_1, RENDER_CACHE, SCRATCH, port1};
+use super::codes::{DATA_CACHE_0, DATA_CACHE_1, RENDER_CACHE, SCRATCH, port1};
 use super::{STATELESS_INDEX, STATELESS_NON_COHERENT_INDEX};
 
 /// A descriptor and its extended descriptor.
@@ -27,6 +27,25 @@ const IVY_BRIDGE: [(u32, (u32, u32)); 8] = [
     (port1::MEDIA_BLOCK[1], (RENDER_CACHE, 10)),
 ];
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    /// Haswell's, and without the second data cache port.
+    IvyBridge,
+    /// Scratch messages count registers, and there is one stateless surface.
+    Haswell,
+    Model,
+}
+
+impl Dialect {
+    fn of(encoding: Encoding) -> Self {
+        match encoding {
+            Encoding::Gen7 => Self::IvyBridge,
+            Encoding::Gen75 => Self::Haswell,
+            Encoding::Gen8 | Encoding::Gen9 | Encoding::Gen11 => Self::Model,
+        }
+    }
+}
+
 fn kind(descriptor: u32) -> u32 {
     (descriptor & KIND) >> 14
 }
@@ -38,7 +57,8 @@ fn is_non_coherent((descriptor, function): Pair) -> bool {
 
 /// The descriptors for this generation, if it has the message.
 pub fn to_native(encoding: Encoding, (mut descriptor, function): Pair) -> Option<Pair> {
-    if encoding >= Encoding::Gen8 {
+    let dialect = Dialect::of(encoding);
+    if dialect == Dialect::Model {
         return Some((descriptor, function));
     } else if function == DATA_CACHE_0 && descriptor & SCRATCH != 0 {
         // The size counts registers from 1, where later generations give its logarithm.
@@ -47,7 +67,7 @@ pub fn to_native(encoding: Encoding, (mut descriptor, function): Pair) -> Option
     } else if is_non_coherent((descriptor, function)) {
         descriptor |= u32::from(STATELESS_INDEX);
     }
-    if encoding > Encoding::Gen7 || function != DATA_CACHE_1 {
+    if dialect == Dialect::Haswell || function != DATA_CACHE_1 {
         return Some((descriptor, function));
     }
     let &(later, (function, own)) =
@@ -60,18 +80,19 @@ pub fn to_native(encoding: Encoding, (mut descriptor, function): Pair) -> Option
 
 /// The model's descriptors for those of this generation, if it has the message.
 pub fn from_native(encoding: Encoding, (mut descriptor, function): Pair) -> Option<Pair> {
-    if encoding >= Encoding::Gen8 {
+    let dialect = Dialect::of(encoding);
+    if dialect == Dialect::Model {
         return Some((descriptor, function));
     } else if function == DATA_CACHE_0 && descriptor & SCRATCH != 0 {
         let size = [Some(0), Some(1), None, Some(2)][(descriptor >> 12 & 3) as usize]?;
         return Some((descriptor & !SCRATCH_SIZE | size << 12, function));
     } else if is_non_coherent((descriptor, function))
-        || (encoding, function) == (Encoding::Gen7, DATA_CACHE_1)
+        || dialect == Dialect::IvyBridge && function == DATA_CACHE_1
     {
         return None;
     }
     let moved = IVY_BRIDGE.iter().find(|(_, own)| *own == (function, kind(descriptor)));
-    let Some(&(later, _)) = moved.filter(|_| encoding == Encoding::Gen7) else {
+    let Some(&(later, _)) = moved.filter(|_| dialect == Dialect::IvyBridge) else {
         return Some((descriptor, function));
     };
     if port1::TYPED.contains(&later) && descriptor & SLOT_GROUP == 0 {

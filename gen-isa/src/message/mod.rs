@@ -1,12 +1,13 @@
 //! Messages to the shared functions, and the sizes of what they carry.
 
+mod codes;
 mod descriptor;
 mod dialect;
 
-pub use descriptor::{Descriptor, UnknownMessage};
+pub use descriptor::{Descriptor, UnfitMessage, UnknownMessage};
 pub(crate) use dialect::{from_native, to_native};
 
-use crate::coded_enum;
+use crate::named_enum;
 
 /// The binding-table index of shared local memory.
 pub const LOCAL_MEMORY_INDEX: u8 = 254;
@@ -43,9 +44,9 @@ impl Space {
     }
 }
 
-coded_enum! {
+named_enum! {
     /// An atomic update. Each returns the old value, except `PreDecrement`.
-    AtomicOp {
+    pub enum AtomicOp {
         And = 1 "and",
         Or = 2 "or",
         Xor = 3 "xor",
@@ -82,9 +83,9 @@ impl AtomicOp {
     }
 }
 
-coded_enum! {
+named_enum! {
     /// What the sampler does, with the parameters in payload order. Trailing ones may be left out.
-    SampleKind {
+    pub enum SampleKind {
         /// u, v, r.
         Sample = 0 "sample",
         /// lod, u, v, r.

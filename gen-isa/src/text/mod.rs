@@ -3,7 +3,7 @@
 mod parser;
 mod printer;
 
-pub use parser::{ParseError, parse};
+pub use parser::{ParseError, parse, parse_instruction};
 pub use printer::listing;
 
 use crate::Options;

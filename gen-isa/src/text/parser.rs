@@ -20,94 +20,95 @@ pub struct ParseError {
 /// Reads a program: on each line one label (`name:`) or one instruction, whose parts are
 /// separated by spaces. Jump targets are labels or byte distances; `//` starts a comment.
 pub fn parse(text: &str) -> Result<Assembler, ParseError> {
-    let mut parser = Parser::default();
+    let mut code = Assembler::new();
+    let mut labels: HashMap<&str, Label> = HashMap::new();
+    let mut label =
+        |name, code: &mut Assembler| *labels.entry(name).or_insert_with(|| code.label());
     for (index, line) in text.lines().enumerate() {
         let line = line.split("//").next().unwrap_or_default().trim();
         if let Some(name) = line.strip_suffix(':') {
-            let label = parser.label(name);
-            parser.code.place(label);
-        } else if !line.is_empty() && parser.instruction(line).is_none() {
-            return Err(ParseError { line: index + 1, text: line.to_owned() });
+            let here = label(name, &mut code);
+            code.place(here);
+        } else if !line.is_empty() {
+            match parse_instruction(line) {
+                Some((jump, Some(targets))) => {
+                    let [jip, uip] = targets.map(|name| label(name, &mut code));
+                    code.jump(jump, jip, uip);
+                }
+                Some((instruction, None)) => code.push(instruction),
+                None => return Err(ParseError { line: index + 1, text: line.to_owned() }),
+            }
         }
     }
-    Ok(parser.code)
+    Ok(code)
 }
 
-#[derive(Default)]
-struct Parser<'a> {
-    code: Assembler,
-    labels: HashMap<&'a str, Label>,
+/// An instruction, with the names of its JIP and UIP if it jumps to labels.
+type Labelled<'a> = (Instruction, Option<[&'a str; 2]>);
+
+/// Reads one instruction, and gives the names of its JIP and UIP if it jumps to labels. Where it
+/// has one label, that is both.
+pub fn parse_instruction(line: &str) -> Option<Labelled<'_>> {
+    let (body, options) = line.split_once('{').unwrap_or((line, "}"));
+    let mut words = body.split_whitespace().peekable();
+    let mut instruction = Instruction::bare(Opcode::Nop, 1);
+    if let Some(word) = words.next_if(|word| word.starts_with('(')) {
+        masks(&mut instruction, parenthesised(word)?)?;
+    }
+    mnemonic(&mut instruction, words.next()?)?;
+    if let Some(word) = words.next_if(|word| word.contains("|M")) {
+        let (lanes, first_lane) = parenthesised(word)?.split_once("|M")?;
+        instruction.lanes = number(lanes)?;
+        instruction.first_lane = number(first_lane)?;
+    }
+    if let Some(word) = words.next_if(|word| word.contains(")f") && !word.contains(':')) {
+        let (condition, flag) = word.strip_prefix('(')?.split_once(')')?;
+        instruction.flag = Flag::from_name(flag)?;
+        if condition != "eo" {
+            instruction.condition = Some(Condition::from_name(condition)?);
+        }
+    }
+    for name in options.strip_suffix('}')?.split(',').map(str::trim) {
+        if !matches!(name, "" | "Compacted" | "NoCompact") {
+            instruction.options |= OPTION_NAMES.iter().find(|(_, known)| *known == name)?.0;
+        }
+    }
+    let operands: Vec<&str> = words.collect();
+    if instruction.opcode.is_branch() {
+        return branch(instruction, &operands);
+    } else if instruction.opcode.is_send() {
+        send(&mut instruction, &operands)?;
+    } else {
+        arithmetic(&mut instruction, &operands)?;
+    }
+    Some((instruction, None))
 }
 
-impl<'a> Parser<'a> {
-    fn label(&mut self, name: &'a str) -> Label {
-        *self.labels.entry(name).or_insert_with(|| self.code.label())
+fn branch<'a>(mut instruction: Instruction, mut operands: &[&'a str]) -> Option<Labelled<'a>> {
+    let register = |text: &str| {
+        let name = text.split([':', '<']).next()?;
+        Some(Operand::new(place(name, Type::D)?, Type::D, Region::SCALAR))
+    };
+    if instruction.opcode.is_call() {
+        instruction.dst = register(operands.split_off_first()?)?.strided(1);
     }
-
-    fn instruction(&mut self, line: &'a str) -> Option<()> {
-        let (body, options) = line.split_once('{').unwrap_or((line, "}"));
-        let mut words = body.split_whitespace().peekable();
-        let mut instruction = Instruction::bare(Opcode::Nop, 1);
-        if let Some(word) = words.next_if(|word| word.starts_with('(')) {
-            masks(&mut instruction, parenthesised(word)?)?;
-        }
-        mnemonic(&mut instruction, words.next()?)?;
-        if let Some(word) = words.next_if(|word| word.contains("|M")) {
-            let (lanes, first_lane) = parenthesised(word)?.split_once("|M")?;
-            (instruction.lanes, instruction.first_lane) = (number(lanes)?, number(first_lane)?);
-        }
-        if let Some(word) = words.next_if(|word| word.contains(")f") && !word.contains(':')) {
-            let (condition, flag) = word.strip_prefix('(')?.split_once(')')?;
-            instruction.flag = Flag::from_name(flag)?;
-            if condition != "eo" {
-                instruction.condition = Some(Condition::from_name(condition)?);
-            }
-        }
-        for name in options.strip_suffix('}')?.split(',').map(str::trim) {
-            if !matches!(name, "" | "Compacted" | "NoCompact") {
-                instruction.options |= OPTION_NAMES.iter().find(|(_, known)| *known == name)?.0;
-            }
-        }
-        let operands: Vec<&str> = words.collect();
-        if instruction.opcode.is_branch() {
-            return self.branch(instruction, &operands);
-        } else if instruction.opcode.is_send() {
-            send(&mut instruction, &operands)?;
-        } else {
-            arithmetic(&mut instruction, &operands)?;
-        }
-        self.code.push(instruction);
-        Some(())
+    let is_early_else = instruction.opcode == Opcode::Else && operands.len() == 1;
+    if operands.len() != 1 + usize::from(instruction.opcode.has_uip()) && !is_early_else {
+        return None;
     }
-
-    fn branch(&mut self, mut instruction: Instruction, mut operands: &[&'a str]) -> Option<()> {
-        let register = |text: &str| {
-            let name = text.split([':', '<']).next()?;
-            Some(Operand::new(place(name, Type::D)?, Type::D, Region::SCALAR))
-        };
-        if instruction.opcode.is_call() {
-            instruction.dst = register(operands.split_off_first()?)?.strided(1);
+    let jip = operands[0];
+    let uip = operands[operands.len() - 1];
+    if let Some(source) = register(jip) {
+        instruction.src[0] = source;
+    } else if let Some(distance) = number(jip) {
+        instruction.jip = distance;
+        if instruction.opcode.has_uip() {
+            instruction.uip = number(uip)?;
         }
-        let is_early_else = instruction.opcode == Opcode::Else && operands.len() == 1;
-        if operands.len() != 1 + usize::from(instruction.opcode.has_uip()) && !is_early_else {
-            return None;
-        }
-        let (jip, uip) = (operands[0], operands[operands.len() - 1]);
-        if let Some(source) = register(jip) {
-            instruction.src[0] = source;
-        } else if let Some(distance) = number(jip) {
-            instruction.jip = distance;
-            if instruction.opcode.has_uip() {
-                instruction.uip = number(uip)?;
-            }
-        } else {
-            let (jip, uip) = (self.label(jip), self.label(uip));
-            self.code.jump(instruction, jip, uip);
-            return Some(());
-        }
-        self.code.push(instruction);
-        Some(())
+    } else {
+        return Some((instruction, Some([jip, uip])));
     }
+    Some((instruction, None))
 }
 
 fn number<T: FromStr>(text: &str) -> Option<T> {
@@ -117,7 +118,7 @@ fn number<T: FromStr>(text: &str) -> Option<T> {
 fn integer(text: &str) -> Option<u64> {
     match text.strip_prefix("0x") {
         Some(digits) => u64::from_str_radix(digits, 16).ok(),
-        None => number::<i128>(text).map(|value| value as u64),
+        None => number(text).or_else(|| number(text).map(i64::cast_unsigned)),
     }
 }
 
@@ -172,7 +173,7 @@ fn send(instruction: &mut Instruction, operands: &[&str]) -> Option<()> {
     }
     let source = |text: &str, ignored: u32| match text.strip_prefix("a0.") {
         Some(dword) => number(dword).map(DescriptorSource::Address),
-        None => Some(DescriptorSource::Immediate(integer(text)? as u32 & !ignored)),
+        None => Some(DescriptorSource::Immediate(u32::try_from(integer(text)?).ok()? & !ignored)),
     };
     instruction.extended_descriptor = source(extended, EXTENDED_END_OF_THREAD)?;
     instruction.descriptor = source(descriptor, 0)?;
@@ -201,7 +202,7 @@ fn operand(text: &str) -> Option<Operand> {
     let (mut text, ty) = text.rsplit_once(':')?;
     let ty = Type::from_name(ty)?;
     if let Some(bits) = immediate(text, ty) {
-        return Some(Operand::immediate(bits, ty));
+        return fits(bits, ty).then(|| Operand::immediate(bits, ty));
     }
     let negate = take(&mut text, "-") || take(&mut text, "~");
     let abs = take(&mut text, "(abs)");
@@ -213,6 +214,12 @@ fn operand(text: &str) -> Option<Operand> {
         (text.strip_suffix(".nomme")?, Region::strided(1), None)
     };
     Some(Operand { place: place(name, ty)?, ty, region, negate, abs, extension })
+}
+
+/// Whether an immediate of this type can hold `bits`, as a signed or an unsigned number.
+fn fits(bits: u64, ty: Type) -> bool {
+    let width = if ty.is_vector() { 32 } else { 8 * ty.bytes() };
+    matches!(bits.cast_signed() >> (width - 1), -1..=1)
 }
 
 fn region(text: &str) -> Option<Region> {

@@ -6,9 +6,10 @@ use std::fmt::{self, Display, Formatter, Write};
 use gen_device::Encoding;
 
 use super::{EXTENDED_END_OF_THREAD, OPTION_NAMES};
+use crate::binary::{has_else_uip, native};
 use crate::{
-    Arf, Decoded, DescriptorSource, Instruction, Opcode, Operand, Options, Place, Predicate,
-    REGISTER_BYTES, Reduction, Region, Type,
+    Arf, Compaction, Decoded, DescriptorSource, Instruction, Opcode, Operand, Options, Place,
+    Predicate, REGISTER_BYTES, Reduction, Region, Type,
 };
 
 /// A program with labels, one instruction a line, in its generation's own spelling. `iga64 -a`
@@ -24,19 +25,13 @@ pub fn listing(program: &[Decoded]) -> String {
     let mut text = String::new();
     let mut end = 0;
     for &Decoded { offset, length, encoding, instruction } in program {
-        let instruction = &crate::binary::native(encoding, instruction).unwrap_or(instruction);
+        let instruction = &native(encoding, instruction).unwrap_or(instruction);
         if labels.contains(&(offset as i64)) {
             text += &format!("L{offset}:\n");
         }
-        text += &format!(
-            "    {}\n",
-            Line {
-                instruction,
-                offset: Some(offset),
-                compact: length == 8,
-                has_else_uip: encoding >= Encoding::Gen8
-            }
-        );
+        let targets = Targets::Offsets { from: offset, encoding };
+        let compaction = if length == 8 { Compaction::On } else { Compaction::Off };
+        text += &format!("    {}\n", Line { instruction, targets, compaction });
         end = offset + length;
     }
     if labels.contains(&(end as i64)) {
@@ -58,16 +53,34 @@ fn jump_distances(instruction: &Instruction) -> impl Iterator<Item = i64> {
 /// Jump targets are byte distances, as `iga64 -n` writes them.
 impl Display for Instruction {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        Line { instruction: self, offset: None, compact: false, has_else_uip: true }.fmt(out)
+        Line { instruction: self, targets: Targets::Distances, compaction: Compaction::Off }
+            .fmt(out)
     }
+}
+
+impl Instruction {
+    /// Its text, with these names for its JIP and UIP.
+    pub fn display_with_labels<'a>(&'a self, labels: [&'a dyn Display; 2]) -> impl Display + 'a {
+        Line { instruction: self, targets: Targets::Named(labels), compaction: Compaction::Off }
+    }
+}
+
+/// How a jump's targets are written.
+#[derive(Clone, Copy)]
+enum Targets<'a> {
+    Distances,
+    /// As labels that are named after their offsets, and only those that the encoding holds.
+    Offsets {
+        from: usize,
+        encoding: Encoding,
+    },
+    Named([&'a dyn Display; 2]),
 }
 
 struct Line<'a> {
     instruction: &'a Instruction,
-    /// With it, jump targets are labels.
-    offset: Option<usize>,
-    compact: bool,
-    has_else_uip: bool,
+    targets: Targets<'a>,
+    compaction: Compaction,
 }
 
 impl Display for Line<'_> {
@@ -96,8 +109,8 @@ impl Display for Line<'_> {
         let named = OPTION_NAMES.iter().filter(|&&(option, _)| {
             unnamed.contains(option).then(|| unnamed.remove(option)).is_some()
         });
-        let names: Vec<_> =
-            named.map(|(_, name)| *name).chain(self.compact.then_some("Compacted")).collect();
+        let compacted = (self.compaction == Compaction::On).then_some("Compacted");
+        let names: Vec<_> = named.map(|(_, name)| *name).chain(compacted).collect();
         if names.is_empty() { Ok(()) } else { write!(out, " {{{}}}", names.join(",")) }
     }
 }
@@ -110,11 +123,19 @@ impl Line<'_> {
                 write!(out, " {}", Name(register))?;
             }
         }
-        let count = if instruction.opcode == Opcode::Else && !self.has_else_uip { 1 } else { 2 };
-        jump_distances(instruction).take(count).try_for_each(|distance| match self.offset {
-            Some(offset) => write!(out, " L{}", jump_origin(instruction, offset) + distance),
-            None => write!(out, " {distance}"),
-        })
+        let mut distances = jump_distances(instruction);
+        match self.targets {
+            Targets::Distances => distances.try_for_each(|distance| write!(out, " {distance}")),
+            Targets::Offsets { from, encoding } => {
+                let lacks_uip = instruction.opcode == Opcode::Else && !has_else_uip(encoding);
+                let origin = jump_origin(instruction, from);
+                (distances.take(if lacks_uip { 1 } else { 2 }))
+                    .try_for_each(|distance| write!(out, " L{}", origin + distance))
+            }
+            Targets::Named(labels) => {
+                labels[..distances.count()].iter().try_for_each(|label| write!(out, " {label}"))
+            }
+        }
     }
 }
 
@@ -123,7 +144,8 @@ fn masks(out: &mut Formatter, instruction: &Instruction) -> fmt::Result {
     let Some(Predicate { reduction, inverted }) = instruction.predicate else {
         return out.write_str(if no_mask { "(W) " } else { "" });
     };
-    let (unmasked, not) = (if no_mask { "W&" } else { "" }, if inverted { "~" } else { "" });
+    let unmasked = if no_mask { "W&" } else { "" };
+    let not = if inverted { "~" } else { "" };
     let dot = if reduction == Reduction::None { "" } else { "." };
     write!(out, "({unmasked}{not}{}{dot}{}) ", instruction.flag.name(), reduction.name())
 }

@@ -108,7 +108,8 @@ fn check_lengths(findings: &mut Findings, descriptor: &Descriptor) {
 
 /// The messages that a family lacks, or that hang it.
 fn check_support(findings: &mut Findings, family: &Family, descriptor: &Descriptor) {
-    let (messages, message) = (&family.messages, descriptor.message);
+    let messages = &family.messages;
+    let message = descriptor.message;
     let (space, lanes) = match message {
         Message::Untyped { space, lanes, .. }
         | Message::ByteScattered { space, lanes, .. }

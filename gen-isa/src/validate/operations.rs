@@ -42,12 +42,15 @@ pub fn check_control(findings: &mut Findings, family: &Family, instruction: &Ins
     }
 }
 
+fn has_modifier(instruction: &Instruction) -> bool {
+    instruction.sources().iter().any(|source| source.negate || source.abs)
+}
+
 pub fn check_arithmetic(findings: &mut Findings, family: &Family, instruction: &Instruction) {
     check_types(findings, family, instruction);
     check_registers(findings, instruction);
     check_alu(findings, &family.alu, instruction);
     let sources = instruction.sources();
-    let modified = sources.iter().any(|source| source.negate || source.abs);
     let has_condition = instruction.condition.is_some();
     let saturates = instruction.has(Options::SATURATE);
     match instruction.opcode {
@@ -80,10 +83,10 @@ pub fn check_arithmetic(findings: &mut Findings, family: &Family, instruction: &
             let plain = !truncates || !(saturates || has_condition);
             findings.require(plain, 14, "a dword multiply has no saturation and no condition");
         }
-        Opcode::Math => check_math(findings, instruction, modified),
+        Opcode::Math => check_math(findings, instruction),
         Opcode::Bfrev | Opcode::Bfe | Opcode::Bfi1 | Opcode::Bfi2 | Opcode::Addc | Opcode::Subb => {
             findings.require(
-                !modified,
+                !has_modifier(instruction),
                 19,
                 "bit-field and carry instructions take no source modifier",
             );
@@ -180,7 +183,8 @@ fn check_alu(findings: &mut Findings, alu: &Alu, instruction: &Instruction) {
 
 fn check_types(findings: &mut Findings, family: &Family, instruction: &Instruction) {
     use Opcode::*;
-    let (dst, sources) = (instruction.dst.ty, instruction.sources());
+    let dst = instruction.dst.ty;
+    let sources = instruction.sources();
     let execution = instruction.execution_type();
     for ty in sources.iter().map(|source| source.ty).chain([dst]) {
         let native = match ty {
@@ -263,7 +267,7 @@ fn check_registers(findings: &mut Findings, instruction: &Instruction) {
     }
 }
 
-fn check_math(findings: &mut Findings, instruction: &Instruction, modified: bool) {
+fn check_math(findings: &mut Findings, instruction: &Instruction) {
     let Instruction { dst, lanes, .. } = *instruction;
     let Some(function) = instruction.function else { return };
     let execution = instruction.execution_type();
@@ -278,7 +282,7 @@ fn check_math(findings: &mut Findings, instruction: &Instruction, modified: bool
         let dwords = matches!(execution, Type::D | Type::Ud) && dst.ty.bytes() == 4;
         findings.require(dwords, 16, "integer division works on dwords");
         findings.require(
-            lanes <= 8 && !modified,
+            lanes <= 8 && !has_modifier(instruction),
             16,
             "integer division is SIMD8 without modifiers",
         );

@@ -155,7 +155,8 @@ fn check_halves(findings: &mut Findings, family: &Family, instruction: &Instruct
     if lanes == 1 || !instruction.has_type(Type::Hf) {
         return;
     }
-    let (step, start) = (dst.lane_offset(1), subregister(dst).unwrap_or(0));
+    let step = dst.lane_offset(1);
+    let start = subregister(dst).unwrap_or(0);
     if !dst.ty.is_float() || instruction.sources().iter().any(|source| !source.ty.is_float()) {
         let holds = instruction.opcode == Opcode::Cmp || step == 4 && start % 4 == 0;
         findings.require(

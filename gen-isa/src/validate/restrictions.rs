@@ -25,7 +25,7 @@ pub fn check(findings: &mut Findings, family: &Family, instruction: &Instruction
     let regions = &family.regions;
     let is_ordinary = !instruction.opcode.is_three_source() && !instruction.is_macro();
     if is_ordinary && (regions.needs_even_split || instruction.opcode == Opcode::Math) {
-        check_even_split(findings, regions.needs_even_split, instruction);
+        check_even_split(findings, regions, instruction);
     }
     if is_ordinary && regions.needs_spanning_sources {
         check_spanning_sources(findings, instruction);
@@ -61,7 +61,7 @@ fn lanes_before(operand: Operand, lanes: u8, boundary: usize) -> usize {
     (0..lanes.into()).filter(|&lane| start + operand.lane_offset(lane) < boundary).count()
 }
 
-fn check_even_split(findings: &mut Findings, everywhere: bool, instruction: &Instruction) {
+fn check_even_split(findings: &mut Findings, regions: &Regions, instruction: &Instruction) {
     let Instruction { dst, lanes, .. } = *instruction;
     let half = usize::from(lanes / 2);
     let has_wide_source =
@@ -74,7 +74,7 @@ fn check_even_split(findings: &mut Findings, everywhere: bool, instruction: &Ins
             findings.require(is_even(), UNEVEN_BROADCAST.rule, UNEVEN_BROADCAST.requirement)
         }
         2 => findings.require(is_even(), 4, "a destination splits evenly over two registers"),
-        1 if everywhere && has_wide_source => findings.require(
+        1 if regions.needs_even_split && has_wide_source => findings.require(
             [0, half, lanes.into()].contains(&lanes_before(dst, lanes, REGISTER_BYTES / 2)),
             4,
             "with a two-register source, a destination lies in one half of its register, or evenly in both",
@@ -145,7 +145,8 @@ fn check_mask_advance(findings: &mut Findings, instruction: &Instruction) {
 }
 
 fn check_qwords(findings: &mut Findings, instruction: &Instruction) {
-    let (sources, Instruction { dst, lanes, .. }) = (instruction.sources(), *instruction);
+    let Instruction { dst, lanes, .. } = *instruction;
+    let sources = instruction.sources();
     let operands = || sources.iter().chain([&dst]);
     if !instruction.multiplies_dwords() && operands().all(|operand| operand.ty.bytes() < 8) {
         return;

@@ -98,8 +98,9 @@ impl Bench {
         let threads = gpu.topology.eus() * gpu.topology.threads_per_eu;
         let code = gen_isa::parse(&format!("{assembly}{EPILOGUE}"))
             .unwrap()
-            .finish(encoding, true)
-            .unwrap();
+            .finish(encoding, gen_isa::Compaction::On)
+            .unwrap()
+            .bytes;
         let whole = 0xffff_f001;
         let mut bench = Self {
             settings,

@@ -4,29 +4,7 @@ use super::Type;
 pub use gen_binary::{Input, Sampler, Surface};
 
 /// Declares an enum together with the names that the text form uses.
-macro_rules! named_enum {
-    (
-        $(#[$meta:meta])*
-        pub enum $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)* }
-    ) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum $name { $($(#[$doc])* $variant,)* }
-
-        impl $name {
-            pub const ALL: &[$name] = &[$($name::$variant,)*];
-
-            pub fn name(self) -> &'static str {
-                match self { $($name::$variant => $text,)* }
-            }
-
-            pub fn from_name(name: &str) -> Option<$name> {
-                Self::ALL.iter().copied().find(|item| item.name() == name)
-            }
-        }
-    };
-}
-pub(super) use named_enum;
+use gen_isa::named_enum;
 
 named_enum! {
     /// Arithmetic whose arguments and result all have one type.

@@ -1,6 +1,6 @@
 //! Scalar types and constants.
 
-use super::op::named_enum;
+use gen_isa::named_enum;
 
 named_enum! {
     /// Integers have no sign: operations do.
