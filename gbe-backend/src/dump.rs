@@ -45,6 +45,7 @@ impl<'a> Dumps<'a> {
             Dump::GenIr => (format!("{kernel}.gir"), format!("; after {step}\n")),
             Dump::Machine => (format!("{kernel}.mir"), format!("; after {step}\n")),
             Dump::Registers => (format!("{kernel}.registers"), String::new()),
+            Dump::Native => (format!("{kernel}.native"), format!("// after {step}\n")),
             Dump::Assembly => (format!("{kernel}.asm"), String::new()),
         };
         writeln!(self.files.entry(ending).or_default(), "{heading}{text}").expect("a string");

@@ -10,6 +10,7 @@ pub enum Dump {
     GenIr,
     Machine,
     Registers,
+    Native,
     Assembly,
 }
 
@@ -61,7 +62,7 @@ macro_rules! controls {
 
 controls! {
     /// Write these stages of the compiler to files
-    "dump" dump: Vec<Dump> = Vec::new(), "none, all, or a list of llvm-ir, gen-ir, machine, registers and asm", dumps;
+    "dump" dump: Vec<Dump> = Vec::new(), "none, all, or a list of llvm-ir, gen-ir, machine, registers, native and asm", dumps;
     /// The folder for dumps
     "dump-folder" dump_folder: PathBuf = ".".into(), "a folder", |text| filled(text).map(PathBuf::from);
     /// The start of the dumps' file names
@@ -183,6 +184,7 @@ fn dumps(text: &str) -> Option<Vec<Dump>> {
         ("gen-ir", GenIr),
         ("machine", Machine),
         ("registers", Registers),
+        ("native", Native),
         ("asm", Assembly),
     ];
     let named = |name| stages.iter().find(|stage| stage.0 == name).map(|stage| stage.1);

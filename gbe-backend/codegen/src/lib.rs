@@ -29,6 +29,9 @@ mod tune;
 // Layer: register allocation
 mod regalloc;
 
+// Layer: hardware instructions, their errata and their encoding
+mod native;
+
 // Layer: from machine code to hardware instructions
 mod emit;
 

@@ -98,7 +98,8 @@ fn is_runnable(gpu: &str, instruction: &Instruction) -> bool {
             || instruction.opcode == Opcode::Mach)
         && (!instruction.reads_accumulator()
             || instruction.dst.ty.bytes() <= instruction.execution_type().bytes())
-        && gen_isa::encode(family.encoding, instruction, gen_isa::Compaction::Off, &mut Vec::new()).is_ok()
+        && gen_isa::encode(family.encoding, instruction, gen_isa::Compaction::Off, &mut Vec::new())
+            .is_ok()
         && gen_isa::validate(family, instruction).is_empty()
 }
 

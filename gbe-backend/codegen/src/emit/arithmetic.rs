@@ -2,6 +2,7 @@
 
 use super::{Emitter, on_lanes};
 use crate::machine::{Inst, Kind, Lanes};
+use crate::native::errata;
 use gen_isa::{Arf, Instruction, Opcode, Operand, Options, Place, REGISTER_BYTES, Region, Type};
 use smallvec::SmallVec;
 
@@ -65,14 +66,12 @@ impl Emitter<'_> {
         let count = lanes.count.min(ACCUMULATOR_LANES as u8);
         for first in (0..usize::from(lanes.count)).step_by(ACCUMULATOR_LANES) {
             let [dst, x, y, low_word] = [dst, x, y, low_word].map(|whole| whole.from_lane(first));
+            let part = Lanes { first: lanes.first + first as u8, ..lanes };
             let accumulator = Operand::arf(Arf::Acc0, 0, dst.ty);
             let partial = Instruction::new(Opcode::Mul, count, accumulator, &[x, low_word]);
             let high = Instruction::new(Opcode::Mach, count, dst, &[x, y]);
             for instruction in [partial, high.with_options(Options::ACCUMULATOR_WRITE)] {
-                self.push(on_lanes(
-                    instruction,
-                    Lanes { first: lanes.first + first as u8, ..lanes },
-                ));
+                self.out.push(on_lanes(instruction, part));
             }
         }
     }
@@ -89,8 +88,9 @@ impl Emitter<'_> {
             let [dst, offsets] =
                 [self.physical(inst.dsts[0]), offsets].map(|whole| whole.from_lane(first.into()));
             let add = Instruction::new(Opcode::Add, count, addresses, &[offsets, start]);
-            self.push(add.no_mask());
-            self.push(on_lanes(Instruction::mov(count, dst, gathered), lanes));
+            // Unmasked, since Gen11 needs valid addresses in inactive lanes too.
+            self.out.push(add.no_mask());
+            self.out.push(on_lanes(Instruction::mov(count, dst, gathered), lanes));
         }
     }
 
@@ -124,14 +124,15 @@ impl Emitter<'_> {
                 on_lanes(part, Lanes { first: lanes.first + first as u8, ..lanes })
             })
         };
-        let (family, narrowest) = (self.family, if lanes.masked { 8 } else { 1 });
+        let family = self.family;
+        let narrowest = if lanes.masked { 8 } else { 1 };
         let has_more_rules = family.regions.needs_even_split || family.regions.needs_aligned_qwords;
         while has_more_rules
             && width > narrowest
-            && parts(width).any(|part| !gen_isa::validate(family, &part).is_empty())
+            && !parts(width).all(|part| errata::will_be_legal(part, family))
         {
             width /= 2;
         }
-        parts(width).for_each(|part| self.push(part));
+        parts(width).for_each(|part| self.out.push(part));
     }
 }

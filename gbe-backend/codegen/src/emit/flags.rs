@@ -4,9 +4,10 @@
 
 use super::Emitter;
 use crate::machine::{Guard, HALF, Inst, Lanes};
-use gen_isa::{Condition, Flag, Instruction, Opcode, Operand, Options, Reduction, Type};
-use std::ops::Range;
+use gen_isa::{Condition, Flag, Instruction, Opcode, Operand, Reduction, Type};
+use std::ops::{Not, Range};
 
+/// The lanes whose bit of a flag is set, or if `inverted` the others.
 #[derive(Clone, Copy)]
 pub struct Predicate {
     pub flag: Flag,
@@ -15,14 +16,20 @@ pub struct Predicate {
 
 impl Predicate {
     pub fn on(self, instruction: Instruction) -> Instruction {
-        instruction.with_predicate(self.flag, Reduction::None, self.inverted)
-    }
-
-    pub fn inverted_if(self, invert: bool) -> Predicate {
-        Predicate { inverted: self.inverted != invert, ..self }
+        let predicate = gen_isa::Predicate { reduction: Reduction::None, inverted: self.inverted };
+        instruction.with_predicate(self.flag, predicate)
     }
 }
 
+impl Not for Predicate {
+    type Output = Predicate;
+
+    fn not(self) -> Predicate {
+        Predicate { inverted: !self.inverted, ..self }
+    }
+}
+
+/// The comparisons whose outcome a flag holds.
 #[derive(PartialEq, Eq)]
 struct Contents {
     tests: Vec<(Condition, [Operand; 2])>,
@@ -35,8 +42,6 @@ pub struct Flags {
     contents: [Option<Contents>; 4],
     last_used: [u32; 4],
     clock: u32,
-    is_unread: [bool; 4],
-    was_left_unread: [bool; 4],
 }
 
 impl Flags {
@@ -53,19 +58,11 @@ impl Flags {
         index
     }
 
-    pub fn forget_contents(&mut self) {
+    pub fn forget(&mut self) {
         self.contents = Default::default();
-        for (was, is) in self.was_left_unread.iter_mut().zip(self.is_unread) {
-            *was |= is;
-        }
     }
 
-    /// A subroutine may have done anything with them.
-    pub fn lose_track(&mut self) {
-        self.is_unread = [true; 4];
-        self.forget_contents();
-    }
-
+    /// Forgets the comparisons that read any of these bytes of the register file.
     pub fn overwritten(&mut self, bytes: Range<usize>) {
         for slot in &mut self.contents {
             slot.take_if(|contents| {
@@ -74,20 +71,6 @@ impl Flags {
                 spans.any(|span| span.start < bytes.end && bytes.start < span.end)
             });
         }
-    }
-
-    pub fn observe(&mut self, instruction: &Instruction) {
-        if instruction.writes_flag() || instruction.predicate.is_some() {
-            let first = instruction.flag as usize + usize::from(instruction.first_lane / HALF);
-            let count = instruction.lanes.div_ceil(HALF).into();
-            self.is_unread[first..][..count].fill(instruction.writes_flag());
-        }
-    }
-
-    /// The flags that some path may have written and not read since.
-    pub fn maybe_unread(&mut self) -> Vec<Flag> {
-        self.forget_contents();
-        Flag::ALL.iter().copied().filter(|&flag| self.was_left_unread[flag as usize]).collect()
     }
 }
 
@@ -111,19 +94,20 @@ impl Emitter<'_> {
         self.set_one_of(self.flags_for(lanes), guard, lanes)
     }
 
-    /// What holds for the lanes that take a block's first edge.
-    pub(super) fn set_branch_flag(&mut self, branch: &Inst, is_scalar: bool) -> Predicate {
-        let (guard, all) = (branch.guard.as_ref().expect("a branch has a guard"), self.all_lanes());
-        if is_scalar || self.allocation.program.halves == 1 {
-            return self.set_flag(guard, if is_scalar { Lanes::SCALAR } else { all });
+    /// What holds for the lanes that take a block's first edge. `lanes` is all of the thread's, or
+    /// the scalar of a plain jump.
+    pub(super) fn set_branch_flag(&mut self, branch: &Inst, lanes: Lanes) -> Predicate {
+        let guard = branch.guard.as_ref().expect("a branch has a guard");
+        if !lanes.masked || self.allocation.program.halves == 1 {
+            return self.set_flag(guard, lanes);
         }
         let halves = match branch.lanes.masked {
             true => guard.tests.split_at(guard.tests.len() / 2).into(),
             false => [&guard.tests[..]; 2],
         };
         let [lower, upper] = halves.map(|tests| Guard { tests: tests.to_vec(), ..*guard });
-        let predicate = self.set_flag(&lower, all);
-        self.set_one_of(&[predicate.flag as usize + 1], &upper, Lanes { first: HALF, ..all });
+        let predicate = self.set_flag(&lower, lanes);
+        self.set_one_of(&[predicate.flag as usize + 1], &upper, Lanes { first: HALF, ..lanes });
         predicate
     }
 
@@ -143,25 +127,15 @@ impl Emitter<'_> {
         for (index, &(condition, [a, b])) in wanted.tests.iter().enumerate() {
             // Lanes that a predicate disables keep their bit, so later tests run only where the
             // answer is still open.
-            let mut template =
-                self.discarding(Instruction::bare(Opcode::Cmp, 1).with_condition(condition, flag));
+            let mut template = Instruction::bare(Opcode::Cmp, 1).with_condition(condition, flag);
             if index > 0 {
                 template = Predicate { flag, inverted: guard.any }.on(template);
             }
-            let mut discard = Instruction::compare(1, condition, flag, a, b).dst;
-            if self.family.alu.needs_split_compare && lanes.count > 8 && discard.ty.bytes() == 4 {
-                discard = discard.retyped(Type::D);
-            }
+            let discard = Instruction::compare(1, condition, flag, a, b).dst;
             self.push_split(template, lanes, discard, &[a, b]);
         }
         self.flags.contents[place] = Some(wanted);
         Predicate { flag, inverted }
-    }
-
-    /// Completes a comparison whose only result is its flag.
-    pub(super) fn discarding(&self, compare: Instruction) -> Instruction {
-        let switches = self.family.alu.needs_switch_on_null_compare;
-        compare.with_options(if switches { Options::SWITCH } else { Options::empty() })
     }
 
     /// A flag with every bit clear.
@@ -172,7 +146,7 @@ impl Emitter<'_> {
             self.flags.take(&[flag as usize + 1]);
             ty = Type::Ud;
         }
-        self.push(
+        self.out.push(
             Instruction::mov(1, flag.operand().retyped(ty), Operand::immediate(0, ty)).no_mask(),
         );
         flag

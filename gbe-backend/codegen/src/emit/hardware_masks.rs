@@ -3,13 +3,16 @@
 //! A `goto` parks lanes at their target. When none is left running, the thread goes to the nearest
 //! block at which lanes may wait, whose `join` wakes them or sends the thread on again.
 
-use super::{Emitter, flags::Predicate};
+use super::flags::Predicate;
+use super::{Emitter, jmpi};
+use crate::error::Error;
 use crate::ir::BlockId;
-use crate::machine::Inst;
+use crate::machine::{Inst, Lanes};
+use crate::native::Targets;
 use gen_isa::{Instruction, Opcode};
 
 impl Emitter<'_> {
-    pub(super) fn blocks_with_hardware_masks(&mut self) {
+    pub(super) fn blocks_with_hardware_masks(&mut self) -> Result<(), Error> {
         let frontiers = &self.layout.frontiers;
         let mut is_waited_at = vec![false; self.function.blocks.len()];
         for waiting in self.function.block_ids().flat_map(|block| frontiers.waiting(block)) {
@@ -17,11 +20,11 @@ impl Emitter<'_> {
         }
         for block in self.function.block_ids() {
             let nearest = frontiers.waiting(block).first().copied();
-            self.assembler.place(self.labels[block.index()]);
+            self.place(block);
             if is_waited_at[block.index()] {
-                self.rejoin(Opcode::Join, nearest.map(|next| self.labels[next.index()]));
+                self.rejoin(Opcode::Join, nearest.map(|next| self.label(next)));
             }
-            let branch = self.body(block);
+            let branch = self.body(block)?;
             let targets: Vec<BlockId> = self.function[block].successors().collect();
             match (branch, &targets[..]) {
                 (Some(branch), &[yes, no]) => self.branch(block, branch, [yes, no], nearest),
@@ -29,6 +32,7 @@ impl Emitter<'_> {
                 _ => {}
             }
         }
+        Ok(())
     }
 
     /// Sends all running lanes to `target`. Others may wait at `nearest`.
@@ -39,19 +43,19 @@ impl Emitter<'_> {
                 self.park(everyone, target, nearest);
             }
             None if target.0 == block.0 + 1 => {}
-            None => self.jump_to(Instruction::branch(Opcode::Jmpi, 1), target),
+            None => self.out.jump(jmpi(), self.label(target)),
         }
-    }
-
-    pub(super) fn jump_to(&mut self, jump: Instruction, target: BlockId) {
-        self.jump(jump, self.labels[target.index()], self.labels[target.index()]);
     }
 
     /// Parks the `chosen` lanes at `target`, which lies ahead.
     fn park(&mut self, chosen: Predicate, target: BlockId, nearest: BlockId) {
+        let predicate = if self.family.forward_goto_inverts { !chosen } else { chosen };
+        self.goto(predicate, Targets { jip: self.label(nearest), uip: self.label(target) });
+    }
+
+    fn goto(&mut self, predicate: Predicate, targets: Targets) {
         let goto = Instruction::branch(Opcode::Goto, self.all_lanes().count);
-        let goto = chosen.inverted_if(self.family.forward_goto_inverts).on(goto);
-        self.jump(goto, self.labels[nearest.index()], self.labels[target.index()]);
+        self.out.jump(predicate.on(goto), targets);
     }
 
     fn branch(
@@ -62,17 +66,19 @@ impl Emitter<'_> {
         nearest: Option<BlockId>,
     ) {
         let next = BlockId(block.0 + 1);
-        let (lower, higher) = (targets[0].min(targets[1]), targets[0].max(targets[1]));
+        let lower = targets[0].min(targets[1]);
+        let higher = targets[0].max(targets[1]);
         let (taken, other) = if higher == next { (lower, higher) } else { (higher, lower) };
         let passes_lanes = nearest.is_some_and(|nearest| nearest < taken);
         let is_plain = !branch.lanes.masked && !passes_lanes;
-        let chosen = self.set_branch_flag(branch, is_plain).inverted_if(taken != targets[0]);
+        let lanes = if is_plain { Lanes::SCALAR } else { self.all_lanes() };
+        let on_first_edge = self.set_branch_flag(branch, lanes);
+        let chosen = if taken == targets[0] { on_first_edge } else { !on_first_edge };
         if is_plain {
-            self.jump_to(chosen.on(Instruction::branch(Opcode::Jmpi, 1)), taken);
+            self.out.jump(chosen.on(jmpi()), self.label(taken));
         } else if taken <= block {
             // The lanes that stay behind wait at the next instruction, which is `other`'s join.
-            let goto = chosen.on(Instruction::branch(Opcode::Goto, self.all_lanes().count));
-            self.jump(goto, self.labels[other.index()], self.labels[taken.index()]);
+            self.goto(chosen, Targets { jip: self.label(other), uip: self.label(taken) });
         } else {
             self.park(chosen, taken, nearest.map_or(taken, |nearest| nearest.min(taken)));
         }

@@ -1,5 +1,5 @@
-//! Turns allocated instructions into Gen code: splits them to legal sizes, sets flags, and adds
-//! control flow.
+//! Turns allocated machine code into native code: splits instructions to legal sizes, sets flags,
+//! and adds control flow.
 
 mod arithmetic;
 mod calls;
@@ -7,24 +7,24 @@ mod flags;
 mod hardware_masks;
 mod messages;
 mod software_masks;
+mod spills;
 mod structured;
 
 pub use software_masks::check_block_count;
 
 use crate::error::Error;
-use crate::ir::{BlockId, Function, Location};
+use crate::ir::{BlockId, Function};
 use crate::layout::{Layout, Masks};
 use crate::machine::{Habits, Inst, Kind, Lanes, Ref};
+use crate::native::{self, Builder, Label};
 use crate::regalloc::{Allocation, Routine};
 use calls::Entry;
 use flags::Flags;
-use gen_binary::Code;
 use gen_device::Family;
-use gen_isa::{Arf, Assembler, Instruction, Label, Opcode, Operand, Options, Type};
+use gen_isa::{Arf, Instruction, Opcode, Operand, Options, Type};
 
 /// The bits of cr0.0 that keep subnormal halves, floats and doubles.
 const KEEP_SUBNORMALS: u16 = 0x4c0;
-const INSTRUCTION_BYTES: usize = 16;
 
 /// Where spills go when scratch space is too small: to each thread's stretch of a surface.
 #[derive(Clone, Copy)]
@@ -34,121 +34,60 @@ pub struct SpillRoom {
     pub start: u32,
 }
 
-/// How many instructions a branch other than `jmpi` can pass, if none is compacted.
-pub fn branch_reach(family: &Family) -> usize {
-    ((family.flow.jump_unit_bytes as usize) << (family.flow.jump_bits - 1)) / INSTRUCTION_BYTES - 1
+pub enum Emitted {
+    Code(native::Code),
+    /// The indices of the routines whose structured branches do not reach.
+    TooLong(Vec<usize>),
 }
 
-/// Fills in the instructions, their lines and their statistics. The kernel is the last routine,
-/// and its code comes first. If structured branches do not reach, it gives the indices of their
-/// routines instead.
+/// The kernel is the last routine, and its code comes first.
 pub fn run(
     routines: &[Routine],
     habits: Habits,
     spill_room: Option<SpillRoom>,
     family: &Family,
-    compact: bool,
-    code: &mut Code,
-) -> Result<Vec<usize>, Error> {
-    let write = |jumps| write(routines, habits, spill_room, family, jumps);
-    let mut listing = write(Jumps::Near);
-    let has_short_jmpi = family.flow.jmpi_unit_bytes > 1;
-    if !listing.unreached.is_empty() {
-        return Ok(listing.unreached);
-    } else if has_short_jmpi && listing.assembler.instructions().len() > branch_reach(family) {
-        listing = write(Jumps::MaybeFar);
+) -> Result<Emitted, Error> {
+    let mut builder = Builder::default();
+    if family.alu.has_float_denormals && routines.iter().any(computes_with_floats) {
+        builder.push(keep_subnormals());
     }
-    if listing.unreached.is_empty() {
-        encode(&listing, family, compact, code)?;
-    }
-    Ok(listing.unreached)
-}
-
-/// A `jmpi` that does not reach is encoded as an addition to `ip`. Beignet gives that no predicate,
-/// and jumps over it instead (`GenEncoder::patchJMPI`).
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Jumps {
-    Near,
-    MaybeFar,
-}
-
-struct Listing {
-    assembler: Assembler,
-    locations: Vec<(usize, Location)>,
-    unreached: Vec<usize>,
-}
-
-fn write(
-    routines: &[Routine],
-    habits: Habits,
-    spill_room: Option<SpillRoom>,
-    family: &Family,
-    jumps: Jumps,
-) -> Listing {
-    let mut assembler = Assembler::new();
-    let entry = |_| Entry { start: assembler.label(), returns: Vec::new() };
+    let entry = |_| Entry { start: builder.label(), returns: Vec::new() };
     let mut entries: Vec<Entry> = routines.iter().map(entry).collect();
-    let (mut locations, mut unreached) = (Vec::new(), Vec::new());
+    let mut structured = Vec::new();
     for (index, routine) in routines.iter().enumerate().rev() {
         let Routine { function, layout, allocation, masks } = routine;
-        assembler.place(entries[index].start);
-        let labels = function.block_ids().map(|_| assembler.label()).collect();
+        builder.place(entries[index].start);
+        let labels = function.block_ids().map(|_| builder.label()).collect();
         let mut emitter = Emitter {
             function,
             layout,
             allocation,
             spill_room,
             family,
-            assembler: &mut assembler,
+            out: &mut builder,
             labels,
             entries: &mut entries,
             own_entry: index,
-            jumps,
-            locations: &mut locations,
             flags: Flags::default(),
         };
-        if !function.is_subroutine {
-            emitter.start_thread(habits, routines.iter().any(computes_with_floats));
-        }
         match masks {
-            Masks::Goto => emitter.blocks_with_hardware_masks(),
+            Masks::Goto => emitter.blocks_with_hardware_masks()?,
             Masks::Structured(structure) => {
-                let sizes = emitter.blocks_with_structure(structure);
-                if structure.longest_reach(sizes) > branch_reach(family) {
-                    unreached.push(index);
-                }
+                structured.push((index, emitter.blocks_with_structure(structure)?));
             }
-            Masks::Software => emitter.blocks_with_software_masks(),
+            Masks::Software => emitter.blocks_with_software_masks()?,
         }
         if !function.is_subroutine {
-            emitter.end_thread(habits);
+            emitter.end_thread()?;
         }
     }
-    if let Some(first) = locations.first_mut() {
-        first.0 = 0;
-    }
-    Listing { assembler, locations, unreached }
-}
-
-fn encode(listing: &Listing, family: &Family, compact: bool, code: &mut Code) -> Result<(), Error> {
-    let Listing { assembler, locations, .. } = listing;
-    let instructions = assembler.instructions();
-    if cfg!(debug_assertions) {
-        for instruction in instructions.iter().filter(|instruction| !instruction.opcode.is_branch())
-        {
-            assert_eq!(gen_isa::validate(family, instruction), [], "{instruction}");
-        }
-    }
-    code.statistics.instructions = instructions.len() as u32;
-    let internal = |error: &dyn std::error::Error| Error::Internal(error.to_string());
-    code.instructions = assembler.finish(family.encoding, compact).map_err(|e| internal(&e))?;
-    if !locations.is_empty() {
-        let decoded =
-            gen_isa::decode_all(family.encoding, &code.instructions).map_err(|e| internal(&e))?;
-        let row = |&(index, location): &(usize, _)| (decoded[index].offset as u32, location);
-        code.lines.rows = locations.iter().map(row).collect();
-    }
-    Ok(())
+    let mut code = builder.finish()?;
+    code.uses_local_memory = habits.uses_local_memory;
+    structured.retain(|(_, steps)| !steps.are_within_reach(&code, family));
+    Ok(match structured.is_empty() {
+        true => Emitted::Code(code),
+        false => Emitted::TooLong(structured.into_iter().map(|(index, _)| index).collect()),
+    })
 }
 
 fn computes_with_floats(routine: &Routine) -> bool {
@@ -159,21 +98,25 @@ fn computes_with_floats(routine: &Routine) -> bool {
     })
 }
 
+fn keep_subnormals() -> Instruction {
+    let control = Operand::arf(Arf::Control, 0, Type::Ud);
+    let sources = [control, Operand::uw(KEEP_SUBNORMALS)];
+    Instruction::new(Opcode::Or, 1, control, &sources).no_mask().with_options(Options::SWITCH)
+}
+
+/// Emits one routine.
 struct Emitter<'a> {
     function: &'a Function,
     layout: &'a Layout,
     allocation: &'a Allocation,
     spill_room: Option<SpillRoom>,
     family: &'a Family,
-    assembler: &'a mut Assembler,
+    out: &'a mut Builder,
     /// Of this function's blocks.
     labels: Vec<Label>,
     /// Of every function.
     entries: &'a mut [Entry],
     own_entry: usize,
-    jumps: Jumps,
-    /// The index of each instruction at which the source line changes.
-    locations: &'a mut Vec<(usize, Location)>,
     flags: Flags,
 }
 
@@ -188,87 +131,62 @@ impl<'a> Emitter<'a> {
         operand.operand.offset_by(start as usize)
     }
 
-    fn start_thread(&mut self, habits: Habits, has_floats: bool) {
-        if has_floats && self.family.alu.has_float_denormals {
-            let control = Operand::arf(Arf::Control, 0, Type::Ud);
-            let sources = [control, Operand::uw(KEEP_SUBNORMALS)];
-            let keep = Instruction::new(Opcode::Or, 1, control, &sources);
-            self.push(keep.no_mask().with_options(Options::SWITCH));
-        }
-        if habits.uses_local_memory && self.family.messages.needs_local_offset_copy {
-            let offset = Operand::grf(0, 1, Type::Uw);
-            let copy = Instruction::mov(1, Operand::arf(Arf::State, 2, Type::Uw), offset);
-            self.push(copy.no_mask().with_options(Options::SWITCH));
-        }
+    fn label(&self, block: BlockId) -> Label {
+        self.labels[block.index()]
     }
 
-    /// An instruction that the compiler added has no line, and keeps that of the one before it.
-    fn note_location(&mut self, location: Location) {
-        let index = self.assembler.instructions().len();
-        if location.line != 0 && self.locations.last().is_none_or(|last| last.1 != location) {
-            self.locations.pop_if(|last| last.0 == index);
-            self.locations.push((index, location));
-        }
+    fn place(&mut self, block: BlockId) {
+        self.out.place(self.label(block));
+    }
+
+    /// The thread may come from anywhere, with anything in its flags.
+    fn begin(&mut self, block: BlockId) {
+        self.out.begin(block);
+        self.flags.forget();
     }
 
     /// Emits a block's instructions, except a final branch, which it returns.
-    fn body(&mut self, block: BlockId) -> Option<&'a Inst> {
-        self.flags.forget_contents();
-        self.instructions(&self.allocation.program.blocks[block.index()])
+    fn body(&mut self, block: BlockId) -> Result<Option<&'a Inst>, Error> {
+        self.begin(block);
+        let insts = &self.allocation.program.blocks[block.index()];
+        insts.iter().try_for_each(|inst| self.instruction(inst))?;
+        Ok(final_branch(insts))
     }
 
-    fn instructions(&mut self, insts: &'a [Inst]) -> Option<&'a Inst> {
-        for inst in insts {
-            self.note_location(inst.location);
-            match inst.kind {
-                Kind::Branch => return Some(inst),
-                Kind::Call(callee) => self.call(inst, callee.into()),
-                Kind::Return => self.leave_subroutine(inst),
-                Kind::Gather => self.gather(inst),
-                _ if inst.is_arithmetic() => self.arithmetic(inst),
-                _ => self.message(inst),
-            }
-            for vreg in inst.writes() {
-                let start = self.allocation.places[vreg.index()] as usize;
-                self.flags.overwritten(start..start + self.allocation.program[vreg].bytes as usize);
-            }
+    /// Of a branch it takes only the source line: the rest depends on the kind of masks.
+    fn instruction(&mut self, inst: &Inst) -> Result<(), Error> {
+        self.out.locate(inst.location);
+        match inst.kind {
+            Kind::Branch => {}
+            Kind::Call(callee) => self.call(inst, callee.into()),
+            Kind::Return => self.leave_subroutine(inst),
+            Kind::Gather => self.gather(inst),
+            Kind::Spill(offset) => self.spill(inst.srcs[0], offset)?,
+            Kind::Fill(offset) => self.fill(inst.dsts[0], offset)?,
+            _ if inst.is_arithmetic() => self.arithmetic(inst),
+            _ => self.message(inst)?,
         }
-        None
-    }
-
-    fn push(&mut self, instruction: Instruction) {
-        let previous = self.assembler.instructions().last();
-        if previous.is_some_and(|first| {
-            !gen_isa::validate_successor(self.family, first, &instruction).is_empty()
-        }) {
-            self.assembler.push(Instruction::bare(Opcode::Nop, 1));
+        for vreg in inst.writes() {
+            let start = self.allocation.places[vreg.index()] as usize;
+            self.flags.overwritten(start..start + self.allocation.program[vreg].bytes as usize);
         }
-        self.flags.observe(&instruction);
-        self.assembler.push(instruction);
-    }
-
-    fn jump(&mut self, instruction: Instruction, jip: Label, uip: Label) {
-        self.flags.observe(&instruction);
-        match instruction.predicate {
-            Some(when) if instruction.opcode == Opcode::Jmpi && self.jumps == Jumps::MaybeFar => {
-                let unless =
-                    instruction.with_predicate(instruction.flag, when.reduction, !when.inverted);
-                let past = self.assembler.label();
-                self.assembler.jump(unless, past, past);
-                self.assembler.jump(Instruction::branch(Opcode::Jmpi, 1), jip, uip);
-                self.assembler.place(past);
-            }
-            _ => self.assembler.jump(instruction, jip, uip),
-        }
+        Ok(())
     }
 
     /// A `join` or an `endif`. Were no lane left, it would go on to `onward`, or else straight on.
     fn rejoin(&mut self, opcode: Opcode, onward: Option<Label>) {
-        let next = self.assembler.label();
-        let target = onward.unwrap_or(next);
-        self.jump(Instruction::branch(opcode, self.all_lanes().count), target, target);
-        self.assembler.place(next);
+        let next = self.out.label();
+        self.out.jump(Instruction::branch(opcode, self.all_lanes().count), onward.unwrap_or(next));
+        self.out.place(next);
     }
+}
+
+fn final_branch(insts: &[Inst]) -> Option<&Inst> {
+    insts.last().filter(|last| last.kind == Kind::Branch)
+}
+
+fn jmpi() -> Instruction {
+    Instruction::branch(Opcode::Jmpi, 1)
 }
 
 fn on_lanes(instruction: Instruction, lanes: Lanes) -> Instruction {

@@ -2,8 +2,6 @@
 
 use super::Type;
 pub use gen_binary::{Input, Sampler, Surface};
-
-/// Declares an enum together with the names that the text form uses.
 use gen_isa::named_enum;
 
 named_enum! {

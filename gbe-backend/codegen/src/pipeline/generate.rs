@@ -2,7 +2,7 @@
 
 use super::Compiler;
 use crate::analysis::pressure;
-use crate::emit::SpillRoom;
+use crate::emit::{Emitted, SpillRoom};
 use crate::error::Error;
 use crate::ir::{Function, Surface};
 use crate::layout::structure::{self, Step, Structure};
@@ -10,7 +10,7 @@ use crate::layout::{self, Layout, Masks};
 use crate::machine::{Habits, Kind, Program, REGISTER_BYTES, reserved};
 use crate::regalloc::{self, Allocation, Routine, Window};
 use crate::tune::{accumulator, schedule, widen};
-use crate::{emit, lower, opt, select};
+use crate::{emit, lower, native, opt, select};
 use gen_binary::Code;
 use gen_binary::controls::{Controls, Dump};
 use gen_device::Family;
@@ -63,7 +63,7 @@ fn choose_masks(
         _ => 1,
     };
     let is_near = |found: &Structure| {
-        found.longest_reach(found.steps.iter().map(guess)) <= emit::branch_reach(family)
+        found.longest_reach(found.steps.iter().map(guess)) <= native::branch_reach(family)
     };
     structure::find(function, layout).filter(is_near).map_or(Masks::Software, Masks::Structured)
 }
@@ -150,17 +150,10 @@ impl<'c, 'a> Generator<'c, 'a> {
         for routine in &routines {
             (compiler.observer)(Dump::Registers, "allocation", &regalloc::Report(routine));
         }
-        let unreached = emit::run(
-            &routines,
-            habits,
-            room,
-            compiler.family,
-            compiler.controls.compaction,
-            &mut code,
-        )?;
-        if unreached.is_empty() {
-            return Ok(Some(code));
-        }
+        let unreached = match emit::run(&routines, habits, room, compiler.family)? {
+            Emitted::Code(native) => return compiler.finish(native, code).map(Some),
+            Emitted::TooLong(unreached) => unreached,
+        };
         too_long.extend(unreached);
         Generator { spill_room, too_long, ..Generator::new(compiler, simd, must_succeed) }
             .attempt(originals)

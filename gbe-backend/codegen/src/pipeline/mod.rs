@@ -1,5 +1,6 @@
 //! Runs the passes in order.
 
+mod finish;
 mod generate;
 
 use crate::error::Error;
