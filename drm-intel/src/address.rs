@@ -32,10 +32,17 @@ impl Zone {
     pub fn allocate(&mut self, size: u64, end: End) -> Option<u64> {
         let &(free, start) = self.by_size.range((size, 0)..).next()?;
         self.remove(start, free);
-        let (taken, rest) =
-            if end == End::Top { (start + free - size, start) } else { (start, start + size) };
-        self.insert(rest, free - size);
-        Some(taken)
+        let left = free - size;
+        match end {
+            End::Bottom => {
+                self.insert(start + size, left);
+                Some(start)
+            }
+            End::Top => {
+                self.insert(start, left);
+                Some(start + left)
+            }
+        }
     }
 
     pub fn free(&mut self, mut start: u64, mut size: u64) {
@@ -47,7 +54,8 @@ impl Zone {
             && before + length == start
         {
             self.remove(before, length);
-            (start, size) = (before, size + length);
+            start = before;
+            size += length;
         }
         self.insert(start, size);
     }

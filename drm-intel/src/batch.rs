@@ -1,8 +1,8 @@
 //! One batch's memory: its commands and the state that they point at, in a single buffer.
 
+use crate::buffer::NOT_NULL;
 use crate::commands::{Payload, PipeControl};
 use crate::packet::Packet;
-use crate::residency::NOT_NULL;
 use crate::{
     Binding, Buffer, Device, Footprint, Launch, MAX_SAMPLERS, PAGE_BYTES, Placement, Result,
     Sampler, state, surface,

@@ -1,12 +1,20 @@
 //! Memory that the CPU and the GPU share.
 
+use crate::device::Device;
+use crate::error::Result;
+use crate::image::Tiling;
+use crate::kernel::uapi::{self, Domains, Relocation};
+use crate::kernel::{DmaBuf, PAGE_BYTES};
 use crate::object::{Object, Owner};
-use crate::residency::NOT_NULL;
-use crate::uapi::{self, Relocation};
-use crate::{Area, Device, DmaBuf, PAGE_BYTES, Placement, Result, Tiling, lock};
+use crate::placement::{Area, Placement};
+use crate::sync::lock;
 use std::os::fd::BorrowedFd;
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex, MutexGuard};
+
+/// The high dword of a relocated pointer. The kernel may put a buffer at address 0, and a pointer
+/// to it must not be null. Messages take only the low dword.
+pub(crate) const NOT_NULL: u32 = 1;
 
 /// A GEM object or a part of one, mapped and usually coherent. Batches keep it alive until the GPU
 /// has finished with it.
@@ -24,8 +32,8 @@ pub struct Buffer {
 
 impl Buffer {
     fn of(device: &Arc<Device>, object: Object, start: u64, size: u64) -> Buffer {
-        let (device, relocations) = (device.clone(), Mutex::default());
-        Buffer { device, object, start, size, relocations, dma_buf: None }
+        let relocations = Mutex::default();
+        Buffer { device: device.clone(), object, start, size, relocations, dma_buf: None }
     }
 
     pub fn new(device: &Arc<Device>, size: u64, placement: Placement) -> Result<Buffer> {
@@ -36,13 +44,8 @@ impl Buffer {
     /// At least `size` bytes of an area. Whatever needs the memory may take it once the last
     /// holder has let go.
     pub fn area(device: &Arc<Device>, area: Area, size: u64) -> Result<Arc<Buffer>> {
-        let newest = &mut lock(&device.areas)[area as usize];
-        if let Some(buffer) = newest.upgrade().filter(|buffer| buffer.size >= size) {
-            return Ok(buffer);
-        }
-        let buffer = Arc::new(Buffer::new(device, size, Placement::Area(area))?);
-        *newest = Arc::downgrade(&buffer);
-        Ok(buffer)
+        let (object, size) = device.area(area, size)?;
+        Ok(Arc::new(Buffer::of(device, object, 0, size)))
     }
 
     /// Lets the GPU use the process's own memory in place.
@@ -51,10 +54,9 @@ impl Buffer {
     /// The `size` bytes at `memory` must stay valid until the buffer is dropped.
     pub unsafe fn import(device: &Arc<Device>, memory: NonNull<u8>, size: u64) -> Result<Buffer> {
         let start = memory.as_ptr() as u64 % PAGE_BYTES;
+        let page_bytes = (start + size).next_multiple_of(PAGE_BYTES);
         // SAFETY: the pages that hold valid bytes are mapped, and none of them is page 0.
-        let object = unsafe {
-            device.import(memory.sub(start as usize), (start + size).next_multiple_of(PAGE_BYTES))
-        }?;
+        let object = unsafe { device.import(memory.sub(start as usize), page_bytes) }?;
         Ok(Buffer::of(device, object, start, size))
     }
 
@@ -81,8 +83,11 @@ impl Buffer {
         if self.object.owner != Owner::Device(Placement::Tiled) {
             return self.dma_buf.as_deref().map_or(Ok(()), DmaBuf::begin_cpu_access);
         }
-        let (handle, cpu) = (self.object.handle, uapi::DOMAIN_CPU);
-        let domain = uapi::GemSetDomain { handle, read_domains: cpu, write_domain: cpu };
+        let domain = uapi::GemSetDomain {
+            handle: self.object.handle,
+            read_domains: Domains::CPU,
+            write_domain: Domains::CPU,
+        };
         self.device.file.request(domain).map(drop)
     }
 
@@ -124,15 +129,18 @@ impl Buffer {
     /// places objects, it writes the pointer again whenever the buffer moves: there the buffer
     /// must be [`Placement::Working`], and `at` a multiple of 4.
     pub fn make_pointer(&mut self, at: u32) {
-        let (base, start, handle) = (self.gpu_address(), self.start, self.object.handle);
-        let pins = self.device.adapter().pins_objects;
-        let (place, _) = self.bytes_mut()[at as usize..].as_chunks_mut();
-        let offset = u64::from_le_bytes(place[0]);
-        let pointer = if pins { base.wrapping_add(offset) } else { u64::from(NOT_NULL) << 32 };
-        place[0] = pointer.to_le_bytes();
-        if !pins {
-            self.relocations().push(Relocation::new(at, handle, start.wrapping_add(offset) as u32));
-        }
+        let place = at as usize..at as usize + size_of::<u64>();
+        let mut bytes = [0; size_of::<u64>()];
+        bytes.copy_from_slice(&self.bytes_mut()[place.clone()]);
+        let offset = u64::from_le_bytes(bytes);
+        let pointer = if self.device.adapter().pins_objects {
+            self.gpu_address().wrapping_add(offset)
+        } else {
+            let delta = self.start.wrapping_add(offset) as u32;
+            self.relocations().push(Relocation::new(at, self.object.handle, delta));
+            u64::from(NOT_NULL) << 32
+        };
+        self.bytes_mut()[place].copy_from_slice(&pointer.to_le_bytes());
     }
 
     pub(crate) fn relocations(&self) -> MutexGuard<'_, Vec<Relocation>> {
@@ -143,7 +151,7 @@ impl Buffer {
         &self.object
     }
 
-    /// Equal for buffers that are the same memory, as two imports of a dma-buf are.
+    /// Equal for buffers that are the same memory, as two imports of a dma-buf or uses of an area are.
     pub(crate) fn identity(&self) -> (u32, u64) {
         (self.object.handle, self.start)
     }

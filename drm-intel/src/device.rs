@@ -1,41 +1,34 @@
 //! An open GPU, and the memory that it allocates or imports.
 
-use crate::file::DrmFile;
+use crate::adapter::Adapter;
+use crate::error::{Error, Result};
 use crate::heap::{self, Heap};
+use crate::image::Tiling;
+use crate::kernel::uapi::{self, Domains};
+use crate::kernel::{DmaBuf, DrmFile, PAGE_BYTES};
 use crate::object::{Object, Owner};
-use crate::{Adapter, Buffer, DmaBuf, Error, PAGE_BYTES, Placement, Result, Tiling, lock, uapi};
-use rustc_hash::FxHashMap;
-use std::os::fd::{AsRawFd, BorrowedFd};
+use crate::placement::{Area, Placement};
+use crate::sharing::{Import, Release, Sharing};
+use crate::sync::lock;
+use std::os::fd::BorrowedFd;
 use std::ptr::NonNull;
-use std::sync::{Arc, Mutex, Weak};
-
-/// A dma-buf's one object, which all its imports share.
-#[derive(Debug)]
-struct Imported {
-    object: Object,
-    dma_buf: Arc<DmaBuf>,
-    users: usize,
-}
+use std::sync::{Arc, Mutex};
 
 /// One opening of an [`Adapter`]. Devices share nothing, not even released memory.
 #[derive(Debug)]
 pub struct Device {
     adapter: Adapter,
     pub(crate) file: Arc<DrmFile>,
-    /// The newest buffer of each [`Area`](crate::Area). These three are locked in this order.
-    pub(crate) areas: Mutex<[Weak<Buffer>; 2]>,
-    /// By handle.
-    imported: Mutex<FxHashMap<u32, Imported>>,
+    /// Locked before `heap`.
+    sharing: Mutex<Sharing>,
     heap: Mutex<Heap>,
 }
 
 impl Device {
     pub fn open(adapter: &Adapter) -> Result<Arc<Device>> {
-        let file = DrmFile::open(&adapter.path)
-            .map_err(|source| Error::System { call: "open", source })?;
-        let (file, areas, imported) = (Arc::new(file), Mutex::default(), Mutex::default());
+        let file = Arc::new(DrmFile::open(&adapter.path).map_err(Error::from_call("open"))?);
         let heap = Mutex::new(Heap::new(adapter, file.clone()));
-        Ok(Arc::new(Device { adapter: adapter.clone(), file, areas, imported, heap }))
+        Ok(Arc::new(Device { adapter: adapter.clone(), file, sharing: Mutex::default(), heap }))
     }
 
     pub fn adapter(&self) -> &Adapter {
@@ -60,55 +53,80 @@ impl Device {
         lock(&self.heap).allocate(size, if is_ordinary { Placement::Data } else { placement })
     }
 
+    /// An area's object, and how many bytes of it may be used: at least `size`.
+    pub(crate) fn area(&self, area: Area, size: u64) -> Result<(Object, u64)> {
+        let mut sharing = lock(&self.sharing);
+        if let Some(in_use) = sharing.join_area(area, size) {
+            return Ok(in_use);
+        }
+        // Areas are never packed, so the offset is 0.
+        let (object, _) = self.allocate(size, Placement::Area(area))?;
+        sharing.add_area(area, object, size);
+        Ok((object, size))
+    }
+
     /// # Safety
     /// The pages must stay mapped until the object is released.
     pub(crate) unsafe fn import(&self, memory: NonNull<u8>, size: u64) -> Result<Object> {
         let pages = uapi::GemUserptr { address: memory.as_ptr() as u64, size, flags: 0, handle: 0 };
         // SAFETY: the caller keeps the pages for as long as the object.
         let handle = unsafe { self.file.request_unchecked(pages) }?.handle;
-        // This pins the pages, so that read-only and device memory fail now, not in a submission.
-        let read_domains = uapi::DOMAIN_CPU;
-        let pinned =
-            self.file.request(uapi::GemSetDomain { handle, read_domains, write_domain: 0 });
-        pinned.inspect_err(|_| self.file.close(handle))?;
+        // This pins the pages, so that read-only and device memory fail here, not in a submission.
+        let pin = uapi::GemSetDomain {
+            handle,
+            read_domains: Domains::CPU,
+            write_domain: Domains::empty(),
+        };
+        self.file.request(pin).inspect_err(|_| self.file.close(handle))?;
         let owner = Owner::Application;
-        lock(&self.heap).place(Object { handle, size, address: 0, memory, owner })
+        let object = Object { handle, size, address: 0, memory, owns_mapping: false, owner };
+        lock(&self.heap).place(object)
     }
 
     pub(crate) fn import_dma_buf(&self, descriptor: BorrowedFd) -> Result<(Object, Arc<DmaBuf>)> {
         // Held from here, so that no release closes the handle that the kernel is about to repeat.
-        let mut imported = lock(&self.imported);
-        let import = uapi::PrimeImport { fd: descriptor.as_raw_fd(), ..Default::default() };
-        let handle = self.file.request(import)?.handle;
-        if let Some(known) = imported.get_mut(&handle) {
-            known.users += 1;
-            return Ok((known.object, known.dma_buf.clone()));
+        let mut sharing = lock(&self.sharing);
+        let handle = self.file.import(descriptor)?;
+        if let Some(known) = sharing.join_import(handle) {
+            return Ok(known);
         }
-        // Its caching is the exporter's affair. Only i915 maps its own objects for writing whatever
-        // the descriptor's mode, and only the exporter maps another device's.
-        let mapped = DmaBuf::duplicate(descriptor).and_then(|dma_buf| {
-            let own = self.file.map(handle, dma_buf.size);
-            Ok((own.or_else(|_| dma_buf.map())?, Arc::new(dma_buf)))
-        });
-        let (memory, dma_buf) = mapped.inspect_err(|_| self.file.close(handle))?;
-        let size = dma_buf.size.next_multiple_of(PAGE_BYTES);
-        let object = Object { handle, size, address: 0, memory, owner: Owner::Exporter };
-        let object = lock(&self.heap).place(object)?;
-        imported.insert(handle, Imported { object, dma_buf: dma_buf.clone(), users: 1 });
+        let import =
+            self.map_import(handle, descriptor).inspect_err(|_| self.file.close(handle))?;
+        let object = lock(&self.heap).place(import.object)?;
+        let dma_buf = import.dma_buf.clone();
+        sharing.add_import(Import { object, ..import });
         Ok((object, dma_buf))
+    }
+
+    /// Only i915 maps its own objects for writing whatever the descriptor's mode, and only the
+    /// exporter maps another device's. Their caching is the exporter's affair.
+    fn map_import(&self, handle: u32, descriptor: BorrowedFd) -> Result<Import> {
+        let dma_buf = Arc::new(DmaBuf::duplicate(descriptor)?);
+        let (memory, mapping) = match self.file.map(handle, dma_buf.size) {
+            Ok(memory) => (memory, None),
+            Err(refusal) => {
+                let mapping = dma_buf.map()?;
+                (NonNull::new(mapping.as_mut_ptr()).ok_or(refusal)?, Some(mapping))
+            }
+        };
+        let object = Object {
+            handle,
+            size: dma_buf.size.next_multiple_of(PAGE_BYTES),
+            address: 0,
+            memory,
+            owns_mapping: mapping.is_none(),
+            owner: Owner::Exporter,
+        };
+        Ok(Import { object, dma_buf, _mapping: mapping })
     }
 
     /// Takes back what the GPU has finished with: `size` bytes at `start` in the object.
     pub(crate) fn release(&self, object: Object, start: u64, size: u64) {
-        let mut imported = lock(&self.imported);
-        if let Some(known) = imported.get_mut(&object.handle) {
-            known.users -= 1;
-            if known.users != 0 {
-                return;
-            }
-            imported.remove(&object.handle);
+        let mut sharing = lock(&self.sharing);
+        if let Release::Unused(import) = sharing.leave(object.handle) {
+            lock(&self.heap).release(object, start, size);
+            drop(import);
         }
-        lock(&self.heap).release(object, start, size);
     }
 
     /// Gives the memory of released buffers back to the kernel.

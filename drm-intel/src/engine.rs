@@ -3,13 +3,13 @@
 
 use crate::batch::{Batch, MARK};
 use crate::commands::{self, PipeControl};
+use crate::execute::execute;
+use crate::kernel::uapi::{self, ContextParam};
 use crate::launch::LocalIds;
 use crate::pipeline::Pipeline;
-use crate::residency::{self, Residency};
+use crate::residency::{Access, Residency};
 use crate::sampled::Sampled;
-use crate::{
-    Buffer, Device, Footprint, Launch, Result, Scratch, Submission, Timestamp, state, uapi,
-};
+use crate::{Buffer, Device, Footprint, Launch, Result, Scratch, Submission, Timestamp, state};
 use gen_device::Family;
 use std::sync::Arc;
 
@@ -35,15 +35,15 @@ pub struct Engine {
 impl Engine {
     pub fn new(device: &Arc<Device>) -> Result<Engine> {
         let context = device.file.request(uapi::ContextCreate::default())?.context;
+        let turn_off = |param| {
+            device.file.request(uapi::ContextSetParam { context, size: 0, param, value: 0 })
+        };
         // After a reset, have the kernel refuse later batches rather than run them on default
         // state. Older kernels cannot, but then the missing completion mark reveals the reset.
-        let param = uapi::context_param::RECOVERABLE;
-        let request = uapi::ContextSetParam { context, param, ..Default::default() };
-        let is_recoverable = device.file.request(request).is_err();
+        let is_recoverable = turn_off(ContextParam::Recoverable).is_err();
         // Have the kernel drop the batches of a process that is killed. Only one that can preempt
         // the GPU agrees to.
-        let param = uapi::context_param::PERSISTENCE;
-        device.file.request(uapi::ContextSetParam { context, param, ..Default::default() }).ok();
+        turn_off(ContextParam::Persistence).ok();
         Ok(Engine {
             device: device.clone(),
             family: device.adapter().gpu.family,
@@ -86,11 +86,13 @@ impl Engine {
         &mut self,
         buffers: impl Iterator<Item = (&'a Arc<Buffer>, bool)> + Clone,
     ) -> Result<()> {
-        if buffers.clone().any(|(buffer, writes)| self.residency.conflicts(buffer, writes)) {
+        let buffers = buffers
+            .map(|(buffer, writes)| (buffer, if writes { Access::Write } else { Access::Read }));
+        if buffers.clone().any(|(buffer, access)| self.residency.conflicts(buffer, access)) {
             self.drain_and_invalidate()?;
             self.residency.note_stall();
         }
-        buffers.for_each(|(buffer, writes)| self.residency.add(buffer, writes));
+        buffers.for_each(|(buffer, access)| self.residency.add(buffer, access));
         Ok(())
     }
 
@@ -120,9 +122,9 @@ impl Engine {
             }
             self.sampled.add(launch.bindings);
         }
-        self.residency.add(launch.code, false);
+        self.residency.add(launch.code, Access::Read);
         let scratch = self.scratch.as_ref().map(|(buffer, field)| {
-            self.residency.add(buffer, true);
+            self.residency.add(buffer, Access::Write);
             (buffer.gpu_address(), *field)
         });
         self.with_batch(|engine, batch| {
@@ -178,18 +180,17 @@ impl Engine {
 
         self.scratch = None;
         let buffers = self.residency.take();
-        let execute = || {
-            let (bytes, addresses) = (batch.command_bytes(), batch.addresses());
-            residency::execute(self.context, &batch.buffer, bytes, addresses, &buffers)
+        let offer = || {
+            execute(self.context, &batch.buffer, batch.command_bytes(), batch.addresses(), &buffers)
         };
-        execute().or_else(|error| {
+        offer().or_else(|error| {
             if !error.is_out_of_memory() {
                 return Err(error);
             }
             tracing::info!("{error}; trying again");
             previous.map_or(Ok(()), Submission::wait)?;
             self.device.free_cached();
-            execute()
+            offer()
         })?;
         Ok(Submission { batch: batch.buffer, context: self.context, buffers: buffers.into() })
     }

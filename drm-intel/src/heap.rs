@@ -1,16 +1,20 @@
 //! A device's memory: how much of it is claimed, where objects lie, and which are kept for reuse.
 
+use crate::adapter::Adapter;
 use crate::address::{End, Zone};
 use crate::cache::{Cache, size_class};
-use crate::file::DrmFile;
+use crate::error::{Error, Result};
+use crate::kernel::uapi::Caching;
+use crate::kernel::{DrmFile, PAGE_BYTES};
 use crate::object::{Object, Owner};
+use crate::placement::{Area, Placement};
 use crate::slab::{self, MAX_CHUNK_BYTES, SLAB_BYTES, Slabs};
-use crate::{Adapter, Error, PAGE_BYTES, Placement, Result, uapi};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// Base addresses of 0 reach this far: their size fields hold 2^20 - 1 pages.
 const LOW_LIMIT: u64 = (1 << 32) - PAGE_BYTES;
+const HIGH_START: u64 = 1 << 32;
 /// Ordinary buffers stay below this, clear of the CPU addresses at which shared ones are pinned.
 const DATA_LIMIT: u64 = 1 << 40;
 /// Until a process has this many objects, each buffer gets its own, where no stray access of
@@ -22,6 +26,20 @@ pub(crate) fn packs(size: u64) -> bool {
     size <= MAX_CHUNK_BYTES && Object::count() >= OBJECTS_BEFORE_PACKING
 }
 
+/// The sizes of the buffers in use. Each party has the whole of [`Adapter::memory_bytes`], so that
+/// neither can starve the other.
+#[derive(Debug, Default)]
+struct Claimed {
+    by_driver: u64,
+    by_application: u64,
+}
+
+impl Claimed {
+    fn account(&mut self, placement: Placement) -> &mut u64 {
+        if placement.is_for_application() { &mut self.by_application } else { &mut self.by_driver }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Heap {
     adapter: Adapter,
@@ -30,13 +48,11 @@ pub(crate) struct Heap {
     /// Empty where `low` is the whole address space.
     high: Zone,
     cache: Cache<Object>,
-    /// The memory of each [`Area`](crate::Area) while no batch holds it.
+    /// The memory of each [`Area`] while no batch holds it.
     idle_areas: [Option<Object>; 2],
     /// By placement and alignment.
     slabs: FxHashMap<(Placement, u64), Slabs<Object>>,
-    /// The sizes of the driver's buffers, and of the application's. Each has the whole of
-    /// [`Adapter::memory_bytes`], so that neither can starve the other.
-    claimed_bytes: [u64; 2],
+    claimed: Claimed,
     /// Of all objects, those that are kept for reuse included.
     object_bytes: u64,
 }
@@ -45,18 +61,19 @@ impl Heap {
     pub fn new(adapter: &Adapter, file: Arc<DrmFile>) -> Heap {
         // Addresses that only stand for the kernel's must fit the dwords that it relocates.
         let end = if adapter.pins_objects { adapter.address_space_bytes } else { LOW_LIMIT };
-        let (low_end, end) = (end.min(LOW_LIMIT), end.min(DATA_LIMIT));
+        let low_end = end.min(LOW_LIMIT);
+        let high_end = end.clamp(HIGH_START, DATA_LIMIT);
         // The lowest addresses stay unmapped, so that a kernel's null pointers hit nothing.
-        let start = low_end / if end > 1 << 32 { 4 } else { 16 };
+        let start = low_end / if end > HIGH_START { 4 } else { 16 };
         Heap {
             adapter: adapter.clone(),
             file,
             low: Zone::new(start.next_multiple_of(PAGE_BYTES)..low_end),
-            high: Zone::new(1 << 32..end.max(1 << 32)),
+            high: Zone::new(HIGH_START..high_end),
             cache: Cache::new(),
             idle_areas: [None; 2],
             slabs: FxHashMap::default(),
-            claimed_bytes: [0; 2],
+            claimed: Claimed::default(),
             object_bytes: 0,
         }
     }
@@ -64,8 +81,7 @@ impl Heap {
     /// An object with room for `size` bytes, and their offset in it.
     pub fn allocate(&mut self, size: u64, placement: Placement) -> Result<(Object, u64)> {
         // Pages come only on first use, when running out would invite the kernel's OOM killer.
-        let account = usize::from(placement.is_for_application());
-        if size > self.adapter.memory_bytes - self.claimed_bytes[account] {
+        if size > self.adapter.memory_bytes - *self.claimed.account(placement) {
             return Err(Error::OutOfMemory(size));
         }
         let room = placement.room_for(size);
@@ -74,7 +90,7 @@ impl Heap {
         } else {
             (self.object(room, Owner::Device(placement))?, 0)
         };
-        self.claimed_bytes[account] += size;
+        *self.claimed.account(placement) += size;
         Ok(place)
     }
 
@@ -106,11 +122,19 @@ impl Heap {
     }
 
     fn reuse(&mut self, size: u64, placement: Placement) -> Option<Object> {
-        let Placement::Area(area) = placement else {
-            let is_tiled = |placement| placement == Some(Placement::Tiled);
-            let fits = |it: &Object| is_tiled(it.owner.placement()) == is_tiled(Some(placement));
-            return placement.is_cached().then(|| self.cache.take(size, fits))?;
-        };
+        match placement {
+            Placement::Area(area) => self.reuse_area(size, area),
+            _ if placement.is_cached() => {
+                // The GPU does not snoop tiled objects, so those serve only one another.
+                let wants_tiled = placement == Placement::Tiled;
+                let is_tiled = |object: &Object| object.owner.placement() == Some(Placement::Tiled);
+                self.cache.take(size, |object| is_tiled(object) == wants_tiled)
+            }
+            _ => None,
+        }
+    }
+
+    fn reuse_area(&mut self, size: u64, area: Area) -> Option<Object> {
         let idle = self.idle_areas[area as usize].take()?;
         if idle.size < size {
             self.destroy(idle);
@@ -122,7 +146,7 @@ impl Heap {
     fn create(&mut self, size: u64, owner: Owner) -> Result<Object> {
         // Without a shared cache, the GPU must snoop the CPU's, as it always does for imported pages.
         let snoops = !self.adapter.gpu.family.has_llc && owner != Owner::Device(Placement::Tiled);
-        let caching = snoops.then_some(uapi::CACHING_SNOOPED);
+        let caching = snoops.then_some(Caching::Snooped);
         let object = Object::create(&self.file, size, owner, caching)?;
         self.object_bytes += size;
         self.place(object)
@@ -134,14 +158,16 @@ impl Heap {
             self.free_unused();
             self.address_for(&object)
         });
-        address.map(|address| Object { address, ..object }).ok_or_else(|| {
+        let Some(address) = address else {
             self.destroy(object);
-            Error::OutOfMemory(object.size)
-        })
+            return Err(Error::OutOfMemory(object.size));
+        };
+        Ok(Object { address, ..object })
     }
 
     fn address_for(&mut self, object: &Object) -> Option<u64> {
-        let (placement, size) = (object.owner.placement(), object.size);
+        let placement = object.owner.placement();
+        let size = object.size;
         if placement == Some(Placement::Shared) {
             let address = object.memory.as_ptr() as u64;
             let fits = address >= DATA_LIMIT && address + size <= self.adapter.address_space_bytes;
@@ -158,14 +184,19 @@ impl Heap {
     /// Takes back what the GPU has finished with: `size` bytes at `start` in the object.
     pub fn release(&mut self, object: Object, start: u64, size: u64) {
         let Some(placement) = object.owner.placement() else { return self.destroy(object) };
-        self.claimed_bytes[usize::from(placement.is_for_application())] -= size;
+        *self.claimed.account(placement) -= size;
         if let Owner::Slab(_) = object.owner {
             let room = placement.room_for(size);
             let slabs = self.slabs.entry((placement, slab::alignment(room))).or_default();
-            if slabs.put(object.handle, start, room).is_none() {
+            let emptied = slabs.put(object.handle, start, room);
+            if emptied.is_none() {
                 return;
             }
         }
+        self.keep_or_destroy(object, placement);
+    }
+
+    fn keep_or_destroy(&mut self, object: Object, placement: Placement) {
         let mut unwanted = Vec::new();
         match placement {
             Placement::Area(area) => match &mut self.idle_areas[area as usize] {

@@ -1,7 +1,9 @@
 //! GEM objects, and the requests that make and unmake them.
 
-use crate::file::DrmFile;
-use crate::{Placement, Result, uapi};
+use crate::error::Result;
+use crate::kernel::uapi::{Caching, GemSetCaching};
+use crate::kernel::{DrmFile, unmap};
+use crate::placement::Placement;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -27,6 +29,8 @@ pub(crate) struct Object {
     pub size: u64,
     pub address: u64,
     pub memory: NonNull<u8>,
+    /// `GEM_MMAP` made the mapping, which ends with the object. Any other is its maker's to end.
+    pub owns_mapping: bool,
     pub owner: Owner,
 }
 
@@ -46,13 +50,22 @@ impl Owner {
 
 impl Object {
     /// A mapped object that has no address yet. `caching` replaces the kernel's choice.
-    pub fn create(file: &DrmFile, size: u64, owner: Owner, caching: Option<u32>) -> Result<Object> {
-        let handle = file.request(uapi::GemCreate { size, ..Default::default() })?.handle;
-        let caching = caching.map(|caching| file.request(uapi::GemSetCaching { handle, caching }));
-        let memory = caching.transpose().and_then(|_| file.map(handle, size));
-        let memory = memory.inspect_err(|_| file.close(handle))?;
+    pub fn create(
+        file: &DrmFile,
+        size: u64,
+        owner: Owner,
+        caching: Option<Caching>,
+    ) -> Result<Object> {
+        let handle = file.create(size)?;
+        let prepare = || {
+            if let Some(caching) = caching {
+                file.request(GemSetCaching { handle, caching })?;
+            }
+            file.map(handle, size)
+        };
+        let memory = prepare().inspect_err(|_| file.close(handle))?;
         MAPPED.fetch_add(1, Relaxed);
-        Ok(Object { handle, size, address: 0, memory, owner })
+        Ok(Object { handle, size, address: 0, memory, owns_mapping: true, owner })
     }
 
     pub fn count() -> usize {
@@ -65,9 +78,9 @@ impl Object {
         if self.owner.placement().is_some() {
             MAPPED.fetch_sub(1, Relaxed);
         }
-        if self.owner != Owner::Application {
-            // SAFETY: the device made this mapping, and its last user has let go of it.
-            unsafe { libc::munmap(self.memory.as_ptr().cast(), self.size as usize) };
+        if self.owns_mapping {
+            // SAFETY: `DrmFile::map` made this mapping, and the last buffer in it has been dropped.
+            unsafe { unmap(self.memory, self.size) };
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Packs small buffers into shared objects, because Linux allows a process only 65,530 mappings.
 
-use crate::PAGE_BYTES;
 use crate::address::{End, Zone};
+use crate::kernel::PAGE_BYTES;
 use rustc_hash::FxHashMap;
 
 pub(crate) const SLAB_BYTES: u64 = 8 << 20;
@@ -55,7 +55,10 @@ impl<T: Copy> Slabs<T> {
         self.gaps.free(base + start, chunk_bytes(size));
         let (_, chunks) = self.slabs.get_mut(&handle)?;
         *chunks -= 1;
-        (*chunks == 0).then(|| self.gaps.remove(base, SLAB_BYTES))?;
+        if *chunks != 0 {
+            return None;
+        }
+        self.gaps.remove(base, SLAB_BYTES);
         self.slabs.remove(&handle).map(|(slab, _)| slab)
     }
 }

@@ -1,9 +1,13 @@
 //! A batch that the kernel has taken.
 
 use crate::batch::MARK;
-use crate::{Buffer, Error, Result, lock, uapi};
+use crate::buffer::Buffer;
+use crate::error::{Error, Result};
+use crate::kernel::uapi;
+use crate::residency::Resident;
+use crate::sync::lock;
 use gen_device::Family;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -21,7 +25,7 @@ pub struct Timestamp(pub(crate) usize);
 pub struct Submission {
     pub(crate) batch: Buffer,
     pub(crate) context: u32,
-    pub(crate) buffers: Mutex<Vec<(Arc<Buffer>, bool)>>,
+    pub(crate) buffers: Mutex<Vec<Resident>>,
 }
 
 impl Submission {
@@ -60,7 +64,8 @@ impl Submission {
     }
 
     fn read(&self, offset: usize) -> u64 {
-        // SAFETY: the offset is that of an aligned result, and all batches have one layout.
+        // SAFETY: the offset is that of an aligned result, which every batch has in the same place,
+        // and `self` keeps the batch mapped.
         unsafe { self.batch.as_ptr().add(offset).cast::<u64>().read_volatile() }
     }
 }
