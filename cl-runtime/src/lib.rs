@@ -2,9 +2,9 @@
 //!
 //! [`api`] checks and translates the C calls, and [`core`] carries them out in safe Rust.
 
-mod api;
-mod core;
+// Layer: the system
 mod os;
-mod settings;
-mod span;
-mod va;
+// Layer: OpenCL's behaviour
+mod core;
+// Layer: the C interface
+mod api;

@@ -3,11 +3,10 @@
 use super::handle::{Callback, check_devices, handle, object, objects, publish};
 use super::info::{Info, Reply};
 use super::{array, create, optional_array, put, status, string};
-use crate::core::context::Context;
-use crate::core::object::Ref;
-use crate::core::platform::Device;
-use crate::core::program::{Origin, Program};
-use crate::core::{Result, ensure};
+use super::{bare, ensure};
+use crate::core::device::Device;
+use crate::core::error::Result;
+use crate::core::objects::{Context, Origin, Program, Ref};
 use gen_binary::ProgramKind;
 use gen_binary::features::Feature;
 use libc::{c_char, c_void};
@@ -37,7 +36,10 @@ impl Call {
 
     /// Tells the application of a build that was attempted, whatever came of it.
     fn report(&self, program: &Ref<Program>, result: Result) -> Result {
-        if let Some(callback) = self.callback.filter(|_| result != Err(CL_INVALID_OPERATION)) {
+        if let Some(callback) = self
+            .callback
+            .filter(|_| result.as_ref().err().is_none_or(|it| it.status() != CL_INVALID_OPERATION))
+        {
             // SAFETY: the application asked for this call.
             unsafe { callback(handle(program), self.user_data) };
         }
@@ -79,7 +81,9 @@ pub unsafe extern "C" fn compile(
         let names = optional_array(header_names, header_count, CL_INVALID_VALUE)?;
         let headers = objects::<Program>(optional_array(headers, header_count, CL_INVALID_VALUE)?)?;
         let headers = headers.iter().zip(names).map(|(header, &name)| {
-            header.source(&string(name).ok_or(CL_INVALID_VALUE)?).ok_or(CL_INVALID_OPERATION)
+            header
+                .source(&string(name).ok_or_else(|| bare(CL_INVALID_VALUE))?)
+                .ok_or_else(|| bare(CL_INVALID_OPERATION))
         });
         call.report(&program, program.compile(&call.options, headers.collect::<Result<_>>()?))
     })
@@ -110,7 +114,7 @@ pub unsafe extern "C" fn link(
             let program = Program::new(context, Origin::Link);
             let result = program.link(&call.options, &inputs);
             // A link that fails still makes a program, which holds the log.
-            failed = result == Err(CL_LINK_PROGRAM_FAILURE);
+            failed = result.as_ref().is_err_and(|it| it.status() == CL_LINK_PROGRAM_FAILURE);
             let published =
                 if failed { Ok(()) } else { result }.map(|()| publish(program.clone()))?;
             call.report(&program, Ok(())).map(|()| published)
@@ -159,6 +163,6 @@ fn info(program: &Ref<Program>, name: cl_program_build_info) -> Result<Info> {
             let binary = build.binary.as_ref().filter(|_| offered);
             Info::size(binary.map_or(0, |binary| binary.constants.bytes.len()))
         }
-        _ => return Err(CL_INVALID_VALUE),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     })
 }

@@ -1,14 +1,11 @@
 //! The arguments that every `clEnqueue...` call has: a queue, a wait list and a place for an event.
 
 use super::handle::{object, publish};
+use super::{bare, ensure};
 use super::{optional_array, put};
-use crate::core::context::Context;
-use crate::core::event::Event;
-use crate::core::memory::Memory;
-use crate::core::object::Ref;
-use crate::core::queue::{Command, Queue, Role};
-use crate::core::scheduler::{Signals, Work};
-use crate::core::{Result, ensure, gpu_error};
+use crate::core::error::{Error, Result};
+use crate::core::objects::{Command, Context, Event, Memory, Queue, Ref, Role};
+use crate::core::schedule::{Signals, Work};
 use drm_intel::Buffer;
 use opencl_sys::*;
 use std::cell::RefCell;
@@ -48,7 +45,7 @@ impl Enqueue {
         for &handle in handles {
             // SAFETY: the contract.
             let awaited =
-                unsafe { object::<Event>(handle) }.map_err(|_| CL_INVALID_EVENT_WAIT_LIST)?;
+                unsafe { object::<Event>(handle) }.map_err(|_| bare(CL_INVALID_EVENT_WAIT_LIST))?;
             command.check_context(&awaited.context)?;
             command.wait_list.push(awaited.signal.clone());
         }
@@ -119,9 +116,9 @@ impl Enqueue {
     ) -> Result {
         let incoherent = self.incoherent.take();
         let task = move || {
-            incoherent.iter().try_for_each(|it| it.begin_cpu_access()).map_err(gpu_error)?;
+            incoherent.iter().try_for_each(|it| it.begin_cpu_access()).map_err(Error::from)?;
             job();
-            incoherent.iter().try_for_each(|it| it.end_cpu_access()).map_err(gpu_error)?;
+            incoherent.iter().try_for_each(|it| it.end_cpu_access()).map_err(Error::from)?;
             drop(keep);
             Ok(())
         };

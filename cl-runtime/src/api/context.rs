@@ -6,12 +6,10 @@ use super::handle::{
 use super::info::{Info, info_entry};
 use super::video::{self, CL_CONTEXT_VA_API_DISPLAY_INTEL};
 use super::{Opaque, create, device, property_list};
-use crate::core::context::Context;
-use crate::core::object::Ref;
-use crate::core::platform::Platform;
-use crate::core::scheduler::ErrorCallback;
-use crate::core::video::CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL;
-use crate::core::{Result, ensure};
+use super::{bare, ensure};
+use crate::core::callbacks::ErrorCallback;
+use crate::core::error::{CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL, Result};
+use crate::core::objects::{Context, Platform, Ref};
 use libc::{c_char, c_void};
 use opencl_sys::*;
 use std::ffi::CString;
@@ -65,22 +63,24 @@ unsafe fn new(
             CL_CONTEXT_PLATFORM => drop(unsafe { object::<Platform>(value as Handle) }?),
             CL_CONTEXT_INTEROP_USER_SYNC => ensure(matches!(value, 0 | 1), CL_INVALID_PROPERTY)?,
             CL_CONTEXT_VA_API_DISPLAY_INTEL => display = (value != 0).then_some(value as Handle),
-            _ => return Err(CL_INVALID_PROPERTY),
+            _ => return Err(bare(CL_INVALID_PROPERTY)),
         }
     }
     ensure(notify.is_some() || user_data.get().is_null(), CL_INVALID_VALUE)?;
     selected?;
     let on_error = notify.map(|notify| -> ErrorCallback {
-        Box::new(move |message| {
+        std::sync::Arc::new(move |message| {
             let message = CString::new(message).unwrap_or_default();
             // SAFETY: the application asked for this call.
             unsafe { notify(message.as_ptr(), ptr::null(), 0, user_data.get()) }
         })
     });
-    let device = Platform::get().ok_or(CL_INVALID_PLATFORM)?.device.clone();
+    let device = Platform::get().ok_or_else(|| bare(CL_INVALID_PLATFORM))?.device.clone();
     // SAFETY: the contract.
     let display = display.map(|raw| unsafe { video::display(raw, &device) });
-    let display = display.map(|it| it.ok_or(CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL)).transpose()?;
+    let display = display
+        .map(|it| it.ok_or_else(|| bare(CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL)))
+        .transpose()?;
     Context::new(device, properties, display, on_error).map(publish)
 }
 
@@ -103,6 +103,6 @@ fn info(context: &Ref<Context>, name: cl_context_info) -> Result<Info> {
         CL_CONTEXT_NUM_DEVICES => Info::uint(1),
         CL_CONTEXT_DEVICES => Info::handle(&context.device),
         CL_CONTEXT_PROPERTIES => Info::array(&context.properties),
-        _ => return Err(CL_INVALID_VALUE),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     })
 }

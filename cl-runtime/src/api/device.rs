@@ -3,12 +3,12 @@
 use super::handle::object;
 use super::info::{Info, info_entry};
 use super::platform::{self, feature_names, feature_versions, list_one, or_default};
+use super::{bare, ensure};
 use super::{external, put, status, sub_group};
-use crate::core::image;
-use crate::core::object::Ref;
-use crate::core::platform::{BUFFER_ALIGNMENT, CACHE_LINE_BYTES, Device, Platform};
-use crate::core::queue::Queue;
-use crate::core::{Result, ensure};
+use crate::core::device::{BUFFER_ALIGNMENT, CACHE_LINE_BYTES, Device};
+use crate::core::error::Result;
+use crate::core::memory::image;
+use crate::core::objects::{Platform, Queue, Ref};
 use crate::os;
 use gen_binary::features::Feature;
 use gen_binary::il::SPIRV_VERSIONS;
@@ -77,7 +77,7 @@ fn info(device: &Ref<Device>, name: cl_device_info) -> Result<Info> {
         .iter()
         .find_map(|answer| answer(device, name))
         .or_else(|| absent(name))
-        .ok_or(CL_INVALID_VALUE)
+        .ok_or_else(|| bare(CL_INVALID_VALUE))
 }
 
 fn identity(device: &Device, name: cl_device_info) -> Option<Info> {

@@ -2,14 +2,8 @@
 
 use super::handle::{check, release, retain};
 use super::*;
-use crate::core::context::Context;
-use crate::core::event::Event;
-use crate::core::kernel::Kernel;
-use crate::core::memory::Memory;
-use crate::core::platform::{Device, Platform};
-use crate::core::program::Program;
-use crate::core::queue::Queue;
-use crate::core::sampler::Sampler;
+use crate::core::device::Device;
+use crate::core::objects::{Context, Event, Kernel, Memory, Platform, Program, Queue, Sampler};
 use opencl_sys::{cl_icd::cl_icd_dispatch, *};
 
 /// An entry point that ignores its arguments, one for each letter, and returns an error.
@@ -27,7 +21,7 @@ macro_rules! refuse_to_create {
     ($error:ident; $($argument:ident)*) => {{
         unsafe extern "C" fn entry<$($argument),*>($(_: $argument,)* error: *mut cl_int) -> *mut c_void {
             // SAFETY: the contract.
-            unsafe { create(error, || Err($error)) }
+            unsafe { create(error, || Err(super::bare($error))) }
         }
         Some(entry)
     }};

@@ -3,10 +3,10 @@
 use super::handle::{handle, object, objects, publish, reference_count};
 use super::info::{Info, info_entry};
 use super::{Opaque, array, create, status};
-use crate::core::event::Event;
-use crate::core::object::Ref;
-use crate::core::scheduler::Moment;
-use crate::core::{Result, ensure};
+use super::{bare, ensure};
+use crate::core::error::Result;
+use crate::core::objects::{Event, Ref};
+use crate::core::schedule::Moment;
 use libc::c_void;
 use opencl_sys::*;
 use std::sync::Arc;
@@ -51,7 +51,7 @@ pub unsafe extern "C" fn set_callback(
     status(|| {
         // SAFETY: the contract.
         let event = unsafe { object::<Event>(event) }?;
-        let callback = callback.ok_or(CL_INVALID_VALUE)?;
+        let callback = callback.ok_or_else(|| bare(CL_INVALID_VALUE))?;
         ensure(matches!(awaited, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE), CL_INVALID_VALUE)?;
         let (kept, user_data) = (event.clone(), Opaque(user_data));
         // SAFETY: the application asked for this call, and `kept` keeps the handle valid for it.
@@ -69,7 +69,7 @@ fn info(event: &Ref<Event>, name: cl_event_info) -> Result<Info> {
         CL_EVENT_COMMAND_TYPE => Info::uint(event.command),
         CL_EVENT_COMMAND_EXECUTION_STATUS => Info::int(event.signal.status()),
         CL_EVENT_REFERENCE_COUNT => Info::uint(reference_count(event)),
-        _ => return Err(CL_INVALID_VALUE),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     })
 }
 
@@ -81,7 +81,7 @@ fn profiling_info(event: &Ref<Event>, name: cl_profiling_info) -> Result<Info> {
         CL_PROFILING_COMMAND_SUBMIT => Moment::Submitted,
         CL_PROFILING_COMMAND_START => Moment::Started,
         CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => Moment::Ended,
-        _ => return Err(CL_INVALID_VALUE),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     };
-    event.signal.time(moment).map(Info::ulong).ok_or(CL_PROFILING_INFO_NOT_AVAILABLE)
+    event.signal.time(moment).map(Info::ulong).ok_or_else(|| bare(CL_PROFILING_INFO_NOT_AVAILABLE))
 }

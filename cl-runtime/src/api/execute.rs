@@ -1,13 +1,15 @@
 //! Launching kernels.
 
 use super::command::Enqueue;
+use super::ensure;
 use super::handle::object;
 use super::{array, status};
-use crate::core::dispatch::Dispatch;
-use crate::core::kernel::Kernel;
-use crate::core::range::{Range, Request};
-use crate::core::scheduler::Work;
-use crate::core::{Result, ensure, private};
+use crate::core::command::launch::Dispatch;
+use crate::core::command::private;
+use crate::core::command::range::{Range, Request};
+use crate::core::error::Result;
+use crate::core::objects::Kernel;
+use crate::core::schedule::Work;
 use opencl_sys::*;
 
 fn launch(command: Enqueue, kind: cl_command_type, kernel: &Kernel, request: &Request) -> Result {

@@ -4,11 +4,13 @@ use super::command::Enqueue;
 use super::info::Info;
 use super::memory::STORAGE;
 use super::properties::Properties;
+use super::{bare, ensure};
 use super::{optional_array, status};
-use crate::core::context::Context;
-use crate::core::memory::{Origin, Storage};
-use crate::core::scheduler::Work;
-use crate::core::{Result, ensure, external};
+use crate::core::error::Result;
+use crate::core::memory::import::dma_buf;
+use crate::core::memory::storage::{Origin, Storage};
+use crate::core::objects::Context;
+use crate::core::schedule::Work;
 use drm_intel::Buffer;
 use libc::c_void;
 use opencl_sys::*;
@@ -32,11 +34,11 @@ impl Properties {
         host: *mut c_void,
         place: impl FnOnce(Buffer) -> Result<(Storage, T)>,
     ) -> Result<(Storage, T)> {
-        let descriptor = self.descriptor.ok_or(CL_INVALID_PROPERTY)?;
+        let descriptor = self.descriptor.ok_or_else(|| bare(CL_INVALID_PROPERTY))?;
         ensure(flags & STORAGE == 0, CL_INVALID_VALUE)?;
         ensure(host.is_null(), CL_INVALID_HOST_PTR)?;
         // SAFETY: the contract. The kernel refuses a number that is no dma-buf's.
-        let buffer = external::import(context, unsafe { BorrowedFd::borrow_raw(descriptor) })?;
+        let buffer = dma_buf::import(context, unsafe { BorrowedFd::borrow_raw(descriptor) })?;
         let (storage, rest) = place(buffer)?;
         // SAFETY: the descriptor is open, and the specification makes it ours.
         drop(unsafe { OwnedFd::from_raw_fd(descriptor) });

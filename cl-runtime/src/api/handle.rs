@@ -1,12 +1,11 @@
 //! Translation between handles and objects, and the application's reference counts.
 
 use super::{Opaque, optional_array, status};
-use crate::core::context::Context;
-use crate::core::memory::Memory;
-use crate::core::object::{Destructors, Header, Kind, Object, Ref};
-use crate::core::platform::Device;
-use crate::core::scheduler::releasing;
-use crate::core::{Result, ensure};
+use super::{bare, ensure};
+use crate::core::callbacks::{Destructors, releasing};
+use crate::core::device::Device;
+use crate::core::error::Result;
+use crate::core::objects::{Context, Header, Kind, Memory, Object, Ref};
 use libc::c_void;
 use opencl_sys::*;
 use std::sync::Arc;
@@ -83,7 +82,7 @@ pub unsafe extern "C" fn release<T: Kind>(handle: Handle) -> cl_int {
         if !header.is_inherited() {
             let counted =
                 header.references.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
-            counted.map_err(|_| T::INVALID)?;
+            counted.map_err(|_| bare(T::INVALID))?;
             // SAFETY: this gives up a reference that `publish` made.
             releasing(|| unsafe {
                 Arc::decrement_strong_count(handle.cast_const().cast::<Object<T>>())
@@ -125,7 +124,7 @@ pub unsafe fn add_destructor<T: InContext>(
     status(|| {
         // SAFETY: the contract.
         let object = unsafe { object::<T>(handle) }?;
-        let callback = callback.ok_or(CL_INVALID_VALUE)?;
+        let callback = callback.ok_or_else(|| bare(CL_INVALID_VALUE))?;
         // This keeps a new object from getting the handle before the callback has seen it.
         let (handle, user_data) = (Arc::downgrade(&object), Opaque(user_data));
         // SAFETY: the application asked for this call.

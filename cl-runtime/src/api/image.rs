@@ -7,14 +7,16 @@ use super::memory::{
 };
 use super::properties::Properties;
 use super::video::{self, CL_IMAGE_VA_API_PLANE_INTEL};
+use super::{bare, ensure};
 use super::{create, put, status};
-use crate::core::context::Context;
-use crate::core::format::Format;
-use crate::core::image::{self, Image, Triple, linear_layout};
-use crate::core::memory::{Memory, Storage};
-use crate::core::object::Ref;
-use crate::core::platform::Device;
-use crate::core::{Result, ensure, external, gpu_error, planar};
+use crate::core::device::Device;
+use crate::core::device::format::Format;
+use crate::core::error::{Error, Result};
+use crate::core::memory::image::{Image, Triple, linear_layout};
+use crate::core::memory::import::dma_buf;
+use crate::core::memory::storage::Storage;
+use crate::core::memory::{image, planar};
+use crate::core::objects::{Context, Memory, Ref};
 use drm_intel::{Buffer, Layout, Tiling};
 use gen_binary::ImageKind;
 use libc::c_void;
@@ -107,7 +109,7 @@ impl Wanted<'_> {
         let layout = linear_layout(self.format, size, row_pitch, slice_pitch).filter(|layout| {
             (layout.row_pitch | layout.slice_pitch).is_multiple_of(layout.pixel_bytes)
         });
-        Ok((size, layout.ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?))
+        Ok((size, layout.ok_or_else(|| bare(CL_INVALID_IMAGE_DESCRIPTOR))?))
     }
 
     fn within(&self, parent: Ref<Memory>) -> Result<(Storage, Image)> {
@@ -122,11 +124,11 @@ impl Wanted<'_> {
 
     fn in_dma_buf(&self, buffer: Buffer) -> Result<(Storage, Image)> {
         let (size, _) = self.geometry()?;
-        let tiling = buffer.declared_tiling().map_err(gpu_error)?;
+        let tiling = buffer.declared_tiling().map_err(Error::from)?;
         let image =
-            external::image(self.device, self.kind, self.format, size, tiling, self.pitches())?;
-        let storage = image.extent().and_then(|extent| external::storage(buffer, 0, extent));
-        Ok((storage.ok_or(CL_INVALID_IMAGE_SIZE)?, image))
+            dma_buf::image(self.device, self.kind, self.format, size, tiling, self.pitches())?;
+        let storage = image.extent().and_then(|extent| dma_buf::storage(buffer, 0, extent));
+        Ok((storage.ok_or_else(|| bare(CL_INVALID_IMAGE_SIZE))?, image))
     }
 }
 
@@ -151,7 +153,7 @@ fn view_of(
         ImageKind::Image2d if layout.row_pitch <= image::MAX_ROW_PITCH => {
             layout.pixel_bytes * image::BUFFER_IMAGE_ALIGNMENT
         }
-        _ => return Err(CL_INVALID_IMAGE_DESCRIPTOR),
+        _ => return Err(bare(CL_INVALID_IMAGE_DESCRIPTOR)),
     };
     // tinygrad takes the pitch alignment for bytes if there is one row, and Intel's driver agrees.
     let pitch_alignment = match kind {
@@ -184,9 +186,9 @@ unsafe fn new(
         )
     };
     let flags = properties.with_flags(flags, IMAGE_FLAGS)?;
-    let format = format.ok_or(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
-    let description = description.ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
-    let kind = kind_of(description.image_type).ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
+    let format = format.ok_or_else(|| bare(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR))?;
+    let description = description.ok_or_else(|| bare(CL_INVALID_IMAGE_DESCRIPTOR))?;
+    let kind = kind_of(description.image_type).ok_or_else(|| bare(CL_INVALID_IMAGE_DESCRIPTOR))?;
     let device = &context.device;
     let format = find_format(device, kind, format)?;
     ensure(!format.is_planar() || flags & CL_MEM_HOST_NO_ACCESS != 0, CL_INVALID_VALUE)?;
@@ -200,7 +202,7 @@ unsafe fn new(
         let parent =
             parent.filter(|it| Arc::ptr_eq(&it.context, &context) && !properties.is_external());
         let Some(parent) = parent else {
-            return wanted.geometry().and(Err(CL_INVALID_IMAGE_DESCRIPTOR));
+            return wanted.geometry().and(Err(bare(CL_INVALID_IMAGE_DESCRIPTOR)));
         };
         let flags = inherit_flags(flags, &parent)?;
         ensure(host.is_null(), CL_INVALID_HOST_PTR)?;
@@ -209,7 +211,8 @@ unsafe fn new(
         (flags, properties.import(&context, flags, host, |buffer| wanted.in_dma_buf(buffer))?)
     } else {
         let (size, layout) = wanted.geometry()?;
-        let extent = planar::extent(format, size, layout).ok_or(CL_INVALID_IMAGE_DESCRIPTOR)?;
+        let extent = planar::extent(format, size, layout)
+            .ok_or_else(|| bare(CL_INVALID_IMAGE_DESCRIPTOR))?;
         // SAFETY: the contract.
         let contents = unsafe { contents(flags, host, extent) }?;
         ensure(!host.is_null() || description.image_row_pitch == 0, CL_INVALID_IMAGE_DESCRIPTOR)?;
@@ -274,7 +277,11 @@ unsafe fn undescribed(
     };
     // SAFETY: the contract.
     unsafe { new(context, ptr::null(), flags, format, &description, host) }.map_err(|error| {
-        if error == CL_INVALID_IMAGE_DESCRIPTOR { CL_INVALID_IMAGE_SIZE } else { error }
+        if error.status() == CL_INVALID_IMAGE_DESCRIPTOR {
+            error.with_status(CL_INVALID_IMAGE_SIZE)
+        } else {
+            error
+        }
     })
 }
 
@@ -335,7 +342,8 @@ pub unsafe extern "C" fn get_formats(
         let device = &object::<Context>(context)?.device;
         check_flags(flags, IMAGE_FLAGS)?;
         ensure(list.is_null() || capacity != 0, CL_INVALID_VALUE)?;
-        let storable = Format::storable(device, kind_of(object_type).ok_or(CL_INVALID_VALUE)?);
+        let storable =
+            Format::storable(device, kind_of(object_type).ok_or_else(|| bare(CL_INVALID_VALUE))?);
         let mut formats =
             Vec::from_iter(storable.filter(|it| !it.is_planar() || flags & NO_ACCESS != 0));
         if flags & CL_MEM_KERNEL_READ_AND_WRITE != 0 && !device.has_read_write_images() {
@@ -372,6 +380,6 @@ fn info(memory: &Ref<Memory>, name: cl_image_info) -> Result<Info> {
         CL_IMAGE_BUFFER => Info::optional_handle(memory.parent.as_ref()),
         CL_IMAGE_VA_API_PLANE_INTEL => Info::uint(video::plane_of(memory)?.index),
         CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => Info::uint(0),
-        _ => return Err(CL_INVALID_VALUE),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     })
 }

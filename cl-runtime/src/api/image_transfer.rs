@@ -4,13 +4,13 @@ use super::command::Enqueue;
 use super::map;
 use super::memory::{check_host_may_read, check_host_may_write};
 use super::transfer::{application, part, triple};
+use super::{bare, ensure};
 use super::{bytes, create, put, status};
-use crate::core::image::{Triple, View, linear_layout};
-use crate::core::mapping::Mapping;
-use crate::core::memory::Memory;
-use crate::core::object::Ref;
-use crate::core::{Result, ensure};
-use crate::span::Span;
+use crate::core::error::Result;
+use crate::core::memory::image::{Triple, View, linear_layout};
+use crate::core::memory::mapping::Mapping;
+use crate::core::objects::{Memory, Ref};
+use crate::os::span::Span;
 use libc::c_void;
 use opencl_sys::*;
 use std::sync::Arc;
@@ -50,8 +50,12 @@ impl Pixels {
         let image = self.memory.image()?;
         let slice_pitch = if image.has_slices() { slice_pitch } else { 0 };
         let layout = linear_layout(image.format, self.region, row_pitch, slice_pitch)
-            .ok_or(CL_INVALID_VALUE)?;
-        Ok(View::new(span(layout.extent(self.region).ok_or(CL_INVALID_VALUE)?)?, layout, [0; 3]))
+            .ok_or_else(|| bare(CL_INVALID_VALUE))?;
+        Ok(View::new(
+            span(layout.extent(self.region).ok_or_else(|| bare(CL_INVALID_VALUE))?)?,
+            layout,
+            [0; 3],
+        ))
     }
 
     /// Enqueues a copy to `other`, or from it.
@@ -215,7 +219,7 @@ pub unsafe extern "C" fn fill(
         let mut channels = [0u32; 4];
         let given =
             bytemuck::cast_slice_mut(&mut channels[..if format.order == CL_DEPTH { 1 } else { 4 }]);
-        given.copy_from_slice(bytes(color, given.len()).ok_or(CL_INVALID_VALUE)?);
+        given.copy_from_slice(bytes(color, given.len()).ok_or_else(|| bare(CL_INVALID_VALUE))?);
         command.on_host(CL_COMMAND_FILL_IMAGE, memory, move || {
             view.fill(&format.pack(channels), region)
         })

@@ -1,9 +1,10 @@
 //! The shape that all `clGet...Info` calls share.
 
+use super::ensure;
 use super::handle::{Handle, handle, object};
 use super::{put, status};
-use crate::core::object::{Kind, Ref};
-use crate::core::{Result, ensure};
+use crate::core::error::Result;
+use crate::core::objects::{Kind, Ref};
 use bytemuck::Pod;
 use libc::c_void;
 use opencl_sys::*;

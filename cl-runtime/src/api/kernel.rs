@@ -3,14 +3,12 @@
 use super::handle::{Handle, object, publish, reference_count};
 use super::info::{Info, Reply, info_entry};
 use super::memory::NO_ACCESS;
+use super::{bare, ensure};
 use super::{bytes, create, put, status, string};
-use crate::core::kernel::{Kernel, Value, local_bytes};
-use crate::core::memory::Memory;
-use crate::core::object::Ref;
-use crate::core::platform::Device;
-use crate::core::program::Program;
-use crate::core::sampler::Sampler;
-use crate::core::{Result, ensure};
+use crate::core::device::Device;
+use crate::core::error::Result;
+use crate::core::objects::{Kernel, Memory, Program, Ref, Sampler};
+use crate::core::program::value::{Value, local_bytes};
 use gen_binary::features::Feature;
 use gen_binary::{ArgumentKind, ImageAccess};
 use libc::{c_char, c_void};
@@ -27,7 +25,7 @@ pub unsafe extern "C" fn by_name(
     unsafe {
         create(error, || {
             let program = object::<Program>(program)?;
-            let name = string(name).ok_or(CL_INVALID_VALUE)?;
+            let name = string(name).ok_or_else(|| bare(CL_INVALID_VALUE))?;
             program.build_if_ready();
             Kernel::new(&program, |all| all.iter().position(|kernel| kernel.name == name))
                 .map(publish)
@@ -112,7 +110,8 @@ pub unsafe extern "C" fn set_argument(
                 Value::Bytes(SmallVec::from_slice(&sampler.bits().to_le_bytes()))
             }
             kind @ ArgumentKind::Image { .. } => {
-                let handle = handle_argument(size, value)?.ok_or(CL_INVALID_ARG_VALUE)?;
+                let handle =
+                    handle_argument(size, value)?.ok_or_else(|| bare(CL_INVALID_ARG_VALUE))?;
                 memory_argument(&kernel, kind, &object(handle)?)?
             }
             kind => match handle_argument(size, value)?.filter(|handle| !handle.is_null()) {
@@ -136,7 +135,7 @@ fn info(kernel: &Ref<Kernel>, name: cl_kernel_info) -> Result<Info> {
         CL_KERNEL_REFERENCE_COUNT => Info::uint(reference_count(kernel)),
         CL_KERNEL_CONTEXT => Info::handle(&kernel.program.context),
         CL_KERNEL_PROGRAM => Info::handle(&kernel.program),
-        _ => return Err(CL_INVALID_VALUE),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     })
 }
 
@@ -187,7 +186,7 @@ fn argument_info(argument: &gen_binary::Argument, name: cl_kernel_arg_info) -> R
             ArgumentKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
             ArgumentKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
         }),
-        _ => return Err(CL_INVALID_VALUE),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     };
     ensure(!argument.name.is_empty(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE).map(|()| info)
 }
@@ -229,6 +228,6 @@ fn group_info(kernel: &Ref<Kernel>, name: cl_kernel_work_group_info) -> Result<I
         CL_KERNEL_PRIVATE_MEM_SIZE => Info::ulong(
             u64::from(code.private_bytes()) + u64::from(code.scratch_bytes_per_thread / code.simd),
         ),
-        _ => return Err(CL_INVALID_VALUE),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     })
 }

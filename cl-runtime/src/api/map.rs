@@ -3,11 +3,12 @@
 use super::command::Enqueue;
 use super::memory::{check_host_may_read, check_host_may_write};
 use super::{array, create, status};
-use crate::core::mapping::Mapping;
-use crate::core::memory::Memory;
-use crate::core::object::{Job, Ref};
-use crate::core::scheduler::Work;
-use crate::core::{Result, ensure, gpu_error};
+use super::{bare, ensure};
+use crate::core::callbacks::Job;
+use crate::core::error::{Error, Result};
+use crate::core::memory::mapping::Mapping;
+use crate::core::objects::{Memory, Ref};
+use crate::core::schedule::Work;
 use drm_intel::DmaBuf;
 use libc::c_void;
 use opencl_sys::*;
@@ -34,7 +35,7 @@ fn submit(
     match (job, step.zip(memory.buffer.dma_buf().cloned())) {
         (Some(job), _) => command.on_host(kind, memory.clone(), job),
         (None, Some((step, dma_buf))) => {
-            command.submit(kind, Work::Host(Box::new(move || step(&dma_buf).map_err(gpu_error))))
+            command.submit(kind, Work::Host(Box::new(move || step(&dma_buf).map_err(Error::from))))
         }
         (None, None) => command.submit(kind, Work::Nothing),
     }
@@ -106,7 +107,8 @@ pub unsafe extern "C" fn unmap(
     status(|| unsafe {
         let command = Enqueue::new(queue, waits, wait_list, event)?;
         let memory = command.memory(memory)?;
-        let mapping = memory.remove_mapping(pointer as usize).ok_or(CL_INVALID_VALUE)?;
+        let mapping =
+            memory.remove_mapping(pointer as usize).ok_or_else(|| bare(CL_INVALID_VALUE))?;
         let step = mapping.is_direct.then_some(DmaBuf::end_cpu_access as _);
         submit(command, CL_COMMAND_UNMAP_MEM_OBJECT, &memory, mapping.on_unmap, step)
     })

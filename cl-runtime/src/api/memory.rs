@@ -4,13 +4,14 @@ use super::handle::{Callback, add_destructor, object, publish, reference_count};
 use super::info::{Info, info_entry};
 use super::properties::Properties;
 use super::video::{self, CL_MEM_VA_API_MEDIA_SURFACE_INTEL};
+use super::{bare, ensure};
 use super::{create, image};
-use crate::core::context::Context;
-use crate::core::memory::{Contents, Memory, Storage};
-use crate::core::object::Ref;
-use crate::core::platform::BUFFER_ALIGNMENT;
-use crate::core::{Result, ensure, external};
-use crate::span::Span;
+use crate::core::device::BUFFER_ALIGNMENT;
+use crate::core::error::Result;
+use crate::core::memory::import::dma_buf;
+use crate::core::memory::storage::{Contents, Storage};
+use crate::core::objects::{Context, Memory, Ref};
+use crate::os::span::Span;
 use libc::c_void;
 use opencl_sys::*;
 use std::ptr;
@@ -72,7 +73,7 @@ pub unsafe fn contents(flags: cl_mem_flags, host: *mut c_void, len: usize) -> Re
         (0, true) => Ok(Contents::Undefined),
         (CL_MEM_USE_HOST_PTR, false) => Ok(Contents::Use(span)),
         (CL_MEM_COPY_HOST_PTR, false) => Ok(Contents::Copy(span)),
-        _ => Err(CL_INVALID_HOST_PTR),
+        _ => Err(bare(CL_INVALID_HOST_PTR)),
     }
 }
 
@@ -121,7 +122,11 @@ pub unsafe extern "C" fn buffer_with_properties(
             ensure(!overruns, CL_INVALID_BUFFER_SIZE)?;
             let storage = if properties.is_external() {
                 let place = |buffer| {
-                    Ok((external::storage(buffer, 0, size).ok_or(CL_INVALID_BUFFER_SIZE)?, ()))
+                    Ok((
+                        dma_buf::storage(buffer, 0, size)
+                            .ok_or_else(|| bare(CL_INVALID_BUFFER_SIZE))?,
+                        (),
+                    ))
                 };
                 properties.import(&context, flags, host, place)?.0
             } else {
@@ -188,6 +193,6 @@ fn info(memory: &Ref<Memory>, name: cl_mem_info) -> Result<Info> {
         CL_MEM_USES_SVM_POINTER => Info::bool(memory.is_in_shared_memory()),
         CL_MEM_PROPERTIES => Info::array(&memory.properties),
         CL_MEM_VA_API_MEDIA_SURFACE_INTEL => Info::size(video::plane_of(memory)?.given_at),
-        _ => return Err(CL_INVALID_VALUE),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     })
 }

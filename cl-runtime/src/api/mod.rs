@@ -30,28 +30,37 @@ mod sub_group;
 mod transfer;
 mod video;
 
-pub use dispatch::DISPATCH;
-
-use crate::core::{Result, ensure};
+use crate::core::error::{Error, Result};
 use libc::{c_char, c_void};
-use opencl_sys::{CL_INVALID_VALUE, CL_OUT_OF_HOST_MEMORY, CL_SUCCESS, cl_int, cl_uint};
+use opencl_sys::{CL_INVALID_VALUE, CL_SUCCESS, cl_int, cl_uint};
 use std::borrow::Cow;
 use std::ffi::CStr;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{ptr, slice};
 
+/// An error that does not give its reason.
+#[track_caller]
+fn bare(status: cl_int) -> Error {
+    Error::new(status, "a check failed")
+}
+
+#[track_caller]
+fn ensure(condition: bool, status: cl_int) -> Result {
+    if condition { Ok(()) } else { Err(bare(status)) }
+}
+
 /// Runs a call's body, and keeps a panic from reaching the application.
 #[track_caller]
 fn guard<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    let result = catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(CL_OUT_OF_HOST_MEMORY));
-    let place = std::panic::Location::caller();
-    result.inspect_err(|code| tracing::debug!("returning {code} from {place}"))
+    let result =
+        catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(Error::of_panic(panic)));
+    result.inspect_err(|error| tracing::debug!("returning {error} from {}", error.place()))
 }
 
 /// For calls that return a status.
 #[track_caller]
 fn status(body: impl FnOnce() -> Result) -> cl_int {
-    guard(body).err().unwrap_or(CL_SUCCESS)
+    guard(body).err().map_or(CL_SUCCESS, |error| error.status())
 }
 
 /// For calls that return a pointer, and their status through `error`.
@@ -59,7 +68,7 @@ fn status(body: impl FnOnce() -> Result) -> cl_int {
 unsafe fn create(error: *mut cl_int, body: impl FnOnce() -> Result<*mut c_void>) -> *mut c_void {
     let result = guard(body);
     // SAFETY: the contract.
-    unsafe { put(error, result.err().unwrap_or(CL_SUCCESS)) };
+    unsafe { put(error, result.as_ref().err().map_or(CL_SUCCESS, Error::status)) };
     result.unwrap_or(ptr::null_mut())
 }
 
@@ -121,6 +130,8 @@ struct Opaque(*mut c_void);
 
 // SAFETY: the driver never follows it, and callbacks must be ready to run on any thread.
 unsafe impl Send for Opaque {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Opaque {}
 
 impl Opaque {
     fn get(self) -> *mut c_void {

@@ -6,10 +6,10 @@ use super::video::{
     self, CL_COMMAND_ACQUIRE_VA_API_MEDIA_SURFACES_INTEL,
     CL_COMMAND_RELEASE_VA_API_MEDIA_SURFACES_INTEL,
 };
+use super::{bare, ensure};
 use super::{external, put, status, string, sub_group};
-use crate::core::object::Ref;
-use crate::core::platform::Platform;
-use crate::core::{Result, ensure};
+use crate::core::error::Result;
+use crate::core::objects::{Platform, Ref};
 use gen_binary::features;
 use libc::{c_char, c_void};
 use opencl_sys::*;
@@ -27,7 +27,10 @@ pub unsafe extern "C" fn get_ids(
 ) -> cl_int {
     // SAFETY: the contract.
     status(|| unsafe {
-        list_one(capacity, platforms, count, || Platform::get().ok_or(CL_PLATFORM_NOT_FOUND_KHR))
+        list_one(capacity, platforms, count, || {
+            Platform::open(&super::dispatch::DISPATCH)
+                .ok_or_else(|| bare(CL_PLATFORM_NOT_FOUND_KHR))
+        })
     })
 }
 
@@ -49,7 +52,11 @@ pub unsafe fn list_one<'a, T: 'a>(
 
 /// A null platform means ours.
 pub fn or_default(platform: cl_platform_id) -> cl_platform_id {
-    if platform.is_null() { Platform::get().map_or(platform, handle) } else { platform }
+    if platform.is_null() {
+        Platform::open(&super::dispatch::DISPATCH).map_or(platform, handle)
+    } else {
+        platform
+    }
 }
 
 #[unsafe(export_name = "clGetPlatformInfo")]
@@ -77,7 +84,7 @@ fn info(platform: &Ref<Platform>, name: cl_platform_info) -> Result<Info> {
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => feature_versions(extensions),
         CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => external::handle_types(),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::ulong(1),
-        _ => return Err(CL_INVALID_VALUE),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     })
 }
 

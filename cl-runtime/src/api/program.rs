@@ -3,10 +3,9 @@
 use super::handle::{check_devices, object, publish, reference_count};
 use super::info::{Info, Reply};
 use super::{array, bytes, create, put, status};
-use crate::core::context::Context;
-use crate::core::object::Ref;
-use crate::core::program::{Origin, Program};
-use crate::core::{Result, ensure};
+use super::{bare, ensure};
+use crate::core::error::Result;
+use crate::core::objects::{Context, Origin, Program, Ref};
 use gen_binary::il::{self, Spirv};
 use libc::{c_char, c_void};
 use opencl_sys::*;
@@ -28,7 +27,7 @@ pub unsafe extern "C" fn with_source(
             let mut source = Vec::new();
             for (index, &string) in array(strings, count)?.iter().enumerate() {
                 let length = lengths.get(index).copied().unwrap_or(0);
-                let text = bytes(string.cast(), length).ok_or(CL_INVALID_VALUE)?;
+                let text = bytes(string.cast(), length).ok_or_else(|| bare(CL_INVALID_VALUE))?;
                 let text = if length == 0 { CStr::from_ptr(string).to_bytes() } else { text };
                 // Applications often count the terminator, or a whole buffer, into the length.
                 source.extend(text.iter().take_while(|&&byte| byte != 0));
@@ -48,7 +47,7 @@ pub unsafe extern "C" fn with_binary(
     error: *mut cl_int,
 ) -> cl_program {
     let parse = |context: &Context, file: Option<&[u8]>| {
-        let file = file.filter(|file| !file.is_empty()).ok_or(CL_INVALID_VALUE)?;
+        let file = file.filter(|file| !file.is_empty()).ok_or_else(|| bare(CL_INVALID_VALUE))?;
         if il::is_bitcode(file) {
             return Ok(Origin::Spir(file.to_vec()));
         }
@@ -58,7 +57,7 @@ pub unsafe extern "C" fn with_binary(
         }
         let binary = gen_binary::read_binary(file)
             .map(|programs| Origin::Binary(Arc::new(context.device.choose(programs))));
-        binary.inspect_err(|error| tracing::warn!("{error}")).map_err(|_| CL_INVALID_BINARY)
+        binary.inspect_err(|error| tracing::warn!("{error}")).map_err(|_| bare(CL_INVALID_BINARY))
     };
     // SAFETY: the contract.
     unsafe {
@@ -69,7 +68,10 @@ pub unsafe extern "C" fn with_binary(
             let parsed: Vec<_> =
                 files.map(|(&file, &len)| parse(&context, bytes(file.cast(), len))).collect();
             for (index, binary) in parsed.iter().enumerate().filter(|_| !statuses.is_null()) {
-                put(statuses.add(index), binary.as_ref().err().copied().unwrap_or(CL_SUCCESS));
+                put(
+                    statuses.add(index),
+                    binary.as_ref().err().map_or(CL_SUCCESS, |it| it.status()),
+                );
             }
             // All are for the one device.
             let origin = parsed.into_iter().collect::<Result<Vec<_>>>()?.swap_remove(0);
@@ -88,9 +90,9 @@ pub unsafe extern "C" fn with_il(
     unsafe {
         create(error, || {
             let context = object::<Context>(context)?;
-            let module = bytes(module, length).ok_or(CL_INVALID_VALUE)?;
+            let module = bytes(module, length).ok_or_else(|| bare(CL_INVALID_VALUE))?;
             let spirv = Spirv::new(module).inspect_err(|error| tracing::warn!("{error}"));
-            let sizes = spirv.map_err(|_| CL_INVALID_VALUE)?.constant_sizes();
+            let sizes = spirv.map_err(|_| bare(CL_INVALID_VALUE))?.constant_sizes();
             Ok(publish(Program::new(context, Origin::Spirv(module.to_vec(), sizes))))
         })
     }
@@ -174,6 +176,6 @@ fn info(program: &Ref<Program>, name: cl_program_info) -> Result<Info> {
         CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
             program.executable().map(|_| Info::bool(false))?
         }
-        _ => return Err(CL_INVALID_VALUE),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     })
 }

@@ -2,8 +2,9 @@
 
 use super::handle::{Handle, object};
 use super::memory::{COMPRESSION_HINTS, UNRESTRICTED_SIZE, check_flags};
-use crate::core::platform::Device;
-use crate::core::{Result, ensure};
+use super::{bare, ensure};
+use crate::core::device::Device;
+use crate::core::error::Result;
 use opencl_sys::*;
 use std::os::fd::RawFd;
 
@@ -46,7 +47,7 @@ impl Properties {
                 0 => break,
                 DMA_BUF if descriptor.is_none() => {
                     let number = RawFd::try_from(next()).ok().filter(|&number| number >= 0);
-                    descriptor = Some(number.ok_or(CL_INVALID_PROPERTY)?);
+                    descriptor = Some(number.ok_or_else(|| bare(CL_INVALID_PROPERTY))?);
                 }
                 CL_MEM_DEVICE_HANDLE_LIST_KHR if !names_devices => {
                     while let device @ 1.. = next() {
@@ -63,11 +64,11 @@ impl Properties {
                     flags |= shared;
                 }
                 INTEL_DEVICE if !names_intel_device => {
-                    check_device(next()).map_err(|_| CL_INVALID_PROPERTY)?;
+                    check_device(next()).map_err(|_| bare(CL_INVALID_PROPERTY))?;
                     names_intel_device = true;
                 }
                 INTEL_ALLOCATION_FLAGS | INTEL_ALLOCATION_POINTER => _ = next(),
-                _ => return Err(CL_INVALID_PROPERTY),
+                _ => return Err(bare(CL_INVALID_PROPERTY)),
             }
         }
         ensure(descriptor.is_some() || !names_devices, CL_INVALID_PROPERTY)?;
@@ -77,7 +78,7 @@ impl Properties {
     /// Checks the call's own flags, and adds those of the list.
     pub fn with_flags(&self, flags: cl_mem_flags, allowed: cl_mem_flags) -> Result<cl_mem_flags> {
         check_flags(flags, allowed)?;
-        check_flags(flags | self.flags, allowed).map_err(|_| CL_INVALID_PROPERTY)?;
+        check_flags(flags | self.flags, allowed).map_err(|_| bare(CL_INVALID_PROPERTY))?;
         Ok(flags | self.flags)
     }
 }

@@ -3,12 +3,11 @@
 use super::command::Enqueue;
 use super::handle::{self, Handle, object, publish, reference_count};
 use super::info::{Info, info_entry};
+use super::{bare, ensure};
 use super::{create, property_list, status};
-use crate::core::context::Context;
-use crate::core::object::Ref;
-use crate::core::platform::Device;
-use crate::core::queue::{Queue, Role};
-use crate::core::{Result, ensure};
+use crate::core::device::Device;
+use crate::core::error::Result;
+use crate::core::objects::{Context, Queue, Ref, Role};
 use opencl_sys::*;
 use std::ptr;
 
@@ -49,7 +48,7 @@ unsafe fn new(
         match name.try_into() {
             Ok(CL_QUEUE_PROPERTIES) => flags = value,
             Ok(CL_QUEUE_SIZE) => has_size = true,
-            _ => return Err(CL_INVALID_VALUE),
+            _ => return Err(bare(CL_INVALID_VALUE)),
         }
     }
     ensure(flags & !(Queue::SUPPORTED | ON_DEVICE) == 0, CL_INVALID_VALUE)?;
@@ -77,8 +76,8 @@ fn info(queue: &Ref<Queue>, name: cl_command_queue_info) -> Result<Info> {
         CL_QUEUE_PROPERTIES => Info::ulong(queue.properties),
         CL_QUEUE_PROPERTIES_ARRAY => Info::array(&queue.property_list),
         CL_QUEUE_DEVICE_DEFAULT => Info::size(0),
-        CL_QUEUE_SIZE => return Err(CL_INVALID_COMMAND_QUEUE),
-        _ => return Err(CL_INVALID_VALUE),
+        CL_QUEUE_SIZE => return Err(bare(CL_INVALID_COMMAND_QUEUE)),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     })
 }
 
@@ -140,8 +139,13 @@ pub unsafe extern "C" fn wait_for_events(
         object::<Queue>(queue)?;
         ensure(count != 0 && !events.is_null(), CL_INVALID_VALUE)?;
         let command = Enqueue::new(queue, count, events, ptr::null_mut());
-        let rename =
-            |error| if error == CL_INVALID_EVENT_WAIT_LIST { CL_INVALID_EVENT } else { error };
+        let rename = |error: crate::core::error::Error| {
+            if error.status() == CL_INVALID_EVENT_WAIT_LIST {
+                error.with_status(CL_INVALID_EVENT)
+            } else {
+                error
+            }
+        };
         command.map_err(rename)?.order(Role::Barrier)
     })
 }

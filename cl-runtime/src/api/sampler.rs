@@ -2,11 +2,10 @@
 
 use super::handle::{Handle, object, publish, reference_count};
 use super::info::{Info, info_entry};
+use super::{bare, ensure};
 use super::{create, property_list};
-use crate::core::context::Context;
-use crate::core::object::{Object, Ref};
-use crate::core::sampler::Sampler;
-use crate::core::{Result, ensure};
+use crate::core::error::Result;
+use crate::core::objects::{Context, Object, Ref, Sampler};
 use opencl_sys::*;
 
 fn new(
@@ -54,8 +53,8 @@ pub unsafe extern "C" fn with_properties(
                 let index = NAMES
                     .iter()
                     .position(|&known| name == u64::from(known))
-                    .ok_or(CL_INVALID_VALUE)?;
-                modes[index] = value.try_into().map_err(|_| CL_INVALID_VALUE)?;
+                    .ok_or_else(|| bare(CL_INVALID_VALUE))?;
+                modes[index] = value.try_into().map_err(|_| bare(CL_INVALID_VALUE))?;
             }
             new(context, modes, list)
         })
@@ -72,6 +71,6 @@ fn info(sampler: &Ref<Sampler>, name: cl_sampler_info) -> Result<Info> {
         CL_SAMPLER_ADDRESSING_MODE => Info::uint(sampler.addressing),
         CL_SAMPLER_FILTER_MODE => Info::uint(sampler.filter),
         CL_SAMPLER_PROPERTIES => Info::array(&sampler.property_list),
-        _ => return Err(CL_INVALID_VALUE),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     })
 }

@@ -6,11 +6,12 @@ use super::map::{check_map_flags, check_migration_flags};
 use super::memory::{KERNEL_ACCESS, UNRESTRICTED_SIZE, check_flags, check_size};
 use super::transfer::{application, pattern};
 use super::{Opaque, array, create, optional_array, status};
-use crate::core::context::Context;
-use crate::core::kernel::{Kernel, Value};
-use crate::core::platform::BUFFER_ALIGNMENT;
-use crate::core::scheduler::Work;
-use crate::core::{Result, ensure};
+use super::{bare, ensure};
+use crate::core::device::BUFFER_ALIGNMENT;
+use crate::core::error::Result;
+use crate::core::objects::{Context, Kernel};
+use crate::core::program::value::Value;
+use crate::core::schedule::Work;
 use drm_intel::{PAGE_BYTES, Placement};
 use gen_binary::ArgumentKind;
 use libc::c_void;
@@ -225,16 +226,18 @@ pub unsafe extern "C" fn set_execution_info(
         check_supported(&kernel.program.context)?;
         match name {
             CL_KERNEL_EXEC_INFO_SVM_PTRS if size.is_multiple_of(size_of::<usize>()) => {
-                let count = (size / size_of::<usize>()).try_into().map_err(|_| CL_INVALID_VALUE)?;
+                let count =
+                    (size / size_of::<usize>()).try_into().map_err(|_| bare(CL_INVALID_VALUE))?;
                 let addresses = if count == 0 { &[] } else { array(value.cast(), count)? };
                 kernel.set_indirect(addresses);
                 Ok(())
             }
             CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM if size == size_of::<cl_bool>() => {
-                let wanted = value.cast::<cl_bool>().as_ref().ok_or(CL_INVALID_VALUE)?;
+                let wanted =
+                    value.cast::<cl_bool>().as_ref().ok_or_else(|| bare(CL_INVALID_VALUE))?;
                 ensure(*wanted == CL_FALSE, CL_INVALID_OPERATION)
             }
-            _ => Err(CL_INVALID_VALUE),
+            _ => Err(bare(CL_INVALID_VALUE)),
         }
     })
 }

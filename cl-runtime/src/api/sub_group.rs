@@ -3,10 +3,10 @@
 use super::bytes;
 use super::handle::object;
 use super::info::{Info, Reply};
-use crate::core::kernel::Kernel;
-use crate::core::object::Ref;
-use crate::core::platform::Device;
-use crate::core::{Result, ensure};
+use super::{bare, ensure};
+use crate::core::device::Device;
+use crate::core::error::Result;
+use crate::core::objects::{Kernel, Ref};
 use gen_binary::MAX_GROUP_SIZE;
 use gen_binary::features::Feature;
 use libc::c_void;
@@ -65,7 +65,7 @@ fn kernel_info(
     let product = |dimensions| {
         let (sizes, rest) = input.as_chunks();
         ensure(rest.is_empty() && (1..=dimensions).contains(&sizes.len()), CL_INVALID_VALUE)?;
-        Ok::<_, cl_int>(
+        Result::Ok(
             sizes.iter().fold(1usize, |all, &size| all.saturating_mul(usize::from_ne_bytes(size))),
         )
     };
@@ -92,6 +92,6 @@ fn kernel_info(
         CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
             Info::size(signature.required_sub_group_size.unwrap_or(0) as usize)
         }
-        _ => return Err(CL_INVALID_VALUE),
+        _ => return Err(bare(CL_INVALID_VALUE)),
     })
 }

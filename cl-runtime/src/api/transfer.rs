@@ -2,13 +2,14 @@
 
 use super::command::Enqueue;
 use super::memory::{check_host_may_read, check_host_may_write};
+use super::{bare, ensure};
 use super::{bytes, status};
-use crate::core::memory::Memory;
-use crate::core::object::Ref;
-use crate::core::rect::Rect;
-use crate::core::scheduler::Work;
-use crate::core::{Result, ensure, mover};
-use crate::span::Span;
+use crate::core::command::mover;
+use crate::core::error::Result;
+use crate::core::memory::rect::Rect;
+use crate::core::objects::{Memory, Ref};
+use crate::core::schedule::Work;
+use crate::os::span::Span;
 use libc::c_void;
 use opencl_sys::*;
 use std::sync::Arc;
@@ -35,12 +36,12 @@ pub unsafe fn pattern(
         len.is_power_of_two() && len <= MAX_PATTERN_BYTES && (start | size).is_multiple_of(len);
     ensure(fits, CL_INVALID_VALUE)?;
     // SAFETY: the contract.
-    unsafe { bytes(pattern, len) }.map(Vec::from).ok_or(CL_INVALID_VALUE)
+    unsafe { bytes(pattern, len) }.map(Vec::from).ok_or_else(|| bare(CL_INVALID_VALUE))
 }
 
 pub unsafe fn triple(values: *const usize) -> Result<[usize; 3]> {
     // SAFETY: the pointer is null or has three elements.
-    unsafe { values.cast::<[usize; 3]>().as_ref() }.copied().ok_or(CL_INVALID_VALUE)
+    unsafe { values.cast::<[usize; 3]>().as_ref() }.copied().ok_or_else(|| bare(CL_INVALID_VALUE))
 }
 
 unsafe fn rect(
@@ -51,7 +52,7 @@ unsafe fn rect(
 ) -> Result<Rect> {
     // SAFETY: the contract.
     let (origin, region) = unsafe { (triple(origin)?, triple(region)?) };
-    Rect::new(origin, region, row_pitch, slice_pitch).ok_or(CL_INVALID_VALUE)
+    Rect::new(origin, region, row_pitch, slice_pitch).ok_or_else(|| bare(CL_INVALID_VALUE))
 }
 
 /// A box within a buffer or within the application's memory.
@@ -182,7 +183,9 @@ pub unsafe extern "C" fn copy(
             part(&memory[0], source_offset, 0).and(part(&memory[1], target_offset, 0))?;
             return command.submit(CL_COMMAND_COPY_BUFFER, Work::Nothing);
         }
-        let row = |offset| Rect::new([offset, 0, 0], [size, 1, 1], 0, 0).ok_or(CL_INVALID_VALUE);
+        let row = |offset| {
+            Rect::new([offset, 0, 0], [size, 1, 1], 0, 0).ok_or_else(|| bare(CL_INVALID_VALUE))
+        };
         copy_between(
             command,
             CL_COMMAND_COPY_BUFFER,

@@ -3,14 +3,15 @@
 use super::command::Enqueue;
 use super::handle::{object, publish};
 use super::platform::list_one;
+use super::{bare, ensure};
 use super::{create, optional_array, status};
-use crate::core::context::Context;
-use crate::core::memory::Memory;
-use crate::core::platform::{Device, Platform};
-use crate::core::scheduler::Work;
-use crate::core::video::{self, CL_INVALID_VA_API_MEDIA_SURFACE_INTEL, SurfacePlane};
-use crate::core::{Result, ensure};
-use crate::va::{Display, SurfaceId};
+use crate::core::device::Device;
+use crate::core::error::{CL_INVALID_VA_API_MEDIA_SURFACE_INTEL, Result};
+use crate::core::memory::import::video;
+use crate::core::memory::import::video::SurfacePlane;
+use crate::core::objects::{Context, Memory, Platform};
+use crate::core::schedule::Work;
+use crate::os::va::{Display, SurfaceId};
 use libc::c_void;
 use opencl_sys::*;
 
@@ -29,7 +30,7 @@ pub unsafe fn display(raw: *mut c_void, device: &Device) -> Option<Display> {
 }
 
 pub fn plane_of(memory: &Memory) -> Result<&SurfacePlane> {
-    memory.surface_plane().ok_or(CL_INVALID_VA_API_MEDIA_SURFACE_INTEL)
+    memory.surface_plane().ok_or_else(|| bare(CL_INVALID_VA_API_MEDIA_SURFACE_INTEL))
 }
 
 pub unsafe extern "C" fn get_devices(
@@ -52,7 +53,8 @@ pub unsafe extern "C" fn get_devices(
                 ),
             CL_INVALID_VALUE,
         )?;
-        let find = || display(adapter, device).map(|_| device).ok_or(CL_DEVICE_NOT_FOUND);
+        let find =
+            || display(adapter, device).map(|_| device).ok_or_else(|| bare(CL_DEVICE_NOT_FOUND));
         list_one(capacity, devices, count, find)
     })
 }
@@ -70,7 +72,8 @@ pub unsafe extern "C" fn image(
             let context = object::<Context>(context)?;
             let allowed = [0, CL_MEM_READ_WRITE, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY];
             ensure(allowed.contains(&flags), CL_INVALID_VALUE)?;
-            let id = *surface.as_ref().ok_or(CL_INVALID_VA_API_MEDIA_SURFACE_INTEL)?;
+            let id =
+                *surface.as_ref().ok_or_else(|| bare(CL_INVALID_VA_API_MEDIA_SURFACE_INTEL))?;
             video::image(context, flags, SurfacePlane::new(id, surface as usize, plane))
                 .map(publish)
         })
@@ -91,10 +94,11 @@ pub unsafe extern "C" fn hand_over<const KIND: cl_command_type>(
     status(|| unsafe {
         let command = Enqueue::new(queue, waits, wait_list, event)?;
         let queue = command.queue().clone();
-        let display = queue.context.display.as_ref().ok_or(CL_INVALID_CONTEXT)?;
+        let display = queue.context.display.as_ref().ok_or_else(|| bare(CL_INVALID_CONTEXT))?;
         let handles = optional_array(memory, count, CL_INVALID_VALUE)?.iter();
         let images = handles.map(|&it| command.any_memory(it)).collect::<Result<Vec<_>>>()?;
-        let planes = images.iter().map(|it| it.surface_plane().ok_or(CL_INVALID_MEM_OBJECT));
+        let planes =
+            images.iter().map(|it| it.surface_plane().ok_or_else(|| bare(CL_INVALID_MEM_OBJECT)));
         let planes = planes.collect::<Result<Vec<_>>>()?;
 
         let acquire = KIND == CL_COMMAND_ACQUIRE_VA_API_MEDIA_SURFACES_INTEL;

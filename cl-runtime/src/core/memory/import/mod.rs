@@ -1,0 +1,4 @@
+//! Imported memory.
+
+pub mod dma_buf;
+pub mod video;

@@ -1,0 +1,61 @@
+//! NV12 images: a plane of luma, then one of chroma pairs at half the width and height.
+//!
+//! An [`Image`]'s size and layouts describe its first plane. Kernels and transfers reach each plane
+//! through an image of its own.
+
+use crate::core::device::format::Format;
+use crate::core::ensure;
+use crate::core::error::{Error, Result};
+use crate::core::memory::image::{Image, Triple};
+use crate::core::memory::storage::Storage;
+use crate::core::objects::{Memory, Ref};
+use drm_intel::Layout;
+use gen_binary::ImageKind;
+use opencl_sys::*;
+
+/// What the width and the height are multiples of.
+pub const SIZE_STEP: usize = 4;
+
+/// Where one plane lies in the memory of its whole image.
+#[derive(Clone, Copy)]
+pub struct Plane {
+    pub start: usize,
+    pub size: Triple,
+    pub layout: Layout,
+}
+
+/// The planes of an image that is stored in `layout`. Each starts on a new row of tiles.
+pub fn planes(format: Format, size: Triple, layout: Layout) -> impl Iterator<Item = Plane> {
+    let chroma = format.is_planar().then(|| {
+        let [width, height, _] = size;
+        let start = height.next_multiple_of(layout.tiling.tile()[1]) * layout.row_pitch;
+        let slice_pitch = height / 2 * layout.row_pitch;
+        let layout = Layout { pixel_bytes: 2 * layout.pixel_bytes, slice_pitch, ..layout };
+        Plane { start, size: [width / 2, height / 2, 1], layout }
+    });
+    [Plane { start: 0, size, layout }].into_iter().chain(chroma)
+}
+
+/// The memory that all those planes reach over, unless that overflows.
+pub fn extent(format: Format, size: Triple, layout: Layout) -> Option<usize> {
+    let last = planes(format, size, layout).last()?;
+    last.start.checked_add(last.layout.extent(last.size)?)
+}
+
+/// An image of one plane of `parent`.
+pub fn plane_of(parent: Ref<Memory>, index: usize, format: Format) -> Result<(Storage, Image)> {
+    let whole = parent.image()?;
+    let find = |layout| planes(whole.format, whole.size, layout).nth(index);
+    let (own, host) = find(whole.layout)
+        .zip(find(whole.host_layout))
+        .ok_or_else(|| Error::new(CL_INVALID_IMAGE_DESCRIPTOR, "a check failed"))?;
+    ensure(
+        format.order == [CL_R, CL_RG][index]
+            && matches!(format.data_type, CL_UNORM_INT8 | CL_UNSIGNED_INT8),
+        CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+    )?;
+    let data = parent.data.rest(own.start);
+    let host_bytes = parent.host.as_ref().map(|span| span.rest(host.start));
+    let image = Image::new(ImageKind::Image2d, format, own.size, own.layout, host.layout);
+    Ok((Storage { data, host: host_bytes, ..Storage::all_of(parent) }, image))
+}

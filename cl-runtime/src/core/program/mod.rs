@@ -1,0 +1,7 @@
+//! Programs.
+
+pub mod constants;
+pub mod executable;
+pub mod pace;
+pub mod pointer;
+pub mod value;

@@ -1,0 +1,49 @@
+//! The values of a kernel's arguments.
+
+use crate::core::objects::{Memory, Object};
+use drm_intel::Buffer;
+use gen_binary::ArgumentKind;
+use smallvec::SmallVec;
+use std::sync::{Arc, Weak};
+
+#[derive(Clone)]
+pub enum Value {
+    Unset,
+    Bytes(SmallVec<[u8; 16]>),
+    Null,
+    /// Setting an argument does not keep the buffer alive.
+    Memory(Weak<Object<Memory>>),
+    /// An address in shared virtual memory.
+    Shared(usize),
+    LocalBytes(usize),
+    /// A buffer of the driver's.
+    Own(Arc<Buffer>),
+}
+
+/// One value for each argument, then the shared memory that the kernel reaches in other ways.
+/// Launches share the list until it changes.
+pub type Values = Arc<Vec<Value>>;
+
+/// Lays out local memory: the kernel's own, then that of each `__local` argument in order. Returns
+/// where argument `index` starts or, for an index past the last, the total.
+pub fn local_offset(kernel: &gen_binary::Kernel, values: &[Value], index: usize) -> u64 {
+    let mut offset = u64::from(kernel.code.local_bytes);
+    for (at, (argument, value)) in kernel.arguments.iter().zip(values).enumerate() {
+        if let (ArgumentKind::Local { alignment }, &Value::LocalBytes(bytes)) =
+            (argument.kind, value)
+        {
+            // Data-port messages address dwords.
+            let alignment = u64::from(alignment.max(4));
+            offset = offset.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
+            if at == index {
+                break;
+            }
+            offset = offset.saturating_add(bytes as u64);
+        }
+    }
+    offset
+}
+
+pub fn local_bytes(kernel: &gen_binary::Kernel, values: &[Value]) -> u64 {
+    local_offset(kernel, values, usize::MAX)
+}

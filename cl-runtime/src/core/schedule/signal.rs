@@ -1,0 +1,105 @@
+//! How far a command, a batch or a user event has got.
+
+use crate::core::ensure;
+use crate::core::error::Result;
+use crate::os;
+use opencl_sys::{CL_COMPLETE, CL_QUEUED, CL_SUBMITTED, cl_int};
+use smallvec::SmallVec;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
+
+pub type Signals = SmallVec<[Arc<Signal>; 4]>;
+
+/// The times that profiling records.
+#[derive(Clone, Copy)]
+pub enum Moment {
+    Queued,
+    Submitted,
+    Started,
+    Ended,
+}
+
+/// Anyone may read a signal. It changes only under the scheduler's lock.
+pub struct Signal {
+    /// An execution status, or an error.
+    status: AtomicI32,
+    in_batch: AtomicBool,
+    is_user: bool,
+    times: Option<[AtomicU64; 4]>,
+}
+
+impl Signal {
+    fn new(status: cl_int, profiled: bool) -> Signal {
+        let times = profiled.then(Default::default);
+        Signal { status: status.into(), in_batch: false.into(), is_user: false, times }
+    }
+
+    pub fn queued(profiled: bool) -> Arc<Signal> {
+        let signal = Signal::new(CL_QUEUED, profiled);
+        signal.stamp(&[Moment::Queued]);
+        Arc::new(signal)
+    }
+
+    pub fn user() -> Arc<Signal> {
+        Arc::new(Signal { is_user: true, ..Signal::new(CL_SUBMITTED, false) })
+    }
+
+    pub(super) fn of_batch() -> Arc<Signal> {
+        Arc::new(Signal { in_batch: true.into(), ..Signal::new(CL_SUBMITTED, false) })
+    }
+
+    pub(super) fn is_user(&self) -> bool {
+        self.is_user
+    }
+
+    pub fn status(&self) -> cl_int {
+        self.status.load(Acquire)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.status() <= CL_COMPLETE
+    }
+
+    pub fn result(&self) -> Result {
+        ensure(self.status() >= CL_COMPLETE, self.status())
+    }
+
+    /// In nanoseconds of the host's monotonic clock, once a profiled command has completed.
+    pub fn time(&self, moment: Moment) -> Option<u64> {
+        let times = self.times.as_ref().filter(|_| self.status() == CL_COMPLETE)?;
+        Some(times[moment as usize].load(Relaxed))
+    }
+
+    pub(in crate::core) fn set_status(&self, status: cl_int) {
+        self.status.store(status, Release);
+    }
+
+    /// The work is in a batch, so whatever is recorded from now on runs after it.
+    pub(super) fn is_in_batch(&self) -> bool {
+        self.in_batch.load(Relaxed)
+    }
+
+    pub(super) fn enter_batch(&self) {
+        self.in_batch.store(true, Relaxed);
+    }
+
+    pub(super) fn is_profiled(&self) -> bool {
+        self.times.is_some()
+    }
+
+    /// Keeps the moments in order, whichever clock they came from.
+    pub(super) fn set_time(&self, moment: Moment, time: u64) {
+        if let Some(times) = &self.times {
+            let before = times[(moment as usize).saturating_sub(1)].load(Relaxed);
+            times[moment as usize].store(time.max(before), Relaxed);
+        }
+    }
+
+    pub(super) fn stamp(&self, moments: &[Moment]) {
+        if self.is_profiled() {
+            let now = os::now();
+            moments.iter().for_each(|&moment| self.set_time(moment, now));
+        }
+    }
+}
