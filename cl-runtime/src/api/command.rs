@@ -3,12 +3,11 @@
 use super::handle::{object, publish};
 use super::{bare, ensure};
 use super::{optional_array, put};
-use crate::core::error::{Error, Result};
-use crate::core::objects::{Command, Context, Event, Memory, Queue, Ref, Role};
-use crate::core::schedule::{Signals, Work};
-use drm_intel::Buffer;
+use crate::core::command::Command;
+use crate::core::error::Result;
+use crate::core::objects::{Context, Event, Memory, Queue, Ref, Role, Terms};
+use crate::core::schedule::Signals;
 use opencl_sys::*;
-use std::cell::RefCell;
 use std::sync::Arc;
 
 pub struct Enqueue {
@@ -17,8 +16,6 @@ pub struct Enqueue {
     event: *mut cl_event,
     blocking: bool,
     role: Role,
-    /// Of the memory objects that the command has named, those that are not coherent.
-    incoherent: RefCell<Vec<Arc<Buffer>>>,
 }
 
 impl Enqueue {
@@ -40,7 +37,6 @@ impl Enqueue {
             event,
             blocking: false,
             role: Role::Ordinary,
-            incoherent: RefCell::default(),
         };
         for &handle in handles {
             // SAFETY: the contract.
@@ -89,9 +85,6 @@ impl Enqueue {
     pub unsafe fn memory(&self, handle: cl_mem) -> Result<Ref<Memory>> {
         // SAFETY: the contract.
         let memory = unsafe { self.any_memory(handle) }?;
-        if !memory.buffer.is_coherent() {
-            self.incoherent.borrow_mut().push(memory.buffer.clone());
-        }
         memory.check_acquired().map(|()| memory)
     }
 
@@ -104,37 +97,13 @@ impl Enqueue {
     /// Enqueues a marker or a barrier.
     pub fn order(self, role: Role) -> Result {
         let kind = if role == Role::Barrier { CL_COMMAND_BARRIER } else { CL_COMMAND_MARKER };
-        Enqueue { role, ..self }.submit(kind, Work::Nothing)
+        Enqueue { role, ..self }.submit(kind, Command::Nothing)
     }
 
-    /// Enqueues work for the CPU. `keep` is what must not be destroyed before it has run.
-    pub fn on_host(
-        self,
-        kind: cl_command_type,
-        keep: impl Send + 'static,
-        job: impl FnOnce() + Send + 'static,
-    ) -> Result {
-        let incoherent = self.incoherent.take();
-        let task = move || {
-            incoherent.iter().try_for_each(|it| it.begin_cpu_access()).map_err(Error::from)?;
-            job();
-            incoherent.iter().try_for_each(|it| it.end_cpu_access()).map_err(Error::from)?;
-            drop(keep);
-            Ok(())
-        };
-        self.submit(kind, Work::Host(Box::new(task)))
-    }
-
-    /// Enqueues a call into the application.
-    pub fn call_back(self, kind: cl_command_type, call: impl FnOnce() + Send + 'static) -> Result {
-        self.context().scheduler.callbacks.prepare()?;
-        self.submit(kind, Work::Call(Box::new(call)))
-    }
-
-    pub fn submit(self, kind: cl_command_type, work: Work) -> Result {
-        let Enqueue { queue, wait_list, event, blocking, role, .. } = self;
+    pub fn submit(self, kind: cl_command_type, command: Command) -> Result {
+        let Enqueue { queue, wait_list, event, blocking, role } = self;
         let observed = !event.is_null();
-        let signal = queue.enqueue(Command { work, role, wait_list, blocking, observed })?;
+        let signal = queue.enqueue(command, Terms { role, wait_list, blocking, observed })?;
         if observed {
             // SAFETY: `new` was promised that `event` is valid.
             unsafe { put(event, publish(Event::of_command(queue, kind, signal))) };

@@ -75,9 +75,9 @@ unsafe fn new(
             unsafe { notify(message.as_ptr(), ptr::null(), 0, user_data.get()) }
         })
     });
-    let device = Platform::get().ok_or_else(|| bare(CL_INVALID_PLATFORM))?.device.clone();
+    let device = &Platform::get().ok_or_else(|| bare(CL_INVALID_PLATFORM))?.device;
     // SAFETY: the contract.
-    let display = display.map(|raw| unsafe { video::display(raw, &device) });
+    let display = display.map(|raw| unsafe { video::display(raw, device) });
     let display = display
         .map(|it| it.ok_or_else(|| bare(CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL)))
         .transpose()?;
@@ -91,7 +91,7 @@ pub unsafe extern "C" fn set_destructor(
 ) -> cl_int {
     // SAFETY: the contract.
     unsafe {
-        add_destructor(context, callback, user_data, |context: &Context| &context.destructors)
+        add_destructor(context, callback, user_data, |context: &Context| &context.gpu.destructors)
     }
 }
 
@@ -101,7 +101,7 @@ fn info(context: &Ref<Context>, name: cl_context_info) -> Result<Info> {
     Ok(match name {
         CL_CONTEXT_REFERENCE_COUNT => Info::uint(reference_count(context)),
         CL_CONTEXT_NUM_DEVICES => Info::uint(1),
-        CL_CONTEXT_DEVICES => Info::handle(&context.device),
+        CL_CONTEXT_DEVICES => Info::handle(context.device),
         CL_CONTEXT_PROPERTIES => Info::array(&context.properties),
         _ => return Err(bare(CL_INVALID_VALUE)),
     })

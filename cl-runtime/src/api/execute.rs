@@ -4,34 +4,14 @@ use super::command::Enqueue;
 use super::ensure;
 use super::handle::object;
 use super::{array, status};
-use crate::core::command::launch::Dispatch;
-use crate::core::command::private;
-use crate::core::command::range::{Range, Request};
+use crate::core::command::range::Request;
 use crate::core::error::Result;
 use crate::core::objects::Kernel;
-use crate::core::schedule::Work;
 use opencl_sys::*;
 
 fn launch(command: Enqueue, kind: cl_command_type, kernel: &Kernel, request: &Request) -> Result {
     command.check_context(&kernel.program.context)?;
-    let mut limits = kernel.limits();
-    if request.local.is_none() && limits.required.is_none() {
-        let (adapter, code) = (&command.context().device.adapter, &kernel.signature().code);
-        limits.max_size = limits.max_size.min(private::usual_group_size(adapter, code));
-    }
-    match Range::new(request, &limits)? {
-        Some(range) => {
-            let dispatch = Dispatch::new(
-                command.context(),
-                &kernel.executable,
-                kernel.index,
-                kernel.values(),
-                range,
-            )?;
-            command.submit(kind, Work::Kernel(dispatch))
-        }
-        None => command.submit(kind, Work::Nothing),
-    }
+    command.submit(kind, kernel.launch(request)?)
 }
 
 pub unsafe extern "C" fn range(

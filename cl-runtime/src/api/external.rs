@@ -6,11 +6,12 @@ use super::memory::STORAGE;
 use super::properties::Properties;
 use super::{bare, ensure};
 use super::{optional_array, status};
+use crate::core::command::Command;
 use crate::core::error::Result;
 use crate::core::memory::import::dma_buf;
-use crate::core::memory::storage::{Origin, Storage};
+use crate::core::memory::origin::{Handover, Source};
+use crate::core::memory::storage::Storage;
 use crate::core::objects::Context;
-use crate::core::schedule::Work;
 use drm_intel::Buffer;
 use libc::c_void;
 use opencl_sys::*;
@@ -27,22 +28,22 @@ impl Properties {
 
     /// Has `place` lay an object out in the dma-buf. If that succeeds, the application's descriptor
     /// has passed to the driver, which closes it.
-    pub fn import<T>(
+    pub fn import(
         &self,
         context: &Context,
         flags: cl_mem_flags,
         host: *mut c_void,
-        place: impl FnOnce(Buffer) -> Result<(Storage, T)>,
-    ) -> Result<(Storage, T)> {
+        place: impl FnOnce(Buffer) -> Result<Storage>,
+    ) -> Result<Storage> {
         let descriptor = self.descriptor.ok_or_else(|| bare(CL_INVALID_PROPERTY))?;
         ensure(flags & STORAGE == 0, CL_INVALID_VALUE)?;
         ensure(host.is_null(), CL_INVALID_HOST_PTR)?;
         // SAFETY: the contract. The kernel refuses a number that is no dma-buf's.
-        let buffer = dma_buf::import(context, unsafe { BorrowedFd::borrow_raw(descriptor) })?;
-        let (storage, rest) = place(buffer)?;
+        let buffer = dma_buf::import(&context.gpu, unsafe { BorrowedFd::borrow_raw(descriptor) })?;
+        let storage = place(buffer)?;
         // SAFETY: the descriptor is open, and the specification makes it ours.
         drop(unsafe { OwnedFd::from_raw_fd(descriptor) });
-        Ok((Storage { origin: Origin::DmaBuf, ..storage }, rest))
+        Ok(storage)
     }
 }
 
@@ -59,14 +60,21 @@ pub unsafe extern "C" fn hand_over<const KIND: cl_command_type>(
     // SAFETY: the contract.
     status(|| unsafe {
         let command = Enqueue::new(queue, waits, wait_list, event)?;
-        for &handle in optional_array(memory, count, CL_INVALID_VALUE)? {
-            let is_external = matches!(command.any_memory(handle)?.origin, Origin::DmaBuf);
-            ensure(is_external, CL_INVALID_MEM_OBJECT)?;
-        }
+        let handles = optional_array(memory, count, CL_INVALID_VALUE)?.iter();
+        let objects = handles.map(|&it| command.any_memory(it)).collect::<Result<Vec<_>>>()?;
+        let imports = objects.iter().map(|memory| {
+            let import = memory.import.as_ref().filter(|it| matches!(it.source, Source::DmaBuf));
+            import.ok_or_else(|| bare(CL_INVALID_MEM_OBJECT))
+        });
+        let imports = imports.collect::<Result<Vec<_>>>()?;
         command.check_wait_list()?;
         let queue = command.queue().clone();
-        command.submit(KIND, Work::Nothing)?;
-        if KIND == CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR {
+        let handover = match KIND {
+            CL_COMMAND_ACQUIRE_EXTERNAL_MEM_OBJECTS_KHR => Handover::Acquire,
+            _ => Handover::Release,
+        };
+        handover.apply(&imports, || command.submit(KIND, Command::Nothing))?;
+        if handover == Handover::Release {
             queue.submit_all();
         }
         Ok(())

@@ -11,9 +11,12 @@ use super::{bare, ensure};
 use super::{create, put, status};
 use crate::core::device::Device;
 use crate::core::device::format::Format;
+use crate::core::device::gpu::Gpu;
 use crate::core::error::{Error, Result};
-use crate::core::memory::image::{Image, Triple, linear_layout};
+use crate::core::memory::Triple;
+use crate::core::memory::image::{Image, linear_layout};
 use crate::core::memory::import::dma_buf;
+use crate::core::memory::origin::Source;
 use crate::core::memory::storage::Storage;
 use crate::core::memory::{image, planar};
 use crate::core::objects::{Context, Memory, Ref};
@@ -40,7 +43,7 @@ fn kind_of(object_type: cl_mem_object_type) -> Option<ImageKind> {
 }
 
 pub fn object_type(memory: &Memory) -> cl_mem_object_type {
-    let kind = memory.image.as_ref().map(|image| image.kind);
+    let kind = memory.as_image().map(|image| image.kind);
     KINDS
         .iter()
         .find(|&&(_, known)| Some(known) == kind)
@@ -112,23 +115,22 @@ impl Wanted<'_> {
         Ok((size, layout.ok_or_else(|| bare(CL_INVALID_IMAGE_DESCRIPTOR))?))
     }
 
-    fn within(&self, parent: Ref<Memory>) -> Result<(Storage, Image)> {
-        let has_planes = parent.image.as_ref().is_some_and(|it| it.format.is_planar());
+    fn within(&self, parent: &Memory) -> Result<Storage> {
+        let has_planes = parent.as_image().is_some_and(|it| it.format.is_planar());
         if has_planes && self.kind == ImageKind::Image2d {
-            return planar::plane_of(parent, self.description.image_depth, self.format);
+            return parent.storage.plane(self.description.image_depth, self.format);
         }
         let (size, layout) = self.geometry()?;
-        let image = view_of(&parent, self.kind, self.format, size, layout)?;
-        Ok((Storage::all_of(parent), image))
+        let image = view_of(parent, self.kind, self.format, size, layout)?;
+        Ok(parent.storage.viewed_as(image))
     }
 
-    fn in_dma_buf(&self, buffer: Buffer) -> Result<(Storage, Image)> {
+    fn in_dma_buf(&self, gpu: &Arc<Gpu>, buffer: Buffer) -> Result<Storage> {
         let (size, _) = self.geometry()?;
         let tiling = buffer.declared_tiling().map_err(Error::from)?;
         let image =
             dma_buf::image(self.device, self.kind, self.format, size, tiling, self.pitches())?;
-        let storage = image.extent().and_then(|extent| dma_buf::storage(buffer, 0, extent));
-        Ok((storage.ok_or_else(|| bare(CL_INVALID_IMAGE_SIZE))?, image))
+        dma_buf::image_storage(gpu, Source::DmaBuf, buffer, 0, image)
     }
 }
 
@@ -140,7 +142,7 @@ fn view_of(
     size: Triple,
     layout: Layout,
 ) -> Result<Image> {
-    if let Some(original) = &parent.image {
+    if let Some(original) = parent.as_image() {
         let same_geometry =
             kind == ImageKind::Image2d && (original.kind, original.size) == (kind, size);
         ensure(same_geometry, CL_INVALID_IMAGE_DESCRIPTOR)?;
@@ -194,7 +196,7 @@ unsafe fn new(
     ensure(!format.is_planar() || flags & CL_MEM_HOST_NO_ACCESS != 0, CL_INVALID_VALUE)?;
     let wanted = Wanted { device, kind, format, description };
 
-    let (flags, (storage, image)) = if !description.buffer.is_null()
+    let (flags, storage, parent) = if !description.buffer.is_null()
         || kind == ImageKind::Image1dBuffer
     {
         // SAFETY: the contract.
@@ -206,9 +208,14 @@ unsafe fn new(
         };
         let flags = inherit_flags(flags, &parent)?;
         ensure(host.is_null(), CL_INVALID_HOST_PTR)?;
-        (flags, wanted.within(parent)?)
+        (flags, wanted.within(&parent)?, Some(parent))
     } else if properties.is_external() {
-        (flags, properties.import(&context, flags, host, |buffer| wanted.in_dma_buf(buffer))?)
+        (
+            flags,
+            properties
+                .import(&context, flags, host, |buffer| wanted.in_dma_buf(&context.gpu, buffer))?,
+            None,
+        )
     } else {
         let (size, layout) = wanted.geometry()?;
         let extent = planar::extent(format, size, layout)
@@ -218,14 +225,14 @@ unsafe fn new(
         ensure(!host.is_null() || description.image_row_pitch == 0, CL_INVALID_IMAGE_DESCRIPTOR)?;
         let bytes = size.iter().product::<usize>() * format.pixel_bytes();
         let tiling = match flags & LINEAR_STORAGE {
-            0 => context.gpu.tiling_for(bytes as u64),
+            0 => context.gpu.node.tiling_for(bytes as u64),
             _ => Tiling::Linear,
         };
         let native = image::native_layout(device, tiling, kind, format, size);
         let image = Image::new(kind, format, size, native, layout);
-        (flags, (Storage::for_image(&context, &image, contents)?, image))
+        (flags, Storage::for_image(&context.gpu, image, contents)?, None)
     };
-    Ok(publish(Memory::new(context, flags, properties.list, storage, Some(image))))
+    Ok(publish(Memory::new(context, flags, properties.list, storage, parent)))
 }
 
 pub unsafe extern "C" fn with_properties(

@@ -6,9 +6,13 @@ use super::memory::{check_host_may_read, check_host_may_write};
 use super::transfer::{application, part, triple};
 use super::{bare, ensure};
 use super::{bytes, create, put, status};
+use crate::core::command::Command;
+use crate::core::command::operand::Operand;
 use crate::core::error::Result;
-use crate::core::memory::image::{Triple, View, linear_layout};
+use crate::core::memory::Triple;
+use crate::core::memory::image::linear_layout;
 use crate::core::memory::mapping::Mapping;
+use crate::core::memory::view::View;
 use crate::core::objects::{Memory, Ref};
 use crate::os::span::Span;
 use libc::c_void;
@@ -59,19 +63,14 @@ impl Pixels {
     }
 
     /// Enqueues a copy to `other`, or from it.
-    fn transfer(
-        self,
-        command: Enqueue,
-        kind: cl_command_type,
-        other: View,
-        owner: Option<Ref<Memory>>,
-    ) -> Result {
+    fn transfer(self, command: Enqueue, kind: cl_command_type, other: Operand<View>) -> Result {
         let outward = matches!(
             kind,
             CL_COMMAND_READ_IMAGE | CL_COMMAND_COPY_IMAGE | CL_COMMAND_COPY_IMAGE_TO_BUFFER
         );
-        let (target, source) = if outward { (other, self.view) } else { (self.view, other) };
-        command.on_host(kind, (self.memory, owner), move || target.copy_from(&source, self.region))
+        let own = Operand::of(&self.memory.storage, self.view);
+        let (target, source) = if outward { (other, own) } else { (own, other) };
+        command.submit(kind, Command::CopyPixels { target, source, region: self.region })
     }
 
     unsafe fn with_host(
@@ -88,7 +87,7 @@ impl Pixels {
         let check =
             if kind == CL_COMMAND_READ_IMAGE { check_host_may_read } else { check_host_may_write };
         check(&self.memory)?;
-        self.transfer(command, kind, host, None)
+        self.transfer(command, kind, Operand::host(host))
     }
 
     unsafe fn with_buffer(
@@ -103,7 +102,7 @@ impl Pixels {
         let is_own = self.memory.parent.as_ref().is_some_and(|parent| Arc::ptr_eq(parent, &buffer));
         ensure(!is_own, CL_INVALID_MEM_OBJECT)?;
         let packed = self.linear(0, 0, |len| part(&buffer, offset, len))?;
-        self.transfer(command, kind, packed, Some(buffer))
+        self.transfer(command, kind, Operand::of(&buffer.storage, packed))
     }
 }
 
@@ -159,7 +158,7 @@ pub unsafe extern "C" fn copy(
         ensure(source != target || (0..3).any(apart), CL_MEM_COPY_OVERLAP)?;
         // A 1D array's slices are another image's rows.
         let target = if to.region == from.region { to.view } else { to.view.transposed() };
-        from.transfer(command, CL_COMMAND_COPY_IMAGE, target, Some(to.memory))
+        from.transfer(command, CL_COMMAND_COPY_IMAGE, Operand::of(&to.memory.storage, target))
     })
 }
 
@@ -220,9 +219,11 @@ pub unsafe extern "C" fn fill(
         let given =
             bytemuck::cast_slice_mut(&mut channels[..if format.order == CL_DEPTH { 1 } else { 4 }]);
         given.copy_from_slice(bytes(color, given.len()).ok_or_else(|| bare(CL_INVALID_VALUE))?);
-        command.on_host(CL_COMMAND_FILL_IMAGE, memory, move || {
-            view.fill(&format.pack(channels), region)
-        })
+        let target = Operand::of(&memory.storage, view);
+        command.submit(
+            CL_COMMAND_FILL_IMAGE,
+            Command::FillPixels { target, pixel: format.pack(channels), region },
+        )
     })
 }
 
@@ -251,7 +252,7 @@ pub unsafe extern "C" fn map(
                 CL_INVALID_VALUE,
             )?;
             map::check_access(&memory, flags)?;
-            let (mapping, layout) = Mapping::of_pixels(&memory, image, flags, view.origin, region)?;
+            let (mapping, layout) = Mapping::of_pixels(&memory, flags, view.origin, region)?;
             put(row_pitch, layout.row_pitch);
             put(slice_pitch, if image.has_slices() { layout.slice_pitch } else { 0 });
             map::begin(command, CL_COMMAND_MAP_IMAGE, &memory, mapping)

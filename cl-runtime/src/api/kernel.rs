@@ -27,8 +27,7 @@ pub unsafe extern "C" fn by_name(
             let program = object::<Program>(program)?;
             let name = string(name).ok_or_else(|| bare(CL_INVALID_VALUE))?;
             program.build_if_ready();
-            Kernel::new(&program, |all| all.iter().position(|kernel| kernel.name == name))
-                .map(publish)
+            Kernel::named(&program, &name).map(publish)
         })
     }
 }
@@ -46,7 +45,7 @@ pub unsafe extern "C" fn all_in_program(
         let total = program.executable()?.binary.kernels.len();
         if !kernels.is_null() {
             ensure(capacity as usize >= total, CL_INVALID_VALUE)?;
-            let made = (0..total).map(|index| Kernel::new(&program, |_| Some(index)));
+            let made = (0..total).map(|index| Kernel::numbered(&program, index));
             for (index, kernel) in made.collect::<Result<Vec<_>>>()?.into_iter().enumerate() {
                 put(kernels.add(index), publish(kernel));
             }
@@ -81,7 +80,7 @@ fn memory_argument(kernel: &Kernel, kind: ArgumentKind, memory: &Ref<Memory>) ->
     } else {
         memory.check_is_buffer()?;
     }
-    Ok(Value::Memory(Arc::downgrade(memory)))
+    Ok(Value::memory(&memory.storage))
 }
 
 pub unsafe extern "C" fn set_argument(
@@ -96,7 +95,13 @@ pub unsafe extern "C" fn set_argument(
         let value = match kernel.argument(index)?.kind {
             ArgumentKind::Value { bytes: expected } => {
                 ensure(!value.is_null(), CL_INVALID_ARG_VALUE)?;
-                ensure(size == expected as usize, CL_INVALID_ARG_SIZE)?;
+                crate::core::error::ensure!(
+                    size == expected as usize,
+                    CL_INVALID_ARG_SIZE,
+                    "{} is of type {}, which has {expected} bytes, not {size}",
+                    kernel.argument_name(index),
+                    kernel.argument(index)?.type_name
+                );
                 Value::Bytes(SmallVec::from_slice(bytes(value, size).unwrap_or_default()))
             }
             ArgumentKind::Local { .. } => {

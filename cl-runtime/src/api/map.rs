@@ -4,12 +4,11 @@ use super::command::Enqueue;
 use super::memory::{check_host_may_read, check_host_may_write};
 use super::{array, create, status};
 use super::{bare, ensure};
-use crate::core::callbacks::Job;
-use crate::core::error::{Error, Result};
+use crate::core::command::Command;
+use crate::core::command::operand::Operand;
+use crate::core::error::Result;
 use crate::core::memory::mapping::Mapping;
 use crate::core::objects::{Memory, Ref};
-use crate::core::schedule::Work;
-use drm_intel::DmaBuf;
 use libc::c_void;
 use opencl_sys::*;
 
@@ -22,23 +21,6 @@ pub fn check_map_flags(flags: cl_map_flags) -> Result {
 pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result {
     let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
     ensure(flags & !known == 0, CL_INVALID_VALUE)
-}
-
-/// `step` is what a dma-buf needs when the application itself is to start or stop using it.
-fn submit(
-    command: Enqueue,
-    kind: cl_command_type,
-    memory: &Ref<Memory>,
-    job: Option<Job>,
-    step: Option<fn(&DmaBuf) -> drm_intel::Result<()>>,
-) -> Result {
-    match (job, step.zip(memory.buffer.dma_buf().cloned())) {
-        (Some(job), _) => command.on_host(kind, memory.clone(), job),
-        (None, Some((step, dma_buf))) => {
-            command.submit(kind, Work::Host(Box::new(move || step(&dma_buf).map_err(Error::from))))
-        }
-        (None, None) => command.submit(kind, Work::Nothing),
-    }
 }
 
 pub fn check_access(memory: &Memory, flags: cl_map_flags) -> Result {
@@ -57,10 +39,9 @@ pub fn begin(
     command: Enqueue,
     kind: cl_command_type,
     memory: &Ref<Memory>,
-    mut mapping: Mapping,
+    mapping: Mapping,
 ) -> Result<*mut c_void> {
-    let step = mapping.is_direct.then_some(DmaBuf::begin_cpu_access as _);
-    submit(command, kind, memory, mapping.on_map.take(), step)?;
+    command.submit(kind, Command::Map(Operand::of(&memory.storage, mapping.clone())))?;
     let address = mapping.address;
     memory.add_mapping(mapping);
     Ok(address as *mut c_void)
@@ -109,8 +90,10 @@ pub unsafe extern "C" fn unmap(
         let memory = command.memory(memory)?;
         let mapping =
             memory.remove_mapping(pointer as usize).ok_or_else(|| bare(CL_INVALID_VALUE))?;
-        let step = mapping.is_direct.then_some(DmaBuf::end_cpu_access as _);
-        submit(command, CL_COMMAND_UNMAP_MEM_OBJECT, &memory, mapping.on_unmap, step)
+        command.submit(
+            CL_COMMAND_UNMAP_MEM_OBJECT,
+            Command::Unmap(Operand::of(&memory.storage, mapping)),
+        )
     })
 }
 
@@ -128,6 +111,6 @@ pub unsafe extern "C" fn migrate(
         let command = Enqueue::new(queue, waits, wait_list, event)?;
         array(memory, count)?.iter().try_for_each(|&handle| command.memory(handle).map(drop))?;
         check_migration_flags(flags)?;
-        command.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Work::Nothing)
+        command.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::Nothing)
     })
 }

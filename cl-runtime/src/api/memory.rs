@@ -121,16 +121,15 @@ pub unsafe extern "C" fn buffer_with_properties(
                 flags & CL_MEM_USE_HOST_PTR != 0 && context.shared.is_overrun(host as usize, size);
             ensure(!overruns, CL_INVALID_BUFFER_SIZE)?;
             let storage = if properties.is_external() {
-                let place = |buffer| {
-                    Ok((
-                        dma_buf::storage(buffer, 0, size)
-                            .ok_or_else(|| bare(CL_INVALID_BUFFER_SIZE))?,
-                        (),
-                    ))
-                };
-                properties.import(&context, flags, host, place)?.0
+                let place = |buffer| dma_buf::buffer_storage(&context.gpu, buffer, size);
+                properties.import(&context, flags, host, place)?
             } else {
-                Storage::for_buffer(&context, size, contents(flags, host, size)?)?
+                Storage::for_buffer(
+                    &context.gpu,
+                    &context.shared,
+                    size,
+                    contents(flags, host, size)?,
+                )?
             };
             Ok(publish(Memory::new(context, flags, properties.list, storage, None)))
         })
@@ -148,7 +147,7 @@ pub unsafe extern "C" fn sub_buffer(
     unsafe {
         create(error, || {
             let parent = object::<Memory>(parent)?;
-            ensure(parent.parent.is_none() && parent.image.is_none(), CL_INVALID_MEM_OBJECT)?;
+            ensure(parent.parent.is_none() && parent.as_image().is_none(), CL_INVALID_MEM_OBJECT)?;
             check_flags(flags, KERNEL_ACCESS | HOST_ACCESS | UNRESTRICTED)?;
             let flags = inherit_flags(flags, &parent)?;
             ensure(kind == CL_BUFFER_CREATE_TYPE_REGION && !region.is_null(), CL_INVALID_VALUE)?;
@@ -161,8 +160,8 @@ pub unsafe extern "C" fn sub_buffer(
                 context,
                 flags,
                 Vec::new(),
-                Storage::part_of(parent, origin, size),
-                None,
+                parent.storage.sub_buffer(origin, size),
+                Some(parent),
             )))
         })
     }
@@ -189,7 +188,7 @@ fn info(memory: &Ref<Memory>, name: cl_mem_info) -> Result<Info> {
         CL_MEM_REFERENCE_COUNT => Info::uint(reference_count(memory)),
         CL_MEM_CONTEXT => Info::handle(&memory.context),
         CL_MEM_ASSOCIATED_MEMOBJECT => Info::optional_handle(memory.parent.as_ref()),
-        CL_MEM_OFFSET => Info::size(memory.offset),
+        CL_MEM_OFFSET => Info::size(memory.offset()),
         CL_MEM_USES_SVM_POINTER => Info::bool(memory.is_in_shared_memory()),
         CL_MEM_PROPERTIES => Info::array(&memory.properties),
         CL_MEM_VA_API_MEDIA_SURFACE_INTEL => Info::size(video::plane_of(memory)?.given_at),

@@ -30,12 +30,12 @@ mod sub_group;
 mod transfer;
 mod video;
 
-use crate::core::error::{Error, Result};
+use crate::core::error::{Error, Result, catch_panic};
 use libc::{c_char, c_void};
 use opencl_sys::{CL_INVALID_VALUE, CL_SUCCESS, cl_int, cl_uint};
 use std::borrow::Cow;
 use std::ffi::CStr;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::{ptr, slice};
 
 /// An error that does not give its reason.
@@ -52,8 +52,7 @@ fn ensure(condition: bool, status: cl_int) -> Result {
 /// Runs a call's body, and keeps a panic from reaching the application.
 #[track_caller]
 fn guard<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    let result =
-        catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(Error::of_panic(panic)));
+    let result = catch_panic(body);
     result.inspect_err(|error| tracing::debug!("returning {error} from {}", error.place()))
 }
 

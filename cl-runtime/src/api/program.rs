@@ -158,7 +158,7 @@ fn info(program: &Ref<Program>, name: cl_program_info) -> Result<Info> {
         CL_PROGRAM_REFERENCE_COUNT => Info::uint(reference_count(program)),
         CL_PROGRAM_CONTEXT => Info::handle(&program.context),
         CL_PROGRAM_NUM_DEVICES => Info::uint(1),
-        CL_PROGRAM_DEVICES => Info::handle(&program.context.device),
+        CL_PROGRAM_DEVICES => Info::handle(program.context.device),
         CL_PROGRAM_SOURCE => {
             Info::text(if let Origin::Source(text) = &program.origin { &text[..] } else { &[] })
         }

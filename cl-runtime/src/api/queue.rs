@@ -71,7 +71,7 @@ info_entry!(get_info, info);
 fn info(queue: &Ref<Queue>, name: cl_command_queue_info) -> Result<Info> {
     Ok(match name {
         CL_QUEUE_CONTEXT => Info::handle(&queue.context),
-        CL_QUEUE_DEVICE => Info::handle(&queue.context.device),
+        CL_QUEUE_DEVICE => Info::handle(queue.context.device),
         CL_QUEUE_REFERENCE_COUNT => Info::uint(reference_count(queue)),
         CL_QUEUE_PROPERTIES => Info::ulong(queue.properties),
         CL_QUEUE_PROPERTIES_ARRAY => Info::array(&queue.property_list),

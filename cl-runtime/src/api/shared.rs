@@ -7,11 +7,12 @@ use super::memory::{KERNEL_ACCESS, UNRESTRICTED_SIZE, check_flags, check_size};
 use super::transfer::{application, pattern};
 use super::{Opaque, array, create, optional_array, status};
 use super::{bare, ensure};
+use crate::core::command::Command;
+use crate::core::command::operand::Operand;
 use crate::core::device::BUFFER_ALIGNMENT;
 use crate::core::error::Result;
 use crate::core::objects::{Context, Kernel};
 use crate::core::program::value::Value;
-use crate::core::schedule::Work;
 use drm_intel::{PAGE_BYTES, Placement};
 use gen_binary::ArgumentKind;
 use libc::c_void;
@@ -56,7 +57,7 @@ pub unsafe extern "C" fn allocate(
             check_size(&context, flags, size)?;
             // Only what fills a page is sure to start on one.
             let least = if alignment as usize > BUFFER_ALIGNMENT { PAGE_BYTES as usize } else { 0 };
-            Ok(context.shared.add(context.allocate(size.max(least), Placement::Shared)?, size)
+            Ok(context.shared.add(context.gpu.allocate(size.max(least), Placement::Shared)?, size)
                 as *mut c_void)
         })
     }
@@ -84,18 +85,23 @@ pub unsafe extern "C" fn enqueue_free(
     // SAFETY: the contract. The callback is the application's own, and `kept` keeps its queue valid.
     status(|| unsafe {
         let command = enqueue(queue, waits, wait_list, event)?;
-        let mut addresses =
-            optional_array(pointers.cast::<usize>(), count, CL_INVALID_VALUE)?.to_vec();
-        let (kept, context) = (command.queue().clone(), command.context().clone());
-        let (queue, user_data) = (Opaque(queue), Opaque(user_data));
+        let addresses = optional_array(pointers.cast::<usize>(), count, CL_INVALID_VALUE)?.to_vec();
         let Some(callback) = callback else {
-            let free = move || addresses.into_iter().for_each(|it| context.shared.free(it));
-            return command.on_host(CL_COMMAND_SVM_FREE, kept, free);
+            let shared = command.context().shared.clone();
+            return command.submit(CL_COMMAND_SVM_FREE, Command::FreeShared { shared, addresses });
         };
-        command.call_back(CL_COMMAND_SVM_FREE, move || {
-            callback(queue.get(), count, addresses.as_mut_ptr().cast(), user_data.get());
-            drop(kept);
-        })
+        let kept = command.queue().clone();
+        let user_data = Opaque(user_data);
+        let call = move || {
+            let mut addresses = addresses.clone();
+            callback(
+                super::handle::handle(&kept),
+                count,
+                addresses.as_mut_ptr().cast(),
+                user_data.get(),
+            );
+        };
+        command.submit(CL_COMMAND_SVM_FREE, Command::Call(std::sync::Arc::new(call)))
     })
 }
 
@@ -114,9 +120,9 @@ pub unsafe extern "C" fn copy(
         let command = enqueue(queue, waits, wait_list, event)?.blocking(blocking);
         let (target, source) = (application(target, size)?, application(source, size)?);
         ensure(target.address().abs_diff(source.address()) >= size, CL_MEM_COPY_OVERLAP)?;
-        let kept =
-            [&target, &source].map(|span| command.context().shared.find(span.address(), size));
-        command.on_host(CL_COMMAND_SVM_MEMCPY, kept, move || target.copy_from(&source))
+        let [target, source] =
+            [target, source].map(|span| Operand::shared(&command.context().shared, span));
+        command.submit(CL_COMMAND_SVM_MEMCPY, Command::Copy { target, source })
     })
 }
 
@@ -135,8 +141,8 @@ pub unsafe extern "C" fn fill(
         let command = enqueue(queue, waits, wait_list, event)?;
         let target = application(target, size)?;
         let pattern = pattern(pattern_bytes, pattern_size, target.address(), size)?;
-        let kept = command.context().shared.find(target.address(), size);
-        command.on_host(CL_COMMAND_SVM_MEMFILL, kept, move || target.fill(&pattern))
+        let target = Operand::shared(&command.context().shared, target);
+        command.submit(CL_COMMAND_SVM_MEMFILL, Command::Fill { target, pattern })
     })
 }
 
@@ -156,7 +162,7 @@ pub unsafe extern "C" fn map(
         check_map_flags(flags)?;
         ensure(size != 0, CL_INVALID_VALUE)?;
         check_allocated(&command, pointer, size)?;
-        command.submit(CL_COMMAND_SVM_MAP, Work::Nothing)
+        command.submit(CL_COMMAND_SVM_MAP, Command::Nothing)
     })
 }
 
@@ -171,7 +177,7 @@ pub unsafe extern "C" fn unmap(
         // SAFETY: the contract.
         let command = unsafe { enqueue(queue, waits, wait_list, event) }?;
         check_allocated(&command, pointer, 1)?;
-        command.submit(CL_COMMAND_SVM_UNMAP, Work::Nothing)
+        command.submit(CL_COMMAND_SVM_UNMAP, Command::Nothing)
     })
 }
 
@@ -193,7 +199,7 @@ pub unsafe extern "C" fn migrate(
             check_allocated(&command, pointer, sizes.get(index).map_or(1, |&size| size.max(1)))?;
         }
         check_migration_flags(flags)?;
-        command.submit(CL_COMMAND_SVM_MIGRATE_MEM, Work::Nothing)
+        command.submit(CL_COMMAND_SVM_MIGRATE_MEM, Command::Nothing)
     })
 }
 

@@ -4,11 +4,11 @@ use super::command::Enqueue;
 use super::memory::{check_host_may_read, check_host_may_write};
 use super::{bare, ensure};
 use super::{bytes, status};
-use crate::core::command::mover;
+use crate::core::command::Command;
+use crate::core::command::operand::Operand;
 use crate::core::error::Result;
-use crate::core::memory::rect::Rect;
+use crate::core::memory::rect::{Rect, Rows};
 use crate::core::objects::{Memory, Ref};
-use crate::core::schedule::Work;
 use crate::os::span::Span;
 use libc::c_void;
 use opencl_sys::*;
@@ -55,25 +55,13 @@ unsafe fn rect(
     Rect::new(origin, region, row_pitch, slice_pitch).ok_or_else(|| bare(CL_INVALID_VALUE))
 }
 
-/// A box within a buffer or within the application's memory.
-struct Side {
-    span: Span,
-    rect: Rect,
-}
-
-impl Side {
-    fn of(memory: &Memory, rect: Rect) -> Result<Side> {
-        Ok(Side { span: part(memory, 0, rect.end)?, rect })
-    }
-
-    fn copy_from(&self, source: &Side) {
-        self.rect.copy(&self.span, source.rect, &source.span);
-    }
+fn rows(memory: &Memory, rect: Rect) -> Result<Operand<Rows>> {
+    Ok(Operand::of(&memory.storage, Rows { span: part(memory, 0, rect.end)?, rect }))
 }
 
 /// Defines a read or a write, whose signatures differ only in the constness of the pointer.
 macro_rules! host_transfers {
-    ($linear:ident, $rectangular:ident, $pointer:ty, $check:ident, $kinds:expr, |$buffer:ident, $host:ident| $copy:expr) => {
+    ($linear:ident, $rectangular:ident, $pointer:ty, $check:ident, $kinds:expr, |$buffer:ident, $host:ident| $sides:tt) => {
         pub unsafe extern "C" fn $linear(
             queue: cl_command_queue,
             memory: cl_mem,
@@ -89,9 +77,10 @@ macro_rules! host_transfers {
             status(|| unsafe {
                 let command = Enqueue::new(queue, waits, wait_list, event)?.blocking(blocking);
                 let memory = command.buffer(memory)?;
-                let ($buffer, $host) = (part(&memory, offset, size)?, application(pointer, size)?);
+                let $buffer = Operand::of(&memory.storage, part(&memory, offset, size)?);
+                let $host = Operand::host(application(pointer, size)?);
                 $check(&memory)?;
-                command.on_host($kinds[0], memory, move || $copy)
+                command.submit($kinds[0], Command::Copy $sides)
             })
         }
 
@@ -115,11 +104,11 @@ macro_rules! host_transfers {
             status(|| unsafe {
                 let command = Enqueue::new(queue, waits, wait_list, event)?.blocking(blocking);
                 let memory = command.buffer(memory)?;
-                let $buffer = Side::of(&memory, rect(origin, region, row_pitch, slice_pitch)?)?;
+                let $buffer = rows(&memory, rect(origin, region, row_pitch, slice_pitch)?)?;
                 let rect = rect(host_origin, region, host_row_pitch, host_slice_pitch)?;
-                let $host = Side { span: application(pointer, rect.end)?, rect };
+                let $host = Operand::host(Rows { span: application(pointer, rect.end)?, rect });
                 $check(&memory)?;
-                command.on_host($kinds[1], memory, move || $copy)
+                command.submit($kinds[1], Command::CopyRows $sides)
             })
         }
     };
@@ -131,7 +120,7 @@ host_transfers!(
     *mut c_void,
     check_host_may_read,
     [CL_COMMAND_READ_BUFFER, CL_COMMAND_READ_BUFFER_RECT],
-    |buffer, host| host.copy_from(&buffer)
+    |buffer, host| { target: host, source: buffer }
 );
 host_transfers!(
     write,
@@ -139,7 +128,7 @@ host_transfers!(
     *const c_void,
     check_host_may_write,
     [CL_COMMAND_WRITE_BUFFER, CL_COMMAND_WRITE_BUFFER_RECT],
-    |buffer, host| buffer.copy_from(&host)
+    |buffer, host| { target: buffer, source: host }
 );
 
 fn copy_between(
@@ -149,19 +138,14 @@ fn copy_between(
     rects: [Rect; 2],
 ) -> Result {
     let ([source, target], [from, to]) = (&memory, rects);
-    let sides = [Side::of(source, from)?, Side::of(target, to)?];
+    let sides = [rows(source, from)?, rows(target, to)?];
     let shared = Arc::ptr_eq(&source.buffer, &target.buffer);
     ensure(
         !shared || !from.shifted(source.start()).overlaps(to.shifted(target.start())),
         CL_MEM_COPY_OVERLAP,
     )?;
-    let on_gpu = from.contiguous().zip(to.contiguous()).and_then(|(from, to)| {
-        mover::copy(command.queue(), (target, to.start), (source, from.start), to.len())
-    });
-    match on_gpu {
-        Some(dispatch) => command.submit(kind, Work::Kernel(dispatch)),
-        None => command.on_host(kind, memory, move || sides[1].copy_from(&sides[0])),
-    }
+    let [source, target] = sides;
+    command.submit(kind, Command::CopyRows { target, source })
 }
 
 pub unsafe extern "C" fn copy(
@@ -181,7 +165,7 @@ pub unsafe extern "C" fn copy(
         let memory = [command.buffer(source)?, command.buffer(target)?];
         if size == 0 {
             part(&memory[0], source_offset, 0).and(part(&memory[1], target_offset, 0))?;
-            return command.submit(CL_COMMAND_COPY_BUFFER, Work::Nothing);
+            return command.submit(CL_COMMAND_COPY_BUFFER, Command::Nothing);
         }
         let row = |offset| {
             Rect::new([offset, 0, 0], [size, 1, 1], 0, 0).ok_or_else(|| bare(CL_INVALID_VALUE))
@@ -239,9 +223,7 @@ pub unsafe extern "C" fn fill(
         let memory = command.buffer(memory)?;
         let pattern = pattern(pattern_bytes, pattern_size, offset, size)?;
         let target = part(&memory, offset, size)?;
-        match mover::fill(command.queue(), (&memory, offset), &pattern, size) {
-            Some(dispatch) => command.submit(CL_COMMAND_FILL_BUFFER, Work::Kernel(dispatch)),
-            None => command.on_host(CL_COMMAND_FILL_BUFFER, memory, move || target.fill(&pattern)),
-        }
+        let target = Operand::of(&memory.storage, target);
+        command.submit(CL_COMMAND_FILL_BUFFER, Command::Fill { target, pattern })
     })
 }

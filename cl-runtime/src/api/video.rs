@@ -5,12 +5,12 @@ use super::handle::{object, publish};
 use super::platform::list_one;
 use super::{bare, ensure};
 use super::{create, optional_array, status};
+use crate::core::command::Command;
 use crate::core::device::Device;
 use crate::core::error::{CL_INVALID_VA_API_MEDIA_SURFACE_INTEL, Result};
 use crate::core::memory::import::video;
-use crate::core::memory::import::video::SurfacePlane;
+use crate::core::memory::origin::{Handover, SurfacePlane};
 use crate::core::objects::{Context, Memory, Platform};
-use crate::core::schedule::Work;
 use crate::os::va::{Display, SurfaceId};
 use libc::c_void;
 use opencl_sys::*;
@@ -74,8 +74,9 @@ pub unsafe extern "C" fn image(
             ensure(allowed.contains(&flags), CL_INVALID_VALUE)?;
             let id =
                 *surface.as_ref().ok_or_else(|| bare(CL_INVALID_VA_API_MEDIA_SURFACE_INTEL))?;
-            video::image(context, flags, SurfacePlane::new(id, surface as usize, plane))
-                .map(publish)
+            let plane = SurfacePlane { surface: id, given_at: surface as usize, index: plane };
+            let storage = video::import(&context.gpu, context.display.as_ref(), plane)?;
+            Ok(publish(Memory::new(context, flags, Vec::new(), storage, None)))
         })
     }
 }
@@ -101,21 +102,24 @@ pub unsafe extern "C" fn hand_over<const KIND: cl_command_type>(
             images.iter().map(|it| it.surface_plane().ok_or_else(|| bare(CL_INVALID_MEM_OBJECT)));
         let planes = planes.collect::<Result<Vec<_>>>()?;
 
-        let acquire = KIND == CL_COMMAND_ACQUIRE_VA_API_MEDIA_SURFACES_INTEL;
+        let imports = Vec::from_iter(images.iter().filter_map(|image| image.import.as_ref()));
+        let handover = match KIND {
+            CL_COMMAND_ACQUIRE_VA_API_MEDIA_SURFACES_INTEL => Handover::Acquire,
+            _ => Handover::Release,
+        };
         let must_wait = !queue.context.leaves_sync_to_user() && !planes.is_empty();
-        video::hand_over(&planes, acquire, || {
-            match (must_wait, acquire) {
+        handover.apply(&imports, || {
+            match (must_wait, handover) {
                 (false, _) => {}
-                (true, true) => {
-                    let done = planes.iter().try_for_each(|plane| display.wait(plane.surface));
-                    done.map_err(video::va_error)?;
+                (true, Handover::Acquire) => {
+                    planes.iter().try_for_each(|plane| display.wait(plane.surface))?
                 }
-                (true, false) => {
+                (true, Handover::Release) => {
                     command.sleep_through_wait_list();
                     queue.finish()?;
                 }
             }
-            command.submit(KIND, Work::Nothing)
+            command.submit(KIND, Command::Nothing)
         })
     })
 }

@@ -1,17 +1,24 @@
 //! The thread on which a context calls the application back: one call at a time, in the order in
 //! which they fell due, with no lock held. The scheduler never waits for it, so a callback may block.
 
-use crate::core::error::{Error, Result};
+use crate::core::error::{Result, error};
 use crate::core::lock;
 use crate::os;
 use opencl_sys::CL_OUT_OF_HOST_MEMORY;
 use std::cell::Cell;
 use std::collections::VecDeque;
+use std::fmt::Display;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 /// How long [`Callbacks::catch_up`] waits at first.
 const PATIENCE: Duration = Duration::from_millis(100);
+
+/// A call into the application.
+pub type Job = Box<dyn FnOnce() + Send>;
+
+/// The `pfn_notify` of `clCreateContext`.
+pub type ErrorCallback = Arc<dyn Fn(&str) + Send + Sync>;
 
 thread_local! {
     static IS_CALLBACK_THREAD: Cell<bool> = const { Cell::new(false) };
@@ -39,8 +46,10 @@ struct State {
     returned: u64,
     has_thread: bool,
     closing: bool,
-    /// How many callbacks have outlasted a wait for them, and the value of `returned` at the last.
-    overdue: (u32, Option<u64>),
+    /// How many callbacks have outlasted a wait for them.
+    overdue: u32,
+    /// The value of `returned` when the last one did.
+    stuck_at: Option<u64>,
 }
 
 #[derive(Default)]
@@ -56,9 +65,6 @@ pub struct Callbacks {
     on_error: Option<ErrorCallback>,
 }
 
-/// The `pfn_notify` of `clCreateContext`.
-pub type ErrorCallback = Arc<dyn Fn(&str) + Send + Sync>;
-
 impl Callbacks {
     pub fn new(on_error: Option<ErrorCallback>) -> Result<Arc<Callbacks>> {
         let callbacks = Callbacks { shared: Arc::default(), on_error };
@@ -70,7 +76,7 @@ impl Callbacks {
 
     /// Posts a message to the error callback, and tells whether there is one. Its own failed calls
     /// are kept from it, or it might never come to rest.
-    pub fn report(&self, message: impl std::fmt::Display) -> bool {
+    pub fn report(&self, message: impl Display) -> bool {
         let Some(on_error) = self.on_error.clone().filter(|_| !IS_REPORTING.get()) else {
             return false;
         };
@@ -88,8 +94,9 @@ impl Callbacks {
         let mut state = lock(&self.shared.state);
         if !state.has_thread {
             let shared = self.shared.clone();
-            os::spawn_thread("cruller", move || shared.serve())
-                .map_err(|_| Error::new(CL_OUT_OF_HOST_MEMORY, "a check failed"))?;
+            os::spawn_thread("cruller", move || shared.serve()).map_err(|why| {
+                error!(CL_OUT_OF_HOST_MEMORY, "no thread for callbacks can start: {why}")
+            })?;
             state.has_thread = true;
         }
         Ok(())
@@ -102,7 +109,7 @@ impl Callbacks {
         self.shared.posted.notify_one();
     }
 
-    pub fn post_destructors(&self, callbacks: impl Iterator<Item = Job>) {
+    fn post_destructors(&self, callbacks: impl Iterator<Item = Job>) {
         callbacks.for_each(|callback| self.post(callback));
         if IS_RELEASING.get() {
             self.catch_up();
@@ -114,16 +121,18 @@ impl Callbacks {
     /// wants, so each callback that outlasts the wait halves all later ones.
     pub fn catch_up(&self) {
         let state = lock(&self.shared.state);
-        let (awaited, (count, last)) = (state.posted, state.overdue);
-        if state.returned == awaited || last == Some(state.returned) || is_callback_thread() {
+        let awaited = state.posted;
+        let is_stuck = state.stuck_at == Some(state.returned);
+        if state.returned == awaited || is_stuck || is_callback_thread() {
             return;
         }
-        let patience = PATIENCE / 2u32.saturating_pow(count);
+        let patience = PATIENCE / 2u32.saturating_pow(state.overdue);
         let (mut state, wait) = (self.shared.returned)
             .wait_timeout_while(state, patience, |state| state.returned < awaited)
             .unwrap_or_else(PoisonError::into_inner);
         if wait.timed_out() {
-            state.overdue = (count.saturating_add(1), Some(state.returned));
+            state.overdue = state.overdue.saturating_add(1);
+            state.stuck_at = Some(state.returned);
         }
     }
 }
@@ -154,9 +163,6 @@ impl Shared {
         }
     }
 }
-
-/// A call into the application.
-pub type Job = Box<dyn FnOnce() + Send>;
 
 /// Callbacks that fall due when this is dropped, the newest first.
 #[derive(Default)]

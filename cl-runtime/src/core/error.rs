@@ -4,7 +4,7 @@
 
 use opencl_sys::*;
 use std::fmt;
-use std::panic::Location;
+use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -53,14 +53,6 @@ impl Error {
         Error(Box::new(Details { status, reason: reason.to_string(), place: Location::caller() }))
     }
 
-    /// What a caught panic means to the application. The panic hook has logged its place.
-    #[track_caller]
-    pub fn of_panic(payload: Box<dyn std::any::Any + Send>) -> Error {
-        let message = payload.downcast_ref::<String>().map(String::as_str);
-        let message = message.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-        error!(CL_OUT_OF_HOST_MEMORY, "a bug in the driver: {message}")
-    }
-
     pub fn status(&self) -> cl_int {
         self.0.status
     }
@@ -85,6 +77,15 @@ impl Error {
         self.0.reason = format!("{subject}: {}", self.0.reason);
         self
     }
+}
+
+/// Runs `body`, and turns a panic into an error. The panic hook has logged its place.
+pub fn catch_panic<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| {
+        let message = payload.downcast_ref::<String>().map(String::as_str);
+        let message = message.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+        Err(error!(CL_OUT_OF_HOST_MEMORY, "a bug in the driver: {message}"))
+    })
 }
 
 impl From<drm_intel::Error> for Error {

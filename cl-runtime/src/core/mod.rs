@@ -1,22 +1,24 @@
 //! OpenCL's objects and their behaviour.
 #![forbid(unsafe_code)]
 
-pub mod callbacks;
-pub mod command;
-pub mod device;
+// Layer: why something failed
 pub mod error;
+// Layer: calls into the application
+pub mod callbacks;
+// Layer: the GPU and its compiler
+pub mod device;
+// Layer: what buffers and images are made of
 pub mod memory;
-pub mod objects;
+// Layer: loaded code, and the values of its arguments
 pub mod program;
+// Layer: what can be enqueued
+pub mod command;
+// Layer: when and where commands run
 pub mod schedule;
+// Layer: what the application holds handles to
+pub mod objects;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
-
-#[track_caller]
-fn ensure(condition: bool, status: i32) -> error::Result {
-    error::ensure!(condition, status, "a check failed");
-    Ok(())
-}
 
 /// A panic fails the call that met it, but not every later one.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -14,7 +14,7 @@ pub struct Span {
 
 // SAFETY: the memory belongs to no thread, and OpenCL's events order the accesses to it.
 unsafe impl Send for Span {}
-// SAFETY: as for `Send`.
+// SAFETY: the fields never change, and no reference to the bytes outlasts a call.
 unsafe impl Sync for Span {}
 
 impl Span {
@@ -26,12 +26,11 @@ impl Span {
         Span { start: bytes.as_mut_ptr(), len: bytes.len(), _owner: Some(Arc::new(bytes)) }
     }
 
-    /// Memory for the CPU alone, aligned as a buffer is, unless the process has none left.
-    pub fn allocate(len: usize) -> Option<Span> {
-        const ALIGNMENT: usize = crate::core::device::BUFFER_ALIGNMENT;
+    /// Memory for the CPU alone, unless the process has none left.
+    pub fn allocate(len: usize, alignment: usize) -> Option<Span> {
         let mut bytes = Vec::<u8>::new();
-        bytes.try_reserve_exact(len.checked_add(ALIGNMENT)?).ok()?;
-        let start = bytes.as_mut_ptr().map_addr(|address| address.next_multiple_of(ALIGNMENT));
+        bytes.try_reserve_exact(len.checked_add(alignment)?).ok()?;
+        let start = bytes.as_mut_ptr().map_addr(|address| address.next_multiple_of(alignment));
         Some(Span { start, len, _owner: Some(Arc::new(bytes)) })
     }
 
@@ -70,7 +69,8 @@ impl Span {
 
     #[inline(always)]
     pub fn copy_part(&self, offset: usize, source: &Span, source_offset: usize, len: usize) {
-        let (from, to) = (source.at(source_offset, len), self.at(offset, len));
+        let from = source.at(source_offset, len);
+        let to = self.at(offset, len);
         if from != to {
             // SAFETY: both ranges lie within their spans.
             unsafe { ptr::copy(from, to, len) };

@@ -93,18 +93,23 @@ pub struct Export {
     pub plane: Option<Plane>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Error {
-    NoSuchSurface,
-    Other,
+#[derive(Debug, thiserror::Error)]
+#[error("{call} failed for VA surface {surface}, with status {status}")]
+pub struct Error {
+    call: &'static str,
+    surface: SurfaceId,
+    status: Status,
 }
 
-fn check(call: &str, status: Status) -> Result<(), Error> {
-    if status == SUCCESS {
-        return Ok(());
+impl Error {
+    /// The display has no such surface.
+    pub fn is_bad_surface(&self) -> bool {
+        self.status == INVALID_SURFACE
     }
-    tracing::warn!("{call} failed with status {status}");
-    Err(if status == INVALID_SURFACE { Error::NoSuchSurface } else { Error::Other })
+}
+
+fn check(call: &'static str, surface: SurfaceId, status: Status) -> Result<(), Error> {
+    if status == SUCCESS { Ok(()) } else { Err(Error { call, surface, status }) }
 }
 
 /// The application's connection to a VA driver.
@@ -115,7 +120,7 @@ pub struct Display {
 
 // SAFETY: libva's calls may come from any thread.
 unsafe impl Send for Display {}
-// SAFETY: as for `Send`.
+// SAFETY: the VA driver locks its own state, and a display's fields never change.
 unsafe impl Sync for Display {}
 
 impl Display {
@@ -145,15 +150,15 @@ impl Display {
     /// Sleeps until the VA driver's work on the surface is done.
     pub fn wait(&self, surface: SurfaceId) -> Result<(), Error> {
         // SAFETY: the display is valid, and the driver checks the surface.
-        check("vaSyncSurface", unsafe { (self.library.sync)(self.raw, surface) })
+        check("vaSyncSurface", surface, unsafe { (self.library.sync)(self.raw, surface) })
     }
 
     pub fn export(&self, surface: SurfaceId, plane: usize) -> Result<Export, Error> {
         const DMA_BUF: u32 = 0x4000_0000;
         const READ_WRITE_SEPARATE_LAYERS: u32 = 7;
         let mut found = Descriptor::default();
-        // SAFETY: as in `wait`, and the descriptor is of the type that goes with `DMA_BUF`.
-        check("vaExportSurfaceHandle", unsafe {
+        // SAFETY: the display is valid, and the descriptor is of the type that `DMA_BUF` asks for.
+        check("vaExportSurfaceHandle", surface, unsafe {
             (self.library.export)(
                 self.raw,
                 surface,
@@ -169,7 +174,8 @@ impl Display {
         let layer = found.layers.iter().take(found.layer_count as usize).nth(plane);
         let plane = layer.and_then(|layer| {
             let (memory, object) = objects.into_iter().nth(layer.objects[0] as usize)?;
-            let (offset, pitch) = (layer.offsets[0] as usize, layer.pitches[0] as usize);
+            let offset = layer.offsets[0] as usize;
+            let pitch = layer.pitches[0] as usize;
             Some(Plane { memory, modifier: object.modifier, offset, pitch })
         });
         Ok(Export { fourcc: found.fourcc, size: found.size.map(|side| side as usize), plane })

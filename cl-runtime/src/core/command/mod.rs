@@ -1,7 +1,18 @@
-//! Commands.
+//! What can be enqueued. A [`Command`] is data: it never changes, and running it does not use it up.
 
-pub mod launch;
-pub mod mover;
-pub mod private;
+// Layer: the parts of a command
+pub mod operand;
 pub mod range;
+// Layer: how a range is divided
+mod private;
 pub mod walk;
+// Layer: launches
+pub mod launch;
+// Layer: what is made of a launch
+pub mod mover;
+pub mod printf;
+pub mod walker;
+// Layer: the commands
+mod kinds;
+
+pub use kinds::{Call, Command};

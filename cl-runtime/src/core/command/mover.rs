@@ -4,11 +4,14 @@
 //! that wait, and cost one build. So they are used only behind unfinished commands, and only once a
 //! context has met enough of those for the build to pay.
 
-use crate::core::command::launch::Dispatch;
-use crate::core::command::range::Range;
-use crate::core::objects::{Memory, Queue, Ref};
+use super::launch::Launch;
+use super::range::Range;
+use crate::core::device::gpu::Gpu;
+use crate::core::memory::shared::SharedMemory;
+use crate::core::memory::storage::Storage;
 use crate::core::program::executable::Executable;
 use crate::core::program::value::Value;
+use crate::os::span::Span;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -16,68 +19,107 @@ const WAITS_BEFORE_BUILDING: u64 = 64;
 /// The kernels' element types, widest first.
 const ELEMENTS: [(usize, &str); 2] = [(16, "uint4"), (4, "uint")];
 
-#[derive(Default)]
+/// Some bytes of a buffer object.
+pub struct Bytes<'a> {
+    storage: &'a Arc<Storage>,
+    start: usize,
+    len: usize,
+}
+
+impl<'a> Bytes<'a> {
+    /// `span` is a part of the storage's data.
+    pub fn new(storage: &'a Arc<Storage>, span: &Span) -> Bytes<'a> {
+        Bytes { storage, start: span.address() - storage.data.address(), len: span.len() }
+    }
+
+    /// Whether they are whole, aligned elements of that size.
+    fn are_elements(&self, element: usize) -> bool {
+        (self.storage.start() | self.start | self.len).is_multiple_of(element)
+    }
+
+    /// The index of the first element, if every index fits 32 bits.
+    fn first(&self, element: usize) -> Option<u32> {
+        u32::try_from((self.start + self.len) / element).ok()?;
+        Some((self.start / element) as u32)
+    }
+}
+
+/// A copy or a fill that one of the kernels can do.
+pub struct Move {
+    operation: &'static str,
+    type_name: &'static str,
+    values: Vec<Value>,
+    first: u32,
+    count: u32,
+}
+
+impl Move {
+    pub fn copy(target: Bytes, source: Bytes) -> Option<Move> {
+        let suits = |element| target.are_elements(element) && source.are_elements(element);
+        let (element, type_name) = ELEMENTS.into_iter().find(|&(bytes, _)| suits(bytes))?;
+        let source_start = Value::bytes(&source.first(element)?.to_le_bytes());
+        let values =
+            vec![Value::memory(target.storage), Value::memory(source.storage), source_start];
+        Move::new("copy", (element, type_name), target, values)
+    }
+
+    pub fn fill(target: Bytes, pattern: &[u8]) -> Option<Move> {
+        let (element, type_name) =
+            ELEMENTS.into_iter().find(|&(bytes, _)| target.are_elements(bytes))?;
+        if pattern.len() > element {
+            return None;
+        }
+        let pattern = Value::bytes(&pattern.repeat(element / pattern.len()));
+        let values = vec![Value::memory(target.storage), pattern];
+        Move::new("fill", (element, type_name), target, values)
+    }
+
+    fn new(
+        operation: &'static str,
+        (element, type_name): (usize, &'static str),
+        target: Bytes,
+        values: Vec<Value>,
+    ) -> Option<Move> {
+        let first = target.first(element)?;
+        let count = (target.len / element) as u32;
+        (count != 0).then_some(Move { operation, type_name, values, first, count })
+    }
+}
+
+/// A context's kernels for copies and fills.
 pub struct Mover {
     waits: AtomicU64,
     /// `None` inside if the build failed, and the CPU carries on.
     executable: OnceLock<Option<Arc<Executable>>>,
+    shared: Arc<SharedMemory>,
+    gpu: Arc<Gpu>,
 }
 
-/// A place in a buffer.
-pub type Place<'a> = (&'a Ref<Memory>, usize);
-
-/// The launch that does a copy, if that is the better way.
-pub fn copy(queue: &Queue, target: Place, (source, start): Place, size: usize) -> Option<Dispatch> {
-    launch(queue, "copy", target, size, start | source.start(), |element| {
-        let first =
-            u32::try_from((start + size) / element).map(|_| (start / element) as u32).ok()?;
-        Some(vec![Value::Memory(Arc::downgrade(source)), bytes(&first.to_le_bytes())])
-    })
-}
-
-/// The launch that does a fill, if that is the better way.
-pub fn fill(queue: &Queue, target: Place, pattern: &[u8], size: usize) -> Option<Dispatch> {
-    launch(queue, "fill", target, size, 0, |element| {
-        (pattern.len() <= element).then(|| vec![bytes(&pattern.repeat(element / pattern.len()))])
-    })
-}
-
-fn bytes(value: &[u8]) -> Value {
-    Value::Bytes(value.into())
-}
-
-/// `offsets` are further ones that the element size must divide, combined with `|`.
-fn launch(
-    queue: &Queue,
-    operation: &str,
-    (target, start): Place,
-    size: usize,
-    offsets: usize,
-    other_arguments: impl FnOnce(usize) -> Option<Vec<Value>>,
-) -> Option<Dispatch> {
-    let offsets = offsets | start | size | target.start();
-    let (element, type_name) =
-        ELEMENTS.into_iter().find(|&(bytes, _)| offsets.is_multiple_of(bytes))?;
-    u32::try_from((start + size) / element).ok()?;
-    let mut values = other_arguments(element)?;
-    values.insert(0, Value::Memory(Arc::downgrade(target)));
-
-    let context = &queue.context;
-    if size == 0
-        || queue.is_idle()
-        || context.mover.waits.fetch_add(1, Relaxed) < WAITS_BEFORE_BUILDING
-    {
-        return None;
+impl Mover {
+    pub fn new(gpu: Arc<Gpu>, shared: Arc<SharedMemory>) -> Mover {
+        Mover { waits: AtomicU64::default(), executable: OnceLock::new(), shared, gpu }
     }
-    let build = || Executable::own(context, "mover.cl", include_str!("mover.cl")).ok();
-    let executable = context.mover.executable.get_or_init(build).as_ref()?;
-    let name = format!("{operation}_{type_name}");
-    let index = executable.binary.kernels.iter().position(|kernel| kernel.name == name)?;
-    let range = Range {
-        dimensions: 1,
-        offset: [(start / element) as u32, 0, 0],
-        global: [(size / element) as u32, 1, 1],
-        local: [context.device.max_group_size(&executable.binary.kernels[index].code), 1, 1],
-    };
-    Dispatch::new(context, executable, index, Arc::new(values), range).ok()
+
+    /// For a move that the CPU would have to wait for: the launch that does it, once that pays.
+    pub fn launch(&self, wanted: Move) -> Option<Launch> {
+        if self.waits.fetch_add(1, Relaxed) < WAITS_BEFORE_BUILDING {
+            return None;
+        }
+        let build = || {
+            let built = Executable::own(&self.gpu, "mover.cl", include_str!("mover.cl"));
+            built.inspect_err(|error| tracing::warn!("{}", error.reason())).ok()
+        };
+        let executable = self.executable.get_or_init(build).as_ref()?;
+        let Move { operation, type_name, values, first, count } = wanted;
+        let name = format!("{operation}_{type_name}");
+        let kernels = &executable.binary.kernels;
+        let index = kernels.iter().position(|kernel| kernel.name == name)?;
+        let range = Range {
+            dimensions: 1,
+            offset: [first, 0, 0],
+            global: [count, 1, 1],
+            local: [self.gpu.device.max_group_size(&kernels[index].code), 1, 1],
+        };
+        Launch::new(&self.gpu, &self.shared, executable, index, Arc::new(values), range).ok()
+    }
 }

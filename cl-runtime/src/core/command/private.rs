@@ -4,31 +4,9 @@
 //! much that way, so they follow, with a place for each work-item of a walker, and walkers of few
 //! groups take turns.
 
-use crate::core::command::range::{Range, Region};
-use drm_intel::Adapter;
+use super::range::{Range, Region};
+use crate::core::device::Device;
 use gen_binary::Code;
-
-/// Large variables take more only if a single group needs it.
-const USUAL_BYTES: u64 = 256 << 20;
-
-fn items_within(bytes: u64, code: &Code) -> u32 {
-    let items = bytes.checked_div(code.large_private_bytes.into());
-    items.map_or(u32::MAX, |items| 1 << items.max(1).ilog2())
-}
-
-fn usual_bytes(adapter: &Adapter) -> u64 {
-    USUAL_BYTES.min(adapter.memory_bytes / 4)
-}
-
-/// The most work-items that private memory allows a group.
-pub fn max_group_size(adapter: &Adapter, code: &Code) -> u32 {
-    items_within((adapter.memory_bytes / 2).min(adapter.max_surface_bytes()), code)
-}
-
-/// The same, where the driver chooses the size.
-pub fn usual_group_size(adapter: &Adapter, code: &Code) -> u32 {
-    items_within(usual_bytes(adapter), code)
-}
 
 #[derive(Clone, Copy)]
 pub struct PrivateLayout {
@@ -40,12 +18,12 @@ pub struct PrivateLayout {
 }
 
 impl PrivateLayout {
-    pub fn new(adapter: &Adapter, code: &Code, range: &Range) -> PrivateLayout {
+    pub fn new(device: &Device, code: &Code, range: &Range) -> PrivateLayout {
         let thread_bytes = u64::from(code.private_bytes_per_lane) * u64::from(code.simd);
-        let slot_bytes = thread_bytes * u64::from(adapter.gpu.thread_slots());
-        let group_size = u64::from(range.local.iter().product::<u32>());
+        let slot_bytes = thread_bytes * u64::from(device.adapter.gpu.thread_slots());
+        let group_size = u64::from(range.group_size());
         let group_bytes = u64::from(code.large_private_bytes) * group_size;
-        let groups = usual_bytes(adapter).checked_div(group_bytes).map_or(0, |fitting| {
+        let groups = device.usual_private_bytes().checked_div(group_bytes).map_or(0, |fitting| {
             let all = (0..3).map(|axis| range.group_count(axis).into());
             fitting.clamp(1, all.fold(1, u64::saturating_mul))
         });

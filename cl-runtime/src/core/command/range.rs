@@ -1,7 +1,6 @@
 //! The index space of a launch, and its division into work-groups.
 
-use crate::core::ensure;
-use crate::core::error::Result;
+use crate::core::error::{Result, ensure};
 use gen_binary::MAX_GROUP_SIZE;
 use opencl_sys::*;
 
@@ -46,21 +45,40 @@ pub struct Region {
 impl Range {
     /// Returns `None` for a range with no work-items.
     pub fn new(request: &Request, limits: &Limits) -> Result<Option<Range>> {
-        ensure(request.global.iter().all(|&size| size < ID_LIMIT), CL_INVALID_GLOBAL_WORK_SIZE)?;
-        let fits = |axis: usize| request.offset[axis] <= ID_LIMIT - request.global[axis];
-        ensure((0..3).all(fits), CL_INVALID_GLOBAL_OFFSET)?;
+        for (axis, size) in request.global.into_iter().enumerate() {
+            ensure!(
+                size < ID_LIMIT,
+                CL_INVALID_GLOBAL_WORK_SIZE,
+                "the global size of dimension {axis}, {size}, is not below 2^32"
+            );
+        }
+        for (axis, (size, offset)) in request.global.iter().zip(request.offset).enumerate() {
+            ensure!(
+                offset <= ID_LIMIT - size,
+                CL_INVALID_GLOBAL_OFFSET,
+                "the global offset of dimension {axis}, {offset}, and its size, {size}, pass 2^32"
+            );
+        }
         if request.global.contains(&0) {
             return Ok(None);
         }
-        ensure(limits.max_size != 0, CL_OUT_OF_RESOURCES)?;
+        ensure!(
+            limits.max_size != 0,
+            CL_OUT_OF_RESOURCES,
+            "the kernel's arguments leave this GPU no room for even one thread"
+        );
         let global = request.global.map(|size| size as u32);
-        let local = match request.local.or(limits.required.map(|all| all.map(|size| size as usize)))
-        {
-            Some(local) => check_local_size(global, local, limits)?,
+        let required = limits.required.map(|all| all.map(|size| size as usize));
+        let local = match request.local.or(required) {
+            Some(local) => check_local_size(request, local, limits)?,
             None => choose_local_size(global, limits),
         };
         let offset = request.offset.map(|offset| offset as u32);
         Ok(Some(Range { dimensions: request.dimensions, offset, global, local }))
+    }
+
+    pub fn group_size(&self) -> u32 {
+        self.local.iter().product()
     }
 
     pub fn group_count(&self, axis: usize) -> u32 {
@@ -72,7 +90,8 @@ impl Range {
     pub fn region(&self, partial: u32) -> Option<Region> {
         let mut region = Region::default();
         for axis in 0..3 {
-            let (global, local) = (self.global[axis], self.local[axis]);
+            let global = self.global[axis];
+            let local = self.local[axis];
             let whole = global / local;
             let (size, first, end) = match partial >> axis & 1 {
                 0 => (local, 0, whole),
@@ -81,24 +100,46 @@ impl Range {
             if size == 0 || end == 0 {
                 return None;
             }
-            (region.group_size[axis], region.first_group[axis], region.end_group[axis]) =
-                (size, first, end);
+            region.group_size[axis] = size;
+            region.first_group[axis] = first;
+            region.end_group[axis] = end;
         }
         Some(region)
     }
 }
 
-fn check_local_size(global: [u32; 3], local: [usize; 3], limits: &Limits) -> Result<[u32; 3]> {
-    let max = MAX_GROUP_SIZE as usize;
-    ensure(local.iter().all(|&size| size <= max), CL_INVALID_WORK_ITEM_SIZE)?;
+fn check_local_size(request: &Request, local: [usize; 3], limits: &Limits) -> Result<[u32; 3]> {
+    for (axis, size) in local.into_iter().enumerate() {
+        ensure!(
+            size <= MAX_GROUP_SIZE as usize,
+            CL_INVALID_WORK_ITEM_SIZE,
+            "the local size of dimension {axis} is {size}, and the limit is {MAX_GROUP_SIZE}"
+        );
+    }
     let local = local.map(|size| size as u32);
-    ensure(
-        (1..=limits.max_size).contains(&local.iter().product())
-            && limits.required.is_none_or(|required| required == local)
-            && (limits.allows_partial_groups
-                || (0..3).all(|axis| global[axis].is_multiple_of(local[axis]))),
+    let given = &local[..request.dimensions as usize];
+    let items = local.iter().product();
+    ensure!(
+        (1..=limits.max_size).contains(&items),
         CL_INVALID_WORK_GROUP_SIZE,
-    )?;
+        "the local size {given:?} makes groups of {items} work-items, and this kernel allows 1 to {}",
+        limits.max_size
+    );
+    if let Some(required) = limits.required {
+        ensure!(
+            required == local,
+            CL_INVALID_WORK_GROUP_SIZE,
+            "the local size is {given:?}, and the kernel's reqd_work_group_size is {required:?}"
+        );
+    }
+    for (axis, (global, size)) in request.global.into_iter().zip(local).enumerate() {
+        ensure!(
+            limits.allows_partial_groups || global.is_multiple_of(size as usize),
+            CL_INVALID_WORK_GROUP_SIZE,
+            "the local size of dimension {axis}, {size}, does not divide the global size, \
+             {global}, and the kernel was built for uniform work-groups"
+        );
+    }
     Ok(local)
 }
 

@@ -5,19 +5,26 @@ use crate::core::command::range::{Range, Region};
 /// One for each combination of axes along which groups can be partial.
 const REGIONS: u32 = 8;
 
+/// The boxes that a GPU's walker can cover ([`drm_intel::Adapter::walks_any_box`]).
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Boxes {
+    Any,
+    /// A box that has several rows or slices starts each of them at group 0.
+    FromZero,
+}
+
 /// The whole groups come first, then the partial ones along each face, edge and corner.
 #[derive(Clone, Copy)]
 pub struct Walk {
-    pub range: Range,
-    /// As [`drm_intel::Adapter::walks_any_box`].
-    any_box: bool,
+    range: Range,
+    boxes: Boxes,
     /// The region with its number, and the next group in it.
     place: Option<(u32, Region, [u32; 3])>,
 }
 
 impl Walk {
-    pub fn new(range: Range, any_box: bool) -> Walk {
-        let mut walk = Walk { range, any_box, place: None };
+    pub fn new(range: Range, boxes: Boxes) -> Walk {
+        let mut walk = Walk { range, boxes, place: None };
         walk.enter(0);
         walk
     }
@@ -36,7 +43,8 @@ impl Walk {
     pub fn take(&mut self, most: u64) -> Option<(Region, u64)> {
         let (number, region, mut next) = self.place?;
         let mut taken = Region { first_group: next, end_group: next.map(|at| at + 1), ..region };
-        let (mut groups, mut axis) = (1, 0);
+        let mut groups = 1;
+        let mut axis = 0;
         // The box grows along an axis only once it spans all the earlier ones.
         loop {
             let left = region.end_group[axis] - next[axis];
@@ -44,7 +52,7 @@ impl Walk {
             taken.end_group[axis] = next[axis] + length as u32;
             groups *= length;
             let spans = next[axis] == region.first_group[axis] && length == u64::from(left);
-            if axis == 2 || !spans || next[axis] != 0 && !self.any_box {
+            if axis == 2 || !spans || next[axis] != 0 && self.boxes == Boxes::FromZero {
                 break;
             }
             axis += 1;
@@ -69,33 +77,34 @@ impl Walk {
 mod tests {
     use super::*;
 
-    fn boxes(global: [u32; 3], any_box: bool, most: u64) -> Vec<(Region, u64)> {
+    fn boxes(global: [u32; 3], kind: Boxes, most: u64) -> Vec<(Region, u64)> {
         let range = Range { dimensions: 3, offset: [0; 3], global, local: [4, 3, 2] };
-        let mut walk = Walk::new(range, any_box);
+        let mut walk = Walk::new(range, kind);
         std::iter::from_fn(|| walk.take(most)).collect()
     }
 
     #[test]
     fn an_unsliced_range_takes_one_box_for_each_region() {
         for (global, count) in [([8, 6, 4], 1), ([9, 6, 4], 2), ([9, 7, 5], 8), ([3, 7, 1], 2)] {
-            assert_eq!(boxes(global, true, u64::MAX).len(), count);
+            assert_eq!(boxes(global, Boxes::Any, u64::MAX).len(), count);
         }
-        assert_eq!(boxes([u32::MAX - 3, u32::MAX, 4], false, u64::MAX).len(), 1);
+        assert_eq!(boxes([u32::MAX - 3, u32::MAX, 4], Boxes::FromZero, u64::MAX).len(), 1);
     }
 
     #[test]
     fn boxes_cover_every_item_once() {
         let cases = [[8, 6, 4], [21, 10, 7], [3, 7, 1], [1, 1, 9], [40, 3, 2]];
         for (global, most) in cases.into_iter().flat_map(|it| (1..50).map(move |most| (it, most))) {
-            for any_box in [false, true] {
-                let (mut groups, mut items) = (std::collections::HashSet::new(), 0);
-                for (region, count) in boxes(global, any_box, most) {
+            for kind in [Boxes::FromZero, Boxes::Any] {
+                let mut groups = std::collections::HashSet::new();
+                let mut items = 0;
+                for (region, count) in boxes(global, kind, most) {
                     let Region { first_group: first, end_group: end, group_size } = region;
                     let [xs, ys, zs] = [0, 1, 2].map(|axis| first[axis]..end[axis]);
                     assert!(count <= most && count == (xs.len() * ys.len() * zs.len()) as u64);
                     let wraps =
                         [first[0] != 0 && ys.len() > 1, first[..2] != [0, 0] && zs.len() > 1];
-                    assert!(any_box || wraps == [false; 2]);
+                    assert!(kind == Boxes::Any || wraps == [false; 2]);
                     for (y, z) in zs.flat_map(|z| ys.clone().map(move |y| (y, z))) {
                         assert!(xs.clone().all(|x| groups.insert([x, y, z])));
                     }

@@ -1,7 +1,7 @@
 //! OpenCL's image formats, and the hardware's that stand behind them.
 
-use crate::core::device::Device;
-use crate::core::error::{Error, Result};
+use super::Device;
+use crate::core::error::{Result, error};
 use drm_intel::{Channels, Encoding};
 use gen_binary::ImageKind;
 use gen_binary::features::Feature;
@@ -76,7 +76,13 @@ impl Format {
     ) -> Result<Format> {
         Format::storable(device, kind)
             .find(|format| (format.order, format.data_type) == (order, data_type))
-            .ok_or_else(|| Error::new(CL_IMAGE_FORMAT_NOT_SUPPORTED, "a check failed"))
+            .ok_or_else(|| {
+                error!(
+                    CL_IMAGE_FORMAT_NOT_SUPPORTED,
+                    "this GPU has no {kind:?} with channel order {order:#x} and channel type \
+                     {data_type:#x}; clGetSupportedImageFormats lists what it has"
+                )
+            })
     }
 
     pub fn is_planar(self) -> bool {

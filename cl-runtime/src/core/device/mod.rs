@@ -1,26 +1,23 @@
-//! The GPU.
+//! The GPU: its limits and formats, its compiler, and the allocation of its memory.
 
 mod cache;
+pub mod compiler;
 pub mod format;
+pub mod gpu;
 
-use crate::core::command::private;
-use crate::core::memory::image::MAX_BUFFER_PIXELS;
-use cache::Slot;
+use crate::os;
 use drm_intel::Adapter;
 use gen_binary::features::Feature;
-use gen_binary::protocol::{self, COMPILER_FILE, Failure, Job, Request};
-use gen_binary::{Code, MAX_GROUP_SIZE, ProgramKind, features};
-use gen_device::{Family, Gpu};
+use gen_binary::protocol::COMPILER_FILE;
+use gen_binary::{Code, MAX_GROUP_SIZE};
+use gen_device::Family;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 /// The alignment of buffers and sub-buffers: that of the largest built-in type.
 pub const BUFFER_ALIGNMENT: usize = 128;
 pub const CACHE_LINE_BYTES: usize = 64;
-
-pub type Binary = Arc<gen_binary::Program>;
-/// A compiler's log, and a binary or the reason for none.
-pub type Outcome = (String, Result<Binary, Failure>);
+/// The limit of a buffer surface's fields.
+const MAX_BUFFER_PIXELS: usize = 1 << 27;
 
 pub struct Device {
     pub adapter: Adapter,
@@ -35,7 +32,7 @@ impl Device {
             node.adapter.inspect_err(|why| tracing::warn!("not using {path}: {why}")).ok()
         })?;
         tracing::info!("using {} at {}", adapter.gpu.marketing_name, adapter.path.display());
-        let compiler = crate::os::library_path()?.with_file_name(COMPILER_FILE);
+        let compiler = os::library_path()?.with_file_name(COMPILER_FILE);
         Some(Device { adapter, compiler })
     }
 
@@ -58,7 +55,19 @@ impl Device {
     pub fn max_group_size(&self, code: &Code) -> u32 {
         let Code { simd, local_id_dimensions, cross_thread_bytes, .. } = *code;
         let fits = self.adapter.max_group_size(simd, local_id_dimensions, cross_thread_bytes);
-        fits.min(MAX_GROUP_SIZE).min(private::max_group_size(&self.adapter, code))
+        let private_bytes = (self.adapter.memory_bytes / 2).min(self.adapter.max_surface_bytes());
+        fits.min(MAX_GROUP_SIZE).min(items_within(private_bytes, code))
+    }
+
+    /// The same, where the driver chooses the size.
+    pub fn max_chosen_group_size(&self, code: &Code) -> u32 {
+        self.max_group_size(code).min(items_within(self.usual_private_bytes(), code))
+    }
+
+    /// A launch's large private variables take more only if a single group needs it.
+    pub fn usual_private_bytes(&self) -> u64 {
+        const USUAL_BYTES: u64 = 256 << 20;
+        USUAL_BYTES.min(self.adapter.memory_bytes / 4)
     }
 
     pub fn max_allocation(&self) -> u64 {
@@ -77,45 +86,10 @@ impl Device {
     pub fn allows_allocation(&self, size: usize) -> bool {
         (1..=self.max_allocation()).contains(&(size as u64))
     }
-
-    /// Of a binary's programs, the one for this GPU, or else the likeliest to rebuild for it.
-    pub fn choose(&self, programs: Vec<gen_binary::Program>) -> gen_binary::Program {
-        let ours = self.family();
-        let lacking = |from: &Family, to: &Family| {
-            features::extensions(from).filter(|&it| !features::offers(to, it)).count()
-        };
-        let distance = |program: &gen_binary::Program| match Gpu::by_name(&program.target) {
-            Some(Gpu { family, .. }) => {
-                (lacking(family, ours), lacking(ours, family), *family != ours)
-            }
-            None => (usize::MAX, 0, true),
-        };
-        programs.into_iter().min_by_key(distance).expect("a binary has a program")
-    }
-
-    pub fn run_compiler(&self, options: &str, job: Job) -> Outcome {
-        let request =
-            Request { pci_id: self.adapter.gpu.pci_id, options: options.into(), job, emit: None };
-        let slot = self.compiler_identity().and_then(|compiler| Slot::new(&request, compiler));
-        let cached = slot.as_ref().and_then(Slot::read);
-        let reply = cached.inspect(|_| tracing::info!("took a build from the cache"));
-        let reply = reply.unwrap_or_else(|| {
-            let reply = protocol::run_compiler(&self.compiler, request);
-            slot.inspect(|slot| slot.write(&reply));
-            reply
-        });
-        (reply.log, reply.program.map(Arc::new))
-    }
-
-    /// Read each time, because an upgrade may replace the compiler under a running application.
-    pub fn compiler_identity(&self) -> Option<String> {
-        let identity = gen_binary::compiler_identity(&self.compiler);
-        identity.inspect_err(|error| tracing::warn!("{}: {error}", self.compiler.display())).ok()
-    }
 }
 
-/// The options with which to make an executable from a binary's portable IR.
-pub fn rebuild_options(binary: &gen_binary::Program) -> &str {
-    // A library's options only tell the linker what to make.
-    if binary.kind == ProgramKind::Library { "" } else { &binary.options }
+/// The most work-items, as a power of two, whose large private variables fit `bytes`.
+fn items_within(bytes: u64, code: &Code) -> u32 {
+    let items = bytes.checked_div(code.large_private_bytes.into());
+    items.map_or(u32::MAX, |items| 1 << items.max(1).ilog2())
 }

@@ -1,17 +1,11 @@
 //! NV12 images: a plane of luma, then one of chroma pairs at half the width and height.
 //!
-//! An [`Image`]'s size and layouts describe its first plane. Kernels and transfers reach each plane
+//! An image's size and layouts describe its first plane. Kernels and transfers reach each plane
 //! through an image of its own.
 
+use super::Triple;
 use crate::core::device::format::Format;
-use crate::core::ensure;
-use crate::core::error::{Error, Result};
-use crate::core::memory::image::{Image, Triple};
-use crate::core::memory::storage::Storage;
-use crate::core::objects::{Memory, Ref};
 use drm_intel::Layout;
-use gen_binary::ImageKind;
-use opencl_sys::*;
 
 /// What the width and the height are multiples of.
 pub const SIZE_STEP: usize = 4;
@@ -40,22 +34,4 @@ pub fn planes(format: Format, size: Triple, layout: Layout) -> impl Iterator<Ite
 pub fn extent(format: Format, size: Triple, layout: Layout) -> Option<usize> {
     let last = planes(format, size, layout).last()?;
     last.start.checked_add(last.layout.extent(last.size)?)
-}
-
-/// An image of one plane of `parent`.
-pub fn plane_of(parent: Ref<Memory>, index: usize, format: Format) -> Result<(Storage, Image)> {
-    let whole = parent.image()?;
-    let find = |layout| planes(whole.format, whole.size, layout).nth(index);
-    let (own, host) = find(whole.layout)
-        .zip(find(whole.host_layout))
-        .ok_or_else(|| Error::new(CL_INVALID_IMAGE_DESCRIPTOR, "a check failed"))?;
-    ensure(
-        format.order == [CL_R, CL_RG][index]
-            && matches!(format.data_type, CL_UNORM_INT8 | CL_UNSIGNED_INT8),
-        CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-    )?;
-    let data = parent.data.rest(own.start);
-    let host_bytes = parent.host.as_ref().map(|span| span.rest(host.start));
-    let image = Image::new(ImageKind::Image2d, format, own.size, own.layout, host.layout);
-    Ok((Storage { data, host: host_bytes, ..Storage::all_of(parent) }, image))
 }

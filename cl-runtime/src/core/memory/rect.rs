@@ -39,12 +39,6 @@ impl Rect {
         Rect { start: self.start + bytes, end: self.end + bytes, ..self }
     }
 
-    /// The box's bytes, if there are no gaps between them.
-    pub fn contiguous(self) -> Option<std::ops::Range<usize>> {
-        Some(self.start..self.end)
-            .filter(|bytes| bytes.len() == self.region.iter().product::<usize>())
-    }
-
     /// Where each row starts, in increasing order.
     fn rows(self) -> impl Iterator<Item = usize> {
         (0..self.region[2]).flat_map(move |z| {
@@ -62,12 +56,28 @@ impl Rect {
             others.peek().is_some_and(|&start| start < row + self.region[0])
         })
     }
+}
 
-    /// Fills this box of `target` from a box of the same shape.
-    pub fn copy(self, target: &Span, source_rect: Rect, source: &Span) {
-        for (to, from) in self.rows().zip(source_rect.rows()) {
-            target.copy_part(to, source, from, self.region[0]);
+/// A box, and the memory that it lies in.
+#[derive(Clone)]
+pub struct Rows {
+    pub span: Span,
+    pub rect: Rect,
+}
+
+impl Rows {
+    /// The boxes have the same shape.
+    pub fn copy_from(&self, source: &Rows) {
+        for (to, from) in self.rect.rows().zip(source.rect.rows()) {
+            self.span.copy_part(to, &source.span, from, self.rect.region[0]);
         }
+    }
+
+    /// The box's bytes, if there are no gaps between them.
+    pub fn contiguous(&self) -> Option<Span> {
+        let Rect { region, start, end, .. } = self.rect;
+        let len = end - start;
+        (len == region.iter().product::<usize>()).then(|| self.span.part(start, len))
     }
 }
 

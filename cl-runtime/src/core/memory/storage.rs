@@ -1,16 +1,21 @@
-//! Memory objects: buffers, sub-buffers and images.
+//! The memory behind a memory object, which is all of it that commands and batches hold.
 
+use super::image::Image;
+use super::origin::{Import, Source, SurfacePlane};
+use super::planar;
+use super::shared::SharedMemory;
+use super::view::View;
+use crate::core::callbacks::Destructors;
 use crate::core::device::CACHE_LINE_BYTES;
-use crate::core::ensure;
-use crate::core::error::{Error, Result};
-use crate::core::memory::image::{Image, View};
-use crate::core::memory::import::video::SurfacePlane;
-use crate::core::memory::planar;
-use crate::core::objects::{Context, Memory, Ref};
+use crate::core::device::format::Format;
+use crate::core::device::gpu::Gpu;
+use crate::core::error::{Result, bail, ensure, error};
 use crate::os::span::Span;
 use drm_intel::{Buffer, Placement};
+use gen_binary::ImageKind;
 use opencl_sys::*;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 /// What a new object starts from.
 pub enum Contents {
@@ -19,94 +24,223 @@ pub enum Contents {
     Use(Span),
 }
 
-/// Where an object's memory came from, unless it has a parent.
-pub enum Origin {
-    Own,
-    DmaBuf,
-    Surface(SurfacePlane),
+impl Contents {
+    fn initial(&self) -> Option<&Span> {
+        match self {
+            Contents::Undefined => None,
+            Contents::Copy(span) | Contents::Use(span) => Some(span),
+        }
+    }
+
+    fn kept(self) -> Option<Span> {
+        if let Contents::Use(span) = self { Some(span) } else { None }
+    }
 }
 
-/// The memory behind an object.
+/// How the bytes are understood.
+pub enum MemoryKind {
+    Buffer,
+    Image(Image),
+}
+
 pub struct Storage {
+    pub kind: MemoryKind,
     pub buffer: Arc<Buffer>,
     /// The bytes that kernels see.
     pub data: Span,
     /// The application's own bytes. Where they are not `data`, mapping copies between the two.
     pub host: Option<Span>,
-    /// Where a sub-buffer starts in its parent.
-    pub offset: usize,
-    pub parent: Option<Ref<Memory>>,
-    pub origin: Origin,
+    /// Not passed on to the objects that lie within this one.
+    pub import: Option<Import>,
+    /// The object has `CL_MEM_READ_ONLY`.
+    pub is_read_only: bool,
+    /// The last batch that took a reference to this.
+    pub held_by_batch: AtomicU64,
+    // Dropped in this order: these callbacks, then the parent's, then the context's.
+    pub destructors: Destructors,
+    parent: Option<Arc<Storage>>,
+    gpu: Arc<Gpu>,
 }
 
 impl Storage {
-    fn allocate(
-        context: &Context,
+    fn new(gpu: &Arc<Gpu>, kind: MemoryKind, buffer: Arc<Buffer>, data: Span) -> Storage {
+        Storage {
+            kind,
+            buffer,
+            data,
+            host: None,
+            import: None,
+            is_read_only: false,
+            held_by_batch: AtomicU64::default(),
+            destructors: Destructors::default(),
+            parent: None,
+            gpu: gpu.clone(),
+        }
+    }
+
+    pub fn for_buffer(
+        gpu: &Arc<Gpu>,
+        shared: &SharedMemory,
         size: usize,
-        placement: Placement,
-        contents: &Contents,
+        contents: Contents,
     ) -> Result<Storage> {
-        Ok(Storage::within(Arc::new(context.allocate(size, placement)?), 0, size, contents))
-    }
-
-    pub fn within(buffer: Arc<Buffer>, start: usize, size: usize, contents: &Contents) -> Storage {
-        let host = if let Contents::Use(host) = contents { Some(host.clone()) } else { None };
-        let data = Span::of(&buffer).part(start, size);
-        Storage { data, buffer, host, offset: 0, parent: None, origin: Origin::Own }
-    }
-
-    pub fn for_buffer(context: &Context, size: usize, contents: Contents) -> Result<Storage> {
         if let Contents::Use(host) = &contents
-            && let Some((buffer, start)) = in_place(context, host)
+            && let Some((buffer, start)) = in_place(gpu, shared, host)
         {
-            return Ok(Storage::within(buffer, start, size, &contents));
+            let data = Span::of(&buffer).part(start, size);
+            let storage = Storage::new(gpu, MemoryKind::Buffer, buffer, data);
+            return Ok(Storage { host: contents.kept(), ..storage });
         }
-        let storage = Storage::allocate(context, size, Placement::Data, &contents)?;
-        if let Contents::Copy(source) | Contents::Use(source) = contents {
-            storage.data.copy_from(&source);
+        let buffer = Arc::new(gpu.allocate(size, Placement::Data)?);
+        let data = Span::of(&buffer).part(0, size);
+        if let Some(source) = contents.initial() {
+            data.copy_from(source);
         }
-        Ok(storage)
+        Ok(Storage { host: contents.kept(), ..Storage::new(gpu, MemoryKind::Buffer, buffer, data) })
     }
 
-    pub fn for_image(context: &Context, image: &Image, contents: Contents) -> Result<Storage> {
+    pub fn for_image(gpu: &Arc<Gpu>, image: Image, contents: Contents) -> Result<Storage> {
         let packed = image.size.iter().product::<usize>() * image.format.pixel_bytes();
-        ensure(context.device.allows_allocation(packed), CL_MEM_OBJECT_ALLOCATION_FAILURE)?;
-        let size = image
-            .extent()
-            .ok_or_else(|| Error::new(CL_MEM_OBJECT_ALLOCATION_FAILURE, "a check failed"))?;
+        let Some(size) = image.extent().filter(|_| gpu.device.allows_allocation(packed)) else {
+            bail!(
+                CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                "the image has {packed} bytes, and one allocation may have {}",
+                gpu.device.max_allocation()
+            );
+        };
         let placement = if image.layout.is_tiled() { Placement::Tiled } else { Placement::Data };
-        let storage = Storage::allocate(context, size, placement, &contents)?;
-        if let Contents::Copy(span) | Contents::Use(span) = contents {
-            storage.buffer.begin_cpu_access().map_err(Error::from)?;
+        let buffer = Arc::new(gpu.allocate(size, placement)?);
+        let data = Span::of(&buffer).part(0, size);
+        if let Some(span) = contents.initial() {
+            buffer.begin_cpu_access()?;
             let planes = |layout| planar::planes(image.format, image.size, layout);
             for (own, host) in planes(image.layout).zip(planes(image.host_layout)) {
                 let source = View::new(span.rest(host.start), host.layout, [0; 3]);
-                let target = View::new(storage.data.rest(own.start), own.layout, [0; 3]);
+                let target = View::new(data.rest(own.start), own.layout, [0; 3]);
                 target.copy_from(&source, own.size);
             }
         }
-        Ok(storage)
+        let storage = Storage::new(gpu, MemoryKind::Image(image), buffer, data);
+        Ok(Storage { host: contents.kept(), ..storage })
     }
 
-    /// A sub-buffer's part of its parent.
-    pub fn part_of(parent: Ref<Memory>, offset: usize, size: usize) -> Storage {
+    /// `data` is a part of `buffer`, which another driver or process has made.
+    pub(super) fn imported(
+        gpu: &Arc<Gpu>,
+        kind: MemoryKind,
+        source: Source,
+        buffer: Arc<Buffer>,
+        data: Span,
+    ) -> Storage {
+        Storage { import: Some(Import::new(source)), ..Storage::new(gpu, kind, buffer, data) }
+    }
+
+    /// Another object's memory, in the same bytes.
+    fn child(self: &Arc<Storage>, kind: MemoryKind, data: Span, host: Option<Span>) -> Storage {
+        let storage = Storage::new(&self.gpu, kind, self.buffer.clone(), data);
+        Storage { host, parent: Some(self.clone()), ..storage }
+    }
+
+    pub fn sub_buffer(self: &Arc<Storage>, offset: usize, size: usize) -> Storage {
         let part = |span: &Span| span.part(offset, size);
-        let (data, host) = (part(&parent.data), parent.host.as_ref().map(part));
-        Storage { data, host, offset, ..Storage::all_of(parent) }
+        self.child(MemoryKind::Buffer, part(&self.data), self.host.as_ref().map(part))
     }
 
-    /// For an image that is a view of another object.
-    pub fn all_of(parent: Ref<Memory>) -> Storage {
-        let (buffer, data, host) =
-            (parent.buffer.clone(), parent.data.clone(), parent.host.clone());
-        Storage { buffer, data, host, offset: 0, parent: Some(parent), origin: Origin::Own }
+    /// For an image that is a view of this buffer or image.
+    pub fn viewed_as(self: &Arc<Storage>, image: Image) -> Storage {
+        self.child(MemoryKind::Image(image), self.data.clone(), self.host.clone())
+    }
+
+    /// For an image of one plane of this planar image.
+    pub fn plane(self: &Arc<Storage>, index: usize, format: Format) -> Result<Storage> {
+        let whole = self.image()?;
+        let find = |layout| planar::planes(whole.format, whole.size, layout).nth(index);
+        let Some((own, host)) = find(whole.layout).zip(find(whole.host_layout)) else {
+            bail!(CL_INVALID_IMAGE_DESCRIPTOR, "image_depth asks for plane {index}, not 0 or 1");
+        };
+        let (order, name) = [(CL_R, "CL_R"), (CL_RG, "CL_RG")][index];
+        ensure!(
+            format.order == order && matches!(format.data_type, CL_UNORM_INT8 | CL_UNSIGNED_INT8),
+            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            "plane {index} of an NV12 image must be {name}, in CL_UNORM_INT8 or CL_UNSIGNED_INT8"
+        );
+        let image = Image::new(ImageKind::Image2d, format, own.size, own.layout, host.layout);
+        let host_bytes = self.host.as_ref().map(|span| span.rest(host.start));
+        Ok(self.child(MemoryKind::Image(image), self.data.rest(own.start), host_bytes))
+    }
+
+    pub fn as_image(&self) -> Option<&Image> {
+        match &self.kind {
+            MemoryKind::Image(image) => Some(image),
+            MemoryKind::Buffer => None,
+        }
+    }
+
+    pub fn image(&self) -> Result<&Image> {
+        self.as_image()
+            .ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "a buffer is given in place of an image"))
+    }
+
+    pub fn check_is_buffer(&self) -> Result {
+        match self.kind {
+            MemoryKind::Buffer => Ok(()),
+            MemoryKind::Image(_) => {
+                bail!(CL_INVALID_MEM_OBJECT, "an image is given in place of a buffer")
+            }
+        }
+    }
+
+    pub fn surface_plane(&self) -> Option<&SurfacePlane> {
+        match &self.import.as_ref()?.source {
+            Source::Surface(plane) => Some(plane),
+            Source::DmaBuf => None,
+        }
+    }
+
+    /// Fails while the memory is its exporter's to use.
+    pub fn check_acquired(&self) -> Result {
+        self.import.as_ref().map_or(Ok(()), Import::check_acquired)?;
+        self.parent.as_ref().map_or(Ok(()), |parent| parent.check_acquired())
+    }
+
+    pub fn size(&self) -> usize {
+        self.data.len()
+    }
+
+    pub fn gpu_address(&self) -> u64 {
+        self.buffer.gpu_address() + self.start() as u64
+    }
+
+    /// Where the object starts in its buffer.
+    pub fn start(&self) -> usize {
+        self.data.address() - self.buffer.as_ptr() as usize
+    }
+
+    /// Where a sub-buffer starts in its parent, and 0 for any other object.
+    pub fn offset(&self) -> usize {
+        match (&self.kind, &self.parent) {
+            (MemoryKind::Buffer, Some(parent)) => self.start() - parent.start(),
+            _ => 0,
+        }
+    }
+
+    pub fn is_in_shared_memory(&self) -> bool {
+        self.gpu_address() == self.data.address() as u64
+    }
+
+    pub fn contains(&self, offset: usize, len: usize) -> bool {
+        offset.checked_add(len).is_some_and(|end| end <= self.size())
     }
 }
 
 /// A buffer that holds the application's own bytes, and their offset in it.
-fn in_place(context: &Context, host: &Span) -> Option<(Arc<Buffer>, usize)> {
+fn in_place(gpu: &Gpu, shared: &SharedMemory, host: &Span) -> Option<(Arc<Buffer>, usize)> {
+    if let Some(found) = shared.find(host.address(), host.len()) {
+        return Some(found);
+    }
     // The GPU writes back whole cache lines, so it cannot share one with other data.
-    let whole_lines = (host.address() | host.len()).is_multiple_of(CACHE_LINE_BYTES);
-    let import = || Some((Arc::new(whole_lines.then(|| host.import(&context.gpu))??), 0));
-    context.shared.find(host.address(), host.len()).or_else(import)
+    if !(host.address() | host.len()).is_multiple_of(CACHE_LINE_BYTES) {
+        return None;
+    }
+    Some((Arc::new(host.import(&gpu.node)?), 0))
 }

@@ -1,6 +1,8 @@
 //! Event objects.
 
-use crate::core::objects::{Context, Kind, Object, Queue, Ref};
+use super::context::Context;
+use super::object::{Kind, Object, Ref};
+use super::queue::Queue;
 use crate::core::schedule::Signal;
 use opencl_sys::{CL_COMMAND_USER, CL_INVALID_EVENT, cl_command_type, cl_int};
 use std::sync::Arc;

@@ -1,17 +1,20 @@
 //! A kernel object and the arguments set on it.
 
-use crate::core::command::range::Limits;
-use crate::core::error::{Error, Result};
+use super::object::{Kind, Object, Ref};
+use super::program::Program;
+use crate::core::command::Command;
+use crate::core::command::launch::Launch;
+use crate::core::command::range::{Limits, Range, Request};
+use crate::core::error::{Result, bail, error};
 use crate::core::lock;
-use crate::core::objects::{Kind, Object, Program, Ref};
 use crate::core::program::executable::Executable;
-use crate::core::program::value::{Value, Values};
+use crate::core::program::value::{ArgumentName, Value, Values};
 use opencl_sys::*;
 use std::sync::{Arc, Mutex};
 
 pub struct Kernel {
-    pub executable: Arc<Executable>,
-    pub index: usize,
+    executable: Arc<Executable>,
+    index: usize,
     values: Mutex<Values>,
     pub program: Ref<Program>,
 }
@@ -21,27 +24,40 @@ impl Kind for Kernel {
 }
 
 impl Kernel {
+    pub fn named(program: &Ref<Program>, name: &str) -> Result<Ref<Kernel>> {
+        Kernel::new(program, |kernels| {
+            kernels.iter().position(|kernel| kernel.name == name).ok_or_else(|| {
+                let names = Vec::from_iter(kernels.iter().map(|kernel| &kernel.name));
+                error!(CL_INVALID_KERNEL_NAME, "the program has no kernel {name:?}, only {names:?}")
+            })
+        })
+    }
+
+    pub fn numbered(program: &Ref<Program>, index: usize) -> Result<Ref<Kernel>> {
+        Kernel::new(program, |kernels| {
+            if index >= kernels.len() {
+                bail!(CL_INVALID_KERNEL_NAME, "the program was rebuilt without kernel {index}");
+            }
+            Ok(index)
+        })
+    }
+
     /// Makes the kernel that `find` picks from the program's.
-    pub fn new(
+    fn new(
         program: &Ref<Program>,
-        find: impl FnOnce(&[gen_binary::Kernel]) -> Option<usize>,
+        find: impl FnOnce(&[gen_binary::Kernel]) -> Result<usize>,
     ) -> Result<Ref<Kernel>> {
         let mut build = program.last_build();
-        let executable = build
-            .executable
-            .clone()
-            .ok_or_else(|| Error::new(CL_INVALID_PROGRAM_EXECUTABLE, "a check failed"))?;
+        let executable = build.executable()?;
         let kernels = &executable.binary.kernels;
-        let index = find(kernels)
-            .filter(|&at| at < kernels.len())
-            .ok_or_else(|| Error::new(CL_INVALID_KERNEL_NAME, "a check failed"))?;
+        let index = find(kernels)?;
         let values = Mutex::new(Arc::new(vec![Value::Unset; kernels[index].arguments.len()]));
         build.kernels += 1;
         Ok(Object::new(Kernel { executable, index, values, program: program.clone() }))
     }
 
     pub fn duplicate(&self) -> Result<Ref<Kernel>> {
-        let copy = Kernel::new(&self.program, |_| Some(self.index))?;
+        let copy = Kernel::numbered(&self.program, self.index)?;
         *lock(&copy.values) = self.values();
         Ok(copy)
     }
@@ -51,10 +67,16 @@ impl Kernel {
     }
 
     pub fn argument(&self, index: cl_uint) -> Result<&gen_binary::Argument> {
-        self.signature()
-            .arguments
-            .get(index as usize)
-            .ok_or_else(|| Error::new(CL_INVALID_ARG_INDEX, "a check failed"))
+        let gen_binary::Kernel { name, arguments, .. } = self.signature();
+        arguments.get(index as usize).ok_or_else(|| {
+            let count = arguments.len();
+            error!(CL_INVALID_ARG_INDEX, "there is no argument {index}: kernel {name} has {count}")
+        })
+    }
+
+    /// How a reason starts that is about the argument: `argument 1, n,`.
+    pub fn argument_name(&self, index: cl_uint) -> ArgumentName<'_> {
+        ArgumentName { kernel: self.signature(), index: index as usize }
     }
 
     pub fn values(&self) -> Values {
@@ -72,8 +94,22 @@ impl Kernel {
             .splice(arguments.., addresses.iter().copied().map(Value::Shared));
     }
 
+    /// The command that launches the kernel with the arguments that it has at present.
+    pub fn launch(&self, request: &Request) -> Result<Command> {
+        let context = &self.program.context;
+        let mut limits = self.limits();
+        if request.local.is_none() && limits.required.is_none() {
+            limits.max_size = context.device.max_chosen_group_size(&self.signature().code);
+        }
+        let Some(range) = Range::new(request, &limits)? else { return Ok(Command::Nothing) };
+        let values = self.values();
+        Launch::new(&context.gpu, &context.shared, &self.executable, self.index, values, range)
+            .map(Command::Launch)
+    }
+
     pub fn limits(&self) -> Limits {
-        let (signature, device) = (self.signature(), &self.program.context.device);
+        let signature = self.signature();
+        let device = self.program.context.device;
         Limits {
             max_size: device.max_group_size(&signature.code),
             required: signature.required_group_size,

@@ -1,10 +1,11 @@
 //! Programs, and building them in the compiler's process.
 
-use crate::core::device::{Binary, Outcome, rebuild_options};
-use crate::core::error::{Error, Result};
-use crate::core::objects::{Context, Kind, Object, Ref};
+use super::context::Context;
+use super::object::{Kind, Object, Ref};
+use crate::core::device::compiler::{Binary, Outcome, first_error, rebuild_options};
+use crate::core::error::{Result, bail, ensure, error};
+use crate::core::lock;
 use crate::core::program::executable::Executable;
-use crate::core::{ensure, lock};
 use crate::os::settings::SETTINGS;
 use gen_binary::ProgramKind;
 use gen_binary::il::Il;
@@ -33,9 +34,23 @@ pub struct Build {
     pub options: String,
     pub log: String,
     pub binary: Option<Binary>,
-    pub executable: Option<Arc<Executable>>,
+    executable: Option<Arc<Executable>>,
     /// The kernel objects in existence, which forbid a new build.
-    pub kernels: usize,
+    pub(super) kernels: usize,
+}
+
+impl Build {
+    pub(super) fn executable(&self) -> Result<Arc<Executable>> {
+        self.executable.clone().ok_or_else(|| {
+            let reason = match self.status {
+                CL_BUILD_NONE => "the program has not been built",
+                CL_BUILD_IN_PROGRESS => "the program is still being built",
+                CL_BUILD_ERROR => "the program's last build failed: see its log",
+                _ => "the program is an object or a library, and must be linked first",
+            };
+            error!(CL_INVALID_PROGRAM_EXECUTABLE, "{reason}")
+        })
+    }
 }
 
 pub struct Program {
@@ -93,10 +108,7 @@ impl Program {
     }
 
     pub fn executable(&self) -> Result<Arc<Executable>> {
-        self.last_build()
-            .executable
-            .clone()
-            .ok_or_else(|| Error::new(CL_INVALID_PROGRAM_EXECUTABLE, "a check failed"))
+        self.last_build().executable()
     }
 
     /// The program's text under the name by which the compiler is to know it.
@@ -113,13 +125,22 @@ impl Program {
     /// `value` is absent if the application's pointer is null.
     pub fn specialize(&self, id: u32, value: Option<&[u8]>) -> Result {
         let Origin::Spirv(_, sizes) = &self.origin else {
-            return Err(Error::new(CL_INVALID_PROGRAM, "a check failed"));
+            bail!(
+                CL_INVALID_PROGRAM,
+                "the program was made from {}, not SPIR-V",
+                self.origin.name()
+            );
         };
-        let size =
-            *sizes.get(&id).ok_or_else(|| Error::new(CL_INVALID_SPEC_ID, "a check failed"))?;
-        let value = value
-            .filter(|value| value.len() == size)
-            .ok_or_else(|| Error::new(CL_INVALID_VALUE, "a check failed"))?;
+        let Some(&size) = sizes.get(&id) else {
+            bail!(CL_INVALID_SPEC_ID, "the module has no specialisation constant {id}");
+        };
+        let Some(value) = value else { bail!(CL_INVALID_VALUE, "the value is null") };
+        ensure!(
+            value.len() == size,
+            CL_INVALID_VALUE,
+            "specialisation constant {id} has {size} bytes, not {}",
+            value.len()
+        );
         let bits = value.iter().rev().fold(0, |high, &byte| high << 8 | u128::from(byte));
         lock(&self.specializations).insert(id, bits);
         Ok(())
@@ -130,7 +151,9 @@ impl Program {
             return self.run(&BUILD, options, || self.refresh(binary));
         }
         let job = self.source(SOURCE_NAME).map(Job::Build).or_else(|| self.il().map(Job::BuildIl));
-        let job = job.ok_or_else(|| Error::new(CL_INVALID_OPERATION, "a check failed"))?;
+        let job = job.ok_or_else(|| {
+            error!(CL_INVALID_OPERATION, "a program made from a link cannot be built")
+        })?;
         self.run(&BUILD, options, || self.context.device.run_compiler(options, job))
     }
 
@@ -146,21 +169,22 @@ impl Program {
 
     pub fn compile(&self, options: &str, headers: Vec<Source>) -> Result {
         let job = self.source(SOURCE_NAME).map(|source| Job::Compile { source, headers });
-        let job = job
-            .or_else(|| self.il().map(Job::CompileIl))
-            .ok_or_else(|| Error::new(CL_INVALID_OPERATION, "a check failed"))?;
+        let job = job.or_else(|| self.il().map(Job::CompileIl)).ok_or_else(|| {
+            let origin = self.origin.name();
+            error!(CL_INVALID_OPERATION, "a program made from {origin} cannot be compiled")
+        })?;
         self.run(&COMPILE, options, || self.context.device.run_compiler(options, job))
     }
 
     pub fn link(&self, options: &str, inputs: &[Ref<Program>]) -> Result {
-        let portable = |input: &Ref<Program>| {
-            let binary = input.last_build().binary.clone();
-            let binary = binary.filter(|binary| binary.kind != ProgramKind::Executable);
-            binary
-                .map(|binary| Portable(binary.portable.clone()))
-                .ok_or_else(|| Error::new(CL_INVALID_OPERATION, "a check failed"))
+        let portable = |(index, input): (usize, &Ref<Program>)| match &input.last_build().binary {
+            Some(binary) if binary.kind != ProgramKind::Executable => {
+                Ok(Portable(binary.portable.clone()))
+            }
+            Some(_) => bail!(CL_INVALID_OPERATION, "input {index} is an executable already"),
+            None => bail!(CL_INVALID_OPERATION, "input {index} has not been compiled"),
         };
-        let inputs = inputs.iter().map(portable).collect::<Result<_>>()?;
+        let inputs = inputs.iter().enumerate().map(portable).collect::<Result<_>>()?;
         self.run(&LINK, options, || self.context.device.run_compiler(options, Job::Link(inputs)))
     }
 
@@ -180,17 +204,7 @@ impl Program {
 
     /// Runs `make` with the program marked as busy but not locked, and records what came of it.
     fn run(&self, step: &Step, options: &str, make: impl FnOnce() -> Outcome) -> Result {
-        {
-            let mut build = self.last_build();
-            ensure(
-                build.kernels == 0 && build.status != CL_BUILD_IN_PROGRESS,
-                CL_INVALID_OPERATION,
-            )?;
-            build.status = CL_BUILD_IN_PROGRESS;
-            build.options = options.into();
-            build.binary = self.origin.binary();
-            build.executable = None;
-        }
+        self.begin_build(options)?;
         let stage = match self.origin {
             Origin::Source(_) => Stage::Compile,
             Origin::Spirv(..) | Origin::Spir(_) | Origin::Binary(_) => Stage::Translate,
@@ -200,18 +214,20 @@ impl Program {
             Ok(_) => make(),
             Err(error) => (format!("error: {error}\n"), Err(Failure::InvalidOptions)),
         };
-        let binary = binary
-            .map_err(|failure| match failure {
+        let binary = binary.map_err(|failure| {
+            let status = match failure {
                 Failure::InvalidOptions => step.bad_options,
                 Failure::Unavailable => step.unavailable,
                 Failure::LaterBinary if stage != Stage::Link => CL_INVALID_BINARY,
                 Failure::LaterBinary | Failure::Build => step.failure,
-            })
-            .map_err(|status| Error::new(status, "see the build log"));
+            };
+            error!(status, "{}", first_error(&log))
+        });
         let loaded = binary.and_then(|binary| {
-            let executable = self.load(&binary).map_err(|_| {
-                log.push_str("error: the program could not be loaded into the GPU's memory\n");
-                Error::new(CL_OUT_OF_RESOURCES, "see the build log")
+            let executable = self.load(&binary).map_err(|error| {
+                const UNLOADED: &str = "the program could not be loaded into the GPU's memory";
+                log += &format!("error: {UNLOADED}\n");
+                error.with_status(CL_OUT_OF_RESOURCES).about(UNLOADED)
             })?;
             Ok((binary, executable))
         });
@@ -222,18 +238,49 @@ impl Program {
         let mut build = self.last_build();
         build.log = log;
         build.status = if loaded.is_ok() { CL_BUILD_SUCCESS } else { CL_BUILD_ERROR };
-        loaded.map(|(binary, executable)| {
-            (build.binary, build.executable) = (Some(binary), executable)
-        })
+        let (binary, executable) = loaded?;
+        build.binary = Some(binary);
+        build.executable = executable;
+        Ok(())
+    }
+
+    fn begin_build(&self, options: &str) -> Result {
+        let mut build = self.last_build();
+        ensure!(
+            build.kernels == 0,
+            CL_INVALID_OPERATION,
+            "the program still has kernel objects: release all {} first",
+            build.kernels
+        );
+        ensure!(
+            build.status != CL_BUILD_IN_PROGRESS,
+            CL_INVALID_OPERATION,
+            "another thread is building the program"
+        );
+        build.status = CL_BUILD_IN_PROGRESS;
+        build.options = options.into();
+        build.binary = self.origin.binary();
+        build.executable = None;
+        Ok(())
     }
 
     fn load(&self, binary: &Binary) -> Result<Option<Arc<Executable>>> {
-        let load = || Executable::load(&self.context, binary.clone()).map(Arc::new);
+        let load = || Executable::load(&self.context.gpu, binary.clone()).map(Arc::new);
         (binary.kind == ProgramKind::Executable).then(load).transpose()
     }
 }
 
 impl Origin {
+    fn name(&self) -> &'static str {
+        match self {
+            Origin::Source(_) => "source",
+            Origin::Spirv(..) => "SPIR-V",
+            Origin::Spir(_) => "SPIR",
+            Origin::Binary(_) => "a binary",
+            Origin::Link => "a link",
+        }
+    }
+
     fn binary(&self) -> Option<Binary> {
         if let Origin::Binary(binary) = self { Some(binary.clone()) } else { None }
     }

@@ -1,8 +1,10 @@
 //! Command queues, which turn their ordering rules into dependencies for the scheduler.
 
+use super::context::Context;
+use super::object::{Kind, Object, Ref};
+use crate::core::command::Command;
 use crate::core::error::Result;
 use crate::core::lock;
-use crate::core::objects::{Context, Kind, Object, Ref};
 use crate::core::schedule::{Signal, Signals, Work};
 use opencl_sys::*;
 use std::collections::VecDeque;
@@ -18,8 +20,8 @@ pub enum Role {
     Barrier,
 }
 
-pub struct Command {
-    pub work: Work,
+/// How a command is enqueued.
+pub struct Terms {
     pub role: Role,
     pub wait_list: Signals,
     pub blocking: bool,
@@ -55,11 +57,8 @@ impl Order {
         self.since_barrier.is_empty() && self.barrier().is_none()
     }
 
-    fn add(&mut self, signal: Arc<Signal>, is_barrier: bool, followed_all: bool) {
-        if followed_all {
-            self.since_barrier.clear();
-        }
-        if is_barrier {
+    fn add(&mut self, signal: Arc<Signal>, role: Role) {
+        if role == Role::Barrier {
             self.barrier = Some(signal);
         } else if self.since_barrier.back().is_none_or(|last| !Arc::ptr_eq(last, &signal)) {
             if self.since_barrier.len() == self.since_barrier.capacity() {
@@ -96,26 +95,27 @@ impl Queue {
     }
 
     /// Returns a signal that finishes no earlier than the command.
-    pub fn enqueue(&self, command: Command) -> Result<Arc<Signal>> {
-        let Command { work, role, wait_list: mut after, blocking, observed } = command;
+    pub fn enqueue(&self, command: Command, terms: Terms) -> Result<Arc<Signal>> {
+        let Terms { role, wait_list: mut after, blocking, observed } = terms;
         let in_order = self.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+        let is_profiled = self.properties & CL_QUEUE_PROFILING_ENABLE != 0;
         let follows_all = role != Role::Ordinary && after.is_empty();
-        let own =
-            observed.then(|| Signal::queued(self.properties & CL_QUEUE_PROFILING_ENABLE != 0));
-
-        let prints = matches!(&work, Work::Kernel(dispatch) if dispatch.prints());
+        let work = Work::new(command, &self.context.mover, || lock(&self.order).is_idle());
+        let prints = work.prints();
+        let own = observed.then(if is_profiled { Signal::profiled } else { Signal::queued });
 
         let scheduler = &self.context.scheduler;
         let mut session = scheduler.admit(&work)?;
         let mut order = lock(&self.order);
         if follows_all {
             after = order.unfinished();
+            order.since_barrier.clear();
         } else {
             after.extend(order.barrier());
         }
         let awaited = if blocking { after.clone() } else { Signals::new() };
         let signal = session.add(work, after, own);
-        order.add(signal.clone(), in_order || role == Role::Barrier, follows_all);
+        order.add(signal.clone(), if in_order { Role::Barrier } else { role });
         drop(order);
         session.end();
 
@@ -128,10 +128,6 @@ impl Queue {
             signal.result()?;
         }
         Ok(signal)
-    }
-
-    pub fn is_idle(&self) -> bool {
-        lock(&self.order).is_idle()
     }
 
     pub fn finish(&self) -> Result {
@@ -164,7 +160,7 @@ mod tests {
         for look in looks {
             let mut order = Order::default();
             let burst = Vec::from_iter((0..1000).map(|_| Signal::user()));
-            burst.iter().for_each(|signal| order.add(signal.clone(), false, false));
+            burst.iter().for_each(|signal| order.add(signal.clone(), Role::Ordinary));
             burst[..999].iter().for_each(|signal| signal.set_status(CL_COMPLETE));
             assert!(!look(&mut order) && order.since_barrier.len() == 1);
             burst[999].set_status(CL_COMPLETE);

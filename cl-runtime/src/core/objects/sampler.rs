@@ -1,15 +1,9 @@
-//! Sampler objects, and the bits in which kernels know samplers.
+//! Sampler objects.
 
-use crate::core::objects::{Context, Kind, Ref};
-use drm_intel::Wrap;
+use super::context::Context;
+use super::object::{Kind, Ref};
+use crate::core::program::sampler::{NORMALIZED_BIT, encode};
 use opencl_sys::*;
-
-/// The `CLK_` constants of clang's `opencl-c-base.h`.
-const NORMALIZED_BIT: u32 = 1;
-const NEAREST_BIT: u32 = 0x10;
-const LINEAR_BIT: u32 = 0x20;
-const ADDRESSING_SHIFT: u32 = 1;
-const ADDRESSING_MASK: u32 = 7;
 
 pub struct Sampler {
     pub normalized_coordinates: bool,
@@ -25,25 +19,9 @@ impl Kind for Sampler {
 }
 
 impl Sampler {
+    /// The value of a kernel's argument.
     pub fn bits(&self) -> u32 {
-        let filter = if self.filter == CL_FILTER_LINEAR { LINEAR_BIT } else { NEAREST_BIT };
-        filter
-            | (self.addressing - CL_ADDRESS_NONE) << ADDRESSING_SHIFT
-            | u32::from(self.normalized_coordinates)
-    }
-}
-
-pub fn decode(bits: u32) -> drm_intel::Sampler {
-    drm_intel::Sampler {
-        normalized_coordinates: bits & NORMALIZED_BIT != 0,
-        linear: bits & LINEAR_BIT != 0,
-        wrap: match CL_ADDRESS_NONE + (bits >> ADDRESSING_SHIFT & ADDRESSING_MASK) {
-            CL_ADDRESS_CLAMP => Wrap::Border,
-            CL_ADDRESS_REPEAT => Wrap::Repeat,
-            CL_ADDRESS_MIRRORED_REPEAT => Wrap::Mirror,
-            // With no addressing a read outside is undefined, but ffmpeg's filters count on getting
-            // the edge, as they do from Intel's driver.
-            _ => Wrap::Edge,
-        },
+        let coordinates = if self.normalized_coordinates { NORMALIZED_BIT } else { 0 };
+        encode(self.addressing, self.filter) | coordinates
     }
 }

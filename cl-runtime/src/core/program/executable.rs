@@ -1,12 +1,12 @@
 //! A program's code and constants in the GPU's memory.
 
-use crate::core::device::Binary;
-use crate::core::error::{Error, Result};
+use super::constants::{self, Constants};
+use super::pace::Pace;
+use super::value::{Value, Values};
+use crate::core::device::compiler::{Binary, first_error};
+use crate::core::device::gpu::Gpu;
+use crate::core::error::{Result, bail};
 use crate::core::lock;
-use crate::core::objects::Context;
-use crate::core::program::constants;
-use crate::core::program::constants::Relocator;
-use crate::core::program::pace::Pace;
 use drm_intel::{Buffer, KERNEL_ALIGNMENT, KERNEL_PADDING, Placement};
 use gen_binary::protocol::{Job, Portable, Source};
 use opencl_sys::CL_OUT_OF_RESOURCES;
@@ -24,31 +24,56 @@ pub struct Executable {
     flat: Mutex<Option<Arc<Executable>>>,
 }
 
+/// A kernel that writes the pointers of packed structures, where i915 places objects and cannot.
+/// It goes before each launch of the program's own, in the same batch.
+#[derive(Clone)]
+pub struct Relocator {
+    pub executable: Arc<Executable>,
+    pub values: Values,
+}
+
+impl Relocator {
+    /// `places` are the offsets of each pointer and of its target.
+    fn new(gpu: &Gpu, data: &Arc<Buffer>, places: &[[u64; 2]]) -> Result<Relocator> {
+        let mut list = gpu.allocate(size_of_val(places), Placement::Data)?;
+        list.bytes_mut().copy_from_slice(bytemuck::cast_slice(places));
+        let count = Value::bytes(&(places.len() as u32).to_le_bytes());
+        Ok(Relocator {
+            executable: Executable::own(gpu, "relocator.cl", include_str!("relocator.cl"))?,
+            values: Arc::new(vec![Value::Own(data.clone()), Value::Own(Arc::new(list)), count]),
+        })
+    }
+}
+
 impl Executable {
-    pub fn load(context: &Context, binary: Binary) -> Result<Executable> {
-        let (constants, relocator) = constants::load(context, &binary.constants)?;
-        Executable::load_code(context, binary, constants, relocator)
+    pub fn load(gpu: &Gpu, binary: Binary) -> Result<Executable> {
+        if binary.constants.bytes.is_empty() {
+            return Executable::load_code(gpu, binary, None, None);
+        }
+        let Constants { buffer, unaligned } = constants::load(gpu, &binary.constants)?;
+        let buffer = Arc::new(buffer);
+        let relocator = (!unaligned.is_empty()).then(|| Relocator::new(gpu, &buffer, &unaligned));
+        Executable::load_code(gpu, binary, Some(buffer), relocator.transpose()?)
     }
 
     /// Builds kernels of the driver's own.
-    pub fn own(context: &Context, name: &str, text: &str) -> Result<Arc<Executable>> {
+    pub fn own(gpu: &Gpu, name: &str, text: &str) -> Result<Arc<Executable>> {
         let source = Source { name: name.into(), text: text.into() };
-        let (log, binary) = context.device.run_compiler("-cl-std=CL3.0", Job::Build(source));
-        let binary = binary.inspect_err(|_| tracing::warn!("cannot build {name}: {log}"));
-        Executable::load(
-            context,
-            binary.map_err(|_| Error::new(CL_OUT_OF_RESOURCES, "a check failed"))?,
-        )
-        .map(Arc::new)
+        let (log, binary) = gpu.device.run_compiler("-cl-std=CL3.0", Job::Build(source));
+        let Ok(binary) = binary else {
+            bail!(CL_OUT_OF_RESOURCES, "cannot build the driver's {name}: {}", first_error(&log));
+        };
+        Executable::load(gpu, binary).map(Arc::new)
     }
 
     fn load_code(
-        context: &Context,
+        gpu: &Gpu,
         binary: Binary,
         constants: Option<Arc<Buffer>>,
         relocator: Option<Relocator>,
     ) -> Result<Executable> {
-        let (mut text, mut code_offsets) = (Vec::new(), Vec::new());
+        let mut text = Vec::new();
+        let mut code_offsets = Vec::new();
         for kernel in &binary.kernels {
             text.extend(gen_binary::debug_info::line_record(kernel, KERNEL_ALIGNMENT));
             code_offsets.push(text.len() as u32);
@@ -56,7 +81,7 @@ impl Executable {
             text.resize(text.len().next_multiple_of(KERNEL_ALIGNMENT), 0);
         }
         text.resize(text.len() + KERNEL_PADDING, 0);
-        let mut code = context.allocate(text.len(), Placement::Low)?;
+        let mut code = gpu.allocate(text.len(), Placement::Low)?;
         code.bytes_mut().copy_from_slice(&text);
         Ok(Executable {
             paces: binary.kernels.iter().map(|_| Arc::default()).collect(),
@@ -70,23 +95,25 @@ impl Executable {
     }
 
     /// The same program, with the same variables and SIMD widths, but reaching its arguments by
-    /// their addresses, however those are aligned. Few programs need it, so it is compiled on first use.
-    pub fn flat(&self, context: &Context) -> Result<Arc<Executable>> {
+    /// their addresses, however those are aligned. Few programs need it, so it is compiled on first
+    /// use.
+    pub fn flat(&self, gpu: &Gpu) -> Result<Arc<Executable>> {
         let mut flat = lock(&self.flat);
         if let Some(flat) = &*flat {
             return Ok(flat.clone());
         }
         let widths = self.binary.kernels.iter().map(|kernel| kernel.code.simd).collect();
         let job = Job::RebuildFlat { program: Portable(self.binary.portable.clone()), widths };
-        let (log, binary) = context.device.run_compiler(&self.binary.options, job);
-        let binary = binary.ok().filter(|binary| binary.constants == self.binary.constants);
-        let binary = binary
-            .ok_or_else(|| Error::new(CL_OUT_OF_RESOURCES, "a check failed"))
-            .inspect_err(|_| {
-                tracing::warn!("cannot rebuild a program to reach its arguments by address: {log}");
-            })?;
-        let (constants, relocator) = (self.constants.clone(), self.relocator.clone());
-        let loaded = Executable::load_code(context, binary, constants, relocator)?;
+        let (log, binary) = gpu.device.run_compiler(&self.binary.options, job);
+        let Some(binary) = binary.ok().filter(|it| it.constants == self.binary.constants) else {
+            bail!(
+                CL_OUT_OF_RESOURCES,
+                "cannot rebuild the program to reach its arguments by address: {}",
+                first_error(&log)
+            );
+        };
+        let loaded =
+            Executable::load_code(gpu, binary, self.constants.clone(), self.relocator.clone())?;
         Ok(flat.insert(Arc::new(loaded)).clone())
     }
 }

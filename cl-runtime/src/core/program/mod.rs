@@ -1,7 +1,11 @@
-//! Programs.
+//! A program's code in the GPU's memory, and the values of its kernels' arguments.
 
-pub mod constants;
-pub mod executable;
+// Layer: arguments
+pub mod sampler;
+pub mod value;
+// Layer: what arguments mean to a launch
 pub mod pace;
 pub mod pointer;
-pub mod value;
+// Layer: loaded programs
+mod constants;
+pub mod executable;

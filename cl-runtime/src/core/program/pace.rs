@@ -99,7 +99,8 @@ impl Knowledge {
     /// How many times slower than the sample a launch may be, and its arguments' greatest doubt.
     fn suspicion(&self, workload: Workload) -> (u64, u64) {
         let beyond = |value: u64, largest: u64| if value > largest { value / largest } else { 1 };
-        let (mut growth, mut doubt) = (beyond(workload.threads, self.largest_range.max(1)), 0);
+        let mut growth = beyond(workload.threads, self.largest_range.max(1));
+        let mut doubt = 0;
         if !Values::ptr_eq(workload.values, &self.sample.values) {
             let pairs = workload.values.iter().zip(&*self.sample.values);
             for ((new, old), influence) in pairs.zip(&self.arguments) {
@@ -113,7 +114,8 @@ impl Knowledge {
     }
 
     fn learn(&mut self, new: Sample) {
-        let (old, expected) = (&self.sample, self.sample.time_of(new.threads));
+        let old = &self.sample;
+        let expected = old.time_of(new.threads);
         let exceeds = |time: u64, other: u64| time > other.saturating_mul(2).saturating_add(SMALL);
         // A larger launch is quicker for each thread in any case.
         let is_comparable = new.threads / 2 <= old.threads;
@@ -191,7 +193,8 @@ impl Pace {
             let threads = range.min(trusted);
             return Slice { threads, cost: unknown(threads), is_timed: true };
         };
-        let (sample, (growth, doubt)) = (&knowledge.sample, knowledge.suspicion(workload));
+        let sample = &knowledge.sample;
+        let (growth, doubt) = knowledge.suspicion(workload);
         // Less than a wave would be no quicker.
         let threads = if range <= wave {
             range
@@ -221,9 +224,10 @@ mod tests {
 
     /// Launches with two integer arguments. Gives each slice with its true time.
     fn launch(pace: &Pace, arguments: [u32; 2], threads: u64, wave_time: u64) -> Vec<(Slice, u64)> {
-        let values = Arc::new(arguments.map(|it| Value::Bytes(it.to_le_bytes()[..].into())).into());
+        let values = Arc::new(arguments.map(|it| Value::bytes(&it.to_le_bytes())).into());
         let mut workload = Workload { values: &values, threads, wave: WAVE, last_slice: None };
-        let (mut left, mut slices) = (threads, Vec::new());
+        let mut left = threads;
+        let mut slices = Vec::new();
         while left != 0 {
             let slice = pace.next_slice(workload, 64);
             let taken = *workload.last_slice.insert(slice.threads.min(left));
@@ -275,7 +279,8 @@ mod tests {
 
     #[test]
     fn an_argument_that_matters_is_charged_its_worst() {
-        let (pace, slow) = (Pace::default(), 35 * MILLISECOND);
+        let pace = Pace::default();
+        let slow = 35 * MILLISECOND;
         for _ in 0..10 {
             cost(&pace, [0, 0], 5000);
             assert!(cost(&pace, [1, 0], slow) >= slow);

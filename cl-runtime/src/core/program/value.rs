@@ -1,9 +1,10 @@
 //! The values of a kernel's arguments.
 
-use crate::core::objects::{Memory, Object};
+use crate::core::memory::storage::Storage;
 use drm_intel::Buffer;
 use gen_binary::ArgumentKind;
 use smallvec::SmallVec;
+use std::fmt;
 use std::sync::{Arc, Weak};
 
 #[derive(Clone)]
@@ -12,12 +13,39 @@ pub enum Value {
     Bytes(SmallVec<[u8; 16]>),
     Null,
     /// Setting an argument does not keep the buffer alive.
-    Memory(Weak<Object<Memory>>),
+    Memory(Weak<Storage>),
     /// An address in shared virtual memory.
     Shared(usize),
     LocalBytes(usize),
     /// A buffer of the driver's.
     Own(Arc<Buffer>),
+}
+
+impl Value {
+    pub fn bytes(bytes: &[u8]) -> Value {
+        Value::Bytes(SmallVec::from_slice(bytes))
+    }
+
+    pub fn memory(storage: &Arc<Storage>) -> Value {
+        Value::Memory(Arc::downgrade(storage))
+    }
+}
+
+/// An argument as the subject of a reason: `argument 1, n,`.
+pub struct ArgumentName<'a> {
+    pub kernel: &'a gen_binary::Kernel,
+    pub index: usize,
+}
+
+impl fmt::Display for ArgumentName<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "argument {}", self.index)?;
+        // SPIR-V need not name them.
+        match self.kernel.arguments.get(self.index).filter(|it| !it.name.is_empty()) {
+            Some(argument) => write!(f, ", {},", argument.name),
+            None => Ok(()),
+        }
+    }
 }
 
 /// One value for each argument, then the shared memory that the kernel reaches in other ways.

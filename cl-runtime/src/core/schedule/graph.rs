@@ -2,25 +2,33 @@
 //!
 //! Nothing here blocks or calls the application. Such work becomes a [`Chore`] or a callback.
 
+use super::batch::{Batch, Ending};
+use super::progress::Progress;
 use super::signal::{Moment, Signal, Signals};
-use super::timeline::{Admission, Batch, MAX_BATCHES_IN_FLIGHT, Timeline};
-use super::{Scheduler, StatusCallback, Task, Work};
+use super::timeline::{Admission, MAX_BATCHES_IN_FLIGHT, Timeline};
+use super::work::Work;
 use crate::core::callbacks::Callbacks;
-use crate::core::command::launch::Dispatch;
-use crate::core::error::{Error, Result};
-use drm_intel::Submission;
+use crate::core::command::{Call, Command};
+use crate::core::error::{Error, Result, catch_panic, error};
+use crate::core::memory::storage::Storage;
 use opencl_sys::*;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 /// Past this, enqueuing waits for a GPU that is behind, so that commands do not fill memory.
 const MAX_WAITING: usize = 8192;
 
-/// Work to do with the lock released, and the command that it completes.
-pub struct Chore {
-    pub task: Task,
-    pub completes: Option<Arc<Signal>>,
+pub type StatusCallback = Box<dyn FnOnce(cl_int) + Send>;
+/// Tells the scheduler that a command's callback has returned.
+pub type CallEnded = Arc<dyn Fn(&Arc<Signal>) + Send + Sync>;
+
+/// What is to be done with the lock released. That includes dropping storage, since the last of a
+/// context's closes the scheduler.
+pub enum Chore {
+    Run(Command, Arc<Signal>),
+    Discard(Work),
+    Release(Vec<Arc<Storage>>),
 }
 
 struct Blocked {
@@ -34,12 +42,16 @@ struct Blocked {
 }
 
 impl Blocked {
-    /// Host work needs its dependencies' results, and a launch's next slice the last one's timing.
+    fn new(work: Work, signal: Arc<Signal>, after: Signals) -> Blocked {
+        Blocked { work, signal, after, follows_gpu: false, cancelled: false }
+    }
+
+    /// The CPU needs its dependencies' results, and a launch's next slice the last one's timing.
     fn needs_results(&self) -> bool {
         match &self.work {
             Work::Nothing => false,
-            Work::Host(_) | Work::Call(_) => true,
-            Work::Kernel(dispatch) => dispatch.last_slice().is_some(),
+            Work::Cpu(_) | Work::Call(_) => true,
+            Work::Gpu(progress) => progress.has_started(),
         }
     }
 }
@@ -56,7 +68,7 @@ pub struct Graph {
     pub timeline: Timeline,
     pub chores: VecDeque<Chore>,
     /// Once the GPU or the kernel has failed the context, the error of every command.
-    pub lost: Option<crate::core::error::Error>,
+    lost: Option<Error>,
     /// A batch failed, so the later ones computed from bad data.
     flights_are_void: bool,
     /// By the address of the signal.
@@ -71,7 +83,7 @@ pub struct Graph {
     /// The commands whose callbacks have been posted, and have not returned.
     calls: VecDeque<Arc<Signal>>,
     callbacks: Arc<Callbacks>,
-    scheduler: Weak<Scheduler>,
+    call_ended: CallEnded,
 }
 
 fn key(signal: &Arc<Signal>) -> usize {
@@ -79,7 +91,7 @@ fn key(signal: &Arc<Signal>) -> usize {
 }
 
 impl Graph {
-    pub fn new(scheduler: Weak<Scheduler>, timeline: Timeline, callbacks: Arc<Callbacks>) -> Graph {
+    pub fn new(call_ended: CallEnded, timeline: Timeline, callbacks: Arc<Callbacks>) -> Graph {
         Graph {
             timeline,
             chores: VecDeque::new(),
@@ -92,7 +104,7 @@ impl Graph {
             gates: 0,
             calls: VecDeque::new(),
             callbacks,
-            scheduler,
+            call_ended,
         }
     }
 
@@ -120,27 +132,22 @@ impl Graph {
         own: Option<Arc<Signal>>,
     ) -> Arc<Signal> {
         // The usual launch needs neither a signal nor a place to wait, and so allocates nothing.
-        if let (Work::Kernel(dispatch), None) = (&mut work, &own)
-            && after
-                .iter()
-                .all(|at| at.status() == CL_COMPLETE || at.result().is_ok() && at.is_in_batch())
-            && let Some(admission) = self.admit(dispatch)
-            && let Some(signal) = self.record(Some((dispatch, admission)), None)
+        let lets_gpu_follow = |signal: &Arc<Signal>| {
+            signal.status() == CL_COMPLETE || !signal.has_failed() && signal.is_in_batch()
+        };
+        if let (Work::Gpu(progress), None) = (&mut work, &own)
+            && after.iter().all(lets_gpu_follow)
+            && let Some(admission) = self.admit(progress)
+            && let Some(batch) = self.record(|it| it.record_slice(progress, admission, None))
         {
-            if dispatch.is_recorded() {
-                return signal;
+            if progress.is_recorded() {
+                return batch;
             }
             self.flush();
-            after.push(signal);
+            after.push(batch);
         }
-        let signal = own.unwrap_or_else(|| Signal::queued(false));
-        self.place(Blocked {
-            work,
-            signal: signal.clone(),
-            after,
-            follows_gpu: false,
-            cancelled: false,
-        });
+        let signal = own.unwrap_or_else(Signal::queued);
+        self.place(Blocked::new(work, signal.clone(), after));
         signal
     }
 
@@ -160,10 +167,10 @@ impl Graph {
 
     /// Starts the launch that has been held longest, if that can be done.
     fn start_held(&mut self) -> bool {
-        let Some(Blocked { work: Work::Kernel(dispatch), .. }) = self.held.front() else {
+        let Some(Blocked { work: Work::Gpu(progress), .. }) = self.held.front() else {
             return false;
         };
-        let admission = self.lost.is_none().then(|| self.timeline.admit(dispatch)).flatten();
+        let admission = self.lost.is_none().then(|| self.timeline.admit(progress)).flatten();
         let may_leave = admission.is_some() || self.lost.is_some();
         let Some(command) = self.held.pop_front_if(|_| may_leave) else { return false };
         self.waiting -= 1;
@@ -172,8 +179,8 @@ impl Graph {
     }
 
     /// No launch overtakes one that is held.
-    fn admit(&mut self, dispatch: &Dispatch) -> Option<Admission> {
-        self.held.is_empty().then(|| self.timeline.admit(dispatch)).flatten()
+    fn admit(&mut self, progress: &Progress) -> Option<Admission> {
+        self.held.is_empty().then(|| self.timeline.admit(progress)).flatten()
     }
 
     fn leave_with(&mut self, dependency: usize, command: Blocked) {
@@ -193,7 +200,7 @@ impl Graph {
         let needs_results = command.needs_results();
         while let Some(dependency) = command.after.last() {
             if dependency.is_finished() {
-                command.cancelled |= dependency.result().is_err();
+                command.cancelled |= dependency.has_failed();
             } else if dependency.is_in_batch() && !needs_results && !command.cancelled {
                 command.follows_gpu = true;
             } else {
@@ -207,11 +214,11 @@ impl Graph {
         }
 
         if command.signal.status() == CL_QUEUED {
-            command.signal.stamp(&[Moment::Submitted]);
+            command.signal.stamp(Moment::Submitted);
         }
         match &command.work {
-            Work::Kernel(dispatch) if !command.cancelled && self.lost.is_none() => {
-                match self.admit(dispatch) {
+            Work::Gpu(progress) if !command.cancelled && self.lost.is_none() => {
+                match self.admit(progress) {
                     None => self.hold(command),
                     admission => self.start(command, admission),
                 }
@@ -236,61 +243,74 @@ impl Graph {
 
     /// A launch that is to run comes with its admission.
     fn start(&mut self, command: Blocked, admission: Option<Admission>) {
-        let Blocked { mut work, signal, follows_gpu, cancelled, .. } = command;
+        let Blocked { work, signal, follows_gpu, cancelled, .. } = command;
         if cancelled || self.lost.is_some() {
             return self.cancel(work, &signal);
         }
-        let batch = self.timeline.newest().filter(|_| follows_gpu);
-        let recorded = match (&mut work, batch) {
-            (Work::Kernel(dispatch), _) => match self
-                .record(Some(&mut *dispatch).zip(admission), Some(&signal))
-            {
-                Some(slice) if !dispatch.is_recorded() => return self.resume(work, signal, slice),
-                recorded => recorded.is_some(),
-            },
-            (Work::Nothing, Some(_)) if signal.is_profiled() => {
-                self.record(None, Some(&signal)).is_some()
-            }
-            (Work::Nothing, Some(batch)) => {
-                batch.commands.push(signal.clone());
-                true
-            }
-            _ => return self.start_on_host(work, signal),
-        };
-        if recorded {
-            signal.enter_batch();
-            self.set_status(&signal, CL_SUBMITTED);
-        } else {
-            self.cancel(work, &signal);
-        }
-    }
-
-    /// Has a long launch go on once its last slice has run.
-    fn resume(&mut self, work: Work, signal: Arc<Signal>, slice: Arc<Signal>) {
-        self.note_submitted(&signal);
-        self.flush();
-        let after = Signals::from_iter([slice]);
-        self.place(Blocked { work, signal, after, follows_gpu: false, cancelled: false });
-    }
-
-    fn start_on_host(&mut self, work: Work, signal: Arc<Signal>) {
-        signal.stamp(&[Moment::Started]);
         match work {
-            Work::Host(task) => {
-                self.set_status(&signal, CL_RUNNING);
-                self.chores.push_back(Chore { task, completes: Some(signal) });
+            Work::Gpu(progress) => {
+                let admission = admission.expect("a launch waits until it is admitted");
+                self.start_slice(progress, admission, signal);
             }
-            Work::Call(callback) => {
-                self.set_status(&signal, CL_RUNNING);
-                self.calls.push_back(signal.clone());
-                let scheduler = self.scheduler.clone();
-                self.callbacks.post(Box::new(move || {
-                    callback();
-                    scheduler.upgrade().inspect(|scheduler| scheduler.end_call(&signal));
-                }));
+            Work::Nothing if follows_gpu && self.timeline.newest().is_some() => {
+                self.join_batch(signal)
             }
-            _ => self.complete(&signal, Ok(())),
+            Work::Nothing => {
+                signal.stamp(Moment::Started);
+                self.complete(&signal, Ok(()));
+            }
+            Work::Cpu(command) => {
+                self.note_running(&signal);
+                self.chores.push_back(Chore::Run(command, signal));
+            }
+            Work::Call(call) => self.start_call(call, signal),
         }
+    }
+
+    fn start_slice(&mut self, mut progress: Progress, admission: Admission, signal: Arc<Signal>) {
+        match self.record(|it| it.record_slice(&mut progress, admission, Some(&signal))) {
+            None => self.cancel(Work::Gpu(progress), &signal),
+            Some(_) if progress.is_recorded() => self.note_in_batch(&signal),
+            // A long launch goes on once this slice has run.
+            Some(batch) => {
+                self.note_submitted(&signal);
+                self.flush();
+                self.place(Blocked::new(Work::Gpu(progress), signal, Signals::from_iter([batch])));
+            }
+        }
+    }
+
+    /// Has a command with no work finish with the newest batch.
+    fn join_batch(&mut self, signal: Arc<Signal>) {
+        if signal.is_profiled() {
+            if self.record(|it| it.record_marker(&signal)).is_none() {
+                return self.cancel(Work::Nothing, &signal);
+            }
+        } else if let Some(batch) = self.timeline.newest() {
+            batch.commands.push(signal.clone());
+        }
+        self.note_in_batch(&signal);
+    }
+
+    fn start_call(&mut self, call: Call, signal: Arc<Signal>) {
+        self.note_running(&signal);
+        self.calls.push_back(signal.clone());
+        let call_ended = self.call_ended.clone();
+        self.callbacks.post(Box::new(move || {
+            call();
+            drop(call);
+            call_ended(&signal);
+        }));
+    }
+
+    fn note_in_batch(&mut self, signal: &Arc<Signal>) {
+        signal.enter_batch();
+        self.set_status(signal, CL_SUBMITTED);
+    }
+
+    fn note_running(&mut self, signal: &Arc<Signal>) {
+        signal.stamp(Moment::Started);
+        self.set_status(signal, CL_RUNNING);
     }
 
     /// Completes a command whose callback has returned, unless that has been done.
@@ -307,76 +327,104 @@ impl Graph {
         !calls.is_empty()
     }
 
+    /// Ends a command that ran outside the GPU.
     pub fn complete(&mut self, signal: &Arc<Signal>, result: Result) {
-        signal.stamp(&[Moment::Ended]);
-        self.set_status(signal, result.err().map_or(CL_COMPLETE, |error| error.status()));
+        signal.stamp(Moment::Ended);
+        if let Err(error) = &result {
+            self.report(&error.clone().about("a command failed"));
+        }
+        self.end(signal, &result);
+    }
+
+    fn end(&mut self, signal: &Arc<Signal>, result: &Result) {
+        match result {
+            Ok(()) => self.set_status(signal, CL_COMPLETE),
+            Err(error) => {
+                signal.set_failure(error);
+                self.set_status(signal, error.status());
+            }
+        }
+    }
+
+    /// For a failure that no call of the application's is there to return.
+    fn report(&self, error: &Error) {
+        tracing::warn!("{}", error.reason());
+        self.callbacks.report(error.reason());
     }
 
     fn cancel(&mut self, work: Work, signal: &Arc<Signal>) {
-        self.set_status(
-            signal,
-            self.lost
-                .as_ref()
-                .map_or(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, |error| error.status()),
-        );
-        self.defer(move || drop(work));
+        // The loss of a context is reported once, and not for each of its commands.
+        let error = self.lost.clone().unwrap_or_else(|| {
+            let error = error!(
+                CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                "a command did not run, because an event that it follows has failed"
+            );
+            self.report(&error);
+            error
+        });
+        self.end(signal, &Err(error));
+        self.chores.push_back(Chore::Discard(work));
     }
 
-    /// Returns the batch's signal, or `None` if the context was lost.
+    /// Has `add` add to the open batch. Returns the batch's signal, or `None` if the context was
+    /// lost. A panic loses it too, since it leaves the batch in no known state.
     fn record(
         &mut self,
-        launch: Option<(&mut Dispatch, Admission)>,
-        signal: Option<&Arc<Signal>>,
+        add: impl FnOnce(&mut Timeline) -> drm_intel::Result<Arc<Signal>>,
     ) -> Option<Arc<Signal>> {
-        let (mut dispatch, admission) = launch.unzip();
-        let recorded =
-            self.timeline.record(dispatch.as_deref_mut().zip(admission), signal).map(|batch| {
-                if dispatch.is_none_or(|dispatch| dispatch.is_recorded()) {
-                    batch.commands.extend(signal.cloned());
-                }
-                batch.signal.clone()
-            });
+        let recorded = catch_panic(|| Ok(add(&mut self.timeline)?));
         recorded.map_err(|error| self.lose(error)).ok()
     }
 
     pub fn flush(&mut self) {
-        if let Err(error) = self.timeline.submit() {
+        if let Err(error) = catch_panic(|| Ok(self.timeline.submit()?)) {
             self.lose(error);
         }
+    }
+
+    /// Whether what the batches in flight compute can be believed.
+    pub fn are_flights_sound(&self) -> bool {
+        !self.flights_are_void
     }
 
     /// Takes the result of waiting for the oldest batch.
-    pub fn retire(&mut self, submission: &Arc<Submission>, result: drm_intel::Result<()>) {
-        let succeeded = result.is_ok() && !self.flights_are_void;
-        let Some(batch) = self.timeline.retire(submission, succeeded) else { return };
-        if let Err(error) = result {
-            self.flights_are_void = true;
-            self.lose(error);
+    pub fn retire(&mut self, ending: &Arc<Ending>, result: Result) {
+        if result.is_ok() && !self.flights_are_void {
+            if let Some(batch) = self.timeline.retire(ending) {
+                self.finish(batch, Ok(()));
+            }
+        } else if let Some(batch) = self.timeline.abandon(ending) {
+            if let Err(error) = result {
+                self.flights_are_void = true;
+                self.lose(error);
+            }
+            self.finish(batch, self.health());
         }
-        self.finish(
-            batch,
-            self.lost.as_ref().filter(|_| !succeeded).map_or(CL_COMPLETE, |error| error.status()),
-        );
+    }
+
+    /// Fails once the context is lost.
+    pub fn health(&self) -> Result {
+        self.lost.clone().map_or(Ok(()), Err)
     }
 
     /// Work was dropped, so no buffer's contents can be trusted from here on.
-    fn lose(&mut self, error: drm_intel::Error) {
+    fn lose(&mut self, error: Error) {
         if self.lost.is_none() {
-            tracing::warn!("the context is lost: {error}");
-            self.callbacks.report(format_args!("the context is lost: {error}"));
+            let error = error.about("the context is lost");
+            self.report(&error);
+            self.lost = Some(error);
         }
-        let status = self.lost.get_or_insert(Error::from(error)).status();
         if let Some(batch) = self.timeline.abandon_open() {
-            self.finish(batch, status);
+            self.finish(batch, self.health());
         }
     }
 
-    fn finish(&mut self, batch: Batch, status: cl_int) {
-        let Batch { signal, commands, memory, .. } = batch;
+    fn finish(&mut self, batch: Batch, result: Result) {
+        let Batch { signal, commands, storage, .. } = batch;
         for signal in commands.iter().chain([&signal]) {
-            self.set_status(signal, status);
+            self.end(signal, &result);
         }
-        self.defer(move || drop(memory));
+        self.chores.push_back(Chore::Release(storage));
     }
 
     pub fn set_status(&mut self, signal: &Arc<Signal>, status: cl_int) {
@@ -398,13 +446,5 @@ impl Graph {
             status if status <= awaited => self.callbacks.post(Box::new(move || callback(awaited))),
             _ => self.watchers.entry(key(signal)).or_default().callbacks.push((awaited, callback)),
         }
-    }
-
-    fn defer(&mut self, job: impl FnOnce() + Send + 'static) {
-        let task = Box::new(move || {
-            job();
-            Ok(())
-        });
-        self.chores.push_back(Chore { task, completes: None });
     }
 }

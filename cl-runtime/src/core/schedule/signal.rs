@@ -1,13 +1,12 @@
 //! How far a command, a batch or a user event has got.
 
-use crate::core::ensure;
-use crate::core::error::Result;
+use crate::core::error::{Error, Result, error};
 use crate::os;
 use opencl_sys::{CL_COMPLETE, CL_QUEUED, CL_SUBMITTED, cl_int};
 use smallvec::SmallVec;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
+use std::sync::{Arc, OnceLock};
 
 pub type Signals = SmallVec<[Arc<Signal>; 4]>;
 
@@ -24,29 +23,41 @@ pub enum Moment {
 pub struct Signal {
     /// An execution status, or an error.
     status: AtomicI32,
+    /// Set before the status, if the driver has failed the command.
+    failure: OnceLock<Error>,
     in_batch: AtomicBool,
     is_user: bool,
     times: Option<[AtomicU64; 4]>,
 }
 
 impl Signal {
-    fn new(status: cl_int, profiled: bool) -> Signal {
-        let times = profiled.then(Default::default);
-        Signal { status: status.into(), in_batch: false.into(), is_user: false, times }
+    fn new(status: cl_int) -> Signal {
+        Signal {
+            status: status.into(),
+            failure: OnceLock::new(),
+            in_batch: false.into(),
+            is_user: false,
+            times: None,
+        }
     }
 
-    pub fn queued(profiled: bool) -> Arc<Signal> {
-        let signal = Signal::new(CL_QUEUED, profiled);
-        signal.stamp(&[Moment::Queued]);
+    pub fn queued() -> Arc<Signal> {
+        Arc::new(Signal::new(CL_QUEUED))
+    }
+
+    /// A queued command's, that records its moments.
+    pub fn profiled() -> Arc<Signal> {
+        let signal = Signal { times: Some(Default::default()), ..Signal::new(CL_QUEUED) };
+        signal.stamp(Moment::Queued);
         Arc::new(signal)
     }
 
     pub fn user() -> Arc<Signal> {
-        Arc::new(Signal { is_user: true, ..Signal::new(CL_SUBMITTED, false) })
+        Arc::new(Signal { is_user: true, ..Signal::new(CL_SUBMITTED) })
     }
 
     pub(super) fn of_batch() -> Arc<Signal> {
-        Arc::new(Signal { in_batch: true.into(), ..Signal::new(CL_SUBMITTED, false) })
+        Arc::new(Signal { in_batch: true.into(), ..Signal::new(CL_SUBMITTED) })
     }
 
     pub(super) fn is_user(&self) -> bool {
@@ -61,8 +72,20 @@ impl Signal {
         self.status() <= CL_COMPLETE
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.status() < CL_COMPLETE
+    }
+
     pub fn result(&self) -> Result {
-        ensure(self.status() >= CL_COMPLETE, self.status())
+        if !self.has_failed() {
+            return Ok(());
+        }
+        let by_application = || error!(self.status(), "the user event was set to an error");
+        Err(self.failure.get().cloned().unwrap_or_else(by_application))
+    }
+
+    pub(super) fn set_failure(&self, error: &Error) {
+        self.failure.get_or_init(|| error.clone());
     }
 
     /// In nanoseconds of the host's monotonic clock, once a profiled command has completed.
@@ -96,10 +119,9 @@ impl Signal {
         }
     }
 
-    pub(super) fn stamp(&self, moments: &[Moment]) {
+    pub(super) fn stamp(&self, moment: Moment) {
         if self.is_profiled() {
-            let now = os::now();
-            moments.iter().for_each(|&moment| self.set_time(moment, now));
+            self.set_time(moment, os::now());
         }
     }
 }

@@ -27,7 +27,8 @@ impl Store {
     }
 
     pub fn get(&self, key: u128) -> Option<Vec<u8>> {
-        let (mut file, mut bytes) = (File::open(self.path(key)).ok()?, Vec::new());
+        let mut file = File::open(self.path(key)).ok()?;
+        let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).ok()?;
         let (data, &stored) = bytes.split_last_chunk()?;
         (checksum(key, data) == stored).then_some(())?;

@@ -1,4 +1,4 @@
-//! Imported memory.
+//! Buffers and images in memory that another driver or process has made.
 
 pub mod dma_buf;
 pub mod video;

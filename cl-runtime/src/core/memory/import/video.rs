@@ -1,22 +1,19 @@
 //! Images of the planes of VA-API surfaces, which the VA driver exports as dma-bufs.
 
+use super::dma_buf;
+use crate::core::device::Device;
 use crate::core::device::format::Format;
-use crate::core::ensure;
-use crate::core::error::{
-    CL_INVALID_VA_API_MEDIA_SURFACE_INTEL, CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL,
-    CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL, Error, Result,
-};
+use crate::core::device::gpu::Gpu;
+use crate::core::error::{CL_INVALID_VA_API_MEDIA_SURFACE_INTEL, Error, Result, bail, ensure};
 use crate::core::memory::image::{Image, MAX_SIDE};
-use crate::core::memory::import::dma_buf;
-use crate::core::memory::storage::{Origin, Storage};
-use crate::core::objects::{Context, Memory, Ref};
+use crate::core::memory::origin::{Source, SurfacePlane};
+use crate::core::memory::storage::Storage;
 use crate::os::va;
-use crate::os::va::SurfaceId;
 use drm_intel::Tiling;
 use gen_binary::ImageKind;
 use opencl_sys::*;
 use std::os::fd::AsFd;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::Arc;
 
 const FORMATS: [(&[u8; 4], cl_channel_type); 2] =
     [(b"NV12", CL_UNORM_INT8), (b"P010", CL_UNORM_INT16)];
@@ -25,86 +22,65 @@ const FORMATS: [(&[u8; 4], cl_channel_type); 2] =
 const MODIFIERS: [(u64, Tiling); 3] =
     [(0, Tiling::Linear), (1 << 56 | 1, Tiling::X), (1 << 56 | 2, Tiling::Y)];
 
-/// The plane that an image was made from.
-pub struct SurfacePlane {
-    pub surface: SurfaceId,
-    /// Where the application kept the surface's id. It is only ever handed back.
-    pub given_at: usize,
-    pub index: cl_uint,
-    is_acquired: AtomicBool,
-}
+const UNUSABLE: cl_int = CL_INVALID_VA_API_MEDIA_SURFACE_INTEL;
 
-impl SurfacePlane {
-    pub fn new(surface: SurfaceId, given_at: usize, index: cl_uint) -> SurfacePlane {
-        SurfacePlane { surface, given_at, index, is_acquired: false.into() }
-    }
-
-    pub fn check_acquired(&self) -> Result {
-        ensure(self.is_acquired.load(SeqCst), CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL)
+impl From<va::Error> for Error {
+    #[track_caller]
+    fn from(error: va::Error) -> Error {
+        Error::new(if error.is_bad_surface() { UNUSABLE } else { CL_OUT_OF_RESOURCES }, error)
     }
 }
 
-pub fn va_error(error: va::Error) -> Error {
-    let status = match error {
-        va::Error::NoSuchSurface => CL_INVALID_VA_API_MEDIA_SURFACE_INTEL,
-        va::Error::Other => CL_OUT_OF_RESOURCES,
+/// `display` is the context's.
+pub fn import(gpu: &Arc<Gpu>, display: Option<&va::Display>, of: SurfacePlane) -> Result<Storage> {
+    let Some(display) = display else {
+        bail!(UNUSABLE, "the context was made without CL_CONTEXT_VA_API_DISPLAY_INTEL");
     };
-    Error::new(status, "libva failed")
-}
-
-pub fn image(context: Ref<Context>, flags: cl_mem_flags, of: SurfacePlane) -> Result<Ref<Memory>> {
-    let (storage, image) = import(&context, &of)?;
-    let storage = Storage { origin: Origin::Surface(of), ..storage };
-    Ok(Memory::new(context, flags, Vec::new(), storage, Some(image)))
-}
-
-fn import(context: &Context, of: &SurfacePlane) -> Result<(Storage, Image)> {
-    let display = context
-        .display
-        .as_ref()
-        .ok_or_else(|| Error::new(CL_INVALID_VA_API_MEDIA_SURFACE_INTEL, "a check failed"))?;
+    let surface = of.surface;
     let index = of.index as usize;
-    let va::Export { fourcc, size, plane } = display.export(of.surface, index).map_err(va_error)?;
-    let known = FORMATS.into_iter().find(|&(known, _)| *known == fourcc);
-    let (_, data_type) =
-        known.ok_or_else(|| Error::new(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "a check failed"))?;
-    let (plane, &order) = plane
-        .zip([CL_R, CL_RG].get(index))
-        .ok_or_else(|| Error::new(CL_INVALID_VALUE, "a check failed"))?;
-    let (device, kind) = (&context.device, ImageKind::Image2d);
-    let format = Format::find(device, kind, order, data_type)?;
-    let [width, height] = size.map(|side| side.div_ceil(1 << index));
-
-    let va::Plane { modifier, offset, pitch, .. } = plane;
-    let refuse = || {
-        tracing::warn!(width, height, modifier, offset, pitch, "a plane's layout cannot be used");
-        Error::new(CL_INVALID_VA_API_MEDIA_SURFACE_INTEL, "a plane's layout cannot be used")
+    let va::Export { fourcc, size, plane } = display.export(surface, index)?;
+    let Some((_, data_type)) = FORMATS.into_iter().find(|&(known, _)| *known == fourcc) else {
+        bail!(
+            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            "VA surface {surface} is {}, not NV12 or P010",
+            fourcc.escape_ascii()
+        );
     };
-    let tiling = MODIFIERS.into_iter().find(|&(known, _)| known == modifier).ok_or_else(refuse)?.1;
+    let Some((plane, &order)) = plane.zip([CL_R, CL_RG].get(index)) else {
+        bail!(CL_INVALID_VALUE, "VA surface {surface} has no plane {index}");
+    };
+    let format = Format::find(gpu.device, ImageKind::Image2d, order, data_type)?;
+    let size = size.map(|side| side.div_ceil(1 << index));
+
+    let refuse = |error: Error| {
+        error.with_status(UNUSABLE).about(format_args!("plane {index} of VA surface {surface}"))
+    };
+    let image = lay_out(gpu.device, format, size, &plane).map_err(refuse)?;
+    let buffer = dma_buf::import(gpu, plane.memory.as_fd())
+        .map_err(|error| error.with_status(CL_OUT_OF_RESOURCES))?;
+    dma_buf::image_storage(gpu, Source::Surface(of), buffer, plane.offset, image).map_err(refuse)
+}
+
+fn lay_out(
+    device: &Device,
+    format: Format,
+    [width, height]: [usize; 2],
+    &va::Plane { modifier, offset, pitch, .. }: &va::Plane,
+) -> Result<Image> {
+    let Some((_, tiling)) = MODIFIERS.into_iter().find(|&(known, _)| known == modifier) else {
+        bail!(UNUSABLE, "its modifier, {modifier:#x}, is not that of linear, X or Y tiles");
+    };
+    ensure!(
+        [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side)),
+        UNUSABLE,
+        "it has {width} by {height} pixels, and a side may have 1 to {MAX_SIDE}"
+    );
     let step =
         if tiling == Tiling::Linear { format.pixel_bytes() } else { tiling.tile()[1] * pitch };
-    let has_size = [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side));
-    if !has_size || !offset.is_multiple_of(step) {
-        return Err(refuse());
-    }
-    let image = dma_buf::image(device, kind, format, [width, height, 1], tiling, [pitch, 0]);
-    let image = image.map_err(|_| refuse())?;
-    let buffer = dma_buf::import(context, plane.memory.as_fd());
-    let buffer = buffer.map_err(|_| Error::new(CL_OUT_OF_RESOURCES, "a check failed"))?;
-    let storage = image.extent().and_then(|extent| dma_buf::storage(buffer, offset, extent));
-    Ok((storage.ok_or_else(refuse)?, image))
-}
-
-/// Hands all the planes to OpenCL or back, and then does `rest`. After any failure none has moved.
-pub fn hand_over(planes: &[&SurfacePlane], acquire: bool, rest: impl FnOnce() -> Result) -> Result {
-    let moves = |plane: &&&SurfacePlane| plane.is_acquired.swap(acquire, SeqCst) != acquire;
-    let moved = planes.iter().take_while(moves).count();
-    let refusal = if acquire {
-        CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL
-    } else {
-        CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL
-    };
-    ensure(moved == planes.len(), refusal).and_then(|()| rest()).inspect_err(|_| {
-        planes[..moved].iter().for_each(|plane| plane.is_acquired.store(!acquire, SeqCst));
-    })
+    ensure!(
+        offset.is_multiple_of(step),
+        UNUSABLE,
+        "its offset, {offset}, is no multiple of {step}"
+    );
+    dma_buf::image(device, ImageKind::Image2d, format, [width, height, 1], tiling, [pitch, 0])
 }

@@ -1,0 +1,122 @@
+//! Where a command runs, and how the CPU runs one.
+
+use super::progress::Progress;
+use crate::core::command::mover::{Bytes, Move, Mover};
+use crate::core::command::operand::Operand;
+use crate::core::command::{Call, Command};
+use crate::core::error::{Result, catch_panic};
+use crate::core::memory::mapping::Mapping;
+use drm_intel::DmaBuf;
+
+/// A command in the form in which it waits and runs.
+pub enum Work {
+    /// Only ordering.
+    Nothing,
+    /// For [`run_on_cpu`], on whichever thread makes it ready.
+    Cpu(Command),
+    /// For the thread of callbacks.
+    Call(Call),
+    Gpu(Progress),
+}
+
+impl Work {
+    /// Chooses where a command is to run. This may build kernels, so no lock may be held.
+    pub fn new(command: Command, mover: &Mover, is_queue_idle: impl FnOnce() -> bool) -> Work {
+        match command {
+            Command::Nothing => Work::Nothing,
+            Command::Launch(launch) => Work::Gpu(Progress::new(launch)),
+            Command::Call(call) => Work::Call(call),
+            _ if is_free_mapping(&command) => Work::Nothing,
+            _ => {
+                let wanted = as_move(&command).filter(|_| !is_queue_idle());
+                match wanted.and_then(|wanted| mover.launch(wanted)) {
+                    Some(launch) => Work::Gpu(Progress::new(launch)),
+                    None => Work::Cpu(command),
+                }
+            }
+        }
+    }
+
+    pub fn prints(&self) -> bool {
+        matches!(self, Work::Gpu(progress) if progress.launch.uses_printf)
+    }
+}
+
+/// Whether it maps or unmaps with nothing to copy, and no exporter to tell.
+fn is_free_mapping(command: &Command) -> bool {
+    match command {
+        Command::Map(mapping) | Command::Unmap(mapping) => match &mapping.place.mirror {
+            None => mapped_dma_buf(mapping).is_none(),
+            Some(mirror) if matches!(command, Command::Map(_)) => !mirror.is_read(),
+            Some(mirror) => !mirror.is_written(),
+        },
+        _ => false,
+    }
+}
+
+/// The dma-buf that a mapping lets the application use in place.
+fn mapped_dma_buf(mapping: &Operand<Mapping>) -> Option<&DmaBuf> {
+    let dma_buf = mapping.storage()?.buffer.dma_buf()?;
+    mapping.place.mirror.is_none().then_some(dma_buf)
+}
+
+/// The command in the terms of the mover's kernels, if they can do it.
+fn as_move(command: &Command) -> Option<Move> {
+    match command {
+        Command::Copy { target, source } => Move::copy(
+            Bytes::new(target.storage()?, &target.place),
+            Bytes::new(source.storage()?, &source.place),
+        ),
+        Command::CopyRows { target, source } => Move::copy(
+            Bytes::new(target.storage()?, &target.place.contiguous()?),
+            Bytes::new(source.storage()?, &source.place.contiguous()?),
+        ),
+        Command::Fill { target, pattern } => {
+            Move::fill(Bytes::new(target.storage()?, &target.place), pattern)
+        }
+        _ => None,
+    }
+}
+
+/// Runs the command of a [`Work::Cpu`]. A panic fails it, like any error.
+pub fn run_on_cpu(command: &Command) -> Result {
+    catch_panic(|| {
+        // The application's own accesses lie between these two.
+        if let Command::Map(mapping) = command
+            && let Some(dma_buf) = mapped_dma_buf(mapping)
+        {
+            return Ok(dma_buf.begin_cpu_access()?);
+        }
+        if let Command::Unmap(mapping) = command
+            && let Some(dma_buf) = mapped_dma_buf(mapping)
+        {
+            return Ok(dma_buf.end_cpu_access()?);
+        }
+        let mut incoherent = command.touches();
+        incoherent.retain(|touch| !touch.buffer.is_coherent());
+        incoherent.iter().try_for_each(|touch| touch.buffer.begin_cpu_access())?;
+        change_memory(command);
+        incoherent.iter().try_for_each(|touch| touch.buffer.end_cpu_access())?;
+        Ok(())
+    })
+}
+
+fn change_memory(command: &Command) {
+    match command {
+        Command::Copy { target, source } => target.place.copy_from(&source.place),
+        Command::CopyRows { target, source } => target.place.copy_from(&source.place),
+        Command::CopyPixels { target, source, region } => {
+            target.place.copy_from(&source.place, *region)
+        }
+        Command::Fill { target, pattern } => target.place.fill(pattern),
+        Command::FillPixels { target, pixel, region } => target.place.fill(pixel, *region),
+        Command::Map(mapping) => mapping.place.mirror.iter().for_each(|it| it.copy_to_host()),
+        Command::Unmap(mapping) => mapping.place.mirror.iter().for_each(|it| it.copy_from_host()),
+        Command::FreeShared { shared, addresses } => {
+            addresses.iter().for_each(|&address| shared.free(address))
+        }
+        Command::Nothing | Command::Call(_) | Command::Launch(_) => {
+            unreachable!("`Work::new` keeps these from the CPU")
+        }
+    }
+}
