@@ -203,8 +203,3 @@ pub fn unmapped(address: u64) -> Box<Violation> {
         format_args!("address {address:#x} is in no object of the batch"),
     )
 }
-
-/// Joins two dwords into an address, without its `low_bits` of other fields.
-pub const fn address_in(low: u32, high: u32, low_bits: u32) -> u64 {
-    ((high as u64) << 32 | low as u64) & ADDRESS_MASK & u64::MAX << low_bits
-}

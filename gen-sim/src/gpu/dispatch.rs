@@ -1,6 +1,6 @@
 //! A walker as the command streamer hands it over, and the places that its groups can take.
 
-use gen_device::{Encoding, Gpu};
+use gen_device::Gpu;
 
 use crate::base::first_lanes;
 use crate::base::memory::PAGE_BYTES;
@@ -130,13 +130,9 @@ impl Dispatch {
     }
 }
 
-/// How many of a slice's numbers for subslices can be in use. Gen9 has four and uses the first three:
-/// Beignet provides for no more on skl, nor does Intel's driver on bxt.
+/// How many of a slice's numbers for subslices can be in use.
 fn physical_subslices(gpu: &Gpu) -> u32 {
-    match gpu.family.encoding {
-        Encoding::Gen9 => 3,
-        _ => gpu.family.slot_subslices_per_slice,
-    }
+    gpu.family.commands.used_subslices_per_slice.unwrap_or(gpu.family.slot_subslices_per_slice)
 }
 
 /// What a group holds while it runs.

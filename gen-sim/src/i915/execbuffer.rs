@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
-use gen_device::Encoding;
 use rustc_hash::FxHashMap;
 
 use super::objects::Object;
@@ -271,7 +270,7 @@ impl Call<'_> {
         let addresses: FxHashMap<u32, u64> = (0..entries.len())
             .filter_map(|index| Some((name(index), entries[index].address?)))
             .collect();
-        let bytes = if self.family().encoding < Encoding::Gen8 { 4 } else { 8 };
+        let bytes = if self.family().commands.has_wide_addresses { 8 } else { 4 };
         for entry in entries {
             let list = entry.request.relocations;
             for index in 0..entry.request.relocation_count as usize {

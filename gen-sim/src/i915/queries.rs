@@ -158,7 +158,7 @@ impl Call<'_> {
 
     /// Only the timestamp may be read. Bit 0 asks for a safe 64-bit read.
     pub(super) fn reg_read(&self, register: &mut uapi::RegisterRead) -> Reply {
-        valid(register.offset & !1 == u64::from(crate::streamer::TIMESTAMP))?;
+        valid(register.offset & !1 == u64::from(gen_commands::registers::TIMESTAMP))?;
         register.value = self.engine.machine.clock.ticks(self.engine.machine.clock.nanoseconds());
         Ok(())
     }

@@ -1,28 +1,86 @@
 //! Turns `GPGPU_WALKER` and the state around it into a dispatch.
 
-use gen_device::{Encoding, LocalSizeField};
+use gen_commands::Structure;
+use gen_commands::media::Walker;
+use gen_commands::registers::{BarrierMode, BindingPoolMode, DISPATCH_DIMENSIONS, L3Shortcut};
+use gen_commands::state::Descriptor;
 use gen_isa::{REGISTER_BYTES, REGISTER_COUNT};
 
 use super::commands::Located;
-use super::registers::{BARRIER_MODE, DISPATCH_DIMENSIONS, GT_MODE, L3_QUEUE_CONTROL};
-use super::{Streamer, narrow};
-use crate::base::memory::address_in;
-use crate::base::{Outcome, Rule, Violation, bit, field, first_lanes, require};
+use super::{Streamer, dump};
+use crate::base::waiver::break_rule;
+use crate::base::{Outcome, Rule, Violation, first_lanes, require};
 use crate::gpu::dispatch::{Dispatch, Heap};
-use crate::gpu::state::read_surface;
 
-const DESCRIPTOR_BYTES: usize = 32;
+/// The lowest bit of the rounding mode in cr0.0.
+const ROUNDING_MODE_BIT: u32 = 4;
+/// Beignet allots this much local memory to each of Gen7's groups, even where L3 has no room for
+/// it. That is harmless while nothing uses it.
+const NOMINAL_LOCAL_BYTES: u32 = 4096;
+
+/// The groups of a walker, as [`Dispatch`] has them.
+struct Groups {
+    first: [u32; 3],
+    counts: [u32; 3],
+    skipped: u64,
+}
 
 impl Streamer<'_> {
-    pub(super) fn start_walker(&mut self, command: Located, walker: &[u32]) -> Outcome {
-        if bit(walker[0], 8) && !self.predicate() {
+    pub(super) fn start_walker(&mut self, command: Located, walker: &Walker) -> Outcome {
+        if walker.is_predicated && !self.predicate() {
             return Ok(());
         }
+        self.check_readiness()?;
+        let (resources, heaps) = self.set_up()?;
+        let descriptor = self.descriptor(walker.descriptor as usize)?;
+        let simd = (walker.simd.lanes())
+            .ok_or_else(|| Violation::new(Rule::NotSimulated, "the SIMD size is reserved"))?;
+        require!(
+            !descriptor.has_alternate_floats,
+            Rule::NotSimulated,
+            "the alternate floating-point mode is not simulated"
+        );
+        let groups = self.groups(walker);
+        let payloads = self.payloads(walker, &descriptor, heaps.indirect)?;
+        let dispatch = Dispatch {
+            number: self.ended + self.running.len() as u32 + 1,
+            maintenance: self.maintenance,
+            heaps,
+            kernel: heaps.instruction.base + descriptor.kernel,
+            simd,
+            first_group: groups.first,
+            group_counts: groups.counts,
+            skipped_groups: groups.skipped,
+            threads: thread_masks(walker, simd).zip(payloads).collect(),
+            binding_table: descriptor.binding_table,
+            binding_address: self.binding_address(descriptor.binding_table, heaps.surface),
+            sampler_table: descriptor.sampler_table,
+            local_bytes: self.local_bytes(&descriptor)?,
+            has_barrier: descriptor.has_barrier,
+            takes_l3_shortcut: self.family.sampling.needs_l3_shortcut_disabled
+                && !self.fields::<L3Shortcut>().is_disabled,
+            control: descriptor.rounding_mode << ROUNDING_MODE_BIT,
+            scratch: resources.scratch,
+            thread_limit: resources.threads,
+        };
+        self.check_resources(&dispatch, descriptor.threads)?;
+        if let Some(text) = &mut self.dump {
+            *text += &dump::walker(self.family, self.memory, &dispatch, descriptor);
+        }
+        self.running.push((command, dispatch));
+        self.needs_media_flush = true;
+        self.state_is_cached = true;
+        Ok(())
+    }
+
+    /// Checks what the commands before a walker must have seen to.
+    fn check_readiness(&self) -> Outcome {
         if let Some((register, objection)) = self.lost_register.zip(self.objection) {
             let message = format_args!(
-                "the command parser left the batch unprivileged because {objection}, so its access to register {register:#x} was skipped"
+                "the command parser left the batch unprivileged because {objection}, so its \
+                 access to register {register:#x} was skipped"
             );
-            crate::base::waiver::break_rule(Rule::CommandParser, message)?;
+            break_rule(Rule::CommandParser, message)?;
         }
         self.require_media_flush()?;
         require!(
@@ -30,104 +88,72 @@ impl Streamer<'_> {
             Rule::StaleCache,
             "the state cache is invalidated when the heaps move"
         );
-        let (front_end, heaps) = self.front_end()?;
-        let descriptor = self.descriptor(field(walker[1], 5, 0) as usize)?;
-        require!(
-            descriptor[4] >> 16 == 0,
-            Rule::StateLimits,
-            "a binding table lies within 64 KiB of the surface base"
-        );
-        require!(field(walker[4], 31, 30) < 3, Rule::NotSimulated, "the SIMD size is reserved");
-        require!(
-            !bit(descriptor[2], 16),
-            Rule::NotSimulated,
-            "the alternate floating-point mode is not simulated"
-        );
-        let simd = 8 << field(walker[4], 31, 30);
-
-        let mut first_group = [walker[5], walker[8], walker[11]];
-        let end_group = match bit(walker[0], 10) {
-            true => [0, 4, 8].map(|axis| self.register(DISPATCH_DIMENSIONS + axis)),
-            false => [walker[7], walker[10], walker[12]],
-        };
-        let mut skipped_groups = 0;
-        if self.family.commands.restarts_rows_at_zero {
-            let ([x, y, z], [columns, rows, _]) =
-                (std::mem::take(&mut first_group).map(u64::from), end_group.map(u64::from));
-            skipped_groups = (z * rows + y).saturating_mul(columns).saturating_add(x);
-        }
-        let binding_table = descriptor[4] & !0x1f;
-        let binding_address = match self.image.binding_pool {
-            Some(pool) if bit(self.register(GT_MODE), 10) => pool + 8 * u64::from(binding_table),
-            pool => pool.unwrap_or(heaps.surface.base) + u64::from(binding_table),
-        };
-        let payloads = self.payloads(walker, &descriptor, heaps.indirect)?;
-        let mut dispatch = Dispatch {
-            number: self.ended + self.running.len() as u32 + 1,
-            maintenance: self.maintenance,
-            heaps,
-            kernel: heaps.instruction.base + address_in(descriptor[0], descriptor[1], 6),
-            simd,
-            first_group,
-            group_counts: std::array::from_fn(|axis| {
-                end_group[axis].saturating_sub(first_group[axis])
-            }),
-            skipped_groups,
-            threads: thread_masks(walker, simd).zip(payloads).collect(),
-            binding_table,
-            binding_address,
-            sampler_table: descriptor[3] & !0x1f,
-            local_bytes: match (field(descriptor[6], 20, 16), self.family.commands.local_size_field)
-            {
-                (0, _) => 0,
-                (pages, LocalSizeField::Pages) => pages << 12,
-                (size, LocalSizeField::Exponent) => 512u32.saturating_mul(1 << size),
-            },
-            has_barrier: bit(descriptor[6], 21),
-            takes_l3_shortcut: self.family.sampling.needs_l3_shortcut_disabled
-                && !bit(self.register(L3_QUEUE_CONTROL), 27),
-            control: field(descriptor[6], 23, 22) << 4,
-            scratch: front_end.scratch,
-            thread_limit: front_end.threads,
-        };
-        // Beignet allots a page to each of Gen7's groups, even where L3 has no room for it. It is
-        // harmless while nothing uses it.
-        let is_nominal = self.family.encoding < Encoding::Gen8 && !dispatch.has_barrier;
-        if is_nominal && dispatch.local_bytes == 4096 && !self.has_local_partition()? {
-            dispatch.local_bytes = 0;
-        }
-        self.check_resources(&dispatch, field(descriptor[6], 9, 0))?;
-        if let Some(dump) = self.dump.take() {
-            self.dump = Some(dump + &self.describe(&dispatch, field(descriptor[4], 4, 0) as u8));
-        }
-        self.running.push((command, dispatch));
-        (self.needs_media_flush, self.state_is_cached) = (true, true);
         Ok(())
     }
 
-    fn descriptor(&self, index: usize) -> Outcome<[u32; 8]> {
-        let bytes = self.image.descriptors.as_chunks::<DESCRIPTOR_BYTES>().0.get(index);
-        let bytes = bytes.ok_or_else(|| {
-            Violation::new(
-                Rule::StateLimits,
-                format_args!("interface descriptor {index} is not loaded"),
-            )
+    fn descriptor(&self, index: usize) -> Outcome<Descriptor> {
+        let encoding = self.family.encoding;
+        let mut loaded = self.image.descriptors.chunks_exact(Descriptor::dwords(encoding));
+        let dwords = loaded.nth(index).ok_or_else(|| {
+            let message = format_args!("interface descriptor {index} is not loaded");
+            Violation::new(Rule::StateLimits, message)
         })?;
-        let descriptor =
-            std::array::from_fn(|dword| u32::from_le_bytes(bytes.as_chunks().0[dword]));
-        Ok(if self.family.encoding < Encoding::Gen8 {
-            narrow::widen_descriptor(descriptor)
+        let descriptor = Descriptor::unpack(encoding, dwords);
+        require!(
+            descriptor.binding_table < Descriptor::BINDING_TABLE_REACH,
+            Rule::StateLimits,
+            "a binding table lies within 64 KiB of the surface base"
+        );
+        Ok(descriptor)
+    }
+
+    fn groups(&self, walker: &Walker) -> Groups {
+        let end = if walker.is_indirect {
+            DISPATCH_DIMENSIONS.map(|offset| self.register(offset))
         } else {
-            descriptor
-        })
+            walker.end_group
+        };
+        let first = walker.first_group;
+        if self.family.commands.restarts_rows_at_zero {
+            let [x, y, z] = first.map(u64::from);
+            let [columns, rows, _] = end.map(u64::from);
+            let skipped = (z * rows + y).saturating_mul(columns).saturating_add(x);
+            return Groups { first: [0; 3], counts: end, skipped };
+        }
+        let counts = std::array::from_fn(|axis| end[axis].saturating_sub(first[axis]));
+        Groups { first, counts, skipped: 0 }
+    }
+
+    fn binding_address(&self, table: u32, surface_heap: Heap) -> u64 {
+        let offset = u64::from(table);
+        match self.image.binding_pool {
+            Some(pool) if self.fields::<BindingPoolMode>().has_wide_offsets => pool + 8 * offset,
+            Some(pool) => pool + offset,
+            None => surface_heap.base + offset,
+        }
+    }
+
+    fn local_bytes(&self, descriptor: &Descriptor) -> Outcome<u32> {
+        let commands = &self.family.commands;
+        let bytes = commands.local_size_field.bytes(descriptor.local_size);
+        let is_nominal = bytes == NOMINAL_LOCAL_BYTES
+            && !commands.l3.is_one_register()
+            && !descriptor.has_barrier
+            && !self.has_local_partition()?;
+        Ok(if is_nominal { 0 } else { bytes })
     }
 
     /// Memory holds the cross-thread block and then each thread's own. In registers, the order
     /// depends on the way that they come.
-    fn payloads(&self, walker: &[u32], descriptor: &[u32; 8], heap: Heap) -> Outcome<Vec<Vec<u8>>> {
-        let registers = |count: u32| count as usize * REGISTER_BYTES;
-        let (shared_bytes, own_bytes) =
-            (registers(field(descriptor[7], 7, 0)), registers(descriptor[5] >> 16));
+    fn payloads(
+        &self,
+        walker: &Walker,
+        descriptor: &Descriptor,
+        heap: Heap,
+    ) -> Outcome<Vec<Vec<u8>>> {
+        let bytes_of = |registers: u32| registers as usize * REGISTER_BYTES;
+        let shared_bytes = bytes_of(descriptor.shared_registers);
+        let own_bytes = bytes_of(descriptor.own_registers);
         let fits = shared_bytes + own_bytes < REGISTER_COUNT * REGISTER_BYTES;
         require!(fits, Rule::StateLimits, "the thread payload passes r127");
         require!(
@@ -135,14 +161,15 @@ impl Streamer<'_> {
             Rule::StateLimits,
             "this GPU has no cross-thread constants"
         );
-        let indirect_bytes = field(walker[2], 16, 0);
-        let indirect = (indirect_bytes != 0)
-            .then(|| self.read_state(heap, walker[3], indirect_bytes))
-            .transpose()?;
-        let constants = self.image.constants.get(registers(field(descriptor[5], 15, 0))..);
-        let data = indirect.as_deref().or(constants).unwrap_or_default();
+        let is_indirect = walker.payload_bytes != 0;
+        let mut data = if is_indirect {
+            self.read_state(heap, walker.payload_offset, walker.payload_bytes)?
+        } else {
+            let skipped = bytes_of(descriptor.skipped_registers);
+            self.image.constants.get(skipped..).unwrap_or_default().to_vec()
+        };
 
-        let threads = thread_masks(walker, 8).count();
+        let threads = walker.threads.iter().product::<u32>() as usize;
         let needed = shared_bytes + threads * own_bytes;
         require!(
             data.len() >= needed,
@@ -150,25 +177,27 @@ impl Streamer<'_> {
             "the payload has {} of its {needed} bytes",
             data.len()
         );
+        // Where that rule is ignored, the rest reads as zero.
+        data.resize(needed, 0);
         let (shared, own) = data.split_at(shared_bytes);
         let payload = |thread: usize| {
             let own = &own[thread * own_bytes..][..own_bytes];
-            if indirect.is_some() { [own, shared].concat() } else { [shared, own].concat() }
+            if is_indirect { [own, shared].concat() } else { [shared, own].concat() }
         };
         Ok((0..threads).map(payload).collect())
     }
 
     fn check_resources(&self, dispatch: &Dispatch, declared_threads: u32) -> Outcome {
-        let gpu = self.machine.settings.gpu();
+        let commands = &self.family.commands;
+        let topology = self.machine.settings.gpu().topology;
         let threads = dispatch.threads.len() as u32;
-        let most = gpu.topology.threads_per_group().min(dispatch.thread_limit);
+        let most = topology.threads_per_group().min(dispatch.thread_limit);
         require!(
             threads <= most,
             Rule::StateLimits,
             "a group of {threads} threads passes the limit of {most}"
         );
-        // Before Gen8 the count serves only the barrier, and Beignet gives none without one.
-        let needs_count = dispatch.has_barrier || self.family.encoding >= Encoding::Gen8;
+        let needs_count = dispatch.has_barrier || !commands.counts_threads_only_for_barrier;
         require!(
             threads == declared_threads || !needs_count,
             Rule::Barriers,
@@ -180,15 +209,14 @@ impl Streamer<'_> {
             "every thread has a lane"
         );
         require!(
-            dispatch.local_bytes <= gpu.family.local_memory_bytes
+            dispatch.local_bytes <= self.family.local_memory_bytes
                 && dispatch.local_bytes.count_ones() <= 1,
             Rule::StateLimits,
             "the SLM size is reserved"
         );
+        let needs_mode = dispatch.has_barrier && commands.needs_barrier_mode;
         require!(
-            !(dispatch.has_barrier
-                && self.family.commands.needs_barrier_mode
-                && bit(self.register(BARRIER_MODE), 7)),
+            !(needs_mode && self.fields::<BarrierMode>().serves_hull_shaders),
             Rule::PipelineSelect,
             "the barrier mode is set for GPGPU"
         );
@@ -196,31 +224,19 @@ impl Streamer<'_> {
         require!(has_room, Rule::L3Partition, "shared local memory needs an L3 partition");
         Ok(())
     }
-
-    fn describe(&self, dispatch: &Dispatch, surfaces: u8) -> String {
-        let Dispatch { kernel, local_bytes, has_barrier, .. } = dispatch;
-        let payload = dispatch.threads[0].1.len() / REGISTER_BYTES;
-        let mut text = format!(
-            "    kernel {kernel:#x}, {payload} payload registers, {local_bytes} bytes of SLM, \
-             barrier {has_barrier}\n"
-        );
-        for index in 0..surfaces {
-            if let Ok(surface) = read_surface(self.family, self.memory, dispatch, index) {
-                text += &format!("    surface {index}: {surface}\n");
-            }
-        }
-        text
-    }
 }
 
 /// The right mask applies to the last thread of each row, and the bottom mask to the last row.
-fn thread_masks(walker: &[u32], simd: u32) -> impl Iterator<Item = u32> {
-    let [columns, rows, layers] = [0, 8, 16].map(|low| field(walker[4], low + 5, low) + 1);
-    let (right, bottom) = (walker[13], walker[14]);
+fn thread_masks(walker: &Walker, simd: u32) -> impl Iterator<Item = u32> {
+    let [columns, rows, layers] = walker.threads;
     (0..columns * rows * layers).map(move |thread| {
-        let edge = |last: bool, mask: u32| if last { mask } else { u32::MAX };
-        first_lanes(simd)
-            & edge(thread % columns == columns - 1, right)
-            & edge(thread / columns % rows == rows - 1, bottom)
+        let mut mask = first_lanes(simd);
+        if thread % columns == columns - 1 {
+            mask &= walker.right_mask;
+        }
+        if thread / columns % rows == rows - 1 {
+            mask &= walker.bottom_mask;
+        }
+        mask
     })
 }

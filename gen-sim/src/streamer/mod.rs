@@ -2,27 +2,34 @@
 //!
 //! As on hardware, the streamer runs ahead of its walkers. They execute only when it stalls.
 
+// Layer: reading commands
 mod commands;
+mod dump;
+pub mod parser;
+
+// Layer: executing them
+mod alu;
 mod l3;
 mod launch;
-mod narrow;
-pub mod parser;
+mod moves;
+mod pipe_control;
 mod pipeline;
 mod registers;
 
-use gen_device::{Encoding, Family};
+use gen_commands::Command;
+use gen_commands::registers::PreemptionControl;
+use gen_commands::streamer::BatchStart;
+use gen_device::Family;
 use rustc_hash::FxHashMap;
 
-pub use registers::TIMESTAMP;
-
-use crate::base::memory::{Memory, address_in};
-use crate::base::{Outcome, Rule, Violation, bit, output, require};
+use crate::base::memory::Memory;
+use crate::base::{Outcome, Rule, Violation, output, require};
 use crate::check::hazards::{Footprint, History};
 use crate::gpu::dispatch::{Dispatch, Heaps, Maintenance, Scratch};
 use crate::gpu::walker::Walker;
 use crate::run::{Machine, Workers};
-use crate::timing::timeouts::{PREEMPTION_CONTROL, Stopwatch};
-use commands::{Kind, Located};
+use crate::timing::timeouts::Stopwatch;
+use commands::Located;
 
 /// The streamer reads this far past the command that it executes (Mesa's `cs_prefetch_size`).
 const PREFETCH_BYTES: usize = 512;
@@ -31,7 +38,7 @@ const COMMAND_LIMIT: u32 = 50_000_000;
 
 /// What `MEDIA_VFE_STATE` sets.
 #[derive(Clone, Copy)]
-struct FrontEnd {
+struct Resources {
     scratch: Option<Scratch>,
     threads: u32,
     constant_bytes: usize,
@@ -44,12 +51,12 @@ pub struct ContextImage {
     is_gpgpu: bool,
     has_color_calculator: bool,
     heaps: Option<Heaps>,
-    /// Where Gen7's heaps end, in the order of [`Heaps`]; 0 for no end.
-    upper_bounds: [u64; 5],
+    /// Of the general, dynamic, indirect and instruction heaps, as STATE_BASE_ADDRESS gave them.
+    heap_limits: [u64; 4],
     /// Where binding tables are, if not in the surface heap.
     binding_pool: Option<u64>,
-    front_end: Option<FrontEnd>,
-    descriptors: Vec<u8>,
+    resources: Option<Resources>,
+    descriptors: Vec<u32>,
     constants: Vec<u8>,
 }
 
@@ -59,6 +66,14 @@ pub struct Batch {
     pub start: u64,
     /// Why it runs unprivileged, where there is a command parser.
     pub objection: Option<parser::Objection>,
+}
+
+/// The streamer's place in a batch.
+struct Cursor {
+    /// The address of the next command, until the batch has ended.
+    next: Option<u64>,
+    /// Where a second-level batch returns to.
+    caller: Option<u64>,
 }
 
 struct Streamer<'a> {
@@ -124,68 +139,105 @@ pub fn execute(
 }
 
 impl Streamer<'_> {
-    fn run(&mut self, mut address: u64) -> Outcome {
-        let mut return_address = None;
+    /// Executes commands until the batch ends.
+    fn run(&mut self, start: u64) -> Outcome {
+        let mut cursor = Cursor { next: Some(start), caller: None };
         let mut dwords = Vec::new();
         for _ in 0..COMMAND_LIMIT {
-            let (command, length) = self.fetch(address, &mut dwords)?;
-            address += 4 * length as u64;
-            let located = |violation: Box<Violation>| violation.at(command);
-            match command.kind {
-                Kind::BatchStart if bit(dwords[0], 15) && !self.predicate() => {}
-                Kind::BatchStart => {
-                    if bit(dwords[0], 22) && return_address.replace(address).is_some() {
-                        return Err(located(Violation::new(
-                            Rule::NotSimulated,
-                            "batches have only two levels",
-                        )));
-                    }
-                    self.check_prefetch(address).map_err(located)?;
-                    address = address_in(dwords[1], dwords[2], 2);
-                }
-                Kind::BatchEnd => {
-                    self.check_prefetch(address).map_err(located)?;
-                    match return_address.take() {
-                        Some(next) => address = next,
-                        None => {
-                            return self
-                                .stall()
-                                .and_then(|()| self.check_l3_restored())
-                                .map_err(located);
-                        }
-                    }
-                }
-                _ => self.command(command, &dwords).map_err(located)?,
+            let Some(address) = cursor.next else { return Ok(()) };
+            let command = self
+                .fetch(address, &mut dwords)
+                .map_err(|violation| violation.at(format_args!("{address:#014x} in the batch")))?;
+            if let Some(text) = &mut self.dump {
+                *text += &dump::command(self.family, command, &dwords);
             }
+            self.step(command, &dwords, &mut cursor).map_err(|violation| violation.at(command))?;
         }
         Err(Violation::new(Rule::Submission, "the batch does not end, so the GPU is reset"))
     }
 
-    /// Reads a command, in the layout of Gen8, and gives the length that it has in the batch.
-    fn fetch(&mut self, address: u64, dwords: &mut Vec<u32>) -> Outcome<(Located, usize)> {
-        let in_batch =
-            |violation: Box<Violation>| violation.at(format_args!("{address:#014x} in the batch"));
-        let [header] = self.memory.dwords(address).map_err(in_batch)?;
-        let Some((kind, length)) = commands::identify(self.family.encoding, header) else {
-            return Err(in_batch(Violation::new(
-                Rule::NotSimulated,
-                format_args!("unknown or short command {header:#010x}"),
-            )));
-        };
+    /// Reads a command into `dwords`.
+    fn fetch(&self, address: u64, dwords: &mut Vec<u32>) -> Outcome<Located> {
+        let [header] = self.memory.dwords(address)?;
+        let (kind, length) = commands::identify(self.family, header).ok_or_else(|| {
+            let message = format_args!("unknown or short command {header:#010x}");
+            Violation::new(Rule::NotSimulated, message)
+        })?;
         dwords.clear();
         for index in 0..length as u64 {
-            dwords.extend(self.memory.dwords::<1>(address + 4 * index).map_err(in_batch)?);
+            dwords.extend(self.memory.dwords::<1>(address + 4 * index)?);
         }
-        let command = Located { kind, address };
-        let dump =
-            self.dump.as_mut().filter(|_| kind != Kind::Noop).map(|dump| (dump, dwords.clone()));
-        if self.family.encoding < Encoding::Gen8 {
-            narrow::widen(kind, dwords);
+        Ok(Located { kind, address })
+    }
+
+    /// Executes a command, and moves the cursor on.
+    fn step(&mut self, command: Located, dwords: &[u32], cursor: &mut Cursor) -> Outcome {
+        let end = command.address + size_of_val(dwords) as u64;
+        cursor.next = Some(end);
+        match command.kind.unpack(self.family.encoding, dwords) {
+            Command::BatchStart(start) => self.jump(start, end, cursor)?,
+            Command::BatchEnd(_) => self.end_batch(end, cursor)?,
+            Command::Predicate(predicate) => self.set_predicate(predicate),
+            Command::Math(_) => self.math(dwords)?,
+            Command::SemaphoreWait(wait) => self.wait_for_semaphore(wait)?,
+            Command::StoreImmediate(store) => self.store_immediates(store, dwords)?,
+            Command::LoadRegisterImmediate(_) => self.load_immediates(dwords)?,
+            Command::StoreRegister(store) => self.store_register(store)?,
+            Command::LoadRegister(load) => self.load_register(load)?,
+            Command::CopyRegister(copy) => self.copy_register(copy)?,
+            Command::CopyMemory(copy) => self.copy_memory(copy)?,
+
+            Command::BaseAddress(heaps) => self.set_heaps(&heaps)?,
+            Command::PipelineSelect(select) => self.select_pipeline(select)?,
+            Command::PipeControl(control) => self.pipe_control(control)?,
+            Command::FrontEnd(front_end) => self.set_front_end(front_end)?,
+            Command::LoadConstants(load) => self.load_constants(load)?,
+            Command::LoadDescriptors(load) => self.load_descriptors(load)?,
+            Command::MediaFlush(_) => self.needs_media_flush = false,
+            Command::Walker(walker) => self.start_walker(command, &walker)?,
+
+            Command::ColorCalculator(pointer) => self.image.has_color_calculator = pointer.is_valid,
+            Command::BindingPool(pool) => {
+                let is_used = pool.is_enabled && self.family.commands.has_binding_table_pool;
+                self.image.binding_pool = is_used.then_some(pool.address);
+            }
+            Command::Primitive(draw) => {
+                require!(draw.vertices == 0, Rule::NotSimulated, "drawing is not simulated");
+            }
+            // Nothing can be drawn, so the rest of the 3D pipeline's state has no effect.
+            Command::VertexStatistics(_) | Command::RenderState(_) => {}
+            // Threads are never preempted, so the system routine and its save area go unused.
+            Command::SystemRoutine(_)
+            | Command::SaveArea(_)
+            | Command::ArbitrationCheck(_)
+            | Command::ArbitrationOnOff(_) => {}
+            Command::Noop(_) | Command::UserInterrupt(_) => {}
         }
-        if let Some((dump, raw)) = dump {
-            *dump += &commands::describe(command, &raw, dwords);
+        Ok(())
+    }
+
+    /// `end` is the address after the command.
+    fn jump(&self, start: BatchStart, end: u64, cursor: &mut Cursor) -> Outcome {
+        if start.is_predicated && !self.predicate() {
+            return Ok(());
         }
-        Ok((command, length))
+        if start.is_second_level {
+            let is_first_level = cursor.caller.replace(end).is_none();
+            require!(is_first_level, Rule::NotSimulated, "batches have only two levels");
+        }
+        cursor.next = Some(start.address);
+        self.check_prefetch(end)
+    }
+
+    /// `end` is the address after the command.
+    fn end_batch(&mut self, end: u64, cursor: &mut Cursor) -> Outcome {
+        self.check_prefetch(end)?;
+        cursor.next = cursor.caller.take();
+        if cursor.next.is_none() {
+            self.stall()?;
+            self.check_l3_restored()?;
+        }
+        Ok(())
     }
 
     fn check_prefetch(&self, end: u64) -> Outcome {
@@ -196,84 +248,6 @@ impl Streamer<'_> {
             "the {PREFETCH_BYTES} bytes after a batch are prefetched, so must be mapped"
         );
         Ok(())
-    }
-
-    fn command(&mut self, command: Located, dwords: &[u32]) -> Outcome {
-        match command.kind {
-            // The hardware skips these in an unprivileged batch.
-            Kind::LoadRegisterImmediate
-            | Kind::LoadRegister
-            | Kind::CopyRegister
-            | Kind::StoreRegister
-                if self.objection.is_some() =>
-            {
-                self.lost_register.get_or_insert(dwords[1]);
-            }
-            Kind::Predicate => self.set_predicate(dwords[0]),
-            Kind::Math => return self.math(&dwords[1..]),
-            Kind::SemaphoreWait => return self.wait_for_semaphore(dwords),
-            Kind::StoreImmediate => {
-                return self.store(address_in(dwords[1], dwords[2], 2), &dwords[3..]);
-            }
-            Kind::LoadRegisterImmediate => {
-                for &[register, value] in dwords[1..].as_chunks().0 {
-                    self.set_register(register, value)?;
-                }
-            }
-            Kind::StoreRegister if bit(dwords[0], 21) && !self.predicate() => {}
-            Kind::StoreRegister => {
-                return self
-                    .store(address_in(dwords[2], dwords[3], 2), &[self.register(dwords[1])]);
-            }
-            Kind::LoadRegister => {
-                return self
-                    .set_register(dwords[1], self.load(address_in(dwords[2], dwords[3], 2))?);
-            }
-            Kind::CopyRegister => return self.set_register(dwords[2], self.register(dwords[1])),
-            Kind::CopyMemory => {
-                let value = self.load(address_in(dwords[3], dwords[4], 2))?;
-                return self.store(address_in(dwords[1], dwords[2], 2), &[value]);
-            }
-            Kind::BaseAddress => return self.set_heaps(dwords),
-            Kind::PipelineSelect => return self.select_pipeline(dwords[0]),
-            Kind::FrontEnd => return self.set_front_end(dwords),
-            Kind::LoadConstants => return self.load_constants(dwords),
-            Kind::LoadDescriptors => return self.load_descriptors(dwords),
-            Kind::MediaFlush => self.needs_media_flush = false,
-            Kind::Walker => return self.start_walker(command, dwords),
-            Kind::ColorCalculator => self.image.has_color_calculator = bit(dwords[1], 0),
-            Kind::BindingPool => {
-                let is_used = bit(dwords[1], 11) && self.family.encoding >= Encoding::Gen11;
-                self.image.binding_pool = is_used.then(|| address_in(dwords[1], dwords[2], 12));
-            }
-            Kind::Primitive => {
-                require!(dwords[2] == 0, Rule::NotSimulated, "drawing is not simulated")
-            }
-            Kind::PipeControl => return self.pipe_control(dwords),
-            // Threads are never preempted, so the system routine and its save area go unused.
-            Kind::SystemRoutine
-            | Kind::SaveArea
-            | Kind::ArbitrationCheck
-            | Kind::ArbitrationOnOff => {}
-            Kind::Noop | Kind::UserInterrupt | Kind::VertexStatistics | Kind::RenderState => {}
-            Kind::BatchStart | Kind::BatchEnd => unreachable!("`run` follows jumps"),
-        }
-        Ok(())
-    }
-
-    fn load(&self, address: u64) -> Outcome<u32> {
-        self.history.check_streamer_read(address, &self.maintenance)?;
-        self.memory.dwords(address).map(|[value]| value)
-    }
-
-    /// A driver may take a store as the sign to exit, so findings are written first.
-    fn store(&mut self, address: u64, dwords: &[u32]) -> Outcome {
-        self.write_findings();
-        std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
-        self.memory.write(
-            address,
-            &dwords.iter().flat_map(|dword| dword.to_le_bytes()).collect::<Vec<_>>(),
-        )
     }
 
     fn write_findings(&mut self) {
@@ -298,7 +272,8 @@ impl Streamer<'_> {
         let mut overlapping = (running.len() > 1).then(Footprint::default);
         for (command, dispatch) in &running {
             let walker = Walker { settings, memory: self.memory, dispatch };
-            self.stopwatch.start_walker(self.image.registers.get(&PREEMPTION_CONTROL).copied());
+            let preemption = self.written_fields::<PreemptionControl>();
+            self.stopwatch.start_walker(preemption.map(|control| control.granularity));
             let launch = self
                 .workers
                 .run(walker, &self.history, overlapping.as_mut(), self.stopwatch)

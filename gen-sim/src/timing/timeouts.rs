@@ -7,7 +7,7 @@ use std::fmt::{self, Display};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use gen_device::Encoding;
+use gen_commands::registers::Preemption;
 
 use crate::base::settings::{KernelVersion, Settings};
 use crate::base::waiver::break_rule;
@@ -35,19 +35,22 @@ enum Timeout {
 }
 
 impl Timeout {
-    /// Those that hold while the register [`PREEMPTION_CONTROL`] has this value.
-    fn in_force(settings: &Settings, preemption: Option<u32>) -> Vec<Self> {
+    /// Those that hold for a context that has made this choice, if any.
+    fn in_force(settings: &Settings, preemption: Option<Preemption>) -> Vec<Self> {
         let family = settings.gpu().family;
         if settings.kernel < KernelVersion(5, 5) {
             return vec![Self::BatchHangcheck, Self::WalkerHangcheck];
         }
         let mut timeouts = Vec::new();
         if family.commands.has_preemption_control {
-            // i915 starts Gen9's contexts at command level (WaDisableGPGPUMidCmdPreemption).
-            let initial = if family.encoding < Encoding::Gen11 { 0b100 } else { 0 };
-            match preemption.unwrap_or(initial) & 0b110 {
-                0 => {}
-                0b010 => timeouts.push(Self::GroupPreemption),
+            let initial = if family.commands.starts_with_command_preemption {
+                Preemption::BETWEEN_COMMANDS
+            } else {
+                Preemption::WITHIN_THREADS
+            };
+            match preemption.unwrap_or(initial) {
+                Preemption::WITHIN_THREADS => {}
+                Preemption::BETWEEN_GROUPS => timeouts.push(Self::GroupPreemption),
                 _ => timeouts.push(Self::WalkerPreemption),
             }
         } else {
@@ -91,9 +94,6 @@ impl Display for Timeout {
         write!(out, "{culprit} outlasts i915's {limit} of {length:?} ({setting}), so {result}")
     }
 }
-
-/// Chooses where the engine may yield.
-pub const PREEMPTION_CONTROL: u32 = 0x2580;
 
 /// The modelled time that the engine has spent on batches. It never runs ahead of the host's clock,
 /// so work piles up before a slow GPU as it would before a real one.
@@ -158,8 +158,8 @@ impl Stopwatch {
         self.settings.duration_of(self.cycles)
     }
 
-    /// `preemption` is what the context has written to [`PREEMPTION_CONTROL`].
-    pub fn start_walker(&mut self, preemption: Option<u32>) {
+    /// `preemption` is where the context has said that the engine may yield.
+    pub fn start_walker(&mut self, preemption: Option<Preemption>) {
         self.timeouts = Timeout::in_force(&self.settings, preemption);
     }
 

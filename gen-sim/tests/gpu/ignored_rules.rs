@@ -60,6 +60,12 @@ fn commands_and_submissions_go_on() {
 }
 
 #[test]
+fn a_payload_that_falls_short_reads_as_zero() {
+    let short = increment("").with(|bench| bench.walker[2] = 32);
+    assert_eq!(outcome(ignoring(&["48"], short)), (1, vec![(Rule::StateLimits, 1)]));
+}
+
+#[test]
 fn a_hang_still_ends() {
     let endless = Bench::new("AGAIN:\n (W) jmpi AGAIN").with(|it| it.settings.watchdog = 1000);
     ignoring(&["50"], endless).breaks(Rule::Submission, "has not ended");

@@ -209,9 +209,14 @@ fn traces_and_dumps_describe_what_ran() {
         trace.contains("+0: mov (16|M0) r10.0<1>:d 7:w => 7 7 7") && trace.lines().count() == 7,
         "{trace}"
     );
-    for part in
-        ["GPGPU_WALKER descriptor = 0x0,", "1024 bytes of SLM", "surface 0: Buffer at 0x1000000"]
-    {
+    for part in [
+        "GPGPU_WALKER descriptor = 0x0,",
+        "simd = SIMD16,",
+        "7105000d 00000000",
+        "1024 bytes of SLM",
+        "kind = BUFFER, format = RAW,",
+        "surface 0: Buffer at 0x1000000",
+    ] {
         assert!(dump.contains(part), "{dump}");
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use gen_commands::state::{Channel, SurfaceFormat};
 use gen_device::Sampling;
 
 use super::format::Format;
@@ -46,8 +47,8 @@ pub struct Surface {
     pub alignment: [u32; 2],
     /// The first level, and how many follow it.
     pub levels: [u32; 2],
-    /// What red, green, blue and alpha return: 0, 1, or from 4 on a channel.
-    pub swizzle: [u32; 4],
+    /// What red, green, blue and alpha return.
+    pub swizzle: [Channel; 4],
     pub sampling: &'static Sampling,
 }
 
@@ -80,7 +81,18 @@ impl Surface {
     /// Whether its channels are unsigned integers in at most 8 bytes, or one of 32 bits: the
     /// formats that every generation's typed reads take (Mesa's `isl_format.c`).
     pub fn has_raw_channels(&self) -> bool {
-        matches!(self.format, 0x83 | 0xcb | 0xcf | 0xd6..=0xd8 | 0x109 | 0x10d | 0x143)
+        matches!(
+            SurfaceFormat(self.format),
+            SurfaceFormat::R8_UINT
+                | SurfaceFormat::RG8_UINT
+                | SurfaceFormat::RGBA8_UINT
+                | SurfaceFormat::R16_UINT
+                | SurfaceFormat::RG16_UINT
+                | SurfaceFormat::RGBA16_UINT
+                | SurfaceFormat::R32_UINT
+                | SurfaceFormat::R32_SINT
+                | SurfaceFormat::R32_FLOAT
+        )
     }
 
     /// How many of the coordinates are within the image, as opposed to choosing a layer.

@@ -1,5 +1,6 @@
 //! The data port's messages on images: typed pixels and media blocks.
 
+use gen_commands::state::Channel;
 use gen_isa::{AtomicOp, Direction, REGISTER_BYTES};
 
 use super::access::Location;
@@ -12,10 +13,10 @@ use crate::gpu::image::surface::{Shape, Surface};
 
 /// Applies a surface's channel selects to what was read.
 pub fn swizzled(color: Color, surface: &Surface, format: &Format) -> Color {
-    surface.swizzle.map(|select| match select {
-        4.. => color[select as usize - 4],
-        1 => format.one(),
-        _ => 0,
+    surface.swizzle.map(|select| match select.index() {
+        Some(channel) => color[channel],
+        None if select == Channel::ONE => format.one(),
+        None => 0,
     })
 }
 

@@ -1,6 +1,5 @@
 //! The sampler: address modes, and nearest and linear filtering.
 
-use gen_device::Encoding;
 use gen_isa::{REGISTER_BYTES, SampleKind};
 use half::f16;
 
@@ -143,7 +142,7 @@ impl Port<'_> {
                 Rule::NotSimulated,
                 "SIMD4x2 is simulated only for loads from a buffer",
             ));
-        } else if self.family.encoding >= Encoding::Gen9 {
+        } else if self.family.sampling.simd_mode_zero_has_eight_lanes {
             request.limit(8, None);
             return self.sample(request, kind, index, 0, 8, false);
         }

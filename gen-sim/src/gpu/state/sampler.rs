@@ -1,16 +1,27 @@
 //! `SAMPLER_STATE`, and the border colour that it points to.
 
-use gen_device::{Encoding, Family};
+use gen_commands::state::{self, BorderColor, Filter, IntegerBorderColor, MipFilter, SamplerState};
+use gen_device::Family;
 
+use super::read;
 use crate::base::memory::Memory;
-use crate::base::{Outcome, Rule, bit, field, require};
+use crate::base::{Outcome, Rule, Violation, require};
 use crate::gpu::dispatch::Dispatch;
 use crate::gpu::image::format::{Color, Format};
 use crate::gpu::image::sampler::{AddressMode, Sampler};
 
-const SAMPLER_STATE_BYTES: u64 = 16;
+/// The state at `index` of the table at offset `table` of the dynamic heap.
+pub fn read_sampler_state(
+    family: &Family,
+    memory: &Memory,
+    dispatch: &Dispatch,
+    table: u32,
+    index: u8,
+) -> Outcome<SamplerState> {
+    read(family, memory, dispatch.heaps.dynamic.base + u64::from(table), index)
+}
 
-/// The sampler at `index` of the table at offset `table` of the dynamic heap.
+/// The sampler that such a state describes.
 pub fn read_sampler(
     family: &Family,
     memory: &Memory,
@@ -18,33 +29,52 @@ pub fn read_sampler(
     table: u32,
     index: u8,
 ) -> Outcome<Sampler> {
-    let base = dispatch.heaps.dynamic.base;
-    let state: [u32; 4] =
-        memory.dwords(base + u64::from(table) + SAMPLER_STATE_BYTES * u64::from(index))?;
-    let (filters, codes) = (
-        [field(state[0], 19, 17), field(state[0], 16, 14)],
-        [6, 3, 0].map(|low| field(state[3], low + 2, low)),
-    );
-    let known = filters.iter().all(|&filter| filter <= 1)
-        && codes.iter().all(|&code| code != 3 && code < 6);
-    require!(
-        known && !bit(state[0], 31),
-        Rule::NotSimulated,
-        "sampler {index} has a filter or address mode that is not simulated"
-    );
-    use AddressMode::*;
-    Ok(Sampler {
-        linear: filters.map(|filter| filter == 1),
-        mipmaps: bit(state[0], 20).then_some(bit(state[0], 21)),
-        level_range: [field(state[1], 31, 20), field(state[1], 19, 8)]
-            .map(|level| level as f32 / 256.0),
-        normalized: !bit(state[3], 10),
-        modes: codes.map(|code| [Repeat, Mirror, Edge, Edge, Border, MirrorOnce][code as usize]),
-        border_address: base
-            + u64::from(
-                state[2] & if family.encoding < Encoding::Gen8 { !0x1f } else { 0x00ff_ffc0 },
-            ),
+    let state = read_sampler_state(family, memory, dispatch, table, index)?;
+    sampler(&state, dispatch.heaps.dynamic.base).ok_or_else(|| {
+        Violation::new(
+            Rule::NotSimulated,
+            format_args!("sampler {index} has a filter or address mode that is not simulated"),
+        )
     })
+}
+
+fn sampler(state: &SamplerState, dynamic_base: u64) -> Option<Sampler> {
+    if state.is_disabled {
+        return None;
+    }
+    let [u, v, r] = state.address_modes.map(address_mode);
+    let level = |steps: u32| steps as f32 / SamplerState::STEPS_PER_LEVEL as f32;
+    Some(Sampler {
+        linear: [is_linear(state.magnify)?, is_linear(state.minify)?],
+        mipmaps: match state.mip_filter {
+            MipFilter::NEAREST => Some(false),
+            MipFilter::LINEAR => Some(true),
+            _ => None,
+        },
+        level_range: [level(state.min_level), level(state.max_level)],
+        normalized: !state.is_unnormalized,
+        modes: [u?, v?, r?],
+        border_address: dynamic_base + u64::from(state.border_color),
+    })
+}
+
+fn is_linear(filter: Filter) -> Option<bool> {
+    match filter {
+        Filter::NEAREST => Some(false),
+        Filter::LINEAR => Some(true),
+        _ => None,
+    }
+}
+
+fn address_mode(mode: state::AddressMode) -> Option<AddressMode> {
+    match mode {
+        state::AddressMode::REPEAT => Some(AddressMode::Repeat),
+        state::AddressMode::MIRROR => Some(AddressMode::Mirror),
+        state::AddressMode::EDGE => Some(AddressMode::Edge),
+        state::AddressMode::BORDER => Some(AddressMode::Border),
+        state::AddressMode::MIRROR_ONCE => Some(AddressMode::MirrorOnce),
+        _ => None,
+    }
 }
 
 /// The colour in the border state at `address`.
@@ -55,19 +85,20 @@ pub fn read_border(
     address: u64,
 ) -> Outcome<Color> {
     if !(family.sampling.has_separate_integer_border && format.is_integer()) {
-        return Ok(format.restrict(memory.dwords(address)?));
+        let BorderColor { channels } = read(family, memory, address, 0)?;
+        return Ok(format.restrict(channels));
     }
     require!(
-        address.is_multiple_of(512),
+        address.is_multiple_of(IntegerBorderColor::ALIGNMENT),
         Rule::StateLimits,
         "an integer border colour is not 512-byte aligned"
     );
     // Its layout depends on the format, except when it is black.
-    let color: Color = memory.dwords(address + 64)?;
+    let IntegerBorderColor { packed } = read(family, memory, address, 0)?;
     require!(
-        color == [0; 4],
+        packed == [0; 4],
         Rule::NotSimulated,
         "an integer border colour other than 0 is not simulated"
     );
-    Ok(format.restrict(color))
+    Ok(format.restrict(packed))
 }
