@@ -1,8 +1,7 @@
 //! A usable GPU, and its limits.
 
 use crate::image::Tiling;
-use crate::launch::{REGISTER_BYTES, local_id_bytes};
-use crate::surface;
+use crate::payload::{REGISTER_BYTES, local_id_bytes};
 use gen_device::Gpu;
 use std::path::PathBuf;
 
@@ -45,7 +44,7 @@ impl Adapter {
     }
 
     pub fn max_surface_bytes(&self) -> u64 {
-        surface::max_bytes(self.gpu.family)
+        self.gpu.family.commands.max_surface_bytes
     }
 
     /// Whether a walker can cover a box of groups that starts anywhere. Otherwise a box that is

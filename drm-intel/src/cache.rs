@@ -1,6 +1,6 @@
 //! Keeps released objects for reuse: a new one costs three system calls and a fault per page.
 
-use crate::PAGE_BYTES;
+use crate::kernel::PAGE_BYTES;
 use std::collections::VecDeque;
 
 const MAX_BYTES: u64 = 128 << 20;
@@ -69,7 +69,8 @@ mod tests {
 
     #[test]
     fn the_oldest_objects_make_room() {
-        let (mut cache, mut evicted) = (Cache::new(), Vec::new());
+        let mut cache = Cache::new();
+        let mut evicted = Vec::new();
         for name in ["a", "b", "c"] {
             cache.put(MAX_OBJECT_BYTES, name, |name| evicted.push(name));
         }

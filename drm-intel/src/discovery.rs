@@ -6,7 +6,7 @@ use crate::image::Tiling;
 use crate::kernel::uapi::{self, ContextParam, Param};
 use crate::kernel::{DrmFile, PAGE_BYTES};
 use drm::node::{DrmNode, NodeType};
-use gen_device::{Encoding, Family, Gpu, L3Control};
+use gen_device::{Family, Gpu, L3Control};
 use nix::unistd::{SysconfVar, sysconf};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -119,7 +119,7 @@ fn check_kernel(file: &DrmFile, family: &Family) -> Result<(), Refusal> {
 /// Before Gen8, a machine with two memory channels may swizzle every tiled surface. The kernel
 /// tells only when an object is given a tiling. A pattern that we cannot follow leaves images linear.
 fn tiling(file: &DrmFile, family: &Family) -> Tiling {
-    if family.encoding >= Encoding::Gen8 {
+    if !family.sampling.may_swizzle_tiles {
         return Tiling::Y;
     }
     // Closing the node frees the object.

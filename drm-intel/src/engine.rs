@@ -1,15 +1,17 @@
 //! A hardware context on the render engine. It records launches into a batch, with the state
 //! changes and stalls that they need, and submits it.
 
-use crate::batch::{Batch, MARK};
-use crate::commands::{self, PipeControl};
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::Result;
 use crate::execute::execute;
 use crate::kernel::uapi::{self, ContextParam};
-use crate::launch::LocalIds;
-use crate::pipeline::Pipeline;
+use crate::launch::{Footprint, Launch};
+use crate::payload::LocalIds;
+use crate::record::{Batch, Pipeline, Sampled, record_walker};
 use crate::residency::{Access, Residency};
-use crate::sampled::Sampled;
-use crate::{Buffer, Device, Footprint, Launch, Result, Scratch, Submission, Timestamp, state};
+use crate::scratch::Scratch;
+use crate::submission::{Submission, Timestamp};
 use gen_device::Family;
 use std::sync::Arc;
 
@@ -22,8 +24,8 @@ pub struct Engine {
     /// The kernel may run a batch on default state, after a reset of the one before.
     is_recoverable: bool,
     pipeline: Pipeline,
-    /// The open batch's, with the field that gives each thread's share of it.
-    scratch: Option<(Arc<Buffer>, u32)>,
+    /// The open batch's.
+    scratch: Option<Scratch>,
     batch: Option<Batch>,
     /// The next batch's memory.
     spare: Option<Batch>,
@@ -69,8 +71,8 @@ impl Engine {
 
     /// Gives the open batch's next launches at least this much scratch.
     pub fn use_scratch(&mut self, scratch: &Scratch) {
-        if self.scratch.as_ref().is_none_or(|(_, field)| *field < scratch.field) {
-            self.scratch = Some((scratch.buffer.clone(), scratch.field));
+        if self.scratch.as_ref().is_none_or(|held| held.field < scratch.field) {
+            self.scratch = Some(scratch.clone());
         }
     }
 
@@ -98,20 +100,12 @@ impl Engine {
 
     fn drain_and_invalidate(&mut self) -> Result<()> {
         self.sampled.clear();
-        self.with_batch(|_, batch| {
-            // An invalidation takes effect before the same command's stall, so it goes apart.
-            batch.control(PipeControl::DRAIN);
-            batch.control(PipeControl::INVALIDATE_DATA);
-        })
+        self.with_batch(|_, batch| batch.drain_and_invalidate())
     }
 
     /// Records the time at which all earlier launches have ended.
     pub fn timestamp(&mut self) -> Result<Timestamp> {
-        self.with_batch(|_, batch| {
-            let at = batch.result();
-            batch.write(PipeControl::WRITE_TIMESTAMP, at);
-            Timestamp(at)
-        })
+        self.with_batch(|_, batch| batch.timestamp()).map(Timestamp)
     }
 
     /// Records a walker, whose buffers [`Engine::use_buffers`] has declared.
@@ -123,33 +117,24 @@ impl Engine {
             self.sampled.add(launch.bindings);
         }
         self.residency.add(launch.code, Access::Read);
-        let scratch = self.scratch.as_ref().map(|(buffer, field)| {
-            self.residency.add(buffer, Access::Write);
-            (buffer.gpu_address(), *field)
-        });
+        if let Some(scratch) = &self.scratch {
+            self.residency.add(&scratch.buffer, Access::Write);
+        }
         self.with_batch(|engine, batch| {
-            let (family, adapter) = (engine.family, engine.device.adapter());
-            engine.pipeline.prepare(batch, adapter, launch, scratch);
-            let bindings = batch.push_binding_table(launch.bindings);
-            let samplers = batch.push_sampler_table(launch.samplers);
-            let descriptor =
-                batch.push_state(state::interface_descriptor(family, launch, bindings, samplers));
-            let payload = batch.push_payload(launch, engine.local_ids.of(launch));
-            batch.emit(commands::MEDIA_STATE_FLUSH);
-            if !family.commands.has_indirect_payload {
-                batch.push(commands::load_constants(payload));
-            }
-            batch.push(commands::load_interface_descriptor(descriptor));
-            batch.push(commands::walker(family, launch, payload));
-            batch.emit(commands::MEDIA_STATE_FLUSH);
+            let adapter = engine.device.adapter();
+            engine.pipeline.prepare(batch, adapter, launch, engine.scratch.as_ref())?;
+            record_walker(batch, launch, engine.local_ids.of(launch.group_shape()))
         })
     }
 
-    fn with_batch<T>(&mut self, record: impl FnOnce(&mut Engine, &mut Batch) -> T) -> Result<T> {
+    fn with_batch<T>(
+        &mut self,
+        record: impl FnOnce(&mut Engine, &mut Batch) -> Result<T>,
+    ) -> Result<T> {
         let mut batch = self.take_batch()?;
         let result = record(self, &mut batch);
         self.batch = Some(batch);
-        Ok(result)
+        result
     }
 
     /// The open batch, or else a new one.
@@ -161,7 +146,7 @@ impl Engine {
         if self.is_recoverable {
             self.pipeline = Pipeline::default();
         }
-        self.pipeline.begin(&mut batch, self.device.adapter());
+        self.pipeline.begin(&mut batch, self.device.adapter())?;
         Ok(batch)
     }
 
@@ -170,13 +155,8 @@ impl Engine {
     pub fn submit(&mut self, previous: Option<&Submission>) -> Result<Submission> {
         let mut batch = self.take_batch()?;
         self.sampled.clear();
-        self.pipeline.end(&mut batch, self.device.adapter().gpu);
-        batch.control(PipeControl::DRAIN);
-        batch.write(PipeControl::DRAIN | PipeControl::WRITE_IMMEDIATE, MARK);
-        batch.emit(commands::BATCH_BUFFER_END);
-        if !batch.command_bytes().is_multiple_of(8) {
-            batch.emit(commands::NOOP);
-        }
+        self.pipeline.end(&mut batch, self.device.adapter().gpu)?;
+        batch.end()?;
 
         self.scratch = None;
         let buffers = self.residency.take();

@@ -19,6 +19,8 @@ pub enum Error {
          outlasted i915's request timeout (20 s, the module parameter i915.request_timeout_ms)"
     )]
     Cancelled,
+    #[error("the GPU cannot be given this work: {0}")]
+    Packing(#[from] gen_commands::Error),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

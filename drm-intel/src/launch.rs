@@ -1,6 +1,9 @@
-//! What one walker needs, and the payload that its threads start with.
+//! What one walker needs.
 
-use crate::{Adapter, Buffer, Image, Sampler};
+use crate::adapter::Adapter;
+use crate::buffer::Buffer;
+use crate::image::{Image, Sampler};
+use crate::payload::{GroupShape, REGISTER_BYTES, local_id_bytes};
 use std::sync::Arc;
 
 /// The alignment of a kernel's first instruction.
@@ -11,8 +14,6 @@ pub const KERNEL_PADDING: usize = 512;
 pub const MAX_BINDINGS: usize = 240;
 /// A message descriptor has four bits for the index.
 pub const MAX_SAMPLERS: usize = 16;
-
-pub(crate) const REGISTER_BYTES: u32 = 32;
 
 /// An entry of the binding table.
 #[derive(Clone, Copy, Debug)]
@@ -110,75 +111,11 @@ impl Launch<'_> {
         self.items_per_group().div_ceil(self.simd)
     }
 
+    pub(crate) fn group_shape(&self) -> GroupShape {
+        GroupShape { simd: self.simd, dimensions: self.local_id_dimensions, size: self.group_size }
+    }
+
     pub(crate) fn local_id_bytes(&self) -> u32 {
         local_id_bytes(self.simd, self.local_id_dimensions)
-    }
-}
-
-/// Every thread's local ids, kept because the next launch usually has groups of the same shape.
-#[derive(Debug, Default)]
-pub(crate) struct LocalIds {
-    shape: (u32, u32, [u32; 3]),
-    bytes: Vec<u8>,
-}
-
-impl LocalIds {
-    pub fn of(&mut self, launch: &Launch) -> &[u8] {
-        let shape @ (simd, dimensions, size) =
-            (launch.simd, launch.local_id_dimensions, launch.group_size);
-        if std::mem::replace(&mut self.shape, shape) != shape {
-            self.bytes.resize((launch.threads_per_group() * launch.local_id_bytes()) as usize, 0);
-            write_local_ids(&mut self.bytes, simd, dimensions, size);
-        }
-        &self.bytes
-    }
-}
-
-/// The room for a thread's local ids.
-pub(crate) fn local_id_bytes(simd: u32, dimensions: u32) -> u32 {
-    dimensions * id_bytes(simd) as u32
-}
-
-/// The room for one dimension's 16-bit ids.
-fn id_bytes(simd: u32) -> usize {
-    (simd * 2).max(REGISTER_BYTES) as usize
-}
-
-/// Lanes past the group's end, which never run, start counting again.
-fn write_local_ids(threads: &mut [u8], simd: u32, dimensions: u32, group_size: [u32; 3]) {
-    let mut id = [0u16; 3];
-    for thread in threads.chunks_exact_mut(id_bytes(simd) * dimensions as usize) {
-        for lane in 0..simd as usize {
-            for (dimension, id) in id.iter().enumerate().take(dimensions as usize) {
-                let at = dimension * id_bytes(simd) + 2 * lane;
-                thread[at..at + 2].copy_from_slice(&id.to_le_bytes());
-            }
-            for (id, size) in id.iter_mut().zip(group_size) {
-                *id += 1;
-                if u32::from(*id) < size {
-                    break;
-                }
-                *id = 0;
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn local_ids_count_x_first() {
-        for simd in [8, 16, 32] {
-            let (stride, lanes) = (id_bytes(simd), simd as usize);
-            let mut payload = vec![0xff; 60usize.div_ceil(lanes) * 3 * stride];
-            write_local_ids(&mut payload, simd, 3, [5, 4, 3]);
-            for item in 0..60 {
-                let at = item / lanes * 3 * stride + item % lanes * 2;
-                let id = [0, 1, 2].map(|dimension| usize::from(payload[at + dimension * stride]));
-                assert_eq!(id, [item % 5, item / 5 % 4, item / 20]);
-            }
-        }
     }
 }

@@ -5,10 +5,8 @@
 
 mod adapter;
 mod address;
-mod batch;
 mod buffer;
 mod cache;
-mod commands;
 mod device;
 mod discovery;
 mod engine;
@@ -19,17 +17,14 @@ mod image;
 mod kernel;
 mod launch;
 mod object;
-mod packet;
-mod pipeline;
+mod payload;
 mod placement;
+mod record;
 mod residency;
-mod sampled;
 mod scratch;
 mod sharing;
 mod slab;
-mod state;
 mod submission;
-mod surface;
 mod sync;
 
 pub use adapter::Adapter;

@@ -1,8 +1,12 @@
 //! The memory that threads spill their registers to.
 
-use crate::{Area, Buffer, Device, Error, Result};
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::placement::Area;
 use std::sync::Arc;
 
+#[derive(Clone, Debug)]
 pub struct Scratch {
     pub(crate) buffer: Arc<Buffer>,
     /// The front end's field for each thread's share.

@@ -1,9 +1,9 @@
 //! A batch that the kernel has taken.
 
-use crate::batch::MARK;
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 use crate::kernel::uapi;
+use crate::record::MARK;
 use crate::residency::Resident;
 use crate::sync::lock;
 use gen_device::Family;

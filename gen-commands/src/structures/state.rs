@@ -112,6 +112,7 @@ impl Descriptor {
 impl SurfaceState {
     /// A `mip_tail_start` beyond every level.
     pub const NO_MIP_TAIL: u32 = 15;
+    pub const MAX_SLICE_PITCH: u32 = (1 << 17) - 4;
 
     /// A buffer's last index is spread over the size: 7 bits in the width, 14 in the height, and
     /// the rest in the depth. There must be an element.

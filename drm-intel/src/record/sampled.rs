@@ -1,7 +1,8 @@
 //! The formats in which the sampler's cache may hold memory. Before Gen11 it gives wrong pixels
 //! for an address that it holds in another format.
 
-use crate::{Binding, Format};
+use crate::image::Format;
+use crate::launch::Binding;
 use std::ops::Range;
 
 /// The images that launches have bound since the cache was last invalidated.

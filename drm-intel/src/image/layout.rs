@@ -1,4 +1,4 @@
-//! Images and samplers as the hardware sees them.
+//! Where an image's pixels lie in memory.
 
 use gen_device::Sampling;
 
@@ -123,94 +123,6 @@ impl Layout {
         let offset = row_start + along_row;
         if self.tiling == Tiling::SwizzledY { offset ^ offset >> 3 & 64 } else { offset }
     }
-}
-
-/// How each channel of a pixel is stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Encoding {
-    Unorm,
-    Snorm,
-    Signed,
-    Unsigned,
-    Float,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Channels {
-    R,
-    Rg,
-    Rgba,
-    Bgra,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Format {
-    pub channels: Channels,
-    pub encoding: Encoding,
-    pub channel_bytes: usize,
-}
-
-impl Format {
-    pub fn pixel_bytes(self) -> usize {
-        self.channel_bytes
-            * match self.channels {
-                Channels::R => 1,
-                Channels::Rg => 2,
-                Channels::Rgba | Channels::Bgra => 4,
-            }
-    }
-
-    /// The hardware's number for the format (Mesa's `isl.h`), if it can sample and write it.
-    pub fn code(self) -> Option<u32> {
-        use {Channels::*, Encoding::*};
-        let narrow: &[_] = &[Unorm, Snorm, Signed, Unsigned];
-        let medium: &[_] = &[Unorm, Snorm, Signed, Unsigned, Float];
-        // Each size's encodings are numbered in a run.
-        let (first, run) = match (self.channels, self.channel_bytes, self.encoding) {
-            (R, 1, _) => (0x140, narrow),
-            (R, 2, _) => (0x10a, medium),
-            (R, 4, _) => (0xd6, &medium[2..]),
-            (Rg, 1, _) => (0x106, narrow),
-            (Rg, 2, _) => (0xcc, medium),
-            (Rg, 4, _) => (0x85, &[Float, Signed, Unsigned][..]),
-            (Rgba, 1, Unorm) => (0xc7, narrow),
-            (Rgba, 1, _) => (0xc9, &narrow[1..]),
-            (Rgba, 2, _) => (0x80, medium),
-            (Rgba, 4, _) => (0, &[Float, Signed, Unsigned][..]),
-            (Bgra, 1, Unorm) => (0xc0, narrow),
-            _ => return None,
-        };
-        Some(first + run.iter().position(|&encoding| encoding == self.encoding)? as u32)
-    }
-}
-
-/// An image in the binding table. A tiled one starts on a page.
-#[derive(Clone, Copy, Debug)]
-pub struct Image {
-    pub address: u64,
-    pub shape: Shape,
-    pub format: Format,
-    pub size: [u32; 3],
-    pub layout: Layout,
-    /// The memory is a dma-buf.
-    pub is_foreign: bool,
-}
-
-/// What lies outside an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wrap {
-    Repeat = 0,
-    Mirror = 1,
-    Edge = 2,
-    /// Zero.
-    Border = 4,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Sampler {
-    pub normalized_coordinates: bool,
-    pub linear: bool,
-    pub wrap: Wrap,
 }
 
 #[cfg(test)]
