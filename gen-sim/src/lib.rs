@@ -31,6 +31,7 @@ pub use base::folder::Folder;
 pub use base::report::{Launch, LineCount, Report};
 pub use base::settings::{Fault, KernelVersion, Settings};
 pub use base::waiver::{Ignored, IgnoredRule};
-pub use base::{Rule, Violation};
+pub use base::{Outcome, Rule, Violation, watch};
 pub use i915::{Descriptor, Device, Errno, MapRequest};
+pub use run::MakeWatcher;
 pub use session::{FOREIGN_NODE, NODE_MAJOR, NODE_MINOR, Session};

@@ -150,7 +150,8 @@ replace!([statx]
     let result = next(at, Redirected::new(path).as_ptr(), flags, mask, status);
     if result == 0 && Descriptor::from_mode((*status).stx_mode.into()) == Some(Descriptor::Node) {
         (*status).stx_mode = NODE_MODE as u16;
-        ((*status).stx_rdev_major, (*status).stx_rdev_minor) = (NODE_MAJOR, NODE_MINOR);
+(*status).stx_rdev_major = NODE_MAJOR;
+(*status).stx_rdev_minor = NODE_MINOR;
     }
     result
 });

@@ -196,6 +196,17 @@ impl Memory {
     }
 }
 
+/// The offset and length of each part of a range that lies in one cache line.
+#[inline(always)]
+pub fn line_parts(mut offset: usize, bytes: usize) -> impl Iterator<Item = (usize, usize)> {
+    let end = offset + bytes;
+    std::iter::from_fn(move || {
+        let start = offset;
+        offset = end.min((start | (LINE_BYTES as usize - 1)) + 1);
+        (start < end).then(|| (start, offset - start))
+    })
+}
+
 #[cold]
 pub fn unmapped(address: u64) -> Box<Violation> {
     Violation::new(

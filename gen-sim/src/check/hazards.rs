@@ -1,247 +1,110 @@
-//! What flat memory would hide: stale caches, and accesses that nothing puts in order.
-//!
-//! Walkers are numbered from 1 in each batch. The kernel flushes and invalidates every cache
-//! between batches, so nothing here outlives one.
+//! Watches for what one walker does to another: stale caches, and races that no stall prevents.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock};
+use super::footprint::Footprint;
+use super::history::{History, View};
+use crate::base::memory::line_parts;
+use crate::base::watch::{AccessKind, Event, Interests, Place, ReadOnlyCache, Watcher};
+use crate::base::{Outcome, Rule, require};
+use crate::gpu::walker::Walker;
 
-use rustc_hash::FxHashMap;
-
-use crate::base::memory::{LINE_BYTES, Memory};
-use crate::base::watch::{Access, ReadOnlyCache};
-use crate::base::{Outcome, Rule, lock, require};
-use crate::gpu::dispatch::Maintenance;
-
-#[derive(Default)]
-struct Line {
-    written_by: AtomicU32,
-    /// The first walker since the invalidation to bring the line into each read-only cache.
-    cached_by: [AtomicU32; 2],
+pub struct Hazards<'a> {
+    walker: Walker<'a>,
+    history: &'a History<'a>,
+    /// What the walkers that may still be running have touched, if there are or will be any.
+    overlapping: Option<&'a Footprint>,
+    /// What this walker has touched, in that case.
+    footprint: Footprint,
+    /// The binding-table indices of the surfaces that the sampler has read.
+    sampled: Vec<u8>,
 }
 
-/// Lines are kept in chunks, so that a large object costs only as much as is touched.
-const CHUNK_LINES: usize = 1024;
-type Chunk = OnceLock<Box<[Line]>>;
-
-/// Which walkers wrote and cached each line of an object.
-struct LineHistory {
-    lines: usize,
-    chunks: OnceLock<Box<[Chunk]>>,
-    views: Mutex<Vec<View>>,
-}
-
-/// How a walker's sampler has read an object.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct View {
-    pub offset: usize,
-    pub format: u32,
-    pub walker: u32,
-}
-
-impl LineHistory {
-    pub fn new(bytes: usize) -> Self {
-        Self {
-            lines: bytes.div_ceil(LINE_BYTES as usize),
-            chunks: OnceLock::new(),
-            views: Mutex::default(),
-        }
+impl<'a> Hazards<'a> {
+    pub fn new(
+        walker: Walker<'a>,
+        history: &'a History<'a>,
+        overlapping: Option<&'a Footprint>,
+    ) -> Self {
+        Self { walker, history, overlapping, footprint: Footprint::default(), sampled: Vec::new() }
     }
 
+    pub fn into_footprint(self) -> Footprint {
+        self.footprint
+    }
+
+    /// Checks and records an access by the thread in `slot`, line by line.
     #[inline]
-    fn line(&self, offset: usize) -> &Line {
-        fn defaults<T: Default>(count: usize) -> Box<[T]> {
-            std::iter::repeat_with(T::default).take(count).collect()
-        }
-        let line = offset / LINE_BYTES as usize;
-        let chunks = self.chunks.get_or_init(|| defaults(self.lines.div_ceil(CHUNK_LINES)));
-        let chunk =
-            chunks[line / CHUNK_LINES].get_or_init(|| defaults(CHUNK_LINES.min(self.lines)));
-        &chunk[line % CHUNK_LINES]
-    }
-
-    #[inline]
-    pub fn record_write(&self, offset: usize, walker: u32) {
-        self.line(offset).written_by.store(walker, Relaxed);
-    }
-
-    pub fn is_written(&self, offset: usize) -> bool {
-        self.chunks.get().is_some() && self.line(offset).written_by.load(Relaxed) != 0
-    }
-}
-
-/// What a batch's walkers have done to each of its objects.
-pub struct History<'a> {
-    memory: &'a Memory,
-    objects: Vec<LineHistory>,
-}
-
-impl<'a> History<'a> {
-    pub fn new(memory: &'a Memory) -> Self {
-        let objects = memory.mappings().iter().map(|mapping| LineHistory::new(mapping.span.len()));
-        Self { memory, objects: objects.collect() }
-    }
-
-    #[inline]
-    pub fn record_write(&self, object: usize, offset: usize, walker: u32) {
-        self.objects[object].record_write(offset, walker);
-    }
-
-    /// Rule 45, for a read through a read-only cache.
-    pub fn check_cached_read(
-        &self,
-        object: usize,
-        offset: usize,
-        cache: ReadOnlyCache,
-        walker: u32,
-        maintenance: &Maintenance,
+    fn access(
+        &mut self,
+        slot: u16,
+        kind: AccessKind,
+        cache: Option<ReadOnlyCache>,
+        place: Place,
+        bytes: usize,
     ) -> Outcome {
-        let mapping = &self.memory.mappings()[object];
-        let line = self.objects[object].line(offset);
-        let cached_by = &line.cached_by[cache as usize];
-        let (writer, reader) = (line.written_by.load(Relaxed), cached_by.load(Relaxed));
-        if reader <= maintenance.invalidated[cache as usize] {
-            cached_by.store(walker, Relaxed);
-            return Ok(());
-        }
-        require!(
-            writer < reader || writer == walker,
-            Rule::StaleCache,
-            "the {cache:?} cache holds {:#x} from walker {reader} of the batch, and was not \
-         invalidated after walker {writer} wrote it",
-            mapping.address + offset as u64
-        );
-        Ok(())
-    }
-
-    /// Rule 45, where the sampler's cache confuses two formats of one address. A driver can do nothing
-    /// about those of one walker.
-    pub fn check_view(&self, object: usize, view: View, maintenance: &Maintenance) -> Outcome {
-        let mapping = &self.memory.mappings()[object];
-        let mut views = lock(&self.objects[object].views);
-        views.retain(|held| held.walker > maintenance.invalidated[ReadOnlyCache::Texture as usize]);
-        for held in views.iter().filter(|held| held.offset == view.offset) {
-            require!(
-                held.format == view.format || held.walker == view.walker,
-                Rule::StaleCache,
-                "the Texture cache holds {:#x} in another format, from walker {} of the batch",
-                mapping.address + view.offset as u64,
-                held.walker
-            );
-        }
-        views.push(view);
-        Ok(())
-    }
-
-    /// Rule 44, for a read by the command streamer, which does not look in the data cache.
-    pub fn check_streamer_read(&self, address: u64, maintenance: &Maintenance) -> Outcome {
-        let Some((object, offset)) = self.memory.find(address) else { return Ok(()) };
-        let mapping = &self.memory.mappings()[object];
-        let writer = self.objects[object].line(offset).written_by.load(Relaxed);
-        require!(
-            writer <= maintenance.flushed,
-            Rule::WalkerOrder,
-            "walker {writer} of the batch wrote {:#x}, and no DC flush followed",
-            mapping.address + offset as u64
-        );
-        Ok(())
-    }
-
-    /// Rule 49: the GPU's caches know lines by GPU address, so two dirty copies overwrite each other.
-    pub fn check_aliases(&self) -> Outcome {
-        let mut written: Vec<_> = self
-            .memory
-            .mappings()
-            .iter()
-            .zip(&self.objects)
-            .filter(|(_, history)| history.chunks.get().is_some())
-            .collect();
-        written.sort_unstable_by_key(|(mapping, _)| mapping.span.start());
-        for (index, (first, first_history)) in written.iter().enumerate() {
-            for (second, second_history) in &written[index + 1..] {
-                let distance = second.span.start().addr() - first.span.start().addr();
-                let Some(shared) = first.span.len().checked_sub(distance) else { break };
-                for offset in (0..shared.min(second.span.len())).step_by(LINE_BYTES as usize) {
-                    require!(
-                        !(first_history.is_written(distance + offset)
-                            && second_history.is_written(offset)),
-                        Rule::Coherence,
-                        "one cache line was written at both {:#x} and {:#x}",
-                        first.address + (distance + offset) as u64,
-                        second.address + offset as u64
-                    );
-                }
+        let Place::Object { index, offset } = place else { return Ok(()) };
+        let Walker { memory, dispatch, .. } = self.walker;
+        for (offset, bytes) in line_parts(offset, bytes) {
+            if let Some(cache) = cache {
+                self.history.check_cached_read(index, offset, cache, dispatch)?;
+            }
+            if let Some(overlapping) = self.overlapping {
+                let address = memory.mappings()[index].address + offset as u64;
+                require!(
+                    !overlapping.races(address, bytes, kind, slot),
+                    Rule::WalkerOrder,
+                    "an earlier walker also uses {address:#x}, and no CS stall lies between the two"
+                );
+                self.footprint.record(address, bytes, kind, slot);
+            }
+            if kind != AccessKind::Read {
+                self.history.record_write(index, offset, dispatch.number);
             }
         }
         Ok(())
     }
-}
 
-/// Stands for several thread slots.
-const SHARED: u16 = u16::MAX;
-
-/// The bytes of a line that were touched, by [`Access`], and the slot that touched each dword.
-#[derive(Clone, Copy, Default)]
-struct Touch {
-    bytes: [u64; 3],
-    slots: [u16; 16],
-}
-
-impl Touch {
-    fn new(address: u64, bytes: usize, access: Access, slot: u16) -> Self {
-        let mut touch = Self { bytes: [0; 3], slots: [slot; 16] };
-        touch.bytes[access as usize] = u64::MAX >> (64 - bytes) << (address % LINE_BYTES);
-        touch
-    }
-
-    fn races(&self, other: &Self) -> bool {
-        let ([read, write, atomic], [other_read, other_write, other_atomic]) =
-            (self.bytes, other.bytes);
-        let conflicts = write & (other_read | other_write | other_atomic)
-            | read & (other_write | other_atomic)
-            | atomic & (other_read | other_write);
-        conflicts != 0 && dwords_of(conflicts).any(|dword| self.slots[dword] != other.slots[dword])
-    }
-
-    fn add(&mut self, other: &Self) {
-        let any = |touch: &Self| touch.bytes[0] | touch.bytes[1] | touch.bytes[2];
-        for dword in dwords_of(any(other)) {
-            let is_first = any(self) >> (4 * dword) & 0xf == 0;
-            let slot = other.slots[dword];
-            self.slots[dword] = if is_first || self.slots[dword] == slot { slot } else { SHARED };
+    /// Checks the format at the sampler's first use of a surface.
+    fn sampling(&mut self, surface: u8, address: u64, format: u32) -> Outcome {
+        let Walker { settings, memory, dispatch } = self.walker;
+        if self.sampled.contains(&surface) {
+            return Ok(());
         }
-        self.bytes = std::array::from_fn(|access| self.bytes[access] | other.bytes[access]);
+        self.sampled.push(surface);
+        match memory.find(address) {
+            Some((index, offset)) if settings.gpu().family.sampling.confuses_formats => {
+                let view = View { offset, format, walker: dispatch.number };
+                self.history.check_view(index, view, &dispatch.maintenance)
+            }
+            _ => Ok(()),
+        }
     }
 }
 
-fn dwords_of(bytes: u64) -> impl Iterator<Item = usize> {
-    let range =
-        bytes.trailing_zeros() as usize / 4..(64 - bytes.leading_zeros() as usize).div_ceil(4);
-    range.filter(move |dword| bytes >> (4 * dword) & 0xf != 0)
-}
-
-/// Exactly which bytes walkers touched. A slot holds one thread at a time, so one slot's accesses
-/// never race: private memory depends on that.
-#[derive(Default)]
-pub struct Footprint(FxHashMap<u64, Touch>);
-
-impl Footprint {
-    /// Adds `bytes` at `address`, all within one line.
-    pub fn record(&mut self, address: u64, bytes: usize, access: Access, slot: u16) {
-        self.0
-            .entry(address / LINE_BYTES)
-            .or_default()
-            .add(&Touch::new(address, bytes, access, slot));
+impl Watcher for Hazards<'_> {
+    #[inline]
+    fn interests(&self) -> Interests {
+        let mut interests = Interests::WRITES | Interests::CACHED_READS;
+        interests.set(Interests::READS, self.overlapping.is_some());
+        interests
     }
 
-    /// Moves all of `other` into this.
-    pub fn absorb(&mut self, other: &mut Self) {
-        other.0.drain().for_each(|(line, touch)| self.0.entry(line).or_default().add(&touch));
-    }
-
-    /// Whether an access within one line races with those recorded.
-    pub fn races(&self, address: u64, bytes: usize, access: Access, slot: u16) -> bool {
-        let known = self.0.get(&(address / LINE_BYTES));
-        known.is_some_and(|known| known.races(&Touch::new(address, bytes, access, slot)))
+    #[inline(always)]
+    fn see(&mut self, event: Event) -> Outcome {
+        match event {
+            Event::Access(origin, access) => self.access(
+                origin.thread.slot,
+                access.kind,
+                access.cache,
+                access.place,
+                access.bytes,
+            ),
+            Event::LaneAccesses(origin, lanes) if self.interests().contains(lanes.interest()) => {
+                lanes.for_each_run(|place, bytes| {
+                    self.access(origin.thread.slot, lanes.kind, None, place, bytes)
+                })
+            }
+            Event::Sampling { surface, address, format } => self.sampling(surface, address, format),
+            _ => Ok(()),
+        }
     }
 }

@@ -3,9 +3,13 @@
 // Layer: what a walker is given
 pub mod dispatch;
 pub mod image;
+pub mod placement;
 pub mod source;
 pub mod state;
 pub mod walker;
+
+// Layer: what a thread holds
+pub mod thread;
 
 // Layer: the shared functions
 pub mod port;

@@ -1,6 +1,9 @@
 //! Names the source lines of a kernel whose code is preceded by a line record, in the format that
 //! `docs/controls.md` gives.
 
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
 use serde::Deserialize;
 
 use crate::base::report::LineCount;
@@ -46,7 +49,7 @@ impl Source {
 
     /// Adds up, by line, how often the instruction at each distance ran.
     pub fn profile(&self, executed: impl Iterator<Item = (u64, u64)>) -> Vec<LineCount> {
-        let mut sums = std::collections::BTreeMap::new();
+        let mut sums = BTreeMap::new();
         for (distance, count) in executed {
             self.at(distance)
                 .into_iter()
@@ -59,4 +62,13 @@ impl Source {
         };
         sums.into_iter().map(entry).collect()
     }
+}
+
+/// Names an instruction by its distance from the kernel's start.
+pub fn locate(walker: &Walker, offset: usize, what: &dyn Display) -> String {
+    let distance = walker.distance_into_kernel(offset);
+    let line = Source::of(walker)
+        .and_then(|source| source.at(distance).map(|(file, line)| format!(" ({file}:{line})")));
+    let kernel = walker.dispatch.kernel;
+    format!("kernel {kernel:#x}{:+}{}: {what}", distance as i64, line.unwrap_or_default())
 }

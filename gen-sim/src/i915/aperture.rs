@@ -26,7 +26,8 @@ impl Tiling {
             _ => return offset,
         };
         let stride = self.stride as usize;
-        let (x, y) = (offset % stride, offset / stride);
+        let x = offset % stride;
+        let y = offset / stride;
         y / rows * rows * stride + x / column * column * rows + y % rows * column + x % column
     }
 
@@ -48,7 +49,8 @@ impl Aperture {
     }
 
     pub fn store(&mut self, object: Span, tiling: Tiling) {
-        let (mut seen, mut stored) = ([0; RUN], [0; RUN]);
+        let mut seen = [0; RUN];
+        let mut stored = [0; RUN];
         for (at, place) in tiling.runs(object.len()) {
             self.view.0.read(at, &mut seen);
             let known = &mut self.known[at..][..RUN];

@@ -22,7 +22,8 @@ pub struct Coherence {
 }
 
 fn checksum(span: Span) -> u64 {
-    let (mut hasher, mut page) = (FxHasher::default(), [0; PAGE_BYTES as usize]);
+    let mut hasher = FxHasher::default();
+    let mut page = [0; PAGE_BYTES as usize];
     for offset in (0..span.len()).step_by(page.len()) {
         span.read(offset, &mut page);
         hasher.write(&page);

@@ -115,7 +115,7 @@ impl Engine {
 
     fn serve(self: Arc<Self>) {
         self.machine.waivers.clone().adopt();
-        let mut workers = Workers::new();
+        let mut workers = Workers::new(&self.machine.watchers);
         let mut queue = lock(&self.queue);
         loop {
             if queue.batches.is_empty() {
@@ -216,7 +216,8 @@ fn spawn_isolated(work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
     };
     // SAFETY: both sets are valid for the calls, and the caller's mask is put back.
     unsafe {
-        let (mut all, mut previous) = (std::mem::zeroed(), std::mem::zeroed());
+        let mut all = std::mem::zeroed();
+        let mut previous = std::mem::zeroed();
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut previous);
         let thread = std::thread::Builder::new().name("cruller-sim".to_owned()).spawn(isolated);

@@ -130,7 +130,8 @@ impl Call<'_> {
 
         let mut mappings = Vec::with_capacity(entries.len());
         for (index, entry) in entries.iter().enumerate() {
-            let (address, object) = (entry.address.ok_or(INVALID)?, &entry.object);
+            let address = entry.address.ok_or(INVALID)?;
+            let object = &entry.object;
             if entry.has_moved() {
                 exec.objects
                     .write(index, ExecObject { address: canonical(address), ..entry.request })?;

@@ -27,7 +27,7 @@ use crate::base::report::Journal;
 use crate::base::settings::{Fault, KernelVersion};
 use crate::base::{Rule, lock};
 use crate::i915::engine::{Engine, Fence};
-use crate::run::Machine;
+use crate::run::{Machine, MakeWatcher};
 use uapi::User;
 
 /// A system call's failure.
@@ -250,10 +250,15 @@ pub struct Device {
 
 impl Device {
     pub fn new(folder: &Folder) -> io::Result<Self> {
+        Self::watched(folder, Vec::new())
+    }
+
+    /// A device whose walkers have more watchers than those that check the rules.
+    pub fn watched(folder: &Folder, watchers: Vec<MakeWatcher>) -> io::Result<Self> {
         let settings = folder.settings()?;
         let fault_counts = settings.faults.iter().map(|_| AtomicU64::new(0)).collect();
         let journal = Journal { path: folder.journal(), quiet: settings.quiet };
-        let engine = Engine::new(Machine::new(settings, journal));
+        let engine = Engine::new(Machine::new(settings, journal, watchers));
         Ok(Self { engine, opened: Mutex::default(), fault_counts })
     }
 

@@ -50,7 +50,8 @@ impl Call<'_> {
 
     pub(super) fn getparam(&self, param: &mut uapi::GetParam) -> Reply {
         let gpu = self.engine.machine.settings.gpu();
-        let (family, topology) = (gpu.family, gpu.topology);
+        let family = gpu.family;
+        let topology = gpu.topology;
         let (since, value) = match param.id {
             4 => ((3, 0), self.engine.machine.settings.reported_pci_id().into()),
             // GEM, execbuffer2, relaxed fencing and deltas, timed waits, no-reloc, handle lookup.
@@ -136,8 +137,9 @@ impl Call<'_> {
     /// A header of sizes, offsets and strides, then the masks of slices, subslices and EUs.
     fn topology(&self) -> Vec<u8> {
         let topology = self.engine.machine.settings.gpu().topology;
-        let (slices, subslices, eus) =
-            (topology.slices, topology.subslices_per_slice, topology.eus_per_subslice);
+        let slices = topology.slices;
+        let subslices = topology.subslices_per_slice;
+        let eus = topology.eus_per_subslice;
         let header: [u32; 8] = [0, slices, subslices, eus, 1, 1, 1 + slices, eus.div_ceil(8)];
         let masks = [(slices, 1), (subslices, slices), (eus, topology.subslices())];
         let masks = masks.map(|(bits, count)| {

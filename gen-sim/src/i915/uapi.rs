@@ -63,7 +63,8 @@ impl User {
         handle: impl FnOnce(&mut T) -> Reply,
     ) -> Reply {
         let bytes = (crate::base::field(request, 29, 16) as usize).min(size_of::<T>());
-        let (theirs, mut value) = (self.element::<u8>(0)?, T::default());
+        let theirs = self.element::<u8>(0)?;
+        let mut value = T::default();
         // SAFETY: the caller vouches for `bytes` at the address, and any bits make a `T`.
         unsafe { theirs.copy_to_nonoverlapping((&raw mut value).cast(), bytes) };
         let reply = handle(&mut value);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::checks::MakeWatcher;
 use crate::base::report::Journal;
 use crate::base::settings::Settings;
 use crate::base::waiver::Waivers;
@@ -13,15 +14,17 @@ pub struct Machine {
     pub journal: Journal,
     pub waivers: Arc<Waivers>,
     pub clock: Clock,
+    pub watchers: Vec<MakeWatcher>,
 }
 
 impl Machine {
-    pub fn new(settings: Settings, journal: Journal) -> Self {
+    pub fn new(settings: Settings, journal: Journal, watchers: Vec<MakeWatcher>) -> Self {
         Self {
             waivers: Waivers::new(&settings.ignored_rules),
             clock: Clock::new(settings.gpu().family.timestamp_hz),
             settings: Arc::new(settings),
             journal,
+            watchers,
         }
     }
 

@@ -1,7 +1,10 @@
-//! Runs walkers.
+//! Runs walkers, with their watchers.
 
+mod checks;
+mod groups;
 mod machine;
 mod workers;
 
+pub use checks::MakeWatcher;
 pub use machine::Machine;
 pub use workers::Workers;

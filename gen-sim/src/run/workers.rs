@@ -1,37 +1,48 @@
-//! Runs a walker's groups, spread over the host's cores.
+//! Runs a walker: through the timing model, or spread over the host's cores.
 
 use std::num::NonZero;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::base::random::{mix, permute};
+use super::checks::{Checklist, Checks, MakeWatcher};
+use super::groups::GroupQueue;
+use crate::base::Outcome;
 use crate::base::report::Launch;
 use crate::base::waiver::Waivers;
-use crate::base::{Outcome, lock};
-use crate::check::hazards::{Footprint, History};
-use crate::gpu::dispatch::Vacancies;
-use crate::gpu::eu::{Executor, Group, Program};
+use crate::check::{Footprint, History};
+use crate::gpu::eu::{Executor, Program};
 use crate::gpu::port::Totals;
 use crate::gpu::source::Source;
 use crate::gpu::walker::Walker;
 use crate::timing;
 use crate::timing::timeouts::Stopwatch;
 
-/// Groups start in shuffled runs of this many, which the hardware could hold all at once.
-const SHUFFLED_GROUPS: u64 = 3;
-/// The instructions that a group executes before others get a turn, so that one may spin on
-/// another.
-const TURN: u64 = 1 << 20;
 /// Below this many instructions, starting host threads costs more than it saves.
 const PARALLEL_INSTRUCTIONS: u64 = 200_000;
 
-/// Decoded code for each host thread, kept from one walker to the next.
-pub struct Workers(Vec<Program>);
+/// What some of a walker's groups have done.
+#[derive(Default)]
+struct Work {
+    totals: Totals,
+    footprint: Footprint,
+}
+
+impl Work {
+    fn of(executor: Executor, checks: Checks) -> Self {
+        Self { totals: executor.finish(), footprint: checks.into_footprint() }
+    }
+}
+
+pub struct Workers {
+    /// Decoded code for each host thread, kept from one walker to the next.
+    programs: Vec<Program>,
+    watchers: Vec<MakeWatcher>,
+}
 
 impl Workers {
-    pub fn new() -> Self {
+    /// `watchers` follow each walker, besides those that check the rules.
+    pub fn new(watchers: &[MakeWatcher]) -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        Self((0..cores).map(|_| Program::default()).collect())
+        let programs = (0..cores).map(|_| Program::default()).collect();
+        Self { programs, watchers: watchers.to_vec() }
     }
 
     /// Returns the report's entry. If other walkers run at the same time, `overlapping` holds what
@@ -43,144 +54,81 @@ impl Workers {
         overlapping: Option<&mut Footprint>,
         stopwatch: &mut Stopwatch,
     ) -> Outcome<Launch> {
-        let mut launch = walker.dispatch.launch();
-        self.0.iter_mut().for_each(Program::begin_walker);
-        let checks = (history, overlapping.as_deref());
-        let mut totals = if walker.settings.no_exec {
-            Totals::default()
-        } else if walker.settings.timing {
-            let mut executor = Executor::new(walker, checks, &mut self.0[0]);
-            launch.cycles = Some(timing::run(&mut executor, stopwatch)?);
-            executor.finish()
-        } else {
-            self.run_untimed(walker, checks)?
+        self.programs.iter_mut().for_each(Program::begin_walker);
+        let checklist = Checklist {
+            walker,
+            history,
+            overlapping: overlapping.as_deref(),
+            more: &self.watchers,
         };
-        launch.scratch_messages = totals.scratch_messages;
-        (launch.instructions, launch.messages, launch.bytes) =
-            (totals.instructions, totals.messages, totals.bytes);
+        let mut cycles = None;
+        let Work { totals, footprint } = if walker.settings.no_exec {
+            Work::default()
+        } else if walker.settings.timing {
+            let mut executor = Executor::new(walker, &mut self.programs[0]);
+            let mut checks = Checks::new(checklist);
+            cycles = Some(timing::run(&mut executor, &mut checks, stopwatch)?);
+            Work::of(executor, checks)
+        } else {
+            run_untimed(&mut self.programs, checklist)?
+        };
+        if let Some(overlapping) = overlapping {
+            overlapping.absorb(footprint);
+        }
+
+        let Totals { instructions, messages, scratch_messages, bytes } = totals;
+        let mut launch = Launch {
+            instructions,
+            messages,
+            scratch_messages,
+            bytes,
+            cycles,
+            ..walker.dispatch.launch()
+        };
         if let Some(source) = Source::of(&walker) {
-            let executed = self.0.iter().flat_map(Program::executed);
+            let executed = self.programs.iter().flat_map(Program::executed);
             let executed =
                 executed.map(|(offset, runs)| (walker.distance_into_kernel(offset), runs));
             launch.lines = source.profile(executed);
             launch.name = Some(source.kernel);
         }
-        if let Some(overlapping) = overlapping {
-            overlapping.absorb(&mut totals.footprint);
-        }
         Ok(launch)
     }
-
-    fn run_untimed(
-        &mut self,
-        walker: Walker,
-        checks: (&History, Option<&Footprint>),
-    ) -> Outcome<Totals> {
-        let queue = &GroupQueue::new(walker);
-        let (first, others) = self.0.split_first_mut().expect("the host has a core");
-        let mut executor = Executor::new(walker, checks, first);
-        // The first group shows how much work there is.
-        queue.work(&mut executor, 1)?;
-        let remaining = walker.dispatch.groups().saturating_sub(1);
-        let worthwhile = executor.instructions().saturating_mul(remaining) >= PARALLEL_INSTRUCTIONS;
-        let helpers = if worthwhile && walker.settings.trace.is_none() { remaining - 1 } else { 0 };
-        std::thread::scope(|scope| {
-            let helpers: Vec<_> = (others.iter_mut().take(helpers as usize))
-                .filter_map(|program| {
-                    let waivers = Waivers::current();
-                    let help = move || {
-                        waivers.into_iter().for_each(Waivers::adopt);
-                        let mut executor = Executor::new(walker, checks, program);
-                        queue.work(&mut executor, u64::MAX).map(|()| executor.finish())
-                    };
-                    // If the host refuses a thread, the others do its share.
-                    std::thread::Builder::new().spawn_scoped(scope, help).ok()
-                })
-                .collect();
-            queue.work(&mut executor, u64::MAX)?;
-            let mut totals = executor.finish();
-            for helper in helpers {
-                totals.absorb(
-                    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-                );
-            }
-            Ok(totals)
-        })
-    }
 }
 
-/// The groups that have yet to start.
-struct GroupQueue<'a> {
-    walker: Walker<'a>,
-    /// With how many have started.
-    vacancies: Mutex<(Vacancies, u64)>,
-    failed: AtomicBool,
-}
-
-impl<'a> GroupQueue<'a> {
-    fn new(walker: Walker<'a>) -> Self {
-        let Walker { settings, dispatch, .. } = walker;
-        let rotation = mix(settings.seed, 0) as u16 as usize + dispatch.slot_rotation();
-        let vacancies = Vacancies::new(settings.gpu(), dispatch, rotation);
-        Self { walker, vacancies: Mutex::new((vacancies, 0)), failed: AtomicBool::new(false) }
-    }
-
-    /// Claims the next group and a place for it, if there are both.
-    fn claim(&self, group: &mut Group) -> Option<u64> {
-        let Walker { settings, dispatch, .. } = self.walker;
-        let (vacancies, started) = &mut *lock(&self.vacancies);
-        if *started == dispatch.groups() || !vacancies.take(dispatch, &mut group.placement) {
-            return None;
-        }
-        let within = *started % SHUFFLED_GROUPS;
-        let first = *started - within;
-        *started += 1;
-        let count = SHUFFLED_GROUPS.min(dispatch.groups() - first);
-        Some(first + permute(mix(settings.seed, first), within, count))
-    }
-
-    fn release(&self, group: &Group) {
-        let (vacancies, _) = &mut *lock(&self.vacancies);
-        let placement = &group.placement;
-        placement.slots.iter().for_each(|&slot| vacancies.release_slot(placement, slot));
-        vacancies.release_shared(self.walker.dispatch, placement);
-    }
-
-    /// Runs groups until `wanted` have ended and none is left half done.
-    fn work(&self, executor: &mut Executor, wanted: u64) -> Outcome {
-        let outcome = self.take_turns(executor, wanted);
-        self.failed.fetch_or(outcome.is_err(), Relaxed);
-        outcome
-    }
-
-    /// A group normally runs alone to its end. One that outlasts its turn may be waiting for
-    /// another, so more are started. The oldest gets every other turn, to reach the watchdog soon.
-    fn take_turns(&self, executor: &mut Executor, mut wanted: u64) -> Outcome {
-        let mut running: Vec<Group> = Vec::new();
-        let mut spare = Group::default();
-        let mut turn = 0;
-        while !self.failed.load(Relaxed) {
-            let stalled = turn % 2 == 1 && !running.is_empty();
-            let claimed =
-                (stalled || running.is_empty() && wanted > 0).then(|| self.claim(&mut spare));
-            let index = if let Some(Some(index)) = claimed {
-                executor.start(&mut spare, index);
-                running.push(std::mem::take(&mut spare));
-                running.len() - 1
-            } else if running.is_empty() {
-                break;
-            } else if stalled {
-                turn / 2 % running.len()
-            } else {
-                0
+/// Uses up to one host thread for each of `programs`.
+fn run_untimed(programs: &mut [Program], checklist: Checklist) -> Outcome<Work> {
+    let walker = checklist.walker;
+    let queue = &GroupQueue::new(walker);
+    let (first, others) = programs.split_first_mut().expect("the host has a core");
+    let mut executor = Executor::new(walker, first);
+    let mut checks = Checks::new(checklist);
+    // The first group shows how much work there is.
+    queue.work(&mut executor, &mut checks, 1)?;
+    let remaining = walker.dispatch.groups().saturating_sub(1);
+    let worthwhile = executor.instructions().saturating_mul(remaining) >= PARALLEL_INSTRUCTIONS;
+    let helpers = if worthwhile && walker.settings.trace.is_none() { remaining - 1 } else { 0 };
+    std::thread::scope(|scope| {
+        let helpers = others.iter_mut().take(helpers as usize).filter_map(|program| {
+            let waivers = Waivers::current();
+            let help = move || -> Outcome<Work> {
+                waivers.into_iter().for_each(Waivers::adopt);
+                let mut executor = Executor::new(walker, program);
+                let mut checks = Checks::new(checklist);
+                queue.work(&mut executor, &mut checks, u64::MAX)?;
+                Ok(Work::of(executor, checks))
             };
-            if executor.run_group(&mut running[index], TURN)? {
-                spare = running.remove(index);
-                self.release(&spare);
-                wanted = wanted.saturating_sub(1);
-            }
-            turn = if running.is_empty() { 0 } else { turn + 1 };
+            // If the host refuses a thread, the others do its share.
+            std::thread::Builder::new().spawn_scoped(scope, help).ok()
+        });
+        let helpers = Vec::from_iter(helpers);
+        queue.work(&mut executor, &mut checks, u64::MAX)?;
+        let mut work = Work::of(executor, checks);
+        for helper in helpers {
+            let more = helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            work.totals += more.totals;
+            work.footprint.absorb(more.footprint);
         }
-        Ok(())
-    }
+        Ok(work)
+    })
 }

@@ -24,7 +24,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::memory::Memory;
 use crate::base::{Outcome, Rule, Violation, output, require};
-use crate::check::hazards::{Footprint, History};
+use crate::check::{Footprint, History};
 use crate::gpu::dispatch::{Dispatch, Heaps, Maintenance, Scratch};
 use crate::gpu::walker::Walker;
 use crate::run::{Machine, Workers};

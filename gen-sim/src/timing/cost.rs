@@ -93,7 +93,8 @@ fn entries(operand: Operand, lanes: u8) -> [u8; 2] {
 /// The pipe, the cycles on it, and the latency.
 fn arithmetic(instruction: &Instruction) -> (Unit, u64, u64) {
     let Instruction { opcode, src, dst, .. } = *instruction;
-    let (lanes, execution) = (u64::from(instruction.lanes), instruction.execution_type());
+    let lanes = u64::from(instruction.lanes);
+    let execution = instruction.execution_type();
     if let Some(function) = instruction.function {
         let (cycles, latency) = match function {
             MathFunction::Pow | MathFunction::Fdiv => MATH_POWER,
@@ -156,7 +157,8 @@ impl Cost {
                     first..first + if operand.is_null() { 0 } else { lengths[index] };
             }
             cost.waits[9] = if descriptor.is_none() { ADDRESS } else { NOTHING };
-            (cost.unit, cost.issue) = (Unit::Send, LEAST_ISSUE);
+            cost.unit = Unit::Send;
+            cost.issue = LEAST_ISSUE;
         } else if opcode.is_arithmetic() {
             cost.fill_arithmetic(instruction, flag);
             for (slots, &operand) in

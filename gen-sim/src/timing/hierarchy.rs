@@ -7,6 +7,7 @@ use super::parameters::*;
 use super::traffic::{Line, Sent};
 use crate::base::memory::LINE_BYTES;
 use crate::base::part::Part;
+use crate::base::random::mix;
 
 const WAYS: usize = 8;
 /// Links keep time in fractions of a cycle.
@@ -33,8 +34,8 @@ impl Cache {
     fn find(&mut self, line: u64) -> (&mut Way, bool) {
         // Hardware hashes addresses too, so that strides do not pile up in one set.
         let sets = self.0.len() as u64;
-        let set = &mut self.0[(line.wrapping_add(crate::base::random::mix(0, line >> sets.ilog2()))
-            & (sets - 1)) as usize];
+        let set =
+            &mut self.0[(line.wrapping_add(mix(0, line >> sets.ilog2())) & (sets - 1)) as usize];
         let found = set.iter().position(|way| way.tag == line + 1);
         if found != Some(0) {
             set[..=found.unwrap_or(WAYS - 1)].rotate_right(1);
@@ -111,11 +112,12 @@ impl Hierarchy {
             .unwrap_or(0)
     }
 
-    /// When a line of code is there.
-    pub fn fetch(&mut self, subslice: usize, line: u32, sequential: bool, now: u64) -> u64 {
+    /// When a line of code is there, for a thread that comes from the line `previous`.
+    pub fn fetch(&mut self, subslice: usize, line: u32, previous: u32, now: u64) -> u64 {
         let (way, present) = self.subslices[subslice].instructions.find(line.into());
         if !present {
-            way.arrival = now + if sequential { PREFETCHED_MISS_LATENCY } else { L3_LATENCY };
+            way.arrival =
+                now + if line == previous + 1 { PREFETCHED_MISS_LATENCY } else { L3_LATENCY };
         }
         way.arrival.max(now)
     }
@@ -127,7 +129,8 @@ impl Hierarchy {
                 self.objects.push(line.mapping);
                 self.objects.len() - 1
             });
-        let (key, slice) = ((object as u64) << 32 | u64::from(line.index), self.slice);
+        let key = (object as u64) << 32 | u64::from(line.index);
+        let slice = self.slice;
         let (near, present) = self.l3.find(key);
         if !present || line.written && !near.dirty {
             let mut arrival = now + self.llc_link.reserve(slice, now, FRACTION) + LLC_LATENCY;
@@ -135,7 +138,9 @@ impl Hierarchy {
             let (far, present) =
                 self.llc.as_mut().map_or((&mut uncached, false), |llc| llc.find(key));
             // A write fetches nothing, and is charged at once for going back to memory.
-            if if line.written { !std::mem::replace(&mut far.dirty, true) } else { !present } {
+            let reaches_memory =
+                if line.written { !std::mem::replace(&mut far.dirty, true) } else { !present };
+            if reaches_memory {
                 far.arrival =
                     now + self.dram.reserve(slice, now, self.dram_line_time) + DRAM_LATENCY;
             }
@@ -147,7 +152,8 @@ impl Hierarchy {
 
     /// When a message that is sent at `now` has been answered.
     pub fn deliver(&mut self, subslice: usize, sent: &Sent, lines: &[Line], now: u64) -> u64 {
-        let (descriptor, slice) = (sent.descriptor, self.slice);
+        let descriptor = sent.descriptor;
+        let slice = self.slice;
         let Subslice { port, sampler, .. } = &mut self.subslices[subslice];
         // The port moves one line, or two registers, in a cycle.
         let registers = descriptor.response.max(descriptor.payload + descriptor.split_payload);

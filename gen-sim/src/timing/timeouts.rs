@@ -1,4 +1,4 @@
-//! i915's limits on time, applied to modelled time. They are part of rule 50.
+//! i915's limits on time, applied to modelled time.
 //!
 //! On a real machine, whether a limit strikes depends on when the heartbeat falls and on what other
 //! programs want of the GPU. Here each falls at the worst moment.
@@ -141,16 +141,15 @@ impl Stopwatch {
         let started = (progress.reached, Instant::now());
         progress.batch = Some(started);
         let heartbeat_since = submitted.max(progress.last_reset);
-        let (cycles, timeouts, expired) = Default::default();
         Self {
             settings: settings.clone(),
             busy: busy.clone(),
             submitted,
             heartbeat_since,
             started,
-            cycles,
-            timeouts,
-            expired,
+            cycles: 0,
+            timeouts: Vec::new(),
+            expired: Vec::new(),
         }
     }
 

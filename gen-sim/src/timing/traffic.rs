@@ -1,10 +1,11 @@
-//! What messages touched, kept from their execution until the model gets to them.
+//! Watches what messages touch, and keeps that until the model gets to them.
 
 use gen_isa::{Descriptor, Message};
 
 use super::parameters::LOCAL_BANKS;
-use crate::base::memory::LINE_BYTES;
-use crate::base::watch::Access;
+use crate::base::Outcome;
+use crate::base::memory::{LINE_BYTES, line_parts};
+use crate::base::watch::{AccessKind, Event, Interests, Place, Watcher};
 
 /// A cache line, named without any address that could differ from run to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,26 +38,35 @@ impl Traffic {
         self.lines.clear();
     }
 
-    pub fn touch_local(&mut self, offset: usize, bytes: usize) {
-        self.dwords.extend(offset / 4..(offset + bytes).div_ceil(4));
+    #[inline]
+    fn touch(&mut self, kind: AccessKind, place: Place, bytes: usize) {
+        match place {
+            Place::Outside => {}
+            Place::Local { offset } => self.dwords.extend(offset / 4..(offset + bytes).div_ceil(4)),
+            Place::Object { index, offset } => {
+                for (offset, _) in line_parts(offset, bytes) {
+                    self.touch_line(kind, index, offset);
+                }
+            }
+        }
     }
 
     #[inline]
-    pub fn touch_global(&mut self, mapping: usize, offset: usize, access: Access) {
+    fn touch_line(&mut self, kind: AccessKind, mapping: usize, offset: usize) {
         let line = Line {
             mapping: mapping as u32,
             index: (offset as u64 / LINE_BYTES) as u32,
-            written: access != Access::Read,
+            written: kind != AccessKind::Read,
         };
         if !self.lines[self.messages.last().map_or(0, |sent| sent.lines_end)..].contains(&line) {
             self.lines.push(line);
         }
-        if access == Access::Atomic {
+        if kind == AccessKind::Atomic {
             self.dwords.push(offset / 4);
         }
     }
 
-    pub fn end_message(&mut self, descriptor: &Descriptor, mask: u32) {
+    fn end_message(&mut self, descriptor: &Descriptor, mask: u32) {
         let serial_cycles = if self.dwords.is_empty() { 0 } else { self.busiest_bank(descriptor) };
         self.messages.push(Sent {
             descriptor: *descriptor,
@@ -75,5 +85,26 @@ impl Traffic {
         }
         self.dwords.drain(..).for_each(|dword| banks[dword % LOCAL_BANKS] += 1);
         banks.into_iter().max().unwrap_or(0)
+    }
+}
+
+impl Watcher for Traffic {
+    #[inline]
+    fn interests(&self) -> Interests {
+        Interests::all() - Interests::OUTSIDE
+    }
+
+    #[inline(always)]
+    fn see(&mut self, event: Event) -> Outcome {
+        match event {
+            Event::Access(_, access) => self.touch(access.kind, access.place, access.bytes),
+            Event::LaneAccesses(_, lanes) => lanes.for_each_run(|place, bytes| {
+                self.touch(lanes.kind, place, bytes);
+                Ok(())
+            })?,
+            Event::Sent(origin, mask) => self.end_message(&origin.site.descriptor, mask),
+            Event::GroupStart(_) | Event::Sampling { .. } | Event::Awaited(..) => {}
+        }
+        Ok(())
     }
 }

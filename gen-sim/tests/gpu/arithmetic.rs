@@ -165,8 +165,8 @@ fn math_is_perturbed_within_its_documented_error() {
         let outcomes: BTreeSet<_> = [0, 1, 2, 3, 3].map(run).into();
         assert!((2..=4).contains(&outcomes.len()), "{name} depends on the seed alone");
         for (&input, &result) in outcomes.iter().flat_map(|results| inputs.iter().zip(results)) {
-            let (exact, result) =
-                (exact(f32::from_bits(input).into()), f64::from(f32::from_bits(result)));
+            let exact = exact(f32::from_bits(input).into());
+            let result = f64::from(f32::from_bits(result));
             assert!(
                 (result - exact).abs() <= relative_error * exact.abs(),
                 "{name}: {result} for {exact}"

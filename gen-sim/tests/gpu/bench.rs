@@ -51,7 +51,8 @@ pub fn load_register(register: u32, value: u32) -> Vec<u32> {
 }
 
 pub fn raw_surface(address: u32, bytes: u32) -> [u32; 16] {
-    let (mut state, last) = ([0; 16], bytes - 1);
+    let mut state = [0; 16];
+    let last = bytes - 1;
     state[..4].copy_from_slice(&[
         4 << 29 | 511 << 18,
         0,
@@ -94,7 +95,8 @@ impl Bench {
     /// layout, except for `surface` and `batch`.
     pub fn on(gpu: &str, assembly: &str) -> Self {
         let settings = settings(gpu);
-        let (gpu, encoding) = (settings.gpu(), settings.gpu().family.encoding);
+        let gpu = settings.gpu();
+        let encoding = settings.gpu().family.encoding;
         let threads = gpu.topology.eus() * gpu.topology.threads_per_eu;
         let code = gen_isa::parse(&format!("{assembly}{EPILOGUE}"))
             .unwrap()
@@ -199,7 +201,8 @@ impl Bench {
 
     pub fn threads(self, groups: u32, each: u32) -> Self {
         self.with(|bench| {
-            (bench.walker[7], bench.walker[4]) = (groups, 1 << 30 | (each - 1));
+            bench.walker[7] = groups;
+            bench.walker[4] = 1 << 30 | (each - 1);
             bench.descriptor[6] = bench.descriptor[6] & !0x3ff | each;
         })
     }
@@ -209,7 +212,8 @@ impl Bench {
     }
 
     pub fn set_up(&self) -> Vec<u32> {
-        let (mut heaps, mut front_end) = (self.heaps.to_vec(), self.front_end.to_vec());
+        let mut heaps = self.heaps.to_vec();
+        let mut front_end = self.front_end.to_vec();
         if self.is_gen7() {
             heaps = [0, 1, 4, 6, 8, 10, 12, 13, 14, 15].map(|index| heaps[index]).to_vec();
             heaps[0] = 0x6101_0008;
@@ -277,7 +281,8 @@ impl Bench {
                 let mut entry = listed(node.create(bytes, contents), address.into(), PINNED);
                 // Nothing can be pinned there, but these alignments give a first batch the same places.
                 if !self.family().has_private_address_space {
-                    (entry[2], entry[4]) = (1 << address.trailing_zeros(), 0);
+                    entry[2] = 1 << address.trailing_zeros();
+                    entry[4] = 0;
                 }
                 entry
             })

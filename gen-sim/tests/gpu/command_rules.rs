@@ -39,7 +39,8 @@ fn walkers_may_overlap_if_they_share_no_written_byte() {
         sends (16|M0) null:w r4 r10 0x8A 0x04030100";
     let next_group = |bench: &Bench| {
         let mut launch = bench.launch();
-        (launch[5], launch[7]) = (1, 2);
+        launch[5] = 1;
+        launch[7] = 2;
         launch
     };
     assert_eq!(Bench::new(own_byte).then(next_group).results()[0], 0x0707);

@@ -259,7 +259,8 @@ fn three_releases_have_cherry_trails_processes_share_an_address_space() {
     for (minor, is_private) in [(4, true), (5, false), (7, false), (8, true)] {
         let mut bench = increment("chv");
         bench.settings.kernel = KernelVersion(5, minor);
-        let (node, mut kind) = (Node::open(bench.settings.clone()), [0u32]);
+        let node = Node::open(bench.settings.clone());
+        let mut kind = [0u32];
         node.ioctl(0x46, [18, pointer(&mut kind)]).unwrap();
         let can_pin = node.submit(0, &mut bench.objects(&node)).is_ok();
         assert_eq!((kind == [2], can_pin), (is_private, is_private), "5.{minor}");

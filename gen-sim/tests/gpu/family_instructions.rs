@@ -340,7 +340,9 @@ fn gen7_flushes_denormal_floats_and_keeps_doubles_and_halves() {
 
 #[test]
 fn gen8s_minimum_passes_a_signalling_nan_while_denormals_are_kept() {
-    let (signalling, quiet, one) = (0x7f80_0001, 0x7fc0_0000, 1f32.to_bits());
+    let signalling = 0x7f80_0001;
+    let quiet = 0x7fc0_0000;
+    let one = 1f32.to_bits();
     let keep = "(W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x80:uw {Switch}\n";
     let minimum = "sel (8|M0) (lt)f0.0 r10.0<1>:f r10.0<8;8,1>:f 1.0:f";
     let run = |gpu, mode| first_results(gpu, &format!("{mode}{minimum}"), &[signalling, quiet]);
@@ -435,7 +437,8 @@ fn image(gpu: &str, code: &str, header: u32) -> Bench {
     Bench::on(gpu, code).input(&Vec::from_iter(0..1024)).with(|bench| {
         let mut state = [0; 16];
         state[..4].copy_from_slice(&[header | 1 << 16, 2, 1 << 16 | 3, 1 << 21 | 15]);
-        (state[7], state[8]) = (0x0977_0000, DATA + 1024);
+        state[7] = 0x0977_0000;
+        state[8] = DATA + 1024;
         bench.surface = bench.laid_out(state);
     })
 }

@@ -25,7 +25,8 @@ fn image(
             (height - 1) << 16 | (width - 1),
             pitch - 1,
         ]);
-        (bench.surface[7], bench.surface[8]) = (0x0977_0000, DATA + 4 * IMAGE as u32);
+        bench.surface[7] = 0x0977_0000;
+        bench.surface[8] = DATA + 4 * IMAGE as u32;
     })
 }
 

@@ -45,8 +45,8 @@ fn adopt(fd: u64) -> OwnedFd {
 #[test]
 fn relocations_are_patched_and_written_back() {
     let node = Node::open(skylake());
-    let (data, batch) =
-        (node.create(4096, &[]), node.create(4096, &[0x1000_0002, 0, 0, 42, BATCH_END]));
+    let data = node.create(4096, &[]);
+    let batch = node.create(4096, &[0x1000_0002, 0, 0, 42, BATCH_END]);
     let mut relocation = [pair(data, 8), 4, 0, 0];
     let mut objects =
         [listed(data, 0, 0), [pair(batch, 1), pointer(&mut relocation), 0, 0, 0, 0, 0]];
@@ -177,7 +177,8 @@ fn the_streamer_computes_predicates_and_indirect_sizes() {
                 0x2610,
                 0x2500,
             ];
-            let (set, clear) = (0x0600_0080, 0x0600_0081);
+            let set = 0x0600_0080;
+            let clear = 0x0600_0081;
             bench.walker[0] |= 1 << 10 | 1 << 8;
             bench.batch = Some(
                 [

@@ -21,7 +21,8 @@ const AWAIT: &str = "(W) mov (8|M0) null<1>:ud r99.0<8;8,1>:ud\n";
 fn image_state(format: u32) -> [u32; 16] {
     let mut state = [0; 16];
     state[..4].copy_from_slice(&[1 << 29 | format << 18, 0, 3, 15]);
-    (state[7], state[8]) = (0x0977_0000, DATA + 1024);
+    state[7] = 0x0977_0000;
+    state[8] = DATA + 1024;
     state
 }
 

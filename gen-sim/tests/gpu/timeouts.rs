@@ -102,12 +102,14 @@ fn closing_a_context_that_is_not_persistent_drops_its_batches() {
     }
     for (parameter, survives) in [(PERSISTENCE, false), (RECOVERABLE, true)] {
         // The first batch holds the engine for as long as the host leaves a semaphore unset.
-        let (bench, blocker) = (Bench::new(""), Bench::new(""));
+        let bench = Bench::new("");
+        let blocker = Bench::new("");
         let wait_for_one = vec![0x0e00_c002, 1, DATA, 0];
         let blocker = blocker.with(|blocker| blocker.batch = Some(wait_for_one));
         let node = Node::open(bench.settings.clone());
         let context = context_without(&node, parameter).unwrap();
-        let (mut first, mut second) = (blocker.objects(&node), bench.objects(&node));
+        let mut first = blocker.objects(&node);
+        let mut second = bench.objects(&node);
         let [.., semaphore, _] = node.ioctl(0x5e, [first[0][0], 0, 4096, 0, 0]).unwrap();
         node.submit(0, &mut first).unwrap();
         node.submit(context, &mut second).unwrap();

@@ -76,7 +76,8 @@ const LEAST_NORMAL_HALF: f64 = power_of_two(-14);
 /// Written without branches, like its inverse, so that it vectorises.
 #[inline(always)]
 fn decode_half(bits: u64) -> f64 {
-    let (magnitude, sign) = (bits & (HALF_SIGN - 1), (bits & HALF_SIGN) << 48);
+    let magnitude = bits & (HALF_SIGN - 1);
+    let sign = (bits & HALF_SIGN) << 48;
     let normal = (magnitude << HALF_SHIFT) + HALF_REBIAS;
     let denormal = (f64::from_bits(normal + (1 << 52)) - LEAST_NORMAL_HALF).to_bits();
     let special = normal | f64::INFINITY.to_bits() | u64::from(magnitude > HALF_INFINITY) << 51;
@@ -206,7 +207,8 @@ impl Real {
     /// `a * b + c`, whose error follows Boldo and Muller's ErrFma.
     #[inline(always)]
     pub fn fused(a: f64, b: f64, c: f64, control: u32) -> Self {
-        let (value, product) = (a.mul_add(b, c), a * b);
+        let value = a.mul_add(b, c);
+        let product = a * b;
         let (low, lowest) = two_sum(c, a.mul_add(b, -product));
         let (high, middle) = two_sum(product, low);
         let excess = (high - value) + middle + lowest;

@@ -4,8 +4,9 @@
 
 use gen_isa::{Decoded, Opcode, Operand, Options, Place};
 
-use super::thread::{Gate, Thread};
+use super::gate::Gate;
 use crate::base::{Outcome, Rule, Violation};
+use crate::gpu::thread::Thread;
 
 fn register_offset(operand: Operand) -> Outcome<usize> {
     match operand.place {
@@ -23,8 +24,8 @@ pub fn branch(thread: &mut Thread, decoded: &Decoded, gate: &Gate) -> Outcome<u3
     let instruction = &decoded.instruction;
     let here = decoded.offset as u32;
     let next = here.wrapping_add(decoded.length as u32);
-    let (mut jip, uip) =
-        (here.wrapping_add_signed(instruction.jip), here.wrapping_add_signed(instruction.uip));
+    let mut jip = here.wrapping_add_signed(instruction.jip);
+    let uip = here.wrapping_add_signed(instruction.uip);
     if instruction.opcode.has_jip() && !instruction.src[0].is_null() {
         let distance = thread.registers.dword(register_offset(instruction.src[0])?);
         jip = distance.wrapping_add(if instruction.opcode == Opcode::Jmpi { next } else { here });
@@ -40,7 +41,8 @@ pub fn branch(thread: &mut Thread, decoded: &Decoded, gate: &Gate) -> Outcome<u3
             (lanes.active & gate.all << instruction.first_lane, predicate << instruction.first_lane)
         }
     };
-    let (taken, others) = (covered & holds, covered & !holds);
+    let taken = covered & holds;
+    let others = covered & !holds;
     let scalar_taken = instruction.lanes == 1 && holds != 0;
 
     let target = match instruction.opcode {

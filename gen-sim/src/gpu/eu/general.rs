@@ -8,9 +8,10 @@ use gen_isa::{
 };
 
 use super::float::{self, Real};
-use super::thread::{Gate, Thread};
+use super::gate::Gate;
 use super::{integer, math, operands};
 use crate::base::{Outcome, Rule, lanes_of, require};
+use crate::gpu::thread::Thread;
 
 /// Whether two values in this order meet a condition.
 pub fn meets(condition: Condition, order: Option<Ordering>) -> bool {
@@ -66,7 +67,8 @@ pub fn execute(
     }
 
     let context = Context { instruction, alu: &thread.family.alu, control: thread.control, seed };
-    let (sources, is_float) = (instruction.sources(), instruction.execution_type().is_float());
+    let sources = instruction.sources();
+    let is_float = instruction.execution_type().is_float();
     let accumulates = instruction.reads_accumulator();
     let mut results = [Written::default(); 32];
     for lane in lanes_of(mask) {
@@ -88,10 +90,10 @@ pub fn execute(
             )?,
             false => 0,
         };
-        let first = predicate >> lane & 1 != 0;
+        let chosen = usize::from(predicate >> lane & 1 == 0);
         results[lane] = match is_float {
-            true => context.float_lane(bits, accumulator as u64, first),
-            false => context.integer_lane(bits, accumulator, first),
+            true => context.float_lane(bits, accumulator as u64, chosen),
+            false => context.integer_lane(bits, accumulator, chosen),
         };
     }
 
@@ -126,30 +128,28 @@ impl Context<'_> {
         Written { value, extra: value, flag: holds }
     }
 
-    fn integer_lane(&self, bits: [u64; 3], accumulator: i64, first: bool) -> Written {
+    /// `chosen` is the source that the predicate picks.
+    fn integer_lane(&self, bits: [u64; 3], accumulator: i64, chosen: usize) -> Written {
         let instruction = self.instruction;
         let [a, b, c] = [0, 1, 2].map(|index| integer::source(instruction, index, bits[index]));
         let (value, extra) = match instruction.opcode {
             Opcode::Cmp | Opcode::Cmpn => return Self::comparison(self.meets(Some(a.cmp(&b)))),
             Opcode::Csel => (if self.meets(Some(c.cmp(&0))) { a } else { b }, None),
-            Opcode::Sel => {
-                let first = if instruction.condition.is_some() {
-                    self.meets(Some(a.cmp(&b)))
-                } else {
-                    first
-                };
-                (if first { a } else { b }, None)
-            }
+            Opcode::Sel if instruction.condition.is_none() => ([a, b][chosen], None),
+            Opcode::Sel => (if self.meets(Some(a.cmp(&b))) { a } else { b }, None),
             _ => integer::compute(instruction, [a, b, c], accumulator.into()),
         };
         let written = match instruction.dst.ty.is_float() {
             true => self.float_result(Real::from_integer(value)),
-            false => self.integer_result(value, instruction.has(Options::SATURATE)),
+            false => self.integer_result(value),
         };
         Written { extra: extra.map_or(written.extra, |extra| extra as u64), ..written }
     }
 
-    fn integer_result(&self, exact: i128, saturates: bool) -> Written {
+    fn integer_result(&self, exact: i128) -> Written {
+        // A conversion from a float always saturates.
+        let saturates =
+            self.instruction.has(Options::SATURATE) || self.instruction.execution_type().is_float();
         let ty = self.instruction.dst.ty;
         let (least, most) = integer::range(ty);
         let value = if saturates { exact.clamp(least, most) } else { exact };
@@ -163,7 +163,7 @@ impl Context<'_> {
     fn float_result(&self, mut real: Real) -> Written {
         let Instruction { dst, opcode, .. } = *self.instruction;
         if !dst.ty.is_float() {
-            return self.integer_result(real.value as i128, true);
+            return self.integer_result(real.value as i128);
         }
         if self.instruction.has(Options::SATURATE) {
             real = real.saturated();
@@ -192,12 +192,14 @@ impl Context<'_> {
             && self.instruction.sources().iter().zip(bits).any(signals)
     }
 
-    fn float_lane(&self, bits: [u64; 3], accumulator: u64, first: bool) -> Written {
+    /// `chosen` is the source that the predicate picks.
+    fn float_lane(&self, bits: [u64; 3], accumulator: u64, chosen: usize) -> Written {
         let instruction = self.instruction;
         let Instruction { opcode, dst, src, condition, .. } = *instruction;
         let bits = [0, 1, 2].map(|index| float::modified(bits[index], src[index]));
         let [a, b, c] = [0, 1, 2].map(|index| {
-            let (ty, value) = (src[index].ty, float::decode(bits[index], src[index].ty));
+            let ty = src[index].ty;
+            let value = float::decode(bits[index], src[index].ty);
             // Conversions keep half denormals in any mode.
             if opcode == Opcode::Mov && ty == Type::Hf {
                 value
@@ -205,8 +207,7 @@ impl Context<'_> {
                 float::flushed(value, ty, self.control)
             }
         });
-        let chosen = |first: bool| {
-            let index = usize::from(!first);
+        let source = |index: usize| {
             let copies = src[index].ty == dst.ty && !instruction.has(Options::SATURATE);
             let written = self.float_result(Real::exact([a, b][index]));
             if copies {
@@ -217,9 +218,9 @@ impl Context<'_> {
         };
         let is_extreme = matches!(condition, Some(Condition::Less | Condition::GreaterOrEqual));
         let real = match opcode {
-            Opcode::Mov => return chosen(true),
-            Opcode::Sel if condition.is_none() => return chosen(first),
-            Opcode::Csel => return chosen(self.meets(c.partial_cmp(&0.0))),
+            Opcode::Mov => return source(0),
+            Opcode::Sel if condition.is_none() => return source(chosen),
+            Opcode::Csel => return source(usize::from(!self.meets(c.partial_cmp(&0.0)))),
             Opcode::Cmp => return Self::comparison(self.meets(a.partial_cmp(&b))),
             Opcode::Cmpn if b.is_nan() => {
                 return Self::comparison(condition != Some(Condition::NotEqual));

@@ -45,7 +45,8 @@ pub fn compute(
 ) -> (i128, Option<i128>) {
     let first = instruction.src[0].ty;
     let shift_bits = if shifts_qwords(instruction) { 64 } else { 32 };
-    let (count, dword) = (b as u32 & (shift_bits - 1), a as u32);
+    let count = b as u32 & (shift_bits - 1);
+    let dword = a as u32;
     let position = |found: bool, position: u32| if found { position.into() } else { -1 };
     let value = match instruction.opcode {
         Opcode::Not => !a,
@@ -106,7 +107,8 @@ pub fn compute(
 
 /// Division by zero gives the type's extreme for both results.
 fn divide(numerator: i128, denominator: i128, ty: Type) -> (i128, i128) {
-    let (numerator, denominator) = (numerator as i64, denominator as i64);
+    let numerator = numerator as i64;
+    let denominator = denominator as i64;
     if denominator == 0 {
         let (least, most) = range(ty);
         let extreme = if numerator < 0 { least } else { most };

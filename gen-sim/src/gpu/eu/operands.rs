@@ -1,11 +1,10 @@
 //! Reads and writes one lane of any operand.
 
-use gen_isa::{Arf, Decoded, Instruction, Operand, Place, REGISTER_BYTES, Region, Type};
+use gen_isa::{Arf, Instruction, Operand, Place, REGISTER_BYTES, Region, Type};
 
 use super::float::{fixed_modes, selectable_modes};
-use super::thread::{FILE_BYTES, Thread, each_lane};
 use crate::base::{Outcome, Rule, Violation, first_lanes, require};
-use crate::gpu::walker::Walker;
+use crate::gpu::thread::{FILE_BYTES, Thread, each_lane};
 
 fn low_bytes(value: u64, bytes: usize) -> u64 {
     value & u64::MAX >> (64 - 8 * bytes)
@@ -48,7 +47,7 @@ fn indirect_offset(
     Ok(start)
 }
 
-/// Rule 13, where lanes that are not enabled use their addresses too.
+/// For a GPU on which lanes that are not enabled use their addresses too.
 pub fn check_all_addresses(thread: &Thread, instruction: &Instruction) -> Outcome {
     for &source in instruction.sources() {
         if let (Place::Indirect { address, offset }, Region::ROW_ADDRESSES) =
@@ -70,7 +69,8 @@ pub fn accumulator_index(operand: Operand, register: Arf, offset: u8, lane: usiz
 
 /// Which element an instruction uses without naming it: the one in line with its destination.
 pub fn implicit_accumulator_index(instruction: &Instruction, lane: usize) -> usize {
-    let (dst, execution) = (instruction.dst, instruction.execution_type());
+    let dst = instruction.dst;
+    let execution = instruction.execution_type();
     let per_register = REGISTER_BYTES / execution.bytes();
     let start = match dst.place {
         Place::Grf(offset) => usize::from(offset) % REGISTER_BYTES,
@@ -150,9 +150,12 @@ fn read_architectural(
         Arf::Flag0 => &[thread.flags.read(0)],
         Arf::Flag1 => &[thread.flags.read(32)],
         Arf::ChannelEnable => &[thread.lanes.active],
-        Arf::State => {
-            &[thread.slot.into(), thread.status, thread.lanes.dispatched, thread.lanes.dispatched]
-        }
+        Arf::State => &[
+            thread.id.slot.into(),
+            thread.status,
+            thread.lanes.dispatched,
+            thread.lanes.dispatched,
+        ],
         Arf::Control => &[thread.control & selectable_modes(thread.family), 0, 0],
         Arf::Notification => &[thread.notifications],
         Arf::InstructionPointer => &[ip as u32],
@@ -221,28 +224,4 @@ pub fn write(thread: &mut Thread, operand: Operand, lane: usize, value: u64) -> 
         Place::Null | Place::Immediate(_) => {}
     }
     Ok(())
-}
-
-/// An instruction that has just executed, with the active lanes and what its destination holds.
-pub fn trace_line(walker: &Walker, thread: &Thread, decoded: &Decoded) -> String {
-    let Instruction { dst, lanes, .. } = decoded.instruction;
-    let mut line = format!(
-        "  {:08x} {}",
-        thread.lanes.active,
-        super::program::locate(walker, decoded.offset, &decoded.instruction)
-    );
-    if let Place::Grf(start) = dst.place {
-        let (dst, count) = match decoded.instruction.message() {
-            Some(descriptor) => (dst.retyped(Type::Ud), 8 * usize::from(descriptor.response)),
-            None => (dst, lanes.into()),
-        };
-        line += " =>";
-        for lane in 0..count {
-            let element = thread
-                .registers
-                .element(usize::from(start) + dst.lane_offset(lane), dst.ty.bytes());
-            line += &format!(" {element:x}");
-        }
-    }
-    line + "\n"
 }

@@ -138,7 +138,8 @@ impl Format {
     /// Clamps to the format's range, and rounds to nearest.
     pub fn pack(&self, color: Color) -> u128 {
         self.fields().fold(0, |pixel, (components, bits, position)| {
-            let (value, most) = (color[components.start], u32::MAX >> (32 - bits));
+            let value = color[components.start];
+            let most = u32::MAX >> (32 - bits);
             let float = f64::from(f32::from_bits(value));
             let scaled =
                 |unit: f64, scale: u32| (unit * f64::from(scale)).round_ties_even() as i64 as u32;

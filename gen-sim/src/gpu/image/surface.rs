@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use gen_commands::state::{Channel, SurfaceFormat};
 use gen_device::Sampling;
 
-use super::format::Format;
+use super::format::{Color, Format};
 use crate::base::{Outcome, Rule, Violation, require};
 
 pub const TILE_BYTES: u64 = 4096;
@@ -95,6 +95,15 @@ impl Surface {
         )
     }
 
+    /// Applies the channel selects to what was read.
+    pub fn swizzled(&self, color: Color, format: &Format) -> Color {
+        self.swizzle.map(|select| match select.index() {
+            Some(channel) => color[channel],
+            None if select == Channel::ONE => format.one(),
+            None => 0,
+        })
+    }
+
     /// How many of the coordinates are within the image, as opposed to choosing a layer.
     pub fn dimensions(&self) -> usize {
         match self.shape {
@@ -124,8 +133,10 @@ impl Surface {
             .iter()
             .zip(self.extent(level))
             .all(|(&at, extent)| (0..extent.into()).contains(&at));
-        let ([u, v, r], bytes) = ([u, v, r].map(|at| at as u64), pixel_bytes as u64);
-        let (first, layer_pitch) = (u64::from(self.first_layer), u64::from(self.layer_pitch));
+        let [u, v, r] = [u, v, r].map(|at| at as u64);
+        let bytes = pixel_bytes as u64;
+        let first = u64::from(self.first_layer);
+        let layer_pitch = u64::from(self.layer_pitch);
         inside.then(|| match self.shape {
             Shape::Buffer => self.address + u * u64::from(self.pitch),
             Shape::Line if self.sampling.has_packed_lines => {
@@ -158,7 +169,8 @@ impl Surface {
         let rows = |level: u32| {
             self.padded(level)[1] * u64::from(self.extent(level)[2]).div_ceil(1 << level)
         };
-        let ([width, height], top) = (self.padded(level), (0..level).map(rows).sum::<u64>());
+        let [width, height] = self.padded(level);
+        let top = (0..level).map(rows).sum::<u64>();
         [slice % (1 << level) * width, top + (slice >> level) * height]
     }
 
@@ -181,8 +193,10 @@ impl Surface {
     /// The address of byte `x` of row `y`. An X tile holds 8 rows of 512 bytes, and a Y tile holds
     /// 8 columns, each of 32 rows of 16 bytes.
     pub fn byte(&self, x: u64, y: u64, pixel_bytes: u64) -> u64 {
-        let (x, y) = (x + u64::from(self.origin[0]) * pixel_bytes, y + u64::from(self.origin[1]));
-        let (pitch, width) = (u64::from(self.pitch), self.tile_width());
+        let x = x + u64::from(self.origin[0]) * pixel_bytes;
+        let y = y + u64::from(self.origin[1]);
+        let pitch = u64::from(self.pitch);
+        let width = self.tile_width();
         let height = TILE_BYTES / width;
         let tile = self.address + y / height * height * pitch + x / width * TILE_BYTES;
         match self.tiling {

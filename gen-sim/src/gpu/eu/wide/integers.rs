@@ -2,7 +2,8 @@
 
 use gen_isa::{Instruction, Opcode, Operand, Options, Place, Type};
 
-use super::{Pass, reals};
+use super::pass::Pass;
+use super::reals;
 use crate::gpu::eu::integer;
 
 #[derive(Clone, Copy)]
@@ -17,7 +18,8 @@ impl Plan {
     /// `None` where the outcome depends on more than 64 bits of a value.
     pub fn new(instruction: &Instruction) -> Option<Self> {
         use Opcode::*;
-        let (sources, Instruction { opcode, dst, .. }) = (instruction.sources(), *instruction);
+        let sources = instruction.sources();
+        let Instruction { opcode, dst, .. } = *instruction;
         let wide = sources.iter().any(|source| source.ty.bytes() == 8);
         let unsigned = sources.iter().any(|source| source.ty == Type::Uq);
         let may_be_negative = |source: &Operand| match source.place {
@@ -108,28 +110,19 @@ impl Plan {
     fn finish(self, pass: &mut Pass) {
         let ty = pass.instruction.dst.ty;
         if ty.is_float() {
-            return reals::from_integers(pass, self.unsigned);
+            return reals::from_integers(pass, if self.unsigned { Type::Uq } else { Type::Q });
         }
         if pass.instruction.has(Options::SATURATE) {
             let (least, most) = integer::range(ty);
             if self.unsigned {
                 pass.map(0, |value| value.min(most as u64));
             } else {
-                let (least, most) = (least as i64, most.min(i64::MAX.into()) as i64);
+                let least = least as i64;
+                let most = most.min(i64::MAX.into()) as i64;
                 pass.map(0, |value| (value as i64).max(least).min(most) as u64);
             }
         }
-        test_against_zero(pass);
-    }
-}
-
-/// Sets the flags from an integer result.
-#[inline(always)]
-pub fn test_against_zero(pass: &mut Pass) {
-    if pass.instruction.condition.is_some() {
-        let ty = pass.instruction.dst.ty;
-        let (unused, bias) = (64 - 8 * ty.bytes(), u64::from(!ty.is_signed_integer()) << 63);
-        pass.flags = pass.lanes_meeting(|a, _| [(a << unused ^ bias) as i64, bias as i64]);
+        pass.test_against_zero();
     }
 }
 

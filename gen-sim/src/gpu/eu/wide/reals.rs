@@ -2,7 +2,7 @@
 
 use gen_isa::{Condition, Instruction, Opcode, Options, Type};
 
-use super::{Pass, integers};
+use super::pass::Pass;
 use crate::gpu::eu::float::{self, ROUNDING_BITS, Real};
 use crate::gpu::eu::{integer, math};
 
@@ -13,6 +13,13 @@ pub struct Plan {
     copies: bool,
     /// The nearest double to the result rounds to the destination's nearest value.
     double_suffices: bool,
+}
+
+/// Whether the side of each double on which the exact result lies is known.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Excess {
+    None,
+    InExtraRow,
 }
 
 /// Runs `$stage` with `$ty` as a constant, so that each type gets straight code.
@@ -43,8 +50,8 @@ fn real(bits: u64) -> f64 {
 impl Plan {
     pub fn new(instruction: &Instruction) -> Option<Self> {
         use Opcode::*;
-        let (sources, Instruction { opcode, dst, condition, .. }) =
-            (instruction.sources(), *instruction);
+        let sources = instruction.sources();
+        let Instruction { opcode, dst, condition, .. } = *instruction;
         let alike = sources.iter().filter(|source| source.ty == dst.ty).count();
         let copies = (opcode == Mov || opcode == Sel && condition.is_none())
             && alike > 0
@@ -62,7 +69,8 @@ impl Plan {
     /// Tells whether the extra row holds the accumulator's values, which it never does.
     #[inline(always)]
     pub fn run(self, pass: &mut Pass) -> bool {
-        let (instruction, control) = (pass.instruction, pass.control);
+        let instruction = pass.instruction;
+        let control = pass.control;
         let Instruction { opcode, condition, dst, .. } = *instruction;
         for index in 0..self.source_count.into() {
             let source = instruction.src[index];
@@ -118,12 +126,14 @@ impl Plan {
             Opcode::Rndz => pass.map(0, |a| real(a).trunc().to_bits()),
             _ => {
                 let function = instruction.function.expect("the plan admits no other opcode");
-                let (seed, is_binary) = (pass.seed, self.source_count > 1);
+                let seed = pass.seed;
+                let is_binary = self.source_count > 1;
                 has_excess = instruction.is_macro();
                 pass.zip_enabled(
                     #[inline(always)]
                     |[a, b, _]| {
-                        let (a, b) = (real(a), if is_binary { real(b) } else { 0.0 });
+                        let a = real(a);
+                        let b = if is_binary { real(b) } else { 0.0 };
                         let (result, is_final) = match has_excess {
                             true => math::start_macro(function, a, b, dst.ty),
                             false => (
@@ -140,7 +150,7 @@ impl Plan {
         if !dst.ty.is_float() {
             to_integers(pass);
         } else if !self.copies {
-            finish(pass, has_excess);
+            finish(pass, if has_excess { Excess::InExtraRow } else { Excess::None });
         }
         false
     }
@@ -165,26 +175,29 @@ fn to_integers(pass: &mut Pass) {
             pass.map(0, |bits| (real(bits) as i64).max(least as i64).min(most as i64) as u64);
         }
     }
-    integers::test_against_zero(pass);
+    pass.test_against_zero();
 }
 
-/// Converts a row of qwords to the destination's type.
+/// Converts a row of qwords of type `ty` to the destination's type.
 #[inline(always)]
-pub fn from_integers(pass: &mut Pass, unsigned: bool) {
-    let bias = if unsigned { 0 } else { 1 << 63 };
+pub fn from_integers(pass: &mut Pass, ty: Type) {
+    let bias = u64::from(ty.is_signed_integer()) << 63;
     pass.zip_all(|[value, ..]| {
         // Either half is an exact double.
         let high = f64::from(((value ^ bias) >> 32) as u32) - (bias >> 32) as f64;
         Real::sum(high * float::power_of_two(32), f64::from(value as u32), 0).to_bits()
     });
-    finish(pass, true);
+    finish(pass, Excess::InExtraRow);
 }
 
 /// Saturates, rounds, tests and encodes the result.
 #[inline(always)]
-fn finish(pass: &mut Pass, has_excess: bool) {
-    let (instruction, control) = (pass.instruction, pass.control);
-    let (ty, saturates) = (instruction.dst.ty, instruction.has(Options::SATURATE));
+fn finish(pass: &mut Pass, excess: Excess) {
+    let has_excess = excess == Excess::InExtraRow;
+    let instruction = pass.instruction;
+    let control = pass.control;
+    let ty = instruction.dst.ty;
+    let saturates = instruction.has(Options::SATURATE);
     if control & ROUNDING_BITS == 0 && !saturates && (!has_excess || ty == Type::Df) {
         for_type!(ty, pass.map(0, |bits| Real::exact(real(bits)).rounded(ty, 0).to_bits()));
     } else {

@@ -1,12 +1,11 @@
 //! Images that a group both reads through the sampler and writes through the data port. Nothing
-//! orders the two units (rule 35), and the sampler's cache does not see writes (rule 45).
+//! orders the two units, and the sampler's cache does not see writes.
 //!
 //! The sequence that is demanded is the one that Intel's compiler and driver give a `read_write`
 //! image. Texels that the program itself leaves unordered between work-items are not judged.
 
 use rustc_hash::FxHashMap;
 
-use super::replies::Replies;
 use crate::base::{Outcome, Rule, require};
 
 /// A pixel, as one entry of the binding table reaches it.
@@ -19,11 +18,20 @@ pub struct Texel {
 /// The texels that one message reads without filtering.
 #[derive(Clone)]
 pub struct Fetch {
-    pub surface: u8,
-    pub addresses: [Option<u64>; 16],
+    surface: u8,
+    /// By lane.
+    addresses: [Option<u64>; 16],
 }
 
 impl Fetch {
+    pub fn of(surface: u8) -> Self {
+        Self { surface, addresses: [None; 16] }
+    }
+
+    pub fn add(&mut self, lane: u8, address: u64) {
+        self.addresses[usize::from(lane) % 16] = Some(address);
+    }
+
     fn reads(&self, texel: Texel) -> bool {
         self.surface == texel.surface && self.addresses.contains(&Some(texel.address))
     }
@@ -95,19 +103,25 @@ impl Texels {
         self.progress(thread).sampler_flushed_at = moment;
     }
 
-    pub fn barrier(&mut self, thread: u16, replies: &Replies) {
+    /// `outstanding` are the fetches that the thread has not waited for.
+    pub fn barrier<'a>(&mut self, thread: u16, outstanding: impl Iterator<Item = &'a Fetch>) {
         let progress = self.progress(thread);
         progress.barriers += 1;
-        progress.left_at_barrier[progress.barriers % 2] = replies.fetches().cloned().collect();
+        progress.left_at_barrier[progress.barriers % 2] = outstanding.cloned().collect();
     }
 
-    /// `replies` are those of the writer's thread.
-    pub fn write(&mut self, writer: WorkItem, texel: Texel, replies: &Replies) -> Outcome {
+    /// `outstanding` are the fetches that the writer's thread has not waited for.
+    pub fn write<'a>(
+        &mut self,
+        writer: WorkItem,
+        texel: Texel,
+        mut outstanding: impl Iterator<Item = &'a Fetch>,
+    ) -> Outcome {
         if !self.fetched_surfaces.contains(&texel.surface) {
             return Ok(());
         }
         require!(
-            !replies.fetches().any(|fetch| fetch.reads(texel)),
+            !outstanding.any(|fetch| fetch.reads(texel)),
             Rule::Fences,
             "the write may overtake the sampler's read of its texel, whose reply is not awaited"
         );

@@ -1,6 +1,6 @@
-//! Writes that a barrier does not order until their own kind of fence has been answered (rule 35).
+//! Writes that a barrier does not order until their own kind of fence has been answered.
 
-use crate::base::watch::Access;
+use crate::base::watch::AccessKind;
 use crate::base::{Outcome, Rule, require};
 
 const MOST_THREADS: usize = 64;
@@ -28,11 +28,6 @@ impl Unfenced {
         self.writers.resize(places, None);
     }
 
-    #[inline(always)]
-    pub fn is_watched(&self) -> bool {
-        !self.writers.is_empty()
-    }
-
     pub fn fence(&mut self, thread: u16) {
         if let Some(progress) = self.threads.get_mut(usize::from(thread)) {
             progress.fences += 1;
@@ -49,11 +44,11 @@ impl Unfenced {
         &mut self,
         thread: u16,
         places: std::ops::Range<usize>,
-        access: Access,
+        kind: AccessKind,
         what: &str,
     ) -> Outcome {
         let Some(writers) = self.writers.get_mut(places) else { return Ok(()) };
-        if access != Access::Read {
+        if kind != AccessKind::Read {
             writers.fill(Some((thread, self.threads[usize::from(thread)])));
             return Ok(());
         }

@@ -1,0 +1,60 @@
+//! Straight-line code, decoded and checked.
+
+use gen_isa::Decoded;
+
+use super::gate::Gate;
+use super::vector::Vector;
+use super::wide::Wide;
+use crate::base::Violation;
+use crate::base::watch::RegisterSet;
+use crate::gpu::port::Send;
+
+pub enum Action {
+    /// The common cases, on all lanes at once.
+    Vector(Vector),
+    /// Any other ALU instruction.
+    General,
+    /// One that breaks [`gen_isa::WORDS_IN_SRC1`] or not, depending on its lanes.
+    NeedsLowLanes,
+    Send(Send),
+    /// A send whose descriptors are in a0, with the registers named since the send before it.
+    IndirectSend(RegisterSet),
+    Nothing,
+}
+
+pub struct Step {
+    pub gate: Gate,
+    pub action: Action,
+    /// For an ALU instruction, the way to take when [`Action::Vector`] does not serve.
+    pub wide: Option<Box<Wide>>,
+}
+
+/// What a block's last instruction does.
+pub enum Exit {
+    Branch(Gate),
+    Wait,
+    /// It is the last step.
+    EndOfThread,
+    /// The instruction after the steps breaks a rule.
+    Fault(Box<Violation>),
+}
+
+/// Straight-line code. Offsets are from the instruction base.
+pub struct Block {
+    pub offset: u32,
+    /// One for each step, and then that of a branch or a `wait`.
+    pub instructions: Vec<Decoded>,
+    pub steps: Vec<Step>,
+    pub exit: Exit,
+    /// The registers that it names after its last send.
+    pub named_last: RegisterSet,
+    /// The flag registers, as bits, that may still be pending after it.
+    pub unsettled_flags: u8,
+    /// How often this walker has run it.
+    pub runs: u64,
+    pub(super) code: Vec<u8>,
+    /// The last walker for which `code` was compared with memory.
+    pub(super) generation: u64,
+    /// The offsets and blocks that it most recently led to.
+    pub(super) successors: [(u32, usize); 2],
+}

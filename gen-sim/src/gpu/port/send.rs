@@ -1,0 +1,86 @@
+//! A send instruction, and where its payload and its response are.
+
+use gen_isa::{Decoded, Descriptor, Options, Place, REGISTER_BYTES};
+
+use crate::base::watch::{RegisterSet, Site};
+use crate::gpu::thread::{Registers, registers_of};
+
+/// A send with its descriptor decoded. Offsets are into the register file.
+pub struct Send {
+    pub(super) site: Site,
+    pub(super) payload: usize,
+    split_payload: usize,
+    pub(super) response: Option<usize>,
+    /// The lanes of a block message's dwords repeat after this many; `None` with NoMask.
+    pub(super) mask_period: Option<u8>,
+    /// Its own registers, and those that its block has named since the send before it.
+    pub(super) named: RegisterSet,
+}
+
+impl Send {
+    pub fn new(decoded: &Decoded, descriptor: Descriptor, named: RegisterSet) -> Self {
+        let instruction = &decoded.instruction;
+        let offset =
+            |place| if let Place::Grf(offset) = place { Some(usize::from(offset)) } else { None };
+        let run = |place, count: u8| match offset(place).filter(|_| count > 0) {
+            Some(start) => registers_of(start..start + usize::from(count) * REGISTER_BYTES),
+            None => 0,
+        };
+        let reply = run(instruction.dst.place, descriptor.response);
+        let sent = run(instruction.src[0].place, descriptor.payload)
+            | run(instruction.src[1].place, descriptor.split_payload);
+        Self {
+            site: Site {
+                offset: decoded.offset as u32,
+                descriptor,
+                first_lane: instruction.first_lane,
+                reply,
+            },
+            payload: offset(instruction.src[0].place).unwrap_or(0),
+            split_payload: offset(instruction.src[1].place).unwrap_or(0),
+            response: offset(instruction.dst.place).filter(|_| descriptor.response > 0),
+            mask_period: (!instruction.has(Options::NO_MASK)).then_some(instruction.lanes),
+            named: named | sent | reply,
+        }
+    }
+
+    /// Where register `index` of the whole payload is.
+    #[inline(always)]
+    pub(super) fn register(&self, index: usize) -> usize {
+        match index.checked_sub(self.site.descriptor.payload.into()) {
+            None => self.payload + index * REGISTER_BYTES,
+            Some(index) => self.split_payload + index * REGISTER_BYTES,
+        }
+    }
+
+    /// Where byte `offset` of the whole payload is.
+    #[inline(always)]
+    pub(super) fn byte(&self, offset: usize) -> usize {
+        self.register(offset / REGISTER_BYTES) + offset % REGISTER_BYTES
+    }
+
+    /// The index of the first register after the header.
+    #[inline(always)]
+    pub(super) fn body(&self) -> usize {
+        self.site.descriptor.header.into()
+    }
+
+    pub(super) fn length(&self) -> usize {
+        usize::from(self.site.descriptor.payload + self.site.descriptor.split_payload)
+    }
+
+    pub(super) fn header(&self, registers: &Registers) -> Option<[u32; 8]> {
+        self.site.descriptor.header.then(|| registers.dwords(self.payload))
+    }
+
+    /// Copies the payload's registers `index` and `index + 1` to a temporary.
+    #[inline(always)]
+    pub(super) fn copy_row(&self, registers: &mut Registers, index: usize, to: usize) {
+        for half in 0..2 {
+            registers.store::<8>(
+                to + half * REGISTER_BYTES,
+                registers.dwords(self.register(index + half)),
+            );
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The fast way to memory, for a message whose lanes all lie in one object.
+
+use gen_isa::{Direction, REGISTER_BYTES, Space};
+
+use super::Port;
+use super::locate::{LOCAL_OFFSET_MASK, Target};
+use super::request::Request;
+use crate::base::Outcome;
+use crate::base::memory::{Span, unmapped};
+use crate::base::watch::{AccessKind, Address, Event, Interests, LaneAccesses, Place};
+use crate::gpu::thread::{each_lane, select, temporary};
+
+/// The temporary that holds each lane's offset in the window.
+pub const OFFSETS: usize = temporary(0);
+
+/// Memory that holds all that a message touches.
+#[derive(Clone, Copy)]
+pub struct Window {
+    span: Span,
+    /// Where the span starts.
+    place: Place,
+}
+
+impl Port<'_> {
+    /// If each lane's `bytes` are aligned and in one object, reports the accesses and returns the
+    /// span that the offsets at [`OFFSETS`] count in.
+    #[inline(always)]
+    pub(super) fn reach(
+        &mut self,
+        request: &mut Request,
+        direction: Direction,
+        space: Space,
+        bytes: usize,
+        alignment: u32,
+    ) -> Outcome<Option<Span>> {
+        let Some(Window { span, place }) = self.window(request, space)? else { return Ok(None) };
+        let mask = request.mask;
+        let registers = &mut request.thread.registers;
+        // Disabled lanes get a harmless offset.
+        let significant =
+            if let Place::Local { .. } = place { LOCAL_OFFSET_MASK } else { u32::MAX };
+        let kept = select(mask, [significant; 16], [0; 16]);
+        let raw: [u32; 16] = registers.dwords(OFFSETS);
+        registers.store::<16>(OFFSETS, each_lane(|lane| raw[lane] & kept[lane]));
+        let Some(last) = span.len().checked_sub(bytes) else { return Ok(None) };
+        let last = last.min(u32::MAX as usize - 1) as u32;
+        let offsets: [u32; 16] = registers.dwords(OFFSETS);
+        let mut refused = 0;
+        for offset in offsets {
+            refused |= u32::from(offset > last) | offset & (alignment - 1);
+        }
+        if refused != 0 {
+            return Ok(None);
+        }
+        self.totals.bytes += u64::from(mask.count_ones()) * bytes as u64;
+        let kind = AccessKind::from(direction);
+        if let (AccessKind::Write, Place::Object { index, .. }) = (kind, place) {
+            self.walker.memory.writable(index)?;
+        }
+        if request.is_watched_for(Interests::in_access(kind, place, None)) {
+            self.report_lanes(request, kind, space, place, bytes)?;
+        }
+        Ok(Some(span))
+    }
+
+    #[inline(never)]
+    fn report_lanes(
+        &self,
+        request: &mut Request,
+        kind: AccessKind,
+        space: Space,
+        place: Place,
+        bytes: usize,
+    ) -> Outcome {
+        let address = match (place, space) {
+            (Place::Object { .. }, Space::Surface(surface)) => {
+                Address::Buffer { surface, offset: 0 }
+            }
+            (Place::Object { index, .. }, _) => {
+                Address::Flat(self.walker.memory.mappings()[index].address)
+            }
+            _ => Address::Local { offset: 0 },
+        };
+        let offsets = request.thread.registers.dwords(OFFSETS);
+        let accesses = LaneAccesses { kind, mask: request.mask, address, place, offsets, bytes };
+        request.report(|origin| Event::LaneAccesses(origin, &accesses))
+    }
+
+    /// Finds the window, and puts each lane's offset in it at [`OFFSETS`].
+    #[inline(always)]
+    fn window(&mut self, request: &mut Request, space: Space) -> Outcome<Option<Window>> {
+        let known = match space {
+            Space::Surface(index) => self.windows.get(usize::from(index)),
+            Space::Constant(_) => None,
+            Space::A64 { .. } => return self.flat_window(request).map(Some),
+        };
+        let window = match known {
+            Some(&Some(window)) => Some(window),
+            _ => self.surface_window(request, space)?,
+        };
+        request.send.copy_row(&mut request.thread.registers, request.send.body(), OFFSETS);
+        Ok(window)
+    }
+
+    /// The object that holds the first lane's 64-bit address.
+    #[inline(always)]
+    fn flat_window(&self, request: &mut Request) -> Outcome<Window> {
+        self.check_general_size()?;
+        let send = request.send;
+        let memory = self.walker.memory;
+        let registers = &mut request.thread.registers;
+        let address =
+            |lane: usize| registers.element(send.byte(send.body() * REGISTER_BYTES + 8 * lane), 8);
+        let first = address(request.mask.trailing_zeros() as usize);
+        let (index, start) = memory.find(first).ok_or_else(|| unmapped(first))?;
+        let offset = |lane| address(lane).wrapping_sub(first - start as u64).min(u32::MAX.into());
+        registers.store::<16>(OFFSETS, each_lane(|lane| offset(lane) as u32));
+        Ok(Window {
+            span: memory.mappings()[index].span,
+            place: Place::Object { index, offset: 0 },
+        })
+    }
+
+    fn surface_window(&mut self, request: &mut Request, space: Space) -> Outcome<Option<Window>> {
+        let memory = self.walker.memory;
+        Ok(match self.target(request, space)? {
+            Target::Local => {
+                Some(Window { span: request.local_span(), place: Place::Local { offset: 0 } })
+            }
+            Target::Buffer { surface, address, bytes, cache: None } => {
+                let start = memory.find(address).filter(|_| address.is_multiple_of(4));
+                let window = start.map(|(index, offset)| Window {
+                    span: memory.mappings()[index].span.part(offset, bytes as usize / 4 * 4),
+                    place: Place::Object { index, offset },
+                });
+                self.windows.resize(self.windows.len().max(usize::from(surface) + 1), None);
+                self.windows[usize::from(surface)] = window;
+                window
+            }
+            _ => None,
+        })
+    }
+}
