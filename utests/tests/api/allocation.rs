@@ -13,11 +13,6 @@ fn all_memory() -> usize {
     query!(clGetDeviceInfo(device().id(), CL_DEVICE_GLOBAL_MEM_SIZE))
 }
 
-fn has_shared_memory() -> bool {
-    let kinds: cl_ulong = query!(clGetDeviceInfo(device().id(), CL_DEVICE_SVM_CAPABILITIES));
-    kinds != 0
-}
-
 fn word_image(flags: cl_mem_flags, side: usize, host: *mut c_void) -> Outcome<cl_mem> {
     let format =
         cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_UNSIGNED_INT32 };

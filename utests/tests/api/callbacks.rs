@@ -31,11 +31,6 @@ fn on_svm_free(queue: cl_command_queue, closure: impl FnOnce() + Send + 'static)
     enqueue!(clEnqueueSVMFree(queue, 1, &null(), Some(call), user_data(closure))).unwrap()
 }
 
-fn has_shared_memory() -> bool {
-    let capabilities: cl_ulong = query!(clGetDeviceInfo(device().id(), CL_DEVICE_SVM_CAPABILITIES));
-    capabilities != 0
-}
-
 /// The names of the callbacks that have run, each with its thread.
 #[derive(Clone, Default)]
 struct Log(Arc<Mutex<Vec<(&'static str, ThreadId)>>>);

@@ -20,6 +20,7 @@ mod memory;
 mod objects;
 mod private;
 mod programs;
+mod reasons;
 mod relocation;
 mod shared;
 mod sharing;

@@ -110,6 +110,11 @@ pub fn new_queue(properties: cl_command_queue_properties) -> cl_command_queue {
     make!(clCreateCommandQueue(device().context(), device().id(), properties)).unwrap()
 }
 
+pub fn has_shared_memory() -> bool {
+    let kinds: cl_ulong = query!(clGetDeviceInfo(device().id(), CL_DEVICE_SVM_CAPABILITIES));
+    kinds != 0
+}
+
 pub fn user_event() -> cl_event {
     make!(clCreateUserEvent(device().context())).unwrap()
 }
@@ -188,6 +193,12 @@ pub fn driver_threads() -> Vec<PathBuf> {
 
 const CHILD_VARIABLE: &str = "CRULLER_TEST_CHILD";
 
+/// What a child's body printed, and what the child wrote to standard error.
+pub struct Transcript {
+    pub printed: String,
+    pub log: String,
+}
+
 /// A test whose body runs in new processes, each on a simulator of its own.
 pub struct Isolated {
     test: String,
@@ -195,9 +206,14 @@ pub struct Isolated {
     pub variables: Vec<(&'static str, &'static str)>,
 }
 
+/// Whether this process is a child that an [`Isolated`] test started.
+pub fn is_isolated() -> bool {
+    env::var_os(CHILD_VARIABLE).is_some()
+}
+
 /// In a child this runs `body` and exits. In the test itself it gives the means to start children.
 pub fn isolated(body: impl FnOnce()) -> Isolated {
-    if env::var_os(CHILD_VARIABLE).is_some() {
+    if is_isolated() {
         println!("<<");
         body();
         println!(">>");
@@ -212,19 +228,25 @@ impl Isolated {
     /// The process must succeed, and write no errors.
     #[track_caller]
     pub fn run(&self, simulator_flags: &[&str]) -> String {
-        self.run_checking(simulator_flags, |output| {
-            output.status.success() && output.stderr.is_empty()
-        })
+        let is_quiet = |output: &Output| output.status.success() && output.stderr.is_empty();
+        self.run_checking(simulator_flags, is_quiet).printed
+    }
+
+    /// Runs the body with the driver's warnings on. The process must succeed.
+    #[track_caller]
+    pub fn run_with_warnings(mut self) -> Transcript {
+        self.variables.push(("CRULLER_LOG", "warn"));
+        self.run_checking(&[], |output| output.status.success())
     }
 
     /// The same, for a body that the simulator must complain of.
     #[track_caller]
     pub fn run_breaking_rules(&self, simulator_flags: &[&str]) -> String {
-        self.run_checking(simulator_flags, |output| !output.status.success())
+        self.run_checking(simulator_flags, |output| !output.status.success()).printed
     }
 
     #[track_caller]
-    fn run_checking(&self, simulator_flags: &[&str], is_right: fn(&Output) -> bool) -> String {
+    fn run_checking(&self, simulator_flags: &[&str], is_right: fn(&Output) -> bool) -> Transcript {
         let mut command = Command::new(installation().command());
         let gpu = stack::Settings::read().gpu.filter(|gpu| gpu != "real");
         let gpu = gpu.filter(|_| !simulator_flags.contains(&"--gpu"));
@@ -237,7 +259,9 @@ impl Isolated {
             [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
         let body = printed.split_once("<<\n").and_then(|(_, rest)| rest.split_once(">>\n"));
         match body {
-            Some((body, _)) if is_right(&output) => body.to_owned(),
+            Some((body, _)) if is_right(&output) => {
+                Transcript { printed: body.to_owned(), log: errors.into_owned() }
+            }
             _ => panic!(
                 "with {simulator_flags:?} {:?}, {}:\n{printed}{errors}",
                 self.variables, output.status

@@ -72,10 +72,7 @@ fn every_version_and_byte_order_is_offered_and_builds() {
 
 #[test]
 fn each_producer_gives_what_the_source_does() {
-    if !has("__opencl_c_program_scope_global_variables") {
-        return;
-    }
-    let printed = isolated(|| {
+    let test = isolated(|| {
         let source = kernel_source("medley.cl");
         let outcome = |program: Program| {
             let inputs = Vec::from_iter((0..32).map(|i| i * 37 % 199 - 99));
@@ -101,7 +98,9 @@ fn each_producer_gives_what_the_source_does() {
             );
         }
     });
-    assert_eq!(printed.run(&[]), "item 12 3.000000,-3.000000\n".repeat(4));
+    let has_variables = has("__opencl_c_program_scope_global_variables");
+    let gpu: &[&str] = if has_variables { &[] } else { &["--gpu", "skl"] };
+    assert_eq!(test.run(gpu), "item 12 3.000000,-3.000000\n".repeat(4));
 }
 
 #[test]
