@@ -1,149 +1,136 @@
 //! Building, compiling and linking. Each finishes before it returns, callback or not.
 
-use super::handle::{Callback, check_devices, handle, object, objects, publish};
-use super::info::{Info, Reply};
-use super::{array, create, optional_array, put, status, string};
-use super::{bare, ensure};
+use super::support::entry::{Made, apply, entry_point};
+use super::support::handle::{Callback, Handle, Handles, Named, handle, publish};
+use super::support::info::Info;
+use super::support::input::{MutArray, Text, UserData};
 use crate::core::device::Device;
-use crate::core::error::Result;
+use crate::core::error::{Error, Result, bail, ensure};
 use crate::core::objects::{Context, Origin, Program, Ref};
 use gen_binary::ProgramKind;
 use gen_binary::features::Feature;
-use libc::{c_char, c_void};
+use libc::c_char;
 use opencl_sys::*;
+use std::ffi::CStr;
 use std::sync::Arc;
 
-/// The arguments that the three calls share.
-struct Call {
-    options: String,
-    callback: Callback,
-    user_data: *mut c_void,
+/// The application's wish to hear that a build has ended.
+struct Notification {
+    pfn_notify: Callback,
+    user_data: UserData,
 }
 
-impl Call {
-    unsafe fn new(
-        count: cl_uint,
-        devices: *const cl_device_id,
-        options: *const c_char,
-        callback: Callback,
-        user_data: *mut c_void,
-    ) -> Result<Call> {
-        ensure(callback.is_some() || user_data.is_null(), CL_INVALID_VALUE)?;
-        // SAFETY: the contract.
-        let options = unsafe { check_devices(devices, count).map(|()| string(options)) }?;
-        Ok(Call { options: options.unwrap_or_default().into_owned(), callback, user_data })
+impl Notification {
+    fn new(pfn_notify: Callback, user_data: UserData) -> Result<Notification> {
+        user_data.check_has_callback(&pfn_notify)?;
+        Ok(Notification { pfn_notify, user_data })
     }
 
-    /// Tells the application of a build that was attempted, whatever came of it.
-    fn report(&self, program: &Ref<Program>, result: Result) -> Result {
-        if let Some(callback) = self
-            .callback
-            .filter(|_| result.as_ref().err().is_none_or(|it| it.status() != CL_INVALID_OPERATION))
-        {
-            // SAFETY: the application asked for this call.
-            unsafe { callback(handle(program), self.user_data) };
+    /// Tells of a build that was attempted, whatever came of it, and passes its result on.
+    fn send(self, program: &Ref<Program>, result: Result) -> Result {
+        let was_attempted = result.as_ref().err().map(Error::status) != Some(CL_INVALID_OPERATION);
+        if was_attempted && let Some(notify) = self.pfn_notify {
+            // SAFETY: the application gave `notify` to be called with this program and its data.
+            unsafe { notify(handle(program), self.user_data.get()) };
         }
         result
     }
 }
 
-pub unsafe extern "C" fn build(
-    program: cl_program,
-    count: cl_uint,
-    devices: *const cl_device_id,
-    options: *const c_char,
-    callback: Callback,
-    user_data: *mut c_void,
-) -> cl_int {
-    // SAFETY: the contract.
-    status(|| unsafe {
-        let program = object::<Program>(program)?;
-        let call = Call::new(count, devices, options, callback, user_data)?;
-        call.report(&program, program.build(&call.options))
-    })
+#[apply(entry_point)]
+fn clBuildProgram(
+    program: Ref<Program>,
+    num_devices: cl_uint,
+    #[len(num_devices)] device_list: Handles<Device>,
+    options: Text,
+    pfn_notify: Callback,
+    user_data: UserData,
+) -> Result {
+    let notification = Notification::new(pfn_notify, user_data)?;
+    // There is only one device, and every context has it.
+    device_list.optional()?;
+    notification.send(&program, program.build(&options.get().unwrap_or_default()))
 }
 
-pub unsafe extern "C" fn compile(
-    program: cl_program,
-    count: cl_uint,
-    devices: *const cl_device_id,
-    options: *const c_char,
-    header_count: cl_uint,
-    headers: *const cl_program,
-    header_names: *mut *const c_char,
-    callback: Callback,
-    user_data: *mut c_void,
-) -> cl_int {
-    // SAFETY: the contract.
-    status(|| unsafe {
-        let program = object::<Program>(program)?;
-        let call = Call::new(count, devices, options, callback, user_data)?;
-        let names = optional_array(header_names, header_count, CL_INVALID_VALUE)?;
-        let headers = objects::<Program>(optional_array(headers, header_count, CL_INVALID_VALUE)?)?;
-        let headers = headers.iter().zip(names).map(|(header, &name)| {
-            header
-                .source(&string(name).ok_or_else(|| bare(CL_INVALID_VALUE))?)
-                .ok_or_else(|| bare(CL_INVALID_OPERATION))
-        });
-        call.report(&program, program.compile(&call.options, headers.collect::<Result<_>>()?))
-    })
+#[apply(entry_point)]
+fn clCompileProgram(
+    program: Ref<Program>,
+    num_devices: cl_uint,
+    #[len(num_devices)] device_list: Handles<Device>,
+    options: Text,
+    num_input_headers: cl_uint,
+    #[len(num_input_headers)] input_headers: Handles<Program>,
+    #[len(num_input_headers)] header_include_names: MutArray<*const c_char>,
+    pfn_notify: Callback,
+    user_data: UserData,
+) -> Result {
+    let notification = Notification::new(pfn_notify, user_data)?;
+    device_list.optional()?;
+    let names = header_include_names.optional(CL_INVALID_VALUE)?;
+    let mut headers = Vec::new();
+    for (index, (header, &name)) in input_headers.optional()?.iter().zip(names).enumerate() {
+        ensure!(!name.is_null(), CL_INVALID_VALUE, "header_include_names[{index}] is null");
+        // SAFETY: the application promises that each name has a terminator.
+        let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
+        let Some(source) = header.source(&name) else {
+            bail!(CL_INVALID_OPERATION, "{} was not made from source", header.name);
+        };
+        headers.push(source);
+    }
+    notification.send(&program, program.compile(&options.get().unwrap_or_default(), headers))
 }
 
-pub unsafe extern "C" fn link(
-    context: cl_context,
-    count: cl_uint,
-    devices: *const cl_device_id,
-    options: *const c_char,
-    input_count: cl_uint,
-    inputs: *const cl_program,
-    callback: Callback,
-    user_data: *mut c_void,
-    error: *mut cl_int,
-) -> cl_program {
-    let mut failed = false;
-    // SAFETY: the contract.
-    unsafe {
-        let program = create(error, || {
-            let context = object::<Context>(context)?;
-            let call = Call::new(count, devices, options, callback, user_data)?;
-            let inputs = objects::<Program>(array(inputs, input_count)?)?;
-            ensure(
-                inputs.iter().all(|input| Arc::ptr_eq(&input.context, &context)),
-                CL_INVALID_PROGRAM,
-            )?;
-            let program = Program::new(context, Origin::Link);
-            let result = program.link(&call.options, &inputs);
-            // A link that fails still makes a program, which holds the log.
-            failed = result.as_ref().is_err_and(|it| it.status() == CL_LINK_PROGRAM_FAILURE);
-            let published =
-                if failed { Ok(()) } else { result }.map(|()| publish(program.clone()))?;
-            call.report(&program, Ok(())).map(|()| published)
-        });
-        if failed {
-            put(error, CL_LINK_PROGRAM_FAILURE);
+/// A link that fails still makes a program, which holds the log.
+struct Linked {
+    program: Handle,
+    result: Result,
+}
+
+impl Made for Linked {
+    fn hand_over(self, pointer: &mut Handle) -> Result {
+        *pointer = self.program;
+        self.result
+    }
+}
+
+#[apply(entry_point)]
+fn clLinkProgram(
+    context: Ref<Context>,
+    num_devices: cl_uint,
+    #[len(num_devices)] device_list: Handles<Device>,
+    options: Text,
+    num_input_programs: cl_uint,
+    #[len(num_input_programs)] input_programs: Vec<Named<Program>>,
+    pfn_notify: Callback,
+    user_data: UserData,
+) -> Result<Linked> {
+    let notification = Notification::new(pfn_notify, user_data)?;
+    device_list.optional()?;
+    let mut inputs = Vec::new();
+    for Named { object: input, name } in input_programs {
+        let is_ours = Arc::ptr_eq(&input.context, &context);
+        ensure!(is_ours, CL_INVALID_PROGRAM, "{name} belongs to another context");
+        inputs.push(input);
+    }
+    let program = Program::new(context, Origin::Link);
+    match program.link(&options.get().unwrap_or_default(), &inputs) {
+        Err(error) if error.status() != CL_LINK_PROGRAM_FAILURE => Err(error),
+        result => {
+            // The callback may release the program, so the application must own it by then.
+            let published = publish(program.clone());
+            Ok(Linked { program: published, result: notification.send(&program, result) })
         }
-        program
     }
 }
 
-pub unsafe extern "C" fn get_info(
-    program: cl_program,
-    device: cl_device_id,
-    name: cl_program_build_info,
-    capacity: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the contract.
-    unsafe {
-        Reply(capacity, value, size)
-            .about(program, |program| object::<Device>(device).and(info(program, name)))
-    }
-}
-
-fn info(program: &Ref<Program>, name: cl_program_build_info) -> Result<Info> {
+#[apply(entry_point)]
+fn clGetProgramBuildInfo(
+    program: Ref<Program>,
+    device: Ref<Device>,
+    param_name: cl_program_build_info,
+) -> Result<Info> {
     let build = program.last_build();
-    Ok(match name {
+    Ok(match param_name {
         CL_PROGRAM_BUILD_STATUS => Info::int(build.status),
         CL_PROGRAM_BUILD_OPTIONS => Info::text(&build.options),
         CL_PROGRAM_BUILD_LOG => Info::text(&build.log),
@@ -159,10 +146,10 @@ fn info(program: &Ref<Program>, name: cl_program_build_info) -> Result<Info> {
             })
         }
         CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
-            let offered = program.context.device.offers(Feature::ProgramScopeGlobalVariables);
-            let binary = build.binary.as_ref().filter(|_| offered);
+            let has_variables = device.offers(Feature::ProgramScopeGlobalVariables);
+            let binary = build.binary.as_ref().filter(|_| has_variables);
             Info::size(binary.map_or(0, |binary| binary.constants.bytes.len()))
         }
-        _ => return Err(bare(CL_INVALID_VALUE)),
+        _ => bail!(CL_INVALID_VALUE, "param_name {param_name:#x} is not a query about a build"),
     })
 }

@@ -1,108 +1,137 @@
 //! Contexts.
 
-use super::handle::{
-    Callback, Handle, add_destructor, check_devices, object, publish, reference_count,
+use super::device;
+use super::ext::intel_va_api_media_sharing::{self, CL_CONTEXT_VA_API_DISPLAY_INTEL};
+use super::ext::{self, Subject};
+use super::support::call::{expect_listener, explain};
+use super::support::entry::{apply, entry_point};
+use super::support::handle::{
+    Callback, Handle, Handles, Reference, add_destructor, object, publish, reference_count,
 };
-use super::info::{Info, info_entry};
-use super::video::{self, CL_CONTEXT_VA_API_DISPLAY_INTEL};
-use super::{Opaque, create, device, property_list};
-use super::{bare, ensure};
+use super::support::info::Info;
+use super::support::input::{PropertyList, UserData};
 use crate::core::callbacks::ErrorCallback;
-use crate::core::error::{CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL, Result};
+use crate::core::device::Device;
+use crate::core::error::{Result, bail, ensure};
 use crate::core::objects::{Context, Platform, Ref};
 use libc::{c_char, c_void};
 use opencl_sys::*;
 use std::ffi::CString;
 use std::ptr;
+use std::sync::Arc;
 
 type Notify = Option<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
 
-pub unsafe extern "C" fn with_devices(
-    properties: *const cl_context_properties,
-    count: cl_uint,
-    devices: *const cl_device_id,
-    notify: Notify,
-    user_data: *mut c_void,
-    error: *mut cl_int,
-) -> cl_context {
-    // SAFETY: the contract.
-    unsafe {
-        create(error, || {
-            let selected = ensure(count != 0, CL_INVALID_VALUE).and(check_devices(devices, count));
-            new(properties, selected, notify, Opaque(user_data))
-        })
-    }
+#[apply(entry_point)]
+fn clCreateContext(
+    properties: PropertyList<cl_context_properties>,
+    num_devices: cl_uint,
+    #[len(num_devices)] devices: Handles<Device>,
+    pfn_notify: Notify,
+    user_data: UserData,
+) -> Result<Ref<Context>> {
+    let choose = || {
+        // A valid device can only be the GPU.
+        devices.required()?;
+        device::of_type(CL_DEVICE_TYPE_GPU)
+    };
+    create("clCreateContext", &properties, choose, pfn_notify, user_data)
 }
 
-pub unsafe extern "C" fn from_type(
-    properties: *const cl_context_properties,
-    wanted: cl_device_type,
-    notify: Notify,
-    user_data: *mut c_void,
-    error: *mut cl_int,
-) -> cl_context {
-    // SAFETY: the contract.
-    unsafe {
-        create(error, || new(properties, device::check_type(wanted), notify, Opaque(user_data)))
-    }
+#[apply(entry_point)]
+fn clCreateContextFromType(
+    properties: PropertyList<cl_context_properties>,
+    device_type: cl_device_type,
+    pfn_notify: Notify,
+    user_data: UserData,
+) -> Result<Ref<Context>> {
+    let choose = || device::of_type(device_type);
+    create("clCreateContextFromType", &properties, choose, pfn_notify, user_data)
 }
 
-/// `selected` says whether the application's choice of devices came to ours.
-unsafe fn new(
-    properties: *const cl_context_properties,
-    selected: Result,
-    notify: Notify,
-    user_data: Opaque,
-) -> Result<Handle> {
-    // SAFETY: the contract.
-    let properties = unsafe { property_list(properties, CL_INVALID_PROPERTY) }?;
-    let mut display = None;
-    for &[name, value] in properties.as_chunks().0 {
-        match name {
-            // SAFETY: the contract.
-            CL_CONTEXT_PLATFORM => drop(unsafe { object::<Platform>(value as Handle) }?),
-            CL_CONTEXT_INTEROP_USER_SYNC => ensure(matches!(value, 0 | 1), CL_INVALID_PROPERTY)?,
-            CL_CONTEXT_VA_API_DISPLAY_INTEL => display = (value != 0).then_some(value as Handle),
-            _ => return Err(bare(CL_INVALID_PROPERTY)),
-        }
-    }
-    ensure(notify.is_some() || user_data.get().is_null(), CL_INVALID_VALUE)?;
-    selected?;
-    let on_error = notify.map(|notify| -> ErrorCallback {
-        std::sync::Arc::new(move |message| {
-            let message = CString::new(message).unwrap_or_default();
-            // SAFETY: the application asked for this call.
+fn create(
+    entry_point: &str,
+    properties: &PropertyList<cl_context_properties>,
+    choose_device: impl FnOnce() -> Result<&'static Ref<Device>>,
+    pfn_notify: Notify,
+    user_data: UserData,
+) -> Result<Ref<Context>> {
+    let on_error = pfn_notify.map(|notify| -> ErrorCallback {
+        expect_listener();
+        Arc::new(move |message| {
+            let message = CString::new(message.replace('\0', " ")).unwrap_or_default();
+            // SAFETY: the application gave `notify` to be called with a string and its `user_data`.
             unsafe { notify(message.as_ptr(), ptr::null(), 0, user_data.get()) }
         })
     });
-    let device = &Platform::get().ok_or_else(|| bare(CL_INVALID_PLATFORM))?.device;
-    // SAFETY: the contract.
-    let display = display.map(|raw| unsafe { video::display(raw, device) });
-    let display = display
-        .map(|it| it.ok_or_else(|| bare(CL_INVALID_VA_API_MEDIA_ADAPTER_INTEL)))
-        .transpose()?;
-    Context::new(device, properties, display, on_error).map(publish)
+    let create = || {
+        let properties = properties.read(CL_INVALID_PROPERTY)?;
+        let display = check_properties(&properties)?;
+        user_data.check_has_callback(&pfn_notify)?;
+        let device = choose_device()?;
+        // SAFETY: the application promises that the display in `properties` outlasts the context.
+        let open = |raw| unsafe { intel_va_api_media_sharing::display(raw, device) };
+        let display = display.map(open).transpose()?;
+        Context::new(device, properties, display, on_error.clone())
+    };
+    // The callback also hears why there is no context, and so no thread to call it on.
+    create().inspect_err(|error| {
+        if let Some(on_error) = &on_error {
+            on_error(&explain(entry_point, error));
+        }
+    })
 }
 
-pub unsafe extern "C" fn set_destructor(
-    context: cl_context,
-    callback: Callback,
-    user_data: *mut c_void,
-) -> cl_int {
-    // SAFETY: the contract.
-    unsafe {
-        add_destructor(context, callback, user_data, |context: &Context| &context.gpu.destructors)
+/// Gives the VA display that the list names, if any.
+fn check_properties(properties: &[cl_context_properties]) -> Result<Option<*mut c_void>> {
+    let mut display = None;
+    for &[name, value] in properties.as_chunks().0 {
+        match name {
+            CL_CONTEXT_PLATFORM => {
+                // SAFETY: the application promises that the platform which it names is alive.
+                unsafe { object::<Platform>(value as Handle, &"CL_CONTEXT_PLATFORM") }?;
+            }
+            CL_CONTEXT_INTEROP_USER_SYNC => ensure!(
+                matches!(value, 0 | 1),
+                CL_INVALID_PROPERTY,
+                "CL_CONTEXT_INTEROP_USER_SYNC is {value}, and neither CL_FALSE nor CL_TRUE"
+            ),
+            CL_CONTEXT_VA_API_DISPLAY_INTEL => {
+                display = (value != 0).then_some(value as *mut c_void);
+            }
+            _ => bail!(CL_INVALID_PROPERTY, "properties has the unknown name {name:#x}"),
+        }
     }
+    Ok(display)
 }
 
-info_entry!(get_info, info);
+#[apply(entry_point)]
+fn clRetainContext(context: Ref<Context>) -> Result {
+    publish(context);
+    Ok(())
+}
 
-fn info(context: &Ref<Context>, name: cl_context_info) -> Result<Info> {
-    Ok(match name {
-        CL_CONTEXT_REFERENCE_COUNT => Info::uint(reference_count(context)),
+#[apply(entry_point)]
+fn clReleaseContext(context: Reference<Context>) -> Result {
+    context.release()
+}
+
+#[apply(entry_point)]
+fn clSetContextDestructorCallback(
+    context: Ref<Context>,
+    pfn_notify: Callback,
+    user_data: UserData,
+) -> Result {
+    add_destructor(&context, &context.gpu.destructors, &context, pfn_notify, user_data)
+}
+
+#[apply(entry_point)]
+fn clGetContextInfo(context: Ref<Context>, param_name: cl_context_info) -> Result<Info> {
+    Ok(match param_name {
+        CL_CONTEXT_REFERENCE_COUNT => Info::uint(reference_count(&context)),
         CL_CONTEXT_NUM_DEVICES => Info::uint(1),
         CL_CONTEXT_DEVICES => Info::handle(context.device),
         CL_CONTEXT_PROPERTIES => Info::array(&context.properties),
-        _ => return Err(bare(CL_INVALID_VALUE)),
+        _ => return ext::answer(Subject::Context(&context), param_name),
     })
 }

@@ -1,18 +1,19 @@
 //! Finding and describing the device.
 
-use super::handle::object;
-use super::info::{Info, info_entry};
-use super::platform::{self, feature_names, feature_versions, list_one, or_default};
-use super::{bare, ensure};
-use super::{external, put, status, sub_group};
+use super::ext::{self, Subject, khr_subgroups};
+use super::platform;
+use super::support::entry::{apply, entry_point};
+use super::support::handle::handle;
+use super::support::info::Info;
+use super::support::output::{Out, OutArray};
 use crate::core::device::{BUFFER_ALIGNMENT, CACHE_LINE_BYTES, Device};
-use crate::core::error::Result;
+use crate::core::error::{Result, bail, ensure};
 use crate::core::memory::image;
 use crate::core::objects::{Platform, Queue, Ref};
 use crate::os;
-use gen_binary::features::Feature;
+use gen_binary::features::{self, Feature};
 use gen_binary::il::SPIRV_VERSIONS;
-use gen_binary::{MAX_GROUP_SIZE, features, printf};
+use gen_binary::{MAX_GROUP_SIZE, printf};
 use opencl_sys::*;
 
 /// For kernels that hide the frequency.
@@ -21,63 +22,76 @@ const TYPICAL_MHZ: u32 = 1000;
 const MAX_PARAMETER_BYTES: usize = 1024;
 const L3_BYTES_PER_SLICE: u64 = 512 << 10;
 
-/// Fails unless `wanted` is a valid set of types that includes the GPU.
-pub fn check_type(wanted: cl_device_type) -> Result {
+/// The GPU, if `device_type` is a valid set of types that includes it.
+pub fn of_type(device_type: cl_device_type) -> Result<&'static Ref<Device>> {
     let ours = CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_DEFAULT;
     let known = ours | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
-    ensure(
-        wanted == CL_DEVICE_TYPE_ALL || wanted != 0 && wanted & !known == 0,
+    ensure!(
+        device_type == CL_DEVICE_TYPE_ALL || device_type != 0 && device_type & !known == 0,
         CL_INVALID_DEVICE_TYPE,
-    )?;
-    ensure(wanted & ours != 0, CL_DEVICE_NOT_FOUND)
+        "device_type is {device_type:#x}, which is no set of device types"
+    );
+    ensure!(
+        device_type & ours != 0,
+        CL_DEVICE_NOT_FOUND,
+        "device_type is {device_type:#x}, but the platform has only a GPU"
+    );
+    let Some(platform) = Platform::get() else { bail!(CL_INVALID_PLATFORM, "no GPU can be used") };
+    Ok(&platform.device)
 }
 
-pub unsafe extern "C" fn get_ids(
-    platform: cl_platform_id,
-    wanted: cl_device_type,
-    capacity: cl_uint,
-    devices: *mut cl_device_id,
-    count: *mut cl_uint,
-) -> cl_int {
-    // SAFETY: the contract.
-    status(|| unsafe {
-        let platform = object::<Platform>(or_default(platform))?;
-        list_one(capacity, devices, count, || check_type(wanted).map(|()| &platform.device))
-    })
+#[apply(entry_point)]
+fn clGetDeviceIDs(
+    platform: Option<Ref<Platform>>,
+    device_type: cl_device_type,
+    num_entries: cl_uint,
+    #[len(num_entries)] devices: OutArray<cl_device_id>,
+    num_devices: Out<cl_uint>,
+) -> Result {
+    devices.list_one(&num_devices, || of_type(device_type).map(handle))
+}
+
+/// A root device has no count of references.
+#[apply(entry_point)]
+fn clRetainDevice(device: Ref<Device>) -> Result {
+    Ok(())
+}
+
+#[apply(entry_point)]
+fn clReleaseDevice(device: Ref<Device>) -> Result {
+    Ok(())
 }
 
 /// Profiling uses the host's clock, so that is the device's too.
-pub unsafe extern "C" fn get_timers(
-    device: cl_device_id,
-    on_device: *mut cl_ulong,
-    on_host: *mut cl_ulong,
-) -> cl_int {
-    // SAFETY: the contract.
-    status(|| unsafe {
-        object::<Device>(device)?;
-        ensure(!on_device.is_null() && !on_host.is_null(), CL_INVALID_VALUE)?;
-        let now = os::now();
-        put(on_device, now);
-        put(on_host, now);
-        Ok(())
-    })
+#[apply(entry_point)]
+fn clGetDeviceAndHostTimer(
+    device: Ref<Device>,
+    device_timestamp: Out<cl_ulong>,
+    host_timestamp: Out<cl_ulong>,
+) -> Result {
+    device_timestamp.require()?;
+    host_timestamp.require()?;
+    let now = os::now();
+    device_timestamp.put(now);
+    host_timestamp.put(now);
+    Ok(())
 }
 
-pub unsafe extern "C" fn get_host_timer(device: cl_device_id, time: *mut cl_ulong) -> cl_int {
-    // SAFETY: the contract.
-    unsafe { get_timers(device, time, time) }
+#[apply(entry_point)]
+fn clGetHostTimer(device: Ref<Device>, host_timestamp: Out<cl_ulong>) -> Result {
+    host_timestamp.require()?;
+    host_timestamp.put(os::now());
+    Ok(())
 }
 
-info_entry!(get_info, info);
-
-fn info(device: &Ref<Device>, name: cl_device_info) -> Result<Info> {
-    let answers =
-        [identity, execution, memory, images, arithmetic, language, sub_group::device_info];
-    answers
-        .iter()
-        .find_map(|answer| answer(device, name))
-        .or_else(|| absent(name))
-        .ok_or_else(|| bare(CL_INVALID_VALUE))
+#[apply(entry_point)]
+fn clGetDeviceInfo(device: Ref<Device>, param_name: cl_device_info) -> Result<Info> {
+    let topics = [identity, execution, memory, images, arithmetic, language, sub_groups];
+    let answer = topics.iter().find_map(|topic| topic(&device, param_name));
+    match answer.or_else(|| absent(param_name)) {
+        Some(info) => Ok(info),
+        None => ext::answer(Subject::Device(&device), param_name),
+    }
 }
 
 fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
@@ -97,10 +111,8 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         }
         // The specification's way of saying "none".
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
-        CL_DEVICE_EXTENSIONS => feature_names(features::extensions(device.family())),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => {
-            feature_versions(features::extensions(device.family()))
-        }
+        CL_DEVICE_EXTENSIONS => Info::names(ext::names(device)),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => Info::versioned_names(ext::names(device)),
         CL_DEVICE_AVAILABLE => Info::bool(true),
         CL_DEVICE_REFERENCE_COUNT => Info::uint(1),
         _ => return None,
@@ -151,10 +163,6 @@ fn memory(device: &Device, name: cl_device_info) -> Option<Info> {
         } else {
             0
         }),
-        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR
-        | CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR => {
-            external::handle_types()
-        }
         CL_DEVICE_LOCAL_MEM_TYPE => Info::uint(CL_LOCAL),
         CL_DEVICE_LOCAL_MEM_SIZE => Info::ulong(device.family().local_memory_bytes.into()),
         _ => return None,
@@ -170,10 +178,7 @@ fn images(device: &Device, name: cl_device_info) -> Option<Info> {
             Info::uint(if device.has_read_write_images() { 64 } else { 0 })
         }
         CL_DEVICE_MAX_SAMPLERS => Info::uint(drm_intel::MAX_SAMPLERS as u32),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH
-        | CL_DEVICE_IMAGE2D_MAX_HEIGHT
-        | CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL
-        | CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL => Info::size(image::MAX_SIDE),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => Info::size(image::MAX_SIDE),
         CL_DEVICE_IMAGE3D_MAX_WIDTH
         | CL_DEVICE_IMAGE3D_MAX_HEIGHT
         | CL_DEVICE_IMAGE3D_MAX_DEPTH
@@ -190,7 +195,8 @@ fn arithmetic(device: &Device, name: cl_device_info) -> Option<Info> {
     const BASIC: cl_device_fp_config = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
     const FULL: cl_device_fp_config =
         BASIC | CL_FP_DENORM | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
-    let (halves, doubles) = (device.offers(Feature::KhrFp16), device.offers(Feature::KhrFp64));
+    let halves = device.offers(Feature::KhrFp16);
+    let doubles = device.offers(Feature::KhrFp64);
     Some(match name {
         CL_DEVICE_SINGLE_FP_CONFIG => {
             let denormals = if device.family().alu.has_float_denormals { CL_FP_DENORM } else { 0 };
@@ -245,10 +251,10 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_ILS_WITH_VERSION => Info::versioned_names(
             SPIRV_VERSIONS.iter().map(|&(major, minor)| ("SPIR-V", (major, minor, 0))),
         ),
-        CL_DEVICE_SPIR_VERSIONS => Info::text("1.2"),
         CL_DEVICE_OPENCL_C_FEATURES => {
             let features = features::language_features(device.family());
-            feature_versions(features.filter(|&feature| offers(feature)))
+            let offered = features.filter(|&feature| offers(feature));
+            Info::versioned_names(offered.map(|feature| (feature.name(), feature.version())))
         }
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Info::ulong(atomics),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
@@ -262,6 +268,18 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
             let bytes = features::max_global_variable_bytes(device.family());
             Info::size(if offers(Feature::ProgramScopeGlobalVariables) { bytes } else { 0 })
         }
+        _ => return None,
+    })
+}
+
+fn sub_groups(device: &Device, name: cl_device_info) -> Option<Info> {
+    let is_offered = device.offers(Feature::Subgroups);
+    Some(match name {
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => {
+            Info::uint(if is_offered { MAX_GROUP_SIZE / khr_subgroups::SIZES[0] as u32 } else { 0 })
+        }
+        // A group's threads are all resident at once, and take turns.
+        CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::bool(is_offered),
         _ => return None,
     })
 }

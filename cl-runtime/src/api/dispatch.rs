@@ -1,188 +1,238 @@
-//! The table through which the ICD loader reaches every entry point.
+//! What the ICD loader sees: the exported functions by which it finds the platform, and the table
+//! through which it reaches every entry point.
 
-use super::handle::{check, release, retain};
-use super::*;
-use crate::core::device::Device;
-use crate::core::objects::{Context, Event, Kernel, Memory, Platform, Program, Queue, Sampler};
+use super::support::entry::{NoStatus, apply, entry_point};
+use super::support::handle::handle;
+use super::support::info::Info;
+use super::support::input::Text;
+use super::support::output::{Out, OutArray};
+use super::{
+    absent, build, context, device, event, execute, ext, image, image_transfer, kernel, map,
+    memory, platform, program, queue, sampler, shared, transfer,
+};
+use crate::core::error::{Result, error};
+use crate::core::objects::{Platform, Ref};
+use libc::c_void;
 use opencl_sys::{cl_icd::cl_icd_dispatch, *};
+use std::ptr;
 
-/// An entry point that ignores its arguments, one for each letter, and returns an error.
-macro_rules! refuse {
-    ($error:ident; $($argument:ident)*) => {{
-        extern "C" fn entry<$($argument),*>($(_: $argument),*) -> cl_int {
-            $error
-        }
-        Some(entry)
-    }};
+/// Looks for the GPU, the first time. Without one, the call fails with `code`.
+fn open_platform(code: cl_int) -> Result<&'static Ref<Platform>> {
+    Platform::open(&DISPATCH).ok_or_else(|| error!(code, "no GPU can be used"))
 }
 
-/// The same for a call that returns a pointer, and its status through one more argument.
-macro_rules! refuse_to_create {
-    ($error:ident; $($argument:ident)*) => {{
-        unsafe extern "C" fn entry<$($argument),*>($(_: $argument,)* error: *mut cl_int) -> *mut c_void {
-            // SAFETY: the contract.
-            unsafe { create(error, || Err(super::bare($error))) }
-        }
-        Some(entry)
-    }};
+#[apply(entry_point)]
+#[unsafe(no_mangle)]
+fn clIcdGetPlatformIDsKHR(
+    num_entries: cl_uint,
+    #[len(num_entries)] platforms: OutArray<cl_platform_id>,
+    num_platforms: Out<cl_uint>,
+) -> Result {
+    platforms.list_one(&num_platforms, || open_platform(CL_PLATFORM_NOT_FOUND_KHR).map(handle))
 }
 
-/// The compiler's process ends with each build, so there is nothing to unload.
-extern "C" fn unload_compiler() -> cl_int {
-    CL_SUCCESS
+/// A null platform means this one.
+#[apply(entry_point)]
+#[unsafe(no_mangle)]
+fn clGetPlatformInfo(
+    platform: Option<Ref<Platform>>,
+    param_name: cl_platform_info,
+) -> Result<Info> {
+    platform::info(open_platform(CL_INVALID_PLATFORM)?, param_name)
 }
 
-pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
-    clGetPlatformIDs: Some(platform::get_ids),
-    clGetPlatformInfo: Some(platform::get_info),
-    clGetDeviceIDs: Some(device::get_ids),
-    clGetDeviceInfo: Some(device::get_info),
-    clCreateContext: Some(context::with_devices),
-    clCreateContextFromType: Some(context::from_type),
-    clRetainContext: Some(retain::<Context>),
-    clReleaseContext: Some(release::<Context>),
-    clGetContextInfo: Some(context::get_info),
-    clCreateCommandQueue: Some(queue::with_flags),
-    clRetainCommandQueue: Some(retain::<Queue>),
-    clReleaseCommandQueue: Some(queue::release),
-    clGetCommandQueueInfo: Some(queue::get_info),
-    clCreateBuffer: Some(memory::buffer),
-    clRetainMemObject: Some(retain::<Memory>),
-    clReleaseMemObject: Some(release::<Memory>),
-    clGetMemObjectInfo: Some(memory::get_info),
-    clCreateProgramWithSource: Some(program::with_source),
-    clCreateProgramWithBinary: Some(program::with_binary),
-    clCreateProgramWithIL: Some(program::with_il),
-    clSetProgramSpecializationConstant: Some(program::specialize),
-    clRetainProgram: Some(retain::<Program>),
-    clReleaseProgram: Some(release::<Program>),
-    clBuildProgram: Some(build::build),
-    clUnloadCompiler: Some(unload_compiler),
-    clGetProgramInfo: Some(program::get_info),
-    clGetProgramBuildInfo: Some(build::get_info),
-    clCreateKernel: Some(kernel::by_name),
-    clCreateKernelsInProgram: Some(kernel::all_in_program),
-    clRetainKernel: Some(retain::<Kernel>),
-    clReleaseKernel: Some(release::<Kernel>),
-    clSetKernelArg: Some(kernel::set_argument),
-    clGetKernelInfo: Some(kernel::get_info),
-    clGetKernelWorkGroupInfo: Some(kernel::get_group_info),
-    clWaitForEvents: Some(event::wait),
-    clGetEventInfo: Some(event::get_info),
-    clRetainEvent: Some(retain::<Event>),
-    clReleaseEvent: Some(release::<Event>),
-    clGetEventProfilingInfo: Some(event::get_profiling_info),
-    clFlush: Some(queue::flush),
-    clFinish: Some(queue::finish),
-    clEnqueueReadBuffer: Some(transfer::read),
-    clEnqueueWriteBuffer: Some(transfer::write),
-    clEnqueueCopyBuffer: Some(transfer::copy),
-    clEnqueueMapBuffer: Some(map::map),
-    clEnqueueUnmapMemObject: Some(map::unmap),
-    clEnqueueNDRangeKernel: Some(execute::range),
-    clEnqueueTask: Some(execute::task),
-    clEnqueueMarker: Some(queue::plain_marker),
-    clEnqueueWaitForEvents: Some(queue::wait_for_events),
-    clEnqueueBarrier: Some(queue::plain_barrier),
-    clGetExtensionFunctionAddress: Some(platform::get_function),
-    clSetEventCallback: Some(event::set_callback),
-    clCreateSubBuffer: Some(memory::sub_buffer),
-    clSetMemObjectDestructorCallback: Some(memory::set_destructor),
-    clCreateUserEvent: Some(event::user),
-    clSetUserEventStatus: Some(event::set_user_status),
-    clEnqueueReadBufferRect: Some(transfer::read_rect),
-    clEnqueueWriteBufferRect: Some(transfer::write_rect),
-    clEnqueueCopyBufferRect: Some(transfer::copy_rect),
-    clRetainDeviceEXT: Some(check::<Device>),
-    clReleaseDeviceEXT: Some(check::<Device>),
-    clRetainDevice: Some(check::<Device>),
-    clReleaseDevice: Some(check::<Device>),
-    clCompileProgram: Some(build::compile),
-    clLinkProgram: Some(build::link),
-    clUnloadPlatformCompiler: Some(check::<Platform>),
-    clGetKernelArgInfo: Some(kernel::get_argument_info),
-    clEnqueueFillBuffer: Some(transfer::fill),
-    clEnqueueMigrateMemObjects: Some(map::migrate),
-    clEnqueueMarkerWithWaitList: Some(queue::marker),
-    clEnqueueBarrierWithWaitList: Some(queue::barrier),
-    clGetExtensionFunctionAddressForPlatform: Some(platform::get_platform_function),
-    clCreateCommandQueueWithProperties: Some(queue::with_properties),
-    clSVMAlloc: Some(shared::allocate),
-    clSVMFree: Some(shared::free),
-    clEnqueueSVMFree: Some(shared::enqueue_free),
-    clEnqueueSVMMemcpy: Some(shared::copy),
-    clEnqueueSVMMemFill: Some(shared::fill),
-    clEnqueueSVMMap: Some(shared::map),
-    clEnqueueSVMUnmap: Some(shared::unmap),
-    clEnqueueSVMMigrateMem: Some(shared::migrate),
-    clSetKernelArgSVMPointer: Some(shared::set_argument),
-    clSetKernelExecInfo: Some(shared::set_execution_info),
-    clCloneKernel: Some(kernel::clone),
-    clGetDeviceAndHostTimer: Some(device::get_timers),
-    clGetHostTimer: Some(device::get_host_timer),
-    clCreateBufferWithProperties: Some(memory::buffer_with_properties),
-    clSetContextDestructorCallback: Some(context::set_destructor),
-    clCreateImage: Some(image::described),
-    clCreateImage2D: Some(image::plane),
-    clCreateImage3D: Some(image::volume),
-    clCreateImageWithProperties: Some(image::with_properties),
-    clGetSupportedImageFormats: Some(image::get_formats),
-    clGetImageInfo: Some(image::get_info),
-    clEnqueueReadImage: Some(image_transfer::read),
-    clEnqueueWriteImage: Some(image_transfer::write),
-    clEnqueueCopyImage: Some(image_transfer::copy),
-    clEnqueueCopyImageToBuffer: Some(image_transfer::copy_to_buffer),
-    clEnqueueCopyBufferToImage: Some(image_transfer::copy_from_buffer),
-    clEnqueueFillImage: Some(image_transfer::fill),
-    clEnqueueMapImage: Some(image_transfer::map),
-    clCreateSampler: Some(sampler::with_modes),
-    clCreateSamplerWithProperties: Some(sampler::with_properties),
-    clRetainSampler: Some(retain::<Sampler>),
-    clReleaseSampler: Some(release::<Sampler>),
-    clGetSamplerInfo: Some(sampler::get_info),
-    clGetKernelSubGroupInfo: Some(sub_group::get_kernel_info),
-    clGetKernelSubGroupInfoKHR: Some(sub_group::get_kernel_info),
+#[apply(entry_point)]
+#[unsafe(no_mangle)]
+fn clGetExtensionFunctionAddress(func_name: Text) -> Result<NoStatus<*mut c_void>> {
+    Ok(NoStatus(function_address(&func_name.required()?)))
+}
+
+#[apply(entry_point)]
+fn clGetExtensionFunctionAddressForPlatform(
+    platform: Ref<Platform>,
+    func_name: Text,
+) -> Result<NoStatus<*mut c_void>> {
+    Ok(NoStatus(function_address(&func_name.required()?)))
+}
+
+/// Null is the answer for a function that does not exist, and not an error.
+fn function_address(name: &str) -> *mut c_void {
+    match name {
+        "clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR as *mut c_void,
+        // Some loaders look for this one here.
+        "clGetPlatformInfo" => clGetPlatformInfo as *mut c_void,
+        _ => ext::function(name).unwrap_or(ptr::null_mut()),
+    }
+}
+
+static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
+    clGetPlatformIDs: Some(clIcdGetPlatformIDsKHR),
+    clGetPlatformInfo: Some(clGetPlatformInfo),
+    clGetExtensionFunctionAddress: Some(clGetExtensionFunctionAddress),
+    clGetExtensionFunctionAddressForPlatform: Some(clGetExtensionFunctionAddressForPlatform),
+
+    clBuildProgram: Some(build::clBuildProgram),
+    clGetProgramBuildInfo: Some(build::clGetProgramBuildInfo),
+    clCompileProgram: Some(build::clCompileProgram),
+    clLinkProgram: Some(build::clLinkProgram),
+
+    clCreateContext: Some(context::clCreateContext),
+    clCreateContextFromType: Some(context::clCreateContextFromType),
+    clRetainContext: Some(context::clRetainContext),
+    clReleaseContext: Some(context::clReleaseContext),
+    clGetContextInfo: Some(context::clGetContextInfo),
+    clSetContextDestructorCallback: Some(context::clSetContextDestructorCallback),
+
+    clGetDeviceIDs: Some(device::clGetDeviceIDs),
+    clGetDeviceInfo: Some(device::clGetDeviceInfo),
+    clRetainDeviceEXT: Some(device::clRetainDevice),
+    clReleaseDeviceEXT: Some(device::clReleaseDevice),
+    clRetainDevice: Some(device::clRetainDevice),
+    clReleaseDevice: Some(device::clReleaseDevice),
+    clGetDeviceAndHostTimer: Some(device::clGetDeviceAndHostTimer),
+    clGetHostTimer: Some(device::clGetHostTimer),
+
+    clWaitForEvents: Some(event::clWaitForEvents),
+    clGetEventInfo: Some(event::clGetEventInfo),
+    clRetainEvent: Some(event::clRetainEvent),
+    clReleaseEvent: Some(event::clReleaseEvent),
+    clGetEventProfilingInfo: Some(event::clGetEventProfilingInfo),
+    clSetEventCallback: Some(event::clSetEventCallback),
+    clCreateUserEvent: Some(event::clCreateUserEvent),
+    clSetUserEventStatus: Some(event::clSetUserEventStatus),
+
+    clEnqueueNDRangeKernel: Some(execute::clEnqueueNDRangeKernel),
+    clEnqueueTask: Some(execute::clEnqueueTask),
+
+    clGetKernelSubGroupInfoKHR: Some(ext::khr_subgroups::clGetKernelSubGroupInfoKHR),
+
+    clCreateImage: Some(image::clCreateImage),
+    clCreateImage2D: Some(image::clCreateImage2D),
+    clCreateImage3D: Some(image::clCreateImage3D),
+    clCreateImageWithProperties: Some(image::clCreateImageWithProperties),
+    clGetSupportedImageFormats: Some(image::clGetSupportedImageFormats),
+    clGetImageInfo: Some(image::clGetImageInfo),
+
+    clEnqueueReadImage: Some(image_transfer::clEnqueueReadImage),
+    clEnqueueWriteImage: Some(image_transfer::clEnqueueWriteImage),
+    clEnqueueCopyImage: Some(image_transfer::clEnqueueCopyImage),
+    clEnqueueCopyImageToBuffer: Some(image_transfer::clEnqueueCopyImageToBuffer),
+    clEnqueueCopyBufferToImage: Some(image_transfer::clEnqueueCopyBufferToImage),
+    clEnqueueFillImage: Some(image_transfer::clEnqueueFillImage),
+    clEnqueueMapImage: Some(image_transfer::clEnqueueMapImage),
+
+    clCreateKernel: Some(kernel::clCreateKernel),
+    clCreateKernelsInProgram: Some(kernel::clCreateKernelsInProgram),
+    clRetainKernel: Some(kernel::clRetainKernel),
+    clReleaseKernel: Some(kernel::clReleaseKernel),
+    clSetKernelArg: Some(kernel::clSetKernelArg),
+    clGetKernelInfo: Some(kernel::clGetKernelInfo),
+    clGetKernelWorkGroupInfo: Some(kernel::clGetKernelWorkGroupInfo),
+    clGetKernelArgInfo: Some(kernel::clGetKernelArgInfo),
+    clCloneKernel: Some(kernel::clCloneKernel),
+    clGetKernelSubGroupInfo: Some(kernel::clGetKernelSubGroupInfo),
+
+    clEnqueueMapBuffer: Some(map::clEnqueueMapBuffer),
+    clEnqueueUnmapMemObject: Some(map::clEnqueueUnmapMemObject),
+    clEnqueueMigrateMemObjects: Some(map::clEnqueueMigrateMemObjects),
+
+    clCreateBuffer: Some(memory::clCreateBuffer),
+    clRetainMemObject: Some(memory::clRetainMemObject),
+    clReleaseMemObject: Some(memory::clReleaseMemObject),
+    clGetMemObjectInfo: Some(memory::clGetMemObjectInfo),
+    clCreateSubBuffer: Some(memory::clCreateSubBuffer),
+    clSetMemObjectDestructorCallback: Some(memory::clSetMemObjectDestructorCallback),
+    clCreateBufferWithProperties: Some(memory::clCreateBufferWithProperties),
+
+    clUnloadCompiler: Some(platform::clUnloadCompiler),
+    clUnloadPlatformCompiler: Some(platform::clUnloadPlatformCompiler),
+
+    clCreateProgramWithSource: Some(program::clCreateProgramWithSource),
+    clCreateProgramWithBinary: Some(program::clCreateProgramWithBinary),
+    clCreateProgramWithIL: Some(program::clCreateProgramWithIL),
+    clSetProgramSpecializationConstant: Some(program::clSetProgramSpecializationConstant),
+    clRetainProgram: Some(program::clRetainProgram),
+    clReleaseProgram: Some(program::clReleaseProgram),
+    clGetProgramInfo: Some(program::clGetProgramInfo),
+
+    clCreateCommandQueue: Some(queue::clCreateCommandQueue),
+    clRetainCommandQueue: Some(queue::clRetainCommandQueue),
+    clReleaseCommandQueue: Some(queue::clReleaseCommandQueue),
+    clGetCommandQueueInfo: Some(queue::clGetCommandQueueInfo),
+    clFlush: Some(queue::clFlush),
+    clFinish: Some(queue::clFinish),
+    clEnqueueMarker: Some(queue::clEnqueueMarker),
+    clEnqueueWaitForEvents: Some(queue::clEnqueueWaitForEvents),
+    clEnqueueBarrier: Some(queue::clEnqueueBarrier),
+    clEnqueueMarkerWithWaitList: Some(queue::clEnqueueMarkerWithWaitList),
+    clEnqueueBarrierWithWaitList: Some(queue::clEnqueueBarrierWithWaitList),
+    clCreateCommandQueueWithProperties: Some(queue::clCreateCommandQueueWithProperties),
+
+    clCreateSampler: Some(sampler::clCreateSampler),
+    clCreateSamplerWithProperties: Some(sampler::clCreateSamplerWithProperties),
+    clRetainSampler: Some(sampler::clRetainSampler),
+    clReleaseSampler: Some(sampler::clReleaseSampler),
+    clGetSamplerInfo: Some(sampler::clGetSamplerInfo),
+
+    clSVMAlloc: Some(shared::clSVMAlloc),
+    clSVMFree: Some(shared::clSVMFree),
+    clEnqueueSVMFree: Some(shared::clEnqueueSVMFree),
+    clEnqueueSVMMemcpy: Some(shared::clEnqueueSVMMemcpy),
+    clEnqueueSVMMemFill: Some(shared::clEnqueueSVMMemFill),
+    clEnqueueSVMMap: Some(shared::clEnqueueSVMMap),
+    clEnqueueSVMUnmap: Some(shared::clEnqueueSVMUnmap),
+    clEnqueueSVMMigrateMem: Some(shared::clEnqueueSVMMigrateMem),
+    clSetKernelArgSVMPointer: Some(shared::clSetKernelArgSVMPointer),
+    clSetKernelExecInfo: Some(shared::clSetKernelExecInfo),
+
+    clEnqueueReadBuffer: Some(transfer::clEnqueueReadBuffer),
+    clEnqueueWriteBuffer: Some(transfer::clEnqueueWriteBuffer),
+    clEnqueueCopyBuffer: Some(transfer::clEnqueueCopyBuffer),
+    clEnqueueReadBufferRect: Some(transfer::clEnqueueReadBufferRect),
+    clEnqueueWriteBufferRect: Some(transfer::clEnqueueWriteBufferRect),
+    clEnqueueCopyBufferRect: Some(transfer::clEnqueueCopyBufferRect),
+    clEnqueueFillBuffer: Some(transfer::clEnqueueFillBuffer),
 
     // Optional features that the device reports as absent.
-    clSetCommandQueueProperty: refuse!(CL_INVALID_OPERATION; A B C D),
-    clEnqueueNativeKernel: refuse!(CL_INVALID_OPERATION; A B C D E F G H I J),
-    clCreateFromGLBuffer: refuse_to_create!(CL_INVALID_OPERATION; A B C),
-    clCreateFromGLTexture2D: refuse_to_create!(CL_INVALID_OPERATION; A B C D E),
-    clCreateFromGLTexture3D: refuse_to_create!(CL_INVALID_OPERATION; A B C D E),
-    clCreateFromGLRenderbuffer: refuse_to_create!(CL_INVALID_OPERATION; A B C),
-    clGetGLObjectInfo: refuse!(CL_INVALID_GL_OBJECT; A B C),
-    clGetGLTextureInfo: refuse!(CL_INVALID_GL_OBJECT; A B C D E),
-    clEnqueueAcquireGLObjects: refuse!(CL_INVALID_OPERATION; A B C D E F),
-    clEnqueueReleaseGLObjects: refuse!(CL_INVALID_OPERATION; A B C D E F),
-    clGetGLContextInfoKHR: refuse!(CL_INVALID_OPERATION; A B C D E),
-    clGetDeviceIDsFromD3D10KHR: refuse!(CL_INVALID_OPERATION; A B C D E F G),
-    clCreateFromD3D10BufferKHR: refuse_to_create!(CL_INVALID_OPERATION; A B C),
-    clCreateFromD3D10Texture2DKHR: refuse_to_create!(CL_INVALID_OPERATION; A B C D),
-    clCreateFromD3D10Texture3DKHR: refuse_to_create!(CL_INVALID_OPERATION; A B C D),
-    clEnqueueAcquireD3D10ObjectsKHR: refuse!(CL_INVALID_OPERATION; A B C D E F),
-    clEnqueueReleaseD3D10ObjectsKHR: refuse!(CL_INVALID_OPERATION; A B C D E F),
-    clCreateSubDevicesEXT: refuse!(CL_INVALID_VALUE; A B C D E),
-    clCreateEventFromGLsyncKHR: refuse_to_create!(CL_INVALID_OPERATION; A B),
-    clCreateSubDevices: refuse!(CL_INVALID_VALUE; A B C D E),
-    clCreateProgramWithBuiltInKernels: refuse_to_create!(CL_INVALID_VALUE; A B C D),
-    clCreateFromGLTexture: refuse_to_create!(CL_INVALID_OPERATION; A B C D E),
-    clGetDeviceIDsFromD3D11KHR: refuse!(CL_INVALID_OPERATION; A B C D E F G),
-    clCreateFromD3D11BufferKHR: refuse_to_create!(CL_INVALID_OPERATION; A B C),
-    clCreateFromD3D11Texture2DKHR: refuse_to_create!(CL_INVALID_OPERATION; A B C D),
-    clCreateFromD3D11Texture3DKHR: refuse_to_create!(CL_INVALID_OPERATION; A B C D),
-    clCreateFromDX9MediaSurfaceKHR: refuse_to_create!(CL_INVALID_OPERATION; A B C D E),
-    clEnqueueAcquireD3D11ObjectsKHR: refuse!(CL_INVALID_OPERATION; A B C D E F),
-    clEnqueueReleaseD3D11ObjectsKHR: refuse!(CL_INVALID_OPERATION; A B C D E F),
-    clGetDeviceIDsFromDX9MediaAdapterKHR: refuse!(CL_INVALID_OPERATION; A B C D E F G H),
-    clEnqueueAcquireDX9MediaSurfacesKHR: refuse!(CL_INVALID_OPERATION; A B C D E F),
-    clEnqueueReleaseDX9MediaSurfacesKHR: refuse!(CL_INVALID_OPERATION; A B C D E F),
-    clCreateFromEGLImageKHR: refuse_to_create!(CL_INVALID_OPERATION; A B C D E),
-    clEnqueueAcquireEGLObjectsKHR: refuse!(CL_INVALID_OPERATION; A B C D E F),
-    clEnqueueReleaseEGLObjectsKHR: refuse!(CL_INVALID_OPERATION; A B C D E F),
-    clCreateEventFromEGLSyncKHR: refuse_to_create!(CL_INVALID_OPERATION; A B C),
-    clCreatePipe: refuse_to_create!(CL_INVALID_OPERATION; A B C D E),
-    clGetPipeInfo: refuse!(CL_INVALID_MEM_OBJECT; A B C D E),
-    clSetDefaultDeviceCommandQueue: refuse!(CL_INVALID_OPERATION; A B C),
-    clSetProgramReleaseCallback: refuse!(CL_INVALID_OPERATION; A B C),
+    clCreateFromGLBuffer: Some(absent::clCreateFromGLBuffer),
+    clCreateFromGLTexture2D: Some(absent::clCreateFromGLTexture2D),
+    clCreateFromGLTexture3D: Some(absent::clCreateFromGLTexture3D),
+    clCreateFromGLRenderbuffer: Some(absent::clCreateFromGLRenderbuffer),
+    clGetGLObjectInfo: Some(absent::clGetGLObjectInfo),
+    clGetGLTextureInfo: Some(absent::clGetGLTextureInfo),
+    clEnqueueAcquireGLObjects: Some(absent::clEnqueueAcquireGLObjects),
+    clEnqueueReleaseGLObjects: Some(absent::clEnqueueReleaseGLObjects),
+    clGetGLContextInfoKHR: Some(absent::clGetGLContextInfoKHR),
+    clCreateEventFromGLsyncKHR: Some(absent::clCreateEventFromGLsyncKHR),
+    clCreateFromGLTexture: Some(absent::clCreateFromGLTexture),
+    clCreateFromEGLImageKHR: Some(absent::clCreateFromEGLImageKHR),
+    clEnqueueAcquireEGLObjectsKHR: Some(absent::clEnqueueAcquireEGLObjectsKHR),
+    clEnqueueReleaseEGLObjectsKHR: Some(absent::clEnqueueReleaseEGLObjectsKHR),
+    clCreateEventFromEGLSyncKHR: Some(absent::clCreateEventFromEGLSyncKHR),
+    clGetDeviceIDsFromD3D10KHR: Some(absent::clGetDeviceIDsFromD3D10KHR),
+    clCreateFromD3D10BufferKHR: Some(absent::clCreateFromD3D10BufferKHR),
+    clCreateFromD3D10Texture2DKHR: Some(absent::clCreateFromD3D10Texture2DKHR),
+    clCreateFromD3D10Texture3DKHR: Some(absent::clCreateFromD3D10Texture3DKHR),
+    clEnqueueAcquireD3D10ObjectsKHR: Some(absent::clEnqueueAcquireD3D10ObjectsKHR),
+    clEnqueueReleaseD3D10ObjectsKHR: Some(absent::clEnqueueReleaseD3D10ObjectsKHR),
+    clGetDeviceIDsFromD3D11KHR: Some(absent::clGetDeviceIDsFromD3D11KHR),
+    clCreateFromD3D11BufferKHR: Some(absent::clCreateFromD3D11BufferKHR),
+    clCreateFromD3D11Texture2DKHR: Some(absent::clCreateFromD3D11Texture2DKHR),
+    clCreateFromD3D11Texture3DKHR: Some(absent::clCreateFromD3D11Texture3DKHR),
+    clCreateFromDX9MediaSurfaceKHR: Some(absent::clCreateFromDX9MediaSurfaceKHR),
+    clEnqueueAcquireD3D11ObjectsKHR: Some(absent::clEnqueueAcquireD3D11ObjectsKHR),
+    clEnqueueReleaseD3D11ObjectsKHR: Some(absent::clEnqueueReleaseD3D11ObjectsKHR),
+    clGetDeviceIDsFromDX9MediaAdapterKHR: Some(absent::clGetDeviceIDsFromDX9MediaAdapterKHR),
+    clEnqueueAcquireDX9MediaSurfacesKHR: Some(absent::clEnqueueAcquireDX9MediaSurfacesKHR),
+    clEnqueueReleaseDX9MediaSurfacesKHR: Some(absent::clEnqueueReleaseDX9MediaSurfacesKHR),
+    clCreateSubDevicesEXT: Some(absent::clCreateSubDevicesEXT),
+    clCreateSubDevices: Some(absent::clCreateSubDevices),
+    clCreatePipe: Some(absent::clCreatePipe),
+    clGetPipeInfo: Some(absent::clGetPipeInfo),
+    clSetCommandQueueProperty: Some(absent::clSetCommandQueueProperty),
+    clEnqueueNativeKernel: Some(absent::clEnqueueNativeKernel),
+    clCreateProgramWithBuiltInKernels: Some(absent::clCreateProgramWithBuiltInKernels),
+    clSetDefaultDeviceCommandQueue: Some(absent::clSetDefaultDeviceCommandQueue),
+    clSetProgramReleaseCallback: Some(absent::clSetProgramReleaseCallback),
     clGetKernelSuggestedLocalWorkSize: 0,
 };

@@ -1,87 +1,117 @@
 //! Events and profiling.
 
-use super::handle::{handle, object, objects, publish, reference_count};
-use super::info::{Info, info_entry};
-use super::{Opaque, array, create, status};
-use super::{bare, ensure};
-use crate::core::error::Result;
-use crate::core::objects::{Event, Ref};
+use super::ext::{self, Subject};
+use super::support::command::check_succeeded;
+use super::support::entry::{apply, entry_point};
+use super::support::handle::{Named, Reference, handle, publish, reference_count};
+use super::support::info::Info;
+use super::support::input::UserData;
+use crate::core::error::{Error, Result, bail, ensure, error};
+use crate::core::objects::{Context, Event, Ref};
 use crate::core::schedule::Moment;
 use libc::c_void;
 use opencl_sys::*;
 use std::sync::Arc;
 
-pub unsafe extern "C" fn user(context: cl_context, error: *mut cl_int) -> cl_event {
-    // SAFETY: the contract.
-    unsafe { create(error, || Ok(publish(Event::user(object(context)?)))) }
+#[apply(entry_point)]
+fn clCreateUserEvent(context: Ref<Context>) -> Result<Ref<Event>> {
+    Ok(Event::user(context))
 }
 
-pub unsafe extern "C" fn set_user_status(event: cl_event, outcome: cl_int) -> cl_int {
-    status(|| {
-        // SAFETY: the contract.
-        let event = unsafe { object::<Event>(event) }?;
-        ensure(event.queue.is_none(), CL_INVALID_EVENT)?;
-        ensure(outcome <= CL_COMPLETE, CL_INVALID_VALUE)?;
-        event.context.scheduler.finish_user_event(&event.signal, outcome)
-    })
+#[apply(entry_point)]
+fn clRetainEvent(event: Ref<Event>) -> Result {
+    publish(event);
+    Ok(())
 }
 
-pub unsafe extern "C" fn wait(count: cl_uint, events: *const cl_event) -> cl_int {
-    status(|| {
-        // SAFETY: the contract.
-        let events = unsafe { objects::<Event>(array(events, count)?) }?;
-        let context = &events[0].context;
-        ensure(
-            events.iter().all(|event| Arc::ptr_eq(&event.context, context)),
+#[apply(entry_point)]
+fn clReleaseEvent(event: Reference<Event>) -> Result {
+    event.release()
+}
+
+#[apply(entry_point)]
+fn clSetUserEventStatus(event: Ref<Event>, execution_status: cl_int) -> Result {
+    ensure!(event.queue.is_none(), CL_INVALID_EVENT, "event is a command's, and not a user event");
+    ensure!(
+        execution_status <= CL_COMPLETE,
+        CL_INVALID_VALUE,
+        "execution_status is {execution_status}, and neither CL_COMPLETE nor negative"
+    );
+    event.context.scheduler.finish_user_event(&event.signal, execution_status)
+}
+
+#[apply(entry_point)]
+fn clWaitForEvents(
+    num_events: cl_uint,
+    #[len(num_events)] event_list: Vec<Named<Event>>,
+) -> Result {
+    let context = &event_list[0].context;
+    for event in &event_list {
+        ensure!(
+            Arc::ptr_eq(&event.context, context),
             CL_INVALID_CONTEXT,
-        )?;
-        events.iter().for_each(|event| context.scheduler.wait(&event.signal));
-        context.scheduler.catch_up();
-        let succeeded = events.iter().all(|event| event.signal.result().is_ok());
-        ensure(succeeded, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
-    })
+            "{} belongs to another context than event_list[0]",
+            event.name
+        );
+    }
+    event_list.iter().for_each(|event| context.scheduler.wait(&event.signal));
+    context.scheduler.catch_up();
+    event_list.iter().try_for_each(|event| check_succeeded(&event.signal, event.name))
 }
 
-pub unsafe extern "C" fn set_callback(
-    event: cl_event,
-    awaited: cl_int,
-    callback: Option<unsafe extern "C" fn(cl_event, cl_int, *mut c_void)>,
-    user_data: *mut c_void,
-) -> cl_int {
-    status(|| {
-        // SAFETY: the contract.
-        let event = unsafe { object::<Event>(event) }?;
-        let callback = callback.ok_or_else(|| bare(CL_INVALID_VALUE))?;
-        ensure(matches!(awaited, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE), CL_INVALID_VALUE)?;
-        let (kept, user_data) = (event.clone(), Opaque(user_data));
-        // SAFETY: the application asked for this call, and `kept` keeps the handle valid for it.
-        let call = move |reached| unsafe { callback(handle(&kept), reached, user_data.get()) };
-        event.context.scheduler.watch(&event.signal, awaited, Box::new(call))
-    })
+#[apply(entry_point)]
+fn clSetEventCallback(
+    event: Ref<Event>,
+    command_exec_callback_type: cl_int,
+    pfn_notify: Option<unsafe extern "C" fn(cl_event, cl_int, *mut c_void)>,
+    user_data: UserData,
+) -> Result {
+    let Some(notify) = pfn_notify else { bail!(CL_INVALID_VALUE, "pfn_notify is null") };
+    let awaited = command_exec_callback_type;
+    ensure!(
+        matches!(awaited, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE),
+        CL_INVALID_VALUE,
+        "command_exec_callback_type is {awaited}, and not CL_SUBMITTED, CL_RUNNING or CL_COMPLETE"
+    );
+    let kept = event.clone();
+    // SAFETY: the application gave `notify` to be called with this event, which `kept` keeps alive.
+    let call = move |reached| unsafe { notify(handle(&kept), reached, user_data.get()) };
+    event.context.scheduler.watch(&event.signal, awaited, Box::new(call))
 }
 
-info_entry!(get_info, info);
-
-fn info(event: &Ref<Event>, name: cl_event_info) -> Result<Info> {
-    Ok(match name {
+#[apply(entry_point)]
+fn clGetEventInfo(event: Ref<Event>, param_name: cl_event_info) -> Result<Info> {
+    Ok(match param_name {
         CL_EVENT_COMMAND_QUEUE => Info::optional_handle(event.queue.as_ref()),
         CL_EVENT_CONTEXT => Info::handle(&event.context),
         CL_EVENT_COMMAND_TYPE => Info::uint(event.command),
         CL_EVENT_COMMAND_EXECUTION_STATUS => Info::int(event.signal.status()),
-        CL_EVENT_REFERENCE_COUNT => Info::uint(reference_count(event)),
-        _ => return Err(bare(CL_INVALID_VALUE)),
+        CL_EVENT_REFERENCE_COUNT => Info::uint(reference_count(&event)),
+        _ => return ext::answer(Subject::Event(&event), param_name),
     })
 }
 
-info_entry!(get_profiling_info, profiling_info);
-
-fn profiling_info(event: &Ref<Event>, name: cl_profiling_info) -> Result<Info> {
-    let moment = match name {
+#[apply(entry_point)]
+fn clGetEventProfilingInfo(event: Ref<Event>, param_name: cl_profiling_info) -> Result<Info> {
+    let moment = match param_name {
         CL_PROFILING_COMMAND_QUEUED => Moment::Queued,
         CL_PROFILING_COMMAND_SUBMIT => Moment::Submitted,
         CL_PROFILING_COMMAND_START => Moment::Started,
         CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => Moment::Ended,
-        _ => return Err(bare(CL_INVALID_VALUE)),
+        _ => bail!(CL_INVALID_VALUE, "param_name {param_name:#x} is not a profiling time"),
     };
-    event.signal.time(moment).map(Info::ulong).ok_or_else(|| bare(CL_PROFILING_INFO_NOT_AVAILABLE))
+    event.signal.time(moment).map(Info::ulong).ok_or_else(|| why_no_time(&event))
+}
+
+fn why_no_time(event: &Event) -> Error {
+    let status = CL_PROFILING_INFO_NOT_AVAILABLE;
+    match &event.queue {
+        None => error!(status, "event is a user event"),
+        Some(queue) if queue.properties & CL_QUEUE_PROFILING_ENABLE == 0 => {
+            error!(status, "the queue of event was made without CL_QUEUE_PROFILING_ENABLE")
+        }
+        Some(_) => {
+            error!(status, "event has not completed: its status is {}", event.signal.status())
+        }
+    }
 }

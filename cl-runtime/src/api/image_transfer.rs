@@ -1,261 +1,246 @@
 //! Reading, writing, copying, filling and mapping images. The CPU does the tiling.
 
-use super::command::Enqueue;
+use super::image_description::host_layout;
 use super::map;
-use super::memory::{check_host_may_read, check_host_may_write};
-use super::transfer::{application, part, triple};
-use super::{bare, ensure};
-use super::{bytes, create, put, status};
+use super::support::command::Enqueue;
+use super::support::entry::{apply, entry_point};
+use super::support::flags::{HostAccess, check_host_access, check_map_access};
+use super::support::handle::Named;
+use super::support::input::Coordinates;
+use super::support::output::Out;
+use super::transfer::{host_memory, part};
 use crate::core::command::Command;
 use crate::core::command::operand::Operand;
-use crate::core::error::Result;
+use crate::core::error::{Result, ensure};
 use crate::core::memory::Triple;
-use crate::core::memory::image::linear_layout;
+use crate::core::memory::image::Image;
 use crate::core::memory::mapping::Mapping;
 use crate::core::memory::view::View;
-use crate::core::objects::{Memory, Ref};
+use crate::core::objects::Memory;
 use crate::os::span::Span;
 use libc::c_void;
 use opencl_sys::*;
 use std::sync::Arc;
 
 /// A box of an image's pixels.
-struct Pixels {
-    memory: Ref<Memory>,
+struct Pixels<'a> {
+    memory: &'a Named<Memory>,
+    image: &'a Image,
     view: View,
     region: Triple,
 }
 
-impl Pixels {
-    unsafe fn new(
-        command: &Enqueue,
-        image: cl_mem,
-        origin: *const usize,
-        region: *const usize,
-    ) -> Result<Pixels> {
-        // SAFETY: the contract.
-        let (memory, origin, region) =
-            unsafe { (command.memory(image)?, triple(origin), triple(region)) };
-        let image = memory.image()?;
-        ensure(!image.format.is_planar(), CL_INVALID_OPERATION)?;
-        let (origin, region) = (image.arrange(origin?), image.arrange(region?));
-        image.check_box(origin, region)?;
+impl<'a> Pixels<'a> {
+    fn new(
+        enqueue: &Enqueue,
+        memory: &'a Named<Memory>,
+        origin: &Coordinates,
+        region: &Coordinates,
+    ) -> Result<Pixels<'a>> {
+        let name = memory.name;
+        enqueue.uses(memory)?;
+        let image = memory.image().map_err(|error| error.about(name))?;
+        ensure!(
+            !image.format.is_planar(),
+            CL_INVALID_OPERATION,
+            "{name} is an NV12 image, whose pixels are reached through images of its planes"
+        );
+        let origin = image.arrange(*origin.required(CL_INVALID_VALUE)?);
+        let region = image.arrange(*region.required(CL_INVALID_VALUE)?);
+        image.check_box(origin, region).map_err(|error| error.about(name))?;
         let view = View::new(memory.data.clone(), image.layout, origin);
-        Ok(Pixels { memory, view, region })
+        Ok(Pixels { memory, image, view, region })
+    }
+
+    fn operand(self) -> Operand<View> {
+        Operand::of(&self.memory.storage, self.view)
+    }
+
+    fn copy_to(self, target: Operand<View>) -> Command {
+        Command::CopyPixels { region: self.region, source: self.operand(), target }
+    }
+
+    fn copy_from(self, source: Operand<View>) -> Command {
+        Command::CopyPixels { region: self.region, target: self.operand(), source }
     }
 
     /// A box of the same size in linear memory, which `span` provides given its length.
     fn linear(
         &self,
-        row_pitch: usize,
-        slice_pitch: usize,
+        [row_pitch, slice_pitch]: [usize; 2],
         span: impl FnOnce(usize) -> Result<Span>,
     ) -> Result<View> {
-        let image = self.memory.image()?;
-        let slice_pitch = if image.has_slices() { slice_pitch } else { 0 };
-        let layout = linear_layout(image.format, self.region, row_pitch, slice_pitch)
-            .ok_or_else(|| bare(CL_INVALID_VALUE))?;
-        Ok(View::new(
-            span(layout.extent(self.region).ok_or_else(|| bare(CL_INVALID_VALUE))?)?,
-            layout,
-            [0; 3],
-        ))
+        let pitches = [row_pitch, if self.image.has_slices() { slice_pitch } else { 0 }];
+        let layout = host_layout(self.image.format, self.region, pitches, CL_INVALID_VALUE)?;
+        let len = layout.extent(self.region).expect("`host_layout` refuses what overflows");
+        Ok(View::new(span(len)?, layout, [0; 3]))
     }
 
-    /// Enqueues a copy to `other`, or from it.
-    fn transfer(self, command: Enqueue, kind: cl_command_type, other: Operand<View>) -> Result {
-        let outward = matches!(
-            kind,
-            CL_COMMAND_READ_IMAGE | CL_COMMAND_COPY_IMAGE | CL_COMMAND_COPY_IMAGE_TO_BUFFER
-        );
-        let own = Operand::of(&self.memory.storage, self.view);
-        let (target, source) = if outward { (other, own) } else { (own, other) };
-        command.submit(kind, Command::CopyPixels { target, source, region: self.region })
-    }
-
-    unsafe fn with_host(
-        self,
-        command: Enqueue,
-        kind: cl_command_type,
-        pointer: *const c_void,
-        row_pitch: usize,
-        slice_pitch: usize,
-    ) -> Result {
-        // SAFETY: the contract.
-        let host =
-            self.linear(row_pitch, slice_pitch, |len| unsafe { application(pointer, len) })?;
-        let check =
-            if kind == CL_COMMAND_READ_IMAGE { check_host_may_read } else { check_host_may_write };
-        check(&self.memory)?;
-        self.transfer(command, kind, Operand::host(host))
-    }
-
-    unsafe fn with_buffer(
-        self,
-        command: Enqueue,
-        kind: cl_command_type,
-        buffer: cl_mem,
+    /// A box of the same size, tightly packed in a buffer.
+    fn packed_in(
+        &self,
+        enqueue: &Enqueue,
+        buffer: &Named<Memory>,
         offset: usize,
-    ) -> Result {
-        // SAFETY: the contract.
-        let buffer = unsafe { command.buffer(buffer) }?;
-        let is_own = self.memory.parent.as_ref().is_some_and(|parent| Arc::ptr_eq(parent, &buffer));
-        ensure(!is_own, CL_INVALID_MEM_OBJECT)?;
-        let packed = self.linear(0, 0, |len| part(&buffer, offset, len))?;
-        self.transfer(command, kind, Operand::of(&buffer.storage, packed))
+    ) -> Result<Operand<View>> {
+        enqueue.uses_buffer(buffer)?;
+        ensure!(
+            !self.memory.parent.as_ref().is_some_and(|parent| Arc::ptr_eq(parent, buffer)),
+            CL_INVALID_MEM_OBJECT,
+            "{} was made from {}",
+            self.memory.name,
+            buffer.name
+        );
+        let view = self.linear([0, 0], |len| part(buffer, offset, len))?;
+        Ok(Operand::of(&buffer.storage, view))
     }
 }
 
-/// Defines a read or a write, whose signatures differ only in the constness of the pointer.
-macro_rules! host_transfer {
-    ($name:ident, $pointer:ty, $kind:ident) => {
-        pub unsafe extern "C" fn $name(
-            queue: cl_command_queue,
-            image: cl_mem,
-            blocking: cl_bool,
-            origin: *const usize,
-            region: *const usize,
-            row_pitch: usize,
-            slice_pitch: usize,
-            pointer: $pointer,
-            waits: cl_uint,
-            wait_list: *const cl_event,
-            event: *mut cl_event,
-        ) -> cl_int {
-            // SAFETY: the contract.
-            status(|| unsafe {
-                let command = Enqueue::new(queue, waits, wait_list, event)?.blocking(blocking);
-                let pixels = Pixels::new(&command, image, origin, region)?;
-                pixels.with_host(command, $kind, pointer, row_pitch, slice_pitch)
-            })
-        }
-    };
+#[apply(entry_point)]
+fn clEnqueueReadImage(
+    enqueue: Enqueue,
+    image: Named<Memory>,
+    blocking_read: cl_bool,
+    origin: Coordinates,
+    region: Coordinates,
+    row_pitch: usize,
+    slice_pitch: usize,
+    ptr: *mut c_void,
+) -> Result {
+    let pixels = Pixels::new(&enqueue, &image, &origin, &region)?;
+    // SAFETY: the application promises the box that it describes at `ptr`, until the read has
+    // finished.
+    let host = |len| unsafe { host_memory(ptr, len, "ptr") };
+    let target = Operand::host(pixels.linear([row_pitch, slice_pitch], host)?);
+    check_host_access(&image, HostAccess::Read)?;
+    enqueue.blocking(blocking_read).submit(CL_COMMAND_READ_IMAGE, pixels.copy_to(target))
 }
 
-host_transfer!(read, *mut c_void, CL_COMMAND_READ_IMAGE);
-host_transfer!(write, *const c_void, CL_COMMAND_WRITE_IMAGE);
-
-pub unsafe extern "C" fn copy(
-    queue: cl_command_queue,
-    source: cl_mem,
-    target: cl_mem,
-    source_origin: *const usize,
-    target_origin: *const usize,
-    region: *const usize,
-    waits: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the contract.
-    status(|| unsafe {
-        let command = Enqueue::new(queue, waits, wait_list, event)?;
-        let from = Pixels::new(&command, source, source_origin, region)?;
-        let to = Pixels::new(&command, target, target_origin, region)?;
-        ensure(from.memory.image()?.format == to.memory.image()?.format, CL_IMAGE_FORMAT_MISMATCH)?;
-        let apart = |axis: usize| {
-            from.view.origin[axis].abs_diff(to.view.origin[axis]) >= from.region[axis]
-        };
-        ensure(source != target || (0..3).any(apart), CL_MEM_COPY_OVERLAP)?;
-        // A 1D array's slices are another image's rows.
-        let target = if to.region == from.region { to.view } else { to.view.transposed() };
-        from.transfer(command, CL_COMMAND_COPY_IMAGE, Operand::of(&to.memory.storage, target))
-    })
+#[apply(entry_point)]
+fn clEnqueueWriteImage(
+    enqueue: Enqueue,
+    image: Named<Memory>,
+    blocking_write: cl_bool,
+    origin: Coordinates,
+    region: Coordinates,
+    input_row_pitch: usize,
+    input_slice_pitch: usize,
+    ptr: *const c_void,
+) -> Result {
+    let pixels = Pixels::new(&enqueue, &image, &origin, &region)?;
+    // SAFETY: the application promises the box that it describes at `ptr`, until the write has
+    // finished.
+    let host = |len| unsafe { host_memory(ptr, len, "ptr") };
+    let source = Operand::host(pixels.linear([input_row_pitch, input_slice_pitch], host)?);
+    check_host_access(&image, HostAccess::Write)?;
+    enqueue.blocking(blocking_write).submit(CL_COMMAND_WRITE_IMAGE, pixels.copy_from(source))
 }
 
-pub unsafe extern "C" fn copy_to_buffer(
-    queue: cl_command_queue,
-    image: cl_mem,
-    buffer: cl_mem,
-    origin: *const usize,
-    region: *const usize,
-    offset: usize,
-    waits: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the contract.
-    status(|| unsafe {
-        let command = Enqueue::new(queue, waits, wait_list, event)?;
-        let pixels = Pixels::new(&command, image, origin, region)?;
-        pixels.with_buffer(command, CL_COMMAND_COPY_IMAGE_TO_BUFFER, buffer, offset)
-    })
+#[apply(entry_point)]
+fn clEnqueueCopyImage(
+    enqueue: Enqueue,
+    src_image: Named<Memory>,
+    dst_image: Named<Memory>,
+    src_origin: Coordinates,
+    dst_origin: Coordinates,
+    region: Coordinates,
+) -> Result {
+    let from = Pixels::new(&enqueue, &src_image, &src_origin, &region)?;
+    let to = Pixels::new(&enqueue, &dst_image, &dst_origin, &region)?;
+    ensure!(
+        from.image.format == to.image.format,
+        CL_IMAGE_FORMAT_MISMATCH,
+        "src_image has order {:#x} and data type {:#x}, but dst_image has {:#x} and {:#x}",
+        from.image.format.order,
+        from.image.format.data_type,
+        to.image.format.order,
+        to.image.format.data_type
+    );
+    let region = from.region;
+    let is_apart =
+        |axis: usize| from.view.origin[axis].abs_diff(to.view.origin[axis]) >= region[axis];
+    ensure!(
+        !Arc::ptr_eq(&src_image, &dst_image) || (0..3).any(is_apart),
+        CL_MEM_COPY_OVERLAP,
+        "src_image is dst_image, and region {region:?} at {:?} overlaps that at {:?}",
+        from.view.origin,
+        to.view.origin
+    );
+    // A 1D array's slices are another image's rows.
+    let target = if to.region == region { to.view } else { to.view.transposed() };
+    enqueue.submit(CL_COMMAND_COPY_IMAGE, from.copy_to(Operand::of(&dst_image.storage, target)))
 }
 
-pub unsafe extern "C" fn copy_from_buffer(
-    queue: cl_command_queue,
-    buffer: cl_mem,
-    image: cl_mem,
-    offset: usize,
-    origin: *const usize,
-    region: *const usize,
-    waits: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the contract.
-    status(|| unsafe {
-        let command = Enqueue::new(queue, waits, wait_list, event)?;
-        let pixels = Pixels::new(&command, image, origin, region)?;
-        pixels.with_buffer(command, CL_COMMAND_COPY_BUFFER_TO_IMAGE, buffer, offset)
-    })
+#[apply(entry_point)]
+fn clEnqueueCopyImageToBuffer(
+    enqueue: Enqueue,
+    src_image: Named<Memory>,
+    dst_buffer: Named<Memory>,
+    src_origin: Coordinates,
+    region: Coordinates,
+    dst_offset: usize,
+) -> Result {
+    let pixels = Pixels::new(&enqueue, &src_image, &src_origin, &region)?;
+    let target = pixels.packed_in(&enqueue, &dst_buffer, dst_offset)?;
+    enqueue.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, pixels.copy_to(target))
 }
 
-pub unsafe extern "C" fn fill(
-    queue: cl_command_queue,
-    image: cl_mem,
-    color: *const c_void,
-    origin: *const usize,
-    region: *const usize,
-    waits: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the contract.
-    status(|| unsafe {
-        let command = Enqueue::new(queue, waits, wait_list, event)?;
-        let Pixels { memory, view, region } = Pixels::new(&command, image, origin, region)?;
-        let format = memory.image()?.format;
-        let mut channels = [0u32; 4];
-        let given =
-            bytemuck::cast_slice_mut(&mut channels[..if format.order == CL_DEPTH { 1 } else { 4 }]);
-        given.copy_from_slice(bytes(color, given.len()).ok_or_else(|| bare(CL_INVALID_VALUE))?);
-        let target = Operand::of(&memory.storage, view);
-        command.submit(
-            CL_COMMAND_FILL_IMAGE,
-            Command::FillPixels { target, pixel: format.pack(channels), region },
-        )
-    })
+#[apply(entry_point)]
+fn clEnqueueCopyBufferToImage(
+    enqueue: Enqueue,
+    src_buffer: Named<Memory>,
+    dst_image: Named<Memory>,
+    src_offset: usize,
+    dst_origin: Coordinates,
+    region: Coordinates,
+) -> Result {
+    let pixels = Pixels::new(&enqueue, &dst_image, &dst_origin, &region)?;
+    let source = pixels.packed_in(&enqueue, &src_buffer, src_offset)?;
+    enqueue.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, pixels.copy_from(source))
 }
 
-pub unsafe extern "C" fn map(
-    queue: cl_command_queue,
-    image: cl_mem,
-    blocking: cl_bool,
-    flags: cl_map_flags,
-    origin: *const usize,
-    region: *const usize,
-    row_pitch: *mut usize,
-    slice_pitch: *mut usize,
-    waits: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-    error: *mut cl_int,
-) -> *mut c_void {
-    // SAFETY: the contract.
-    unsafe {
-        create(error, || {
-            let command = Enqueue::new(queue, waits, wait_list, event)?.blocking(blocking);
-            let Pixels { memory, view, region } = Pixels::new(&command, image, origin, region)?;
-            let image = memory.image()?;
-            ensure(
-                !(row_pitch.is_null() || image.has_slices() && slice_pitch.is_null()),
-                CL_INVALID_VALUE,
-            )?;
-            map::check_access(&memory, flags)?;
-            let (mapping, layout) = Mapping::of_pixels(&memory, flags, view.origin, region)?;
-            put(row_pitch, layout.row_pitch);
-            put(slice_pitch, if image.has_slices() { layout.slice_pitch } else { 0 });
-            map::begin(command, CL_COMMAND_MAP_IMAGE, &memory, mapping)
-        })
+#[apply(entry_point)]
+fn clEnqueueFillImage(
+    enqueue: Enqueue,
+    image: Named<Memory>,
+    fill_color: *const c_void,
+    origin: Coordinates,
+    region: Coordinates,
+) -> Result {
+    let pixels = Pixels::new(&enqueue, &image, &origin, &region)?;
+    let format = pixels.image.format;
+    ensure!(!fill_color.is_null(), CL_INVALID_VALUE, "fill_color is null");
+    let given = if format.order == CL_DEPTH { 1 } else { 4 };
+    let mut color = [0; 4];
+    for (index, channel) in color[..given].iter_mut().enumerate() {
+        // SAFETY: the application promises four 32-bit channels at `fill_color`, or one for a
+        // depth.
+        *channel = unsafe { fill_color.cast::<u32>().add(index).read_unaligned() };
     }
+    let pixel = format.pack(color);
+    let fill = Command::FillPixels { region: pixels.region, target: pixels.operand(), pixel };
+    enqueue.submit(CL_COMMAND_FILL_IMAGE, fill)
+}
+
+#[apply(entry_point)]
+fn clEnqueueMapImage(
+    enqueue: Enqueue,
+    image: Named<Memory>,
+    blocking_map: cl_bool,
+    map_flags: cl_map_flags,
+    origin: Coordinates,
+    region: Coordinates,
+    image_row_pitch: Out<usize>,
+    image_slice_pitch: Out<usize>,
+) -> Result<*mut c_void> {
+    let Pixels { memory, image, view, region } = Pixels::new(&enqueue, &image, &origin, &region)?;
+    image_row_pitch.require()?;
+    if image.has_slices() {
+        image_slice_pitch.require()?;
+    }
+    check_map_access(memory, map_flags)?;
+    let (mapping, layout) = Mapping::of_pixels(memory, map_flags, view.origin, region)?;
+    image_row_pitch.put(layout.row_pitch);
+    image_slice_pitch.put(if image.has_slices() { layout.slice_pitch } else { 0 });
+    map::begin(enqueue.blocking(blocking_map), CL_COMMAND_MAP_IMAGE, memory, mapping)
 }

@@ -1,188 +1,230 @@
 //! Kernel objects and their arguments.
 
-use super::handle::{Handle, object, publish, reference_count};
-use super::info::{Info, Reply, info_entry};
-use super::memory::NO_ACCESS;
-use super::{bare, ensure};
-use super::{bytes, create, put, status, string};
+use super::ext::{self, Subject, khr_subgroups};
+use super::support::entry::{apply, entry_point};
+use super::support::flags::NO_ACCESS;
+use super::support::handle::{Handle, Handled, Reference, object, publish, reference_count};
+use super::support::info::{Info, Reply};
+use super::support::input::{Bytes, Text};
+use super::support::output::{Out, OutArray};
 use crate::core::device::Device;
-use crate::core::error::Result;
+use crate::core::error::{Result, bail, ensure};
 use crate::core::objects::{Kernel, Memory, Program, Ref, Sampler};
-use crate::core::program::value::{Value, local_bytes};
-use gen_binary::features::Feature;
-use gen_binary::{ArgumentKind, ImageAccess};
-use libc::{c_char, c_void};
+use crate::core::program::value::{ArgumentName, Value, local_bytes};
+use gen_binary::{Argument, ArgumentKind, ImageAccess, ImageKind};
 use opencl_sys::*;
 use smallvec::SmallVec;
 use std::sync::Arc;
 
-pub unsafe extern "C" fn by_name(
-    program: cl_program,
-    name: *const c_char,
-    error: *mut cl_int,
-) -> cl_kernel {
-    // SAFETY: the contract.
-    unsafe {
-        create(error, || {
-            let program = object::<Program>(program)?;
-            let name = string(name).ok_or_else(|| bare(CL_INVALID_VALUE))?;
-            program.build_if_ready();
-            Kernel::named(&program, &name).map(publish)
-        })
-    }
+#[apply(entry_point)]
+fn clCreateKernel(program: Ref<Program>, kernel_name: Text) -> Result<Ref<Kernel>> {
+    let name = kernel_name.required()?;
+    program.build_if_ready();
+    Kernel::named(&program, &name)
 }
 
-pub unsafe extern "C" fn all_in_program(
-    program: cl_program,
-    capacity: cl_uint,
-    kernels: *mut cl_kernel,
-    count: *mut cl_uint,
-) -> cl_int {
-    // SAFETY: the contract, and the capacity is checked.
-    status(|| unsafe {
-        let program = object::<Program>(program)?;
-        program.build_if_ready();
-        let total = program.executable()?.binary.kernels.len();
-        if !kernels.is_null() {
-            ensure(capacity as usize >= total, CL_INVALID_VALUE)?;
-            let made = (0..total).map(|index| Kernel::numbered(&program, index));
-            for (index, kernel) in made.collect::<Result<Vec<_>>>()?.into_iter().enumerate() {
-                put(kernels.add(index), publish(kernel));
-            }
+#[apply(entry_point)]
+fn clCreateKernelsInProgram(
+    program: Ref<Program>,
+    num_kernels: cl_uint,
+    #[len(num_kernels)] kernels: OutArray<cl_kernel>,
+    num_kernels_ret: Out<cl_uint>,
+) -> Result {
+    program.build_if_ready();
+    let total = program.executable()?.binary.kernels.len();
+    kernels.check_room(total)?;
+    if kernels.is_wanted() {
+        let made = (0..total).map(|index| Kernel::numbered(&program, index));
+        kernels.put(made.collect::<Result<Vec<_>>>()?.into_iter().map(publish));
+    }
+    num_kernels_ret.put(total as cl_uint);
+    Ok(())
+}
+
+#[apply(entry_point)]
+fn clCloneKernel(source_kernel: Ref<Kernel>) -> Result<Ref<Kernel>> {
+    source_kernel.duplicate()
+}
+
+#[apply(entry_point)]
+fn clRetainKernel(kernel: Ref<Kernel>) -> Result {
+    publish(kernel);
+    Ok(())
+}
+
+#[apply(entry_point)]
+fn clReleaseKernel(kernel: Reference<Kernel>) -> Result {
+    kernel.release()
+}
+
+#[apply(entry_point)]
+fn clSetKernelArg(
+    kernel: Ref<Kernel>,
+    arg_index: cl_uint,
+    arg_size: usize,
+    #[len(arg_size)] arg_value: Bytes,
+) -> Result {
+    let argument = kernel.argument(arg_index)?;
+    let setting =
+        Setting { kernel: &kernel, name: kernel.argument_name(arg_index), argument, arg_value };
+    let value = match argument.kind {
+        ArgumentKind::Value { bytes } => setting.plain(bytes as usize)?,
+        ArgumentKind::Local { .. } => setting.local()?,
+        ArgumentKind::Sampler => setting.sampler()?,
+        ArgumentKind::Image { kind, access } => setting.image(kind, access)?,
+        ArgumentKind::Global | ArgumentKind::Constant => setting.buffer()?,
+    };
+    kernel.set(arg_index as usize, value);
+    Ok(())
+}
+
+/// What the application gives for one of a kernel's arguments. Each method reads it as one kind.
+struct Setting<'a> {
+    kernel: &'a Kernel,
+    argument: &'a Argument,
+    name: ArgumentName<'a>,
+    /// Where the argument is an object, this holds a handle that is null or alive.
+    arg_value: Bytes,
+}
+
+impl Setting<'_> {
+    fn check_given(&self) -> Result {
+        let is_given = !self.arg_value.is_null();
+        ensure!(is_given, CL_INVALID_ARG_VALUE, "arg_value is null, but {} needs one", self.name);
+        Ok(())
+    }
+
+    /// The bytes, which must be that many. There are none behind a null pointer.
+    fn bytes(&self, expected: usize) -> Result<&[u8]> {
+        let size = self.arg_value.len();
+        ensure!(
+            size == expected,
+            CL_INVALID_ARG_SIZE,
+            "arg_size is {size}, but {} of type {} takes {expected} bytes",
+            self.name,
+            self.argument.type_name
+        );
+        Ok(self.arg_value.get().unwrap_or_default())
+    }
+
+    fn handle(&self) -> Result<Handle> {
+        let bytes = self.bytes(size_of::<Handle>())?;
+        Ok(bytes.try_into().map_or(0, usize::from_ne_bytes) as Handle)
+    }
+
+    fn object<T: Handled>(&self) -> Result<Ref<T>> {
+        // SAFETY: for an argument that is an object, the application promises a null or live
+        // handle.
+        let object = unsafe { object::<T>(self.handle()?, &"the handle") }
+            .map_err(|error| error.about(format_args!("{} takes {}", self.name, T::NOUN)))?;
+        let context = &self.kernel.program.context;
+        ensure!(
+            T::context(&object).is_some_and(|its| Arc::ptr_eq(its, context)),
+            T::INVALID,
+            "{} is given {} of another context",
+            self.name,
+            T::NOUN
+        );
+        Ok(object)
+    }
+
+    fn plain(&self, size: usize) -> Result<Value> {
+        self.check_given()?;
+        Ok(Value::Bytes(SmallVec::from_slice(self.bytes(size)?)))
+    }
+
+    fn local(&self) -> Result<Value> {
+        let name = &self.name;
+        let size = self.arg_value.len();
+        ensure!(
+            self.arg_value.is_null(),
+            CL_INVALID_ARG_VALUE,
+            "{name} is local memory, so arg_value must be null"
+        );
+        ensure!(size != 0, CL_INVALID_ARG_SIZE, "{name} is local memory, and arg_size is 0");
+        Ok(Value::LocalBytes(size))
+    }
+
+    fn sampler(&self) -> Result<Value> {
+        let bits = self.object::<Sampler>()?.bits();
+        Ok(Value::Bytes(SmallVec::from_slice(&bits.to_le_bytes())))
+    }
+
+    fn buffer(&self) -> Result<Value> {
+        if self.handle()?.is_null() {
+            return Ok(Value::Null);
         }
-        put(count, total as cl_uint);
-        Ok(())
-    })
-}
-
-pub unsafe extern "C" fn clone(kernel: cl_kernel, error: *mut cl_int) -> cl_kernel {
-    // SAFETY: the contract.
-    unsafe { create(error, || object::<Kernel>(kernel)?.duplicate().map(publish)) }
-}
-
-unsafe fn handle_argument(size: usize, value: *const c_void) -> Result<Option<Handle>> {
-    ensure(size == size_of::<Handle>(), CL_INVALID_ARG_SIZE)?;
-    // SAFETY: the contract.
-    Ok((!value.is_null()).then(|| unsafe { value.cast::<Handle>().read_unaligned() }))
-}
-
-fn memory_argument(kernel: &Kernel, kind: ArgumentKind, memory: &Ref<Memory>) -> Result<Value> {
-    ensure(Arc::ptr_eq(&memory.context, &kernel.program.context), CL_INVALID_MEM_OBJECT)?;
-    if let ArgumentKind::Image { kind, access } = kind {
-        let image = memory.image()?;
-        let allowed = match access {
-            ImageAccess::ReadOnly => memory.flags & CL_MEM_WRITE_ONLY == 0,
-            ImageAccess::WriteOnly => memory.flags & CL_MEM_READ_ONLY == 0,
-            ImageAccess::ReadWrite => true,
-        };
-        let is_usable = !image.format.is_planar() && memory.flags & NO_ACCESS == 0;
-        ensure(image.kind == kind && allowed && is_usable, CL_INVALID_ARG_VALUE)?;
-    } else {
-        memory.check_is_buffer()?;
+        let memory = self.object::<Memory>()?;
+        memory
+            .check_is_buffer()
+            .map_err(|error| error.about(format_args!("{} takes a buffer", self.name)))?;
+        Ok(Value::memory(&memory.storage))
     }
-    Ok(Value::memory(&memory.storage))
-}
 
-pub unsafe extern "C" fn set_argument(
-    kernel: cl_kernel,
-    index: cl_uint,
-    size: usize,
-    value: *const c_void,
-) -> cl_int {
-    // SAFETY: the contract. The value is read only once its size is known to be right.
-    status(|| unsafe {
-        let kernel = object::<Kernel>(kernel)?;
-        let value = match kernel.argument(index)?.kind {
-            ArgumentKind::Value { bytes: expected } => {
-                ensure(!value.is_null(), CL_INVALID_ARG_VALUE)?;
-                crate::core::error::ensure!(
-                    size == expected as usize,
-                    CL_INVALID_ARG_SIZE,
-                    "{} is of type {}, which has {expected} bytes, not {size}",
-                    kernel.argument_name(index),
-                    kernel.argument(index)?.type_name
-                );
-                Value::Bytes(SmallVec::from_slice(bytes(value, size).unwrap_or_default()))
-            }
-            ArgumentKind::Local { .. } => {
-                ensure(value.is_null(), CL_INVALID_ARG_VALUE)?;
-                ensure(size != 0, CL_INVALID_ARG_SIZE)?;
-                Value::LocalBytes(size)
-            }
-            ArgumentKind::Sampler => {
-                let sampler = object::<Sampler>(handle_argument(size, value)?.unwrap_or_default())?;
-                ensure(Arc::ptr_eq(&sampler.context, &kernel.program.context), CL_INVALID_SAMPLER)?;
-                Value::Bytes(SmallVec::from_slice(&sampler.bits().to_le_bytes()))
-            }
-            kind @ ArgumentKind::Image { .. } => {
-                let handle =
-                    handle_argument(size, value)?.ok_or_else(|| bare(CL_INVALID_ARG_VALUE))?;
-                memory_argument(&kernel, kind, &object(handle)?)?
-            }
-            kind => match handle_argument(size, value)?.filter(|handle| !handle.is_null()) {
-                Some(handle) => memory_argument(&kernel, kind, &object(handle)?)?,
-                None => Value::Null,
-            },
+    fn image(&self, kind: ImageKind, access: ImageAccess) -> Result<Value> {
+        let name = &self.name;
+        self.handle()?;
+        self.check_given()?;
+        let memory = self.object::<Memory>()?;
+        let image =
+            memory.image().map_err(|error| error.about(format_args!("{name} takes an image")))?;
+        ensure!(
+            image.kind == kind,
+            CL_INVALID_ARG_VALUE,
+            "{name} takes an {kind:?}, but is given an {:?}",
+            image.kind
+        );
+        ensure!(
+            !image.format.is_planar(),
+            CL_INVALID_ARG_VALUE,
+            "{name} is given an NV12 image, and not an image of one of its planes"
+        );
+        let forbidding = match access {
+            ImageAccess::ReadOnly => NO_ACCESS | CL_MEM_WRITE_ONLY,
+            ImageAccess::WriteOnly => NO_ACCESS | CL_MEM_READ_ONLY,
+            ImageAccess::ReadWrite => NO_ACCESS,
         };
-        kernel.set(index as usize, value);
-        Ok(())
-    })
+        ensure!(
+            memory.flags & forbidding == 0,
+            CL_INVALID_ARG_VALUE,
+            "{name} is {access:?}, which the image's flags {:#x} forbid",
+            memory.flags
+        );
+        Ok(Value::memory(&memory.storage))
+    }
 }
 
-info_entry!(get_info, info);
-
-fn info(kernel: &Ref<Kernel>, name: cl_kernel_info) -> Result<Info> {
+#[apply(entry_point)]
+fn clGetKernelInfo(kernel: Ref<Kernel>, param_name: cl_kernel_info) -> Result<Info> {
     let signature = kernel.signature();
-    Ok(match name {
+    Ok(match param_name {
         CL_KERNEL_FUNCTION_NAME => Info::text(&signature.name),
         CL_KERNEL_NUM_ARGS => Info::uint(signature.arguments.len() as cl_uint),
         CL_KERNEL_ATTRIBUTES => Info::text(&signature.attributes),
-        CL_KERNEL_REFERENCE_COUNT => Info::uint(reference_count(kernel)),
+        CL_KERNEL_REFERENCE_COUNT => Info::uint(reference_count(&kernel)),
         CL_KERNEL_CONTEXT => Info::handle(&kernel.program.context),
         CL_KERNEL_PROGRAM => Info::handle(&kernel.program),
-        _ => return Err(bare(CL_INVALID_VALUE)),
+        _ => return ext::answer(Subject::Kernel(&kernel), param_name),
     })
 }
 
-pub unsafe extern "C" fn get_argument_info(
-    kernel: cl_kernel,
-    index: cl_uint,
-    name: cl_kernel_arg_info,
-    capacity: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    let query = |kernel: &Ref<Kernel>| argument_info(kernel.argument(index)?, name);
-    // SAFETY: the contract.
-    unsafe { Reply(capacity, value, size).about(kernel, query) }
-}
-
-fn argument_info(argument: &gen_binary::Argument, name: cl_kernel_arg_info) -> Result<Info> {
-    let qualifier = |word| match word {
-        "const" => CL_KERNEL_ARG_TYPE_CONST,
-        "restrict" => CL_KERNEL_ARG_TYPE_RESTRICT,
-        "volatile" => CL_KERNEL_ARG_TYPE_VOLATILE,
-        _ => CL_KERNEL_ARG_TYPE_NONE,
-    };
-    let info = match name {
+#[apply(entry_point)]
+fn clGetKernelArgInfo(
+    kernel: Ref<Kernel>,
+    arg_index: cl_uint,
+    param_name: cl_kernel_arg_info,
+) -> Result<Info> {
+    let argument = kernel.argument(arg_index)?;
+    let info = match param_name {
         CL_KERNEL_ARG_NAME => Info::text(&argument.name),
         CL_KERNEL_ARG_TYPE_NAME => Info::text(&argument.type_name),
-        CL_KERNEL_ARG_TYPE_QUALIFIER => Info::ulong(
-            argument
-                .type_qualifiers
-                .split(' ')
-                .fold(0, |bits, word| bits | u64::from(qualifier(word))),
-        ),
+        CL_KERNEL_ARG_TYPE_QUALIFIER => Info::ulong(type_qualifiers(argument).into()),
         CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::uint(match argument.kind {
-            ArgumentKind::Image { access: ImageAccess::ReadOnly, .. } => {
-                CL_KERNEL_ARG_ACCESS_READ_ONLY
-            }
-            ArgumentKind::Image { access: ImageAccess::WriteOnly, .. } => {
-                CL_KERNEL_ARG_ACCESS_WRITE_ONLY
-            }
-            ArgumentKind::Image { access: ImageAccess::ReadWrite, .. } => {
-                CL_KERNEL_ARG_ACCESS_READ_WRITE
-            }
+            ArgumentKind::Image { access, .. } => match access {
+                ImageAccess::ReadOnly => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+                ImageAccess::WriteOnly => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+                ImageAccess::ReadWrite => CL_KERNEL_ARG_ACCESS_READ_WRITE,
+            },
             _ => CL_KERNEL_ARG_ACCESS_NONE,
         }),
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::uint(match argument.kind {
@@ -191,48 +233,61 @@ fn argument_info(argument: &gen_binary::Argument, name: cl_kernel_arg_info) -> R
             ArgumentKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
             ArgumentKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
         }),
-        _ => return Err(bare(CL_INVALID_VALUE)),
+        _ => bail!(CL_INVALID_VALUE, "param_name {param_name:#x} is not a query about an argument"),
     };
-    ensure(!argument.name.is_empty(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE).map(|()| info)
+    ensure!(
+        !argument.name.is_empty(),
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+        "the program does not describe argument {arg_index}"
+    );
+    Ok(info)
 }
 
-pub unsafe extern "C" fn get_group_info(
-    kernel: cl_kernel,
-    device: cl_device_id,
-    name: cl_kernel_work_group_info,
-    capacity: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the contract.
-    unsafe {
-        Reply(capacity, value, size).about(kernel, |kernel| {
-            if !device.is_null() {
-                object::<Device>(device)?;
-            }
-            group_info(kernel, name)
-        })
-    }
+fn type_qualifiers(argument: &Argument) -> cl_uint {
+    let bit = |word| match word {
+        "const" => CL_KERNEL_ARG_TYPE_CONST,
+        "restrict" => CL_KERNEL_ARG_TYPE_RESTRICT,
+        "volatile" => CL_KERNEL_ARG_TYPE_VOLATILE,
+        _ => CL_KERNEL_ARG_TYPE_NONE,
+    };
+    argument.type_qualifiers.split(' ').fold(0, |bits, word| bits | bit(word))
 }
 
-fn group_info(kernel: &Ref<Kernel>, name: cl_kernel_work_group_info) -> Result<Info> {
+#[apply(entry_point)]
+fn clGetKernelWorkGroupInfo(
+    kernel: Ref<Kernel>,
+    device: Option<Ref<Device>>,
+    param_name: cl_kernel_work_group_info,
+) -> Result<Info> {
     let signature = kernel.signature();
     let code = &signature.code;
-    Ok(match name {
+    Ok(match param_name {
         CL_KERNEL_WORK_GROUP_SIZE => Info::size(kernel.limits().max_size as usize),
-        CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Info::array(
-            &signature.required_group_size.unwrap_or_default().map(|size| size as usize),
-        ),
-        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::size(code.simd as usize),
-        CL_KERNEL_SPILL_MEM_SIZE_INTEL
-            if kernel.program.context.device.offers(Feature::IntelRequiredSubgroupSize) =>
-        {
-            Info::ulong(code.scratch_bytes_per_thread.into())
+        CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
+            let required = signature.required_group_size.unwrap_or_default();
+            Info::array(&required.map(|size| size as usize))
         }
+        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::size(code.simd as usize),
         CL_KERNEL_LOCAL_MEM_SIZE => Info::ulong(local_bytes(signature, &kernel.values())),
-        CL_KERNEL_PRIVATE_MEM_SIZE => Info::ulong(
-            u64::from(code.private_bytes()) + u64::from(code.scratch_bytes_per_thread / code.simd),
-        ),
-        _ => return Err(bare(CL_INVALID_VALUE)),
+        CL_KERNEL_PRIVATE_MEM_SIZE => {
+            let spilled = code.scratch_bytes_per_thread / code.simd;
+            Info::ulong(u64::from(code.private_bytes()) + u64::from(spilled))
+        }
+        _ => return ext::answer(Subject::WorkGroup(&kernel), param_name),
     })
+}
+
+#[apply(entry_point)]
+fn clGetKernelSubGroupInfo(
+    kernel: Ref<Kernel>,
+    device: Option<Ref<Device>>,
+    param_name: cl_kernel_sub_group_info,
+    input_value_size: usize,
+    #[len(input_value_size)] input_value: Bytes,
+    param_value_size: usize,
+    #[len(param_value_size)] param_value: Reply,
+    param_value_size_ret: Out<usize>,
+) -> Result {
+    let info = khr_subgroups::kernel_info(&kernel, param_name, &input_value, &param_value)?;
+    param_value.send(info, &param_value_size_ret)
 }

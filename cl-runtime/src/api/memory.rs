@@ -1,186 +1,133 @@
-//! Creating buffers, and describing all memory objects.
+//! Creating buffers, and what all memory objects share.
 
-use super::handle::{Callback, add_destructor, object, publish, reference_count};
-use super::info::{Info, info_entry};
-use super::properties::Properties;
-use super::video::{self, CL_MEM_VA_API_MEDIA_SURFACE_INTEL};
-use super::{bare, ensure};
-use super::{create, image};
+use super::ext::{self, Subject, khr_external_memory};
+use super::image_description::object_type;
+use super::support::entry::{apply, entry_point};
+use super::support::flags::{
+    BUFFER_FLAGS, HOST_ACCESS, KERNEL_ACCESS, UNRESTRICTED_ACCESS, check_flags, check_size,
+    contents, inherit_flags,
+};
+use super::support::handle::{
+    Callback, Named, Reference, add_destructor, publish, reference_count,
+};
+use super::support::info::Info;
+use super::support::input::{In, UserData};
+use super::support::properties::Properties;
+use super::transfer::check_range;
 use crate::core::device::BUFFER_ALIGNMENT;
-use crate::core::error::Result;
+use crate::core::error::{Result, ensure};
 use crate::core::memory::import::dma_buf;
-use crate::core::memory::storage::{Contents, Storage};
+use crate::core::memory::storage::Storage;
 use crate::core::objects::{Context, Memory, Ref};
 use crate::os::span::Span;
 use libc::c_void;
 use opencl_sys::*;
-use std::ptr;
 
-pub const NO_ACCESS: cl_mem_flags = CL_MEM_NO_ACCESS_INTEL as _;
-const UNRESTRICTED: cl_mem_flags = CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL as _;
-pub const KERNEL_ACCESS: cl_mem_flags =
-    CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY | NO_ACCESS;
-const HOST_ACCESS: cl_mem_flags =
-    CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
-pub const STORAGE: cl_mem_flags =
-    CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+#[apply(entry_point)]
+fn clCreateBuffer(
+    context: Ref<Context>,
+    flags: cl_mem_flags,
+    size: usize,
+    host_ptr: *mut c_void,
+) -> Result<Ref<Memory>> {
+    // SAFETY: the application promises `size` bytes at `host_ptr` for as long as `flags` use them.
+    unsafe { create_buffer(context, Properties::default(), flags, size, host_ptr) }
+}
 
-// From the `cl_ext_private.h` of Intel's driver, which takes them without an extension.
-pub const LINEAR_STORAGE: cl_mem_flags = 1 << 19;
-const HOST_MEMORY: cl_mem_flags = 1 << 20;
-pub const COMPRESSION_HINTS: cl_mem_flags = 1 << 21 | 1 << 22;
-pub const UNRESTRICTED_SIZE: cl_mem_flags = 1 << 23;
+#[apply(entry_point)]
+fn clCreateBufferWithProperties(
+    context: Ref<Context>,
+    properties: Properties,
+    flags: cl_mem_flags,
+    size: usize,
+    host_ptr: *mut c_void,
+) -> Result<Ref<Memory>> {
+    // SAFETY: the application promises `size` bytes at `host_ptr` for as long as `flags` use them.
+    unsafe { create_buffer(context, properties, flags, size, host_ptr) }
+}
 
-pub const COMMON_FLAGS: cl_mem_flags =
-    KERNEL_ACCESS | HOST_ACCESS | STORAGE | UNRESTRICTED | COMPRESSION_HINTS;
-const BUFFER_FLAGS: cl_mem_flags = COMMON_FLAGS | HOST_MEMORY | UNRESTRICTED_SIZE;
+/// # Safety
+/// `host_ptr` is what [`contents`] needs for `size` bytes.
+unsafe fn create_buffer(
+    context: Ref<Context>,
+    properties: Properties,
+    flags: cl_mem_flags,
+    size: usize,
+    host_ptr: *mut c_void,
+) -> Result<Ref<Memory>> {
+    let flags = properties.with_flags(flags, BUFFER_FLAGS)?;
+    check_size(&context, flags, size)?;
+    ensure!(
+        flags & CL_MEM_USE_HOST_PTR == 0 || !context.shared.is_overrun(host_ptr as usize, size),
+        CL_INVALID_BUFFER_SIZE,
+        "the {size} bytes at host_ptr, {host_ptr:p}, run past the end of its SVM allocation"
+    );
+    let storage = if let Some(descriptor) = properties.dma_buf {
+        let place = |buffer| dma_buf::buffer_storage(&context.gpu, buffer, size);
+        // SAFETY: by naming the descriptor in `properties`, the application gives it up.
+        unsafe { khr_external_memory::import(&context, descriptor, flags, host_ptr, place) }?
+    } else {
+        // SAFETY: the caller vouches for `size` bytes at `host_ptr`.
+        let contents = unsafe { contents(flags, host_ptr, size) }?;
+        Storage::for_buffer(&context.gpu, &context.shared, size, contents)?
+    };
+    Ok(Memory::new(context, flags, properties.list, storage, None))
+}
 
-pub fn check_flags(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result {
-    ensure(
-        flags & !allowed == 0
-            && (flags & KERNEL_ACCESS).count_ones() <= 1
-            && (flags & HOST_ACCESS).count_ones() <= 1
-            && (flags & COMPRESSION_HINTS).count_ones() <= 1
-            && (flags & CL_MEM_USE_HOST_PTR == 0 || flags & STORAGE == CL_MEM_USE_HOST_PTR),
+#[apply(entry_point)]
+fn clCreateSubBuffer(
+    buffer: Named<Memory>,
+    flags: cl_mem_flags,
+    buffer_create_type: cl_buffer_create_type,
+    buffer_create_info: In<cl_buffer_region, c_void>,
+) -> Result<Ref<Memory>> {
+    buffer.check_is_buffer().map_err(|error| error.about(buffer.name))?;
+    ensure!(buffer.parent.is_none(), CL_INVALID_MEM_OBJECT, "buffer is itself a sub-buffer");
+    check_flags(flags, KERNEL_ACCESS | HOST_ACCESS | UNRESTRICTED_ACCESS)?;
+    let flags = inherit_flags(flags, &buffer)?;
+    ensure!(
+        buffer_create_type == CL_BUFFER_CREATE_TYPE_REGION,
         CL_INVALID_VALUE,
-    )
+        "buffer_create_type is {buffer_create_type:#x}, and not CL_BUFFER_CREATE_TYPE_REGION"
+    );
+    let &cl_buffer_region { origin, size } = buffer_create_info.required(CL_INVALID_VALUE)?;
+    ensure!(size != 0, CL_INVALID_BUFFER_SIZE, "the region's size is 0");
+    check_range(&buffer, origin, size)?;
+    ensure!(
+        origin.is_multiple_of(BUFFER_ALIGNMENT),
+        CL_MISALIGNED_SUB_BUFFER_OFFSET,
+        "the region's origin is {origin}, which is not a multiple of {BUFFER_ALIGNMENT}"
+    );
+    let context = buffer.context.clone();
+    let storage = buffer.storage.sub_buffer(origin, size);
+    Ok(Memory::new(context, flags, Vec::new(), storage, Some(buffer.object)))
 }
 
-pub fn check_size(context: &Context, flags: cl_mem_flags, size: usize) -> Result {
-    let is_unrestricted = flags & UNRESTRICTED_SIZE != 0 && size != 0;
-    ensure(is_unrestricted || context.device.allows_allocation(size), CL_INVALID_BUFFER_SIZE)
+#[apply(entry_point)]
+fn clRetainMemObject(memobj: Ref<Memory>) -> Result {
+    publish(memobj);
+    Ok(())
 }
 
-/// An object that shares its parent's memory inherits its rights, and may give some up. An
-/// unrestricted parent passes on no limit.
-pub fn inherit_flags(mut flags: cl_mem_flags, parent: &Memory) -> Result<cl_mem_flags> {
-    check_flags(flags, COMMON_FLAGS & !STORAGE | LINEAR_STORAGE)?;
-    let limits = if parent.flags & UNRESTRICTED == 0 { parent.flags } else { 0 };
-    for (group, all, none) in
-        [(KERNEL_ACCESS, CL_MEM_READ_WRITE, NO_ACCESS), (HOST_ACCESS, 0, CL_MEM_HOST_NO_ACCESS)]
-    {
-        let (wanted, held) = (flags & group, limits & group);
-        ensure([0, held, none].contains(&wanted) || [0, all].contains(&held), CL_INVALID_VALUE)?;
-        flags |= if wanted == 0 { held } else { 0 };
-    }
-    Ok(flags | parent.flags & STORAGE)
+#[apply(entry_point)]
+fn clReleaseMemObject(memobj: Reference<Memory>) -> Result {
+    memobj.release()
 }
 
-pub unsafe fn contents(flags: cl_mem_flags, host: *mut c_void, len: usize) -> Result<Contents> {
-    // SAFETY: the contract. The span is kept only if the flags say that it is valid.
-    let span = unsafe { Span::application(host, len) };
-    match (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR), host.is_null()) {
-        (0, true) => Ok(Contents::Undefined),
-        (CL_MEM_USE_HOST_PTR, false) => Ok(Contents::Use(span)),
-        (CL_MEM_COPY_HOST_PTR, false) => Ok(Contents::Copy(span)),
-        _ => Err(bare(CL_INVALID_HOST_PTR)),
-    }
+#[apply(entry_point)]
+fn clSetMemObjectDestructorCallback(
+    memobj: Ref<Memory>,
+    pfn_notify: Callback,
+    user_data: UserData,
+) -> Result {
+    add_destructor(&memobj, &memobj.destructors, &memobj.context, pfn_notify, user_data)
 }
 
-pub fn check_host_may_read(memory: &Memory) -> Result {
-    ensure(
-        memory.flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS) == 0,
-        CL_INVALID_OPERATION,
-    )
-}
-
-pub fn check_host_may_write(memory: &Memory) -> Result {
-    ensure(
-        memory.flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS) == 0,
-        CL_INVALID_OPERATION,
-    )
-}
-
-pub unsafe extern "C" fn buffer(
-    context: cl_context,
-    flags: cl_mem_flags,
-    size: usize,
-    host: *mut c_void,
-    error: *mut cl_int,
-) -> cl_mem {
-    // SAFETY: the contract.
-    unsafe { buffer_with_properties(context, ptr::null(), flags, size, host, error) }
-}
-
-pub unsafe extern "C" fn buffer_with_properties(
-    context: cl_context,
-    properties: *const cl_mem_properties,
-    flags: cl_mem_flags,
-    size: usize,
-    host: *mut c_void,
-    error: *mut cl_int,
-) -> cl_mem {
-    // SAFETY: the contract.
-    unsafe {
-        create(error, || {
-            let (context, properties) =
-                (object::<Context>(context)?, Properties::read(properties)?);
-            let flags = properties.with_flags(flags, BUFFER_FLAGS)?;
-            check_size(&context, flags, size)?;
-            let overruns =
-                flags & CL_MEM_USE_HOST_PTR != 0 && context.shared.is_overrun(host as usize, size);
-            ensure(!overruns, CL_INVALID_BUFFER_SIZE)?;
-            let storage = if properties.is_external() {
-                let place = |buffer| dma_buf::buffer_storage(&context.gpu, buffer, size);
-                properties.import(&context, flags, host, place)?
-            } else {
-                Storage::for_buffer(
-                    &context.gpu,
-                    &context.shared,
-                    size,
-                    contents(flags, host, size)?,
-                )?
-            };
-            Ok(publish(Memory::new(context, flags, properties.list, storage, None)))
-        })
-    }
-}
-
-pub unsafe extern "C" fn sub_buffer(
-    parent: cl_mem,
-    flags: cl_mem_flags,
-    kind: cl_buffer_create_type,
-    region: *const c_void,
-    error: *mut cl_int,
-) -> cl_mem {
-    // SAFETY: the contract.
-    unsafe {
-        create(error, || {
-            let parent = object::<Memory>(parent)?;
-            ensure(parent.parent.is_none() && parent.as_image().is_none(), CL_INVALID_MEM_OBJECT)?;
-            check_flags(flags, KERNEL_ACCESS | HOST_ACCESS | UNRESTRICTED)?;
-            let flags = inherit_flags(flags, &parent)?;
-            ensure(kind == CL_BUFFER_CREATE_TYPE_REGION && !region.is_null(), CL_INVALID_VALUE)?;
-            let cl_buffer_region { origin, size } = *region.cast();
-            ensure(size != 0, CL_INVALID_BUFFER_SIZE)?;
-            ensure(parent.contains(origin, size), CL_INVALID_VALUE)?;
-            ensure(origin.is_multiple_of(BUFFER_ALIGNMENT), CL_MISALIGNED_SUB_BUFFER_OFFSET)?;
-            let context = parent.context.clone();
-            Ok(publish(Memory::new(
-                context,
-                flags,
-                Vec::new(),
-                parent.storage.sub_buffer(origin, size),
-                Some(parent),
-            )))
-        })
-    }
-}
-
-pub unsafe extern "C" fn set_destructor(
-    memory: cl_mem,
-    callback: Callback,
-    user_data: *mut c_void,
-) -> cl_int {
-    // SAFETY: the contract.
-    unsafe { add_destructor(memory, callback, user_data, |memory: &Memory| &memory.destructors) }
-}
-
-info_entry!(get_info, info);
-
-fn info(memory: &Ref<Memory>, name: cl_mem_info) -> Result<Info> {
-    Ok(match name {
-        CL_MEM_TYPE => Info::uint(image::object_type(memory)),
+#[apply(entry_point)]
+fn clGetMemObjectInfo(memobj: Ref<Memory>, param_name: cl_mem_info) -> Result<Info> {
+    let memory = &memobj;
+    Ok(match param_name {
+        CL_MEM_TYPE => Info::uint(object_type(memory)),
         CL_MEM_FLAGS => Info::ulong(memory.flags),
         CL_MEM_SIZE => Info::size(memory.size()),
         CL_MEM_HOST_PTR => Info::size(memory.host.as_ref().map_or(0, Span::address)),
@@ -191,7 +138,6 @@ fn info(memory: &Ref<Memory>, name: cl_mem_info) -> Result<Info> {
         CL_MEM_OFFSET => Info::size(memory.offset()),
         CL_MEM_USES_SVM_POINTER => Info::bool(memory.is_in_shared_memory()),
         CL_MEM_PROPERTIES => Info::array(&memory.properties),
-        CL_MEM_VA_API_MEDIA_SURFACE_INTEL => Info::size(video::plane_of(memory)?.given_at),
-        _ => return Err(bare(CL_INVALID_VALUE)),
+        _ => return ext::answer(Subject::Memory(memory), param_name),
     })
 }

@@ -1,145 +1,133 @@
 //! Creating and describing programs.
 
-use super::handle::{check_devices, object, publish, reference_count};
-use super::info::{Info, Reply};
-use super::{array, bytes, create, put, status};
-use super::{bare, ensure};
-use crate::core::error::Result;
+use super::ext::{self, Subject, khr_il_program};
+use super::support::entry::{apply, entry_point};
+use super::support::handle::{Handles, Reference, publish, reference_count};
+use super::support::info::{Info, Reply};
+use super::support::input::{Array, Bytes, MutArray};
+use super::support::output::{Out, OutArray};
+use crate::core::device::Device;
+use crate::core::error::{Error, Result, ensure, error};
 use crate::core::objects::{Context, Origin, Program, Ref};
 use gen_binary::il::{self, Spirv};
-use libc::{c_char, c_void};
+use libc::c_char;
 use opencl_sys::*;
 use std::ffi::CStr;
+use std::slice;
 use std::sync::Arc;
 
-pub unsafe extern "C" fn with_source(
-    context: cl_context,
+#[apply(entry_point)]
+fn clCreateProgramWithSource(
+    context: Ref<Context>,
     count: cl_uint,
-    strings: *mut *const c_char,
-    lengths: *const usize,
-    error: *mut cl_int,
-) -> cl_program {
-    // SAFETY: the contract.
-    unsafe {
-        create(error, || {
-            let context = object::<Context>(context)?;
-            let lengths = array(lengths, count).unwrap_or_default();
-            let mut source = Vec::new();
-            for (index, &string) in array(strings, count)?.iter().enumerate() {
-                let length = lengths.get(index).copied().unwrap_or(0);
-                let text = bytes(string.cast(), length).ok_or_else(|| bare(CL_INVALID_VALUE))?;
-                let text = if length == 0 { CStr::from_ptr(string).to_bytes() } else { text };
-                // Applications often count the terminator, or a whole buffer, into the length.
-                source.extend(text.iter().take_while(|&&byte| byte != 0));
-            }
-            Ok(publish(Program::new(context, Origin::Source(source))))
-        })
+    #[len(count)] strings: MutArray<*const c_char>,
+    #[len(count)] lengths: Array<usize>,
+) -> Result<Ref<Program>> {
+    let mut source = Vec::new();
+    for (index, &string) in strings.required()?.iter().enumerate() {
+        ensure!(!string.is_null(), CL_INVALID_VALUE, "strings[{index}] is null");
+        let text = match lengths.get().map_or(0, |lengths| lengths[index]) {
+            // SAFETY: the application promises a terminator for a string without a length.
+            0 => unsafe { CStr::from_ptr(string) }.to_bytes(),
+            // SAFETY: the application promises as many bytes as the string's length says.
+            length => unsafe { slice::from_raw_parts(string.cast(), length) },
+        };
+        // Applications often count the terminator, or a whole buffer, into the length.
+        source.extend(text.iter().take_while(|&&byte| byte != 0));
     }
+    Ok(Program::new(context, Origin::Source(source)))
 }
 
-pub unsafe extern "C" fn with_binary(
-    context: cl_context,
-    count: cl_uint,
-    devices: *const cl_device_id,
-    lengths: *const usize,
-    binaries: *mut *const u8,
-    statuses: *mut cl_int,
-    error: *mut cl_int,
-) -> cl_program {
-    let parse = |context: &Context, file: Option<&[u8]>| {
-        let file = file.filter(|file| !file.is_empty()).ok_or_else(|| bare(CL_INVALID_VALUE))?;
-        if il::is_bitcode(file) {
-            return Ok(Origin::Spir(file.to_vec()));
-        }
-        // Intel's driver takes SPIR-V here too.
-        if let Ok(spirv) = Spirv::new(file) {
-            return Ok(Origin::Spirv(file.to_vec(), spirv.constant_sizes()));
-        }
-        let binary = gen_binary::read_binary(file)
-            .map(|programs| Origin::Binary(Arc::new(context.device.choose(programs))));
-        binary.inspect_err(|error| tracing::warn!("{error}")).map_err(|_| bare(CL_INVALID_BINARY))
+#[apply(entry_point)]
+fn clCreateProgramWithBinary(
+    context: Ref<Context>,
+    num_devices: cl_uint,
+    #[len(num_devices)] device_list: Handles<Device>,
+    #[len(num_devices)] lengths: Array<usize>,
+    #[len(num_devices)] binaries: MutArray<*const u8>,
+    #[len(num_devices)] binary_status: OutArray<cl_int>,
+) -> Result<Ref<Program>> {
+    device_list.required()?;
+    let read = |(index, (&binary, &length)): (usize, (&*const u8, &usize))| {
+        ensure!(!binary.is_null(), CL_INVALID_VALUE, "binaries[{index}] is null");
+        ensure!(length != 0, CL_INVALID_VALUE, "lengths[{index}] is 0");
+        // SAFETY: the application promises as many bytes as the binary's length says.
+        let file = unsafe { slice::from_raw_parts(binary, length) };
+        read_binary(context.device, file)
+            .map_err(|error| error.about(format_args!("binaries[{index}], of {length} bytes")))
     };
-    // SAFETY: the contract.
-    unsafe {
-        create(error, || {
-            let context = object::<Context>(context)?;
-            check_devices(devices, count)?;
-            let files = array(binaries, count)?.iter().zip(array(lengths, count)?);
-            let parsed: Vec<_> =
-                files.map(|(&file, &len)| parse(&context, bytes(file.cast(), len))).collect();
-            for (index, binary) in parsed.iter().enumerate().filter(|_| !statuses.is_null()) {
-                put(
-                    statuses.add(index),
-                    binary.as_ref().err().map_or(CL_SUCCESS, |it| it.status()),
-                );
-            }
-            // All are for the one device.
-            let origin = parsed.into_iter().collect::<Result<Vec<_>>>()?.swap_remove(0);
-            Ok(publish(Program::new(context, origin)))
-        })
-    }
+    let files = binaries.required()?.iter().zip(lengths.required()?);
+    let origins = Vec::from_iter(files.enumerate().map(read));
+    let status = |origin: &Result<_>| origin.as_ref().err().map_or(CL_SUCCESS, Error::status);
+    binary_status.put(origins.iter().map(status));
+    // All are for the one device.
+    let origin = origins.into_iter().collect::<Result<Vec<_>>>()?.swap_remove(0);
+    Ok(Program::new(context, origin))
 }
 
-pub unsafe extern "C" fn with_il(
-    context: cl_context,
-    module: *const c_void,
+fn read_binary(device: &Device, file: &[u8]) -> Result<Origin> {
+    if il::is_bitcode(file) {
+        return Ok(Origin::Spir(file.to_vec()));
+    }
+    // Intel's driver takes SPIR-V here too.
+    if let Ok(spirv) = Spirv::new(file) {
+        return Ok(Origin::Spirv(file.to_vec(), spirv.constant_sizes()));
+    }
+    let programs =
+        gen_binary::read_binary(file).map_err(|why| error!(CL_INVALID_BINARY, "{why}"))?;
+    Ok(Origin::Binary(Arc::new(device.choose(programs))))
+}
+
+#[apply(entry_point)]
+fn clCreateProgramWithIL(
+    context: Ref<Context>,
+    #[len(length)] il: Bytes,
     length: usize,
-    error: *mut cl_int,
-) -> cl_program {
-    // SAFETY: the contract.
-    unsafe {
-        create(error, || {
-            let context = object::<Context>(context)?;
-            let module = bytes(module, length).ok_or_else(|| bare(CL_INVALID_VALUE))?;
-            let spirv = Spirv::new(module).inspect_err(|error| tracing::warn!("{error}"));
-            let sizes = spirv.map_err(|_| bare(CL_INVALID_VALUE))?.constant_sizes();
-            Ok(publish(Program::new(context, Origin::Spirv(module.to_vec(), sizes))))
-        })
-    }
+) -> Result<Ref<Program>> {
+    khr_il_program::new_program(context, il.required()?)
 }
 
-pub unsafe extern "C" fn specialize(
-    program: cl_program,
-    id: cl_uint,
-    size: usize,
-    value: *const c_void,
-) -> cl_int {
-    // SAFETY: the contract.
-    status(|| unsafe { object::<Program>(program)?.specialize(id, bytes(value, size)) })
-}
-
-pub unsafe extern "C" fn get_info(
-    program: cl_program,
-    name: cl_program_info,
-    capacity: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    // SAFETY: the contract.
-    unsafe {
-        if name == CL_PROGRAM_BINARIES {
-            status(|| get_binaries(&*object::<Program>(program)?, capacity, value.cast(), size))
-        } else {
-            Reply(capacity, value, size).about(program, |program| info(program, name))
-        }
-    }
-}
-
-/// Unlike other queries, this writes through the pointers that the application's array holds.
-unsafe fn get_binaries(
-    program: &Program,
-    capacity: usize,
-    places: *const *mut u8,
-    size: *mut usize,
+#[apply(entry_point)]
+fn clSetProgramSpecializationConstant(
+    program: Ref<Program>,
+    spec_id: cl_uint,
+    spec_size: usize,
+    #[len(spec_size)] spec_value: Bytes,
 ) -> Result {
-    ensure(places.is_null() || capacity >= size_of::<*mut u8>(), CL_INVALID_VALUE)?;
-    // SAFETY: the contract: the place has the size that `CL_PROGRAM_BINARY_SIZES` gave.
-    unsafe {
-        put(size, size_of::<*mut u8>());
-        if let Some(&place) = places.as_ref().filter(|place| !place.is_null()) {
-            let file = binary_file(program);
-            place.copy_from(file.as_ptr(), file.len());
-        }
+    program.specialize(spec_id, spec_value.get())
+}
+
+#[apply(entry_point)]
+fn clRetainProgram(program: Ref<Program>) -> Result {
+    publish(program);
+    Ok(())
+}
+
+#[apply(entry_point)]
+fn clReleaseProgram(program: Reference<Program>) -> Result {
+    program.release()
+}
+
+#[apply(entry_point)]
+fn clGetProgramInfo(
+    program: Ref<Program>,
+    param_name: cl_program_info,
+    param_value_size: usize,
+    #[len(param_value_size)] param_value: Reply,
+    param_value_size_ret: Out<usize>,
+) -> Result {
+    if param_name != CL_PROGRAM_BINARIES {
+        return param_value.send(info(&program, param_name)?, &param_value_size_ret);
+    }
+    // Unlike other queries, this writes through the pointer that `param_value` holds.
+    let pointers = param_value.place_for(size_of::<*mut u8>())?;
+    param_value_size_ret.put(size_of::<*mut u8>());
+    // SAFETY: for this query the application fills `param_value` with a pointer for each device.
+    let place = pointers.map(|pointers| unsafe { pointers.cast::<*mut u8>().read_unaligned() });
+    if let Some(place) = place.filter(|place| !place.is_null()) {
+        let file = binary_file(&program);
+        // SAFETY: the application promises the room there that `CL_PROGRAM_BINARY_SIZES` asked for.
+        unsafe { place.copy_from(file.as_ptr(), file.len()) };
     }
     Ok(())
 }
@@ -159,9 +147,10 @@ fn info(program: &Ref<Program>, name: cl_program_info) -> Result<Info> {
         CL_PROGRAM_CONTEXT => Info::handle(&program.context),
         CL_PROGRAM_NUM_DEVICES => Info::uint(1),
         CL_PROGRAM_DEVICES => Info::handle(program.context.device),
-        CL_PROGRAM_SOURCE => {
-            Info::text(if let Origin::Source(text) = &program.origin { &text[..] } else { &[] })
-        }
+        CL_PROGRAM_SOURCE => match &program.origin {
+            Origin::Source(text) => Info::text(text),
+            _ => Info::text(""),
+        },
         CL_PROGRAM_IL => match &program.origin {
             Origin::Spirv(module, _) => Info::array(module),
             _ => Info::empty(),
@@ -171,11 +160,12 @@ fn info(program: &Ref<Program>, name: cl_program_info) -> Result<Info> {
         CL_PROGRAM_KERNEL_NAMES => {
             let executable = program.executable()?;
             let names = executable.binary.kernels.iter().map(|kernel| kernel.name.as_str());
-            Info::text(names.collect::<Vec<_>>().join(";"))
+            Info::text(Vec::from_iter(names).join(";"))
         }
         CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
-            program.executable().map(|_| Info::bool(false))?
+            program.executable()?;
+            Info::bool(false)
         }
-        _ => return Err(bare(CL_INVALID_VALUE)),
+        _ => return ext::answer(Subject::Program(program), name),
     })
 }

@@ -1,76 +1,105 @@
 //! Samplers.
 
-use super::handle::{Handle, object, publish, reference_count};
-use super::info::{Info, info_entry};
-use super::{bare, ensure};
-use super::{create, property_list};
-use crate::core::error::Result;
+use super::ext::{self, Subject};
+use super::support::entry::{apply, entry_point};
+use super::support::handle::{Reference, publish, reference_count};
+use super::support::info::Info;
+use super::support::input::PropertyList;
+use crate::core::error::{Result, bail, ensure, error};
 use crate::core::objects::{Context, Object, Ref, Sampler};
 use opencl_sys::*;
 
-fn new(
+/// A sampler as the application describes it.
+struct Modes {
+    normalized_coords: cl_bool,
+    addressing_mode: cl_addressing_mode,
+    filter_mode: cl_filter_mode,
+}
+
+#[apply(entry_point)]
+fn clCreateSampler(
     context: Ref<Context>,
-    [normalized, addressing, filter]: [cl_uint; 3],
+    normalized_coords: cl_bool,
+    addressing_mode: cl_addressing_mode,
+    filter_mode: cl_filter_mode,
+) -> Result<Ref<Sampler>> {
+    create(context, Modes { normalized_coords, addressing_mode, filter_mode }, Vec::new())
+}
+
+#[apply(entry_point)]
+fn clCreateSamplerWithProperties(
+    context: Ref<Context>,
+    properties: PropertyList<cl_sampler_properties>,
+) -> Result<Ref<Sampler>> {
+    let list = properties.read(CL_INVALID_VALUE)?;
+    let mut modes = Modes {
+        normalized_coords: CL_TRUE,
+        addressing_mode: CL_ADDRESS_CLAMP,
+        filter_mode: CL_FILTER_NEAREST,
+    };
+    for &[name, value] in list.as_chunks().0 {
+        let mode = match name.try_into() {
+            Ok(CL_SAMPLER_NORMALIZED_COORDS) => &mut modes.normalized_coords,
+            Ok(CL_SAMPLER_ADDRESSING_MODE) => &mut modes.addressing_mode,
+            Ok(CL_SAMPLER_FILTER_MODE) => &mut modes.filter_mode,
+            _ => bail!(CL_INVALID_VALUE, "properties has the unknown name {name:#x}"),
+        };
+        *mode = value.try_into().map_err(|_| {
+            error!(CL_INVALID_VALUE, "properties has the unknown value {value:#x} for {name:#x}")
+        })?;
+    }
+    create(context, modes, list)
+}
+
+fn create(
+    context: Ref<Context>,
+    Modes { normalized_coords, addressing_mode, filter_mode }: Modes,
     property_list: Vec<cl_sampler_properties>,
-) -> Result<Handle> {
-    let modes = CL_ADDRESS_NONE..=CL_ADDRESS_MIRRORED_REPEAT;
-    let is_filter = matches!(filter, CL_FILTER_NEAREST | CL_FILTER_LINEAR);
-    ensure(normalized <= CL_TRUE && modes.contains(&addressing) && is_filter, CL_INVALID_VALUE)?;
-    let normalized_coordinates = normalized == CL_TRUE;
-    Ok(publish(Object::new(Sampler {
-        normalized_coordinates,
-        addressing,
-        filter,
+) -> Result<Ref<Sampler>> {
+    ensure!(
+        normalized_coords <= CL_TRUE,
+        CL_INVALID_VALUE,
+        "normalized_coords is {normalized_coords}, and neither CL_FALSE nor CL_TRUE"
+    );
+    ensure!(
+        (CL_ADDRESS_NONE..=CL_ADDRESS_MIRRORED_REPEAT).contains(&addressing_mode),
+        CL_INVALID_VALUE,
+        "addressing_mode is the unknown {addressing_mode:#x}"
+    );
+    ensure!(
+        matches!(filter_mode, CL_FILTER_NEAREST | CL_FILTER_LINEAR),
+        CL_INVALID_VALUE,
+        "filter_mode is the unknown {filter_mode:#x}"
+    );
+    Ok(Object::new(Sampler {
+        normalized_coordinates: normalized_coords == CL_TRUE,
+        addressing: addressing_mode,
+        filter: filter_mode,
         property_list,
         context,
-    })))
+    }))
 }
 
-pub unsafe extern "C" fn with_modes(
-    context: cl_context,
-    normalized: cl_bool,
-    addressing: cl_addressing_mode,
-    filter: cl_filter_mode,
-    error: *mut cl_int,
-) -> cl_sampler {
-    // SAFETY: the contract.
-    unsafe { create(error, || new(object(context)?, [normalized, addressing, filter], Vec::new())) }
+#[apply(entry_point)]
+fn clRetainSampler(sampler: Ref<Sampler>) -> Result {
+    publish(sampler);
+    Ok(())
 }
 
-pub unsafe extern "C" fn with_properties(
-    context: cl_context,
-    properties: *const cl_sampler_properties,
-    error: *mut cl_int,
-) -> cl_sampler {
-    const NAMES: [cl_sampler_info; 3] =
-        [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE];
-    // SAFETY: the contract.
-    unsafe {
-        create(error, || {
-            let (context, list) = (object(context)?, property_list(properties, CL_INVALID_VALUE)?);
-            let mut modes = [CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST];
-            for &[name, value] in list.as_chunks().0 {
-                let index = NAMES
-                    .iter()
-                    .position(|&known| name == u64::from(known))
-                    .ok_or_else(|| bare(CL_INVALID_VALUE))?;
-                modes[index] = value.try_into().map_err(|_| bare(CL_INVALID_VALUE))?;
-            }
-            new(context, modes, list)
-        })
-    }
+#[apply(entry_point)]
+fn clReleaseSampler(sampler: Reference<Sampler>) -> Result {
+    sampler.release()
 }
 
-info_entry!(get_info, info);
-
-fn info(sampler: &Ref<Sampler>, name: cl_sampler_info) -> Result<Info> {
-    Ok(match name {
-        CL_SAMPLER_REFERENCE_COUNT => Info::uint(reference_count(sampler)),
+#[apply(entry_point)]
+fn clGetSamplerInfo(sampler: Ref<Sampler>, param_name: cl_sampler_info) -> Result<Info> {
+    Ok(match param_name {
+        CL_SAMPLER_REFERENCE_COUNT => Info::uint(reference_count(&sampler)),
         CL_SAMPLER_CONTEXT => Info::handle(&sampler.context),
         CL_SAMPLER_NORMALIZED_COORDS => Info::bool(sampler.normalized_coordinates),
         CL_SAMPLER_ADDRESSING_MODE => Info::uint(sampler.addressing),
         CL_SAMPLER_FILTER_MODE => Info::uint(sampler.filter),
         CL_SAMPLER_PROPERTIES => Info::array(&sampler.property_list),
-        _ => return Err(bare(CL_INVALID_VALUE)),
+        _ => return ext::answer(Subject::Sampler(&sampler), param_name),
     })
 }

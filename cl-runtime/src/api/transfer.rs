@@ -1,14 +1,15 @@
 //! Reads, writes, copies and fills of buffers.
 
-use super::command::Enqueue;
-use super::memory::{check_host_may_read, check_host_may_write};
-use super::{bare, ensure};
-use super::{bytes, status};
+use super::support::command::Enqueue;
+use super::support::entry::{apply, entry_point};
+use super::support::flags::{HostAccess, check_host_access};
+use super::support::handle::Named;
+use super::support::input::{Bytes, Coordinates};
 use crate::core::command::Command;
 use crate::core::command::operand::Operand;
-use crate::core::error::Result;
+use crate::core::error::{Result, ensure, error};
 use crate::core::memory::rect::{Rect, Rows};
-use crate::core::objects::{Memory, Ref};
+use crate::core::objects::Memory;
 use crate::os::span::Span;
 use libc::c_void;
 use opencl_sys::*;
@@ -16,214 +17,250 @@ use std::sync::Arc;
 
 const MAX_PATTERN_BYTES: usize = 128;
 
-pub fn part(memory: &Memory, offset: usize, size: usize) -> Result<Span> {
-    ensure(memory.contains(offset, size), CL_INVALID_VALUE).map(|()| memory.data.part(offset, size))
+pub fn check_range(buffer: &Named<Memory>, offset: usize, size: usize) -> Result {
+    ensure!(
+        buffer.contains(offset, size),
+        CL_INVALID_VALUE,
+        "{size} bytes at offset {offset} do not fit in {}, which has {}",
+        buffer.name,
+        buffer.size()
+    );
+    Ok(())
 }
 
-pub unsafe fn application(start: *const c_void, len: usize) -> Result<Span> {
-    // SAFETY: the application keeps its memory until the command has finished.
-    ensure(!start.is_null(), CL_INVALID_VALUE).map(|()| unsafe { Span::application(start, len) })
+pub fn part(buffer: &Named<Memory>, offset: usize, size: usize) -> Result<Span> {
+    check_range(buffer, offset, size)?;
+    Ok(buffer.data.part(offset, size))
+}
+
+/// The application's memory behind the parameter `name`.
+///
+/// # Safety
+/// `start` is null, or has `len` bytes until the command that gets the span has finished.
+pub unsafe fn host_memory(start: *const c_void, len: usize, name: &str) -> Result<Span> {
+    ensure!(!start.is_null(), CL_INVALID_VALUE, "{name} is null");
+    // SAFETY: `start` is not null, so the caller vouches for its bytes.
+    Ok(unsafe { Span::application(start, len) })
 }
 
 /// Copies the pattern for a fill of `size` bytes from `start`.
-pub unsafe fn pattern(
-    pattern: *const c_void,
-    len: usize,
-    start: usize,
-    size: usize,
-) -> Result<Vec<u8>> {
-    let fits =
-        len.is_power_of_two() && len <= MAX_PATTERN_BYTES && (start | size).is_multiple_of(len);
-    ensure(fits, CL_INVALID_VALUE)?;
-    // SAFETY: the contract.
-    unsafe { bytes(pattern, len) }.map(Vec::from).ok_or_else(|| bare(CL_INVALID_VALUE))
+pub fn fill_pattern(pattern: &Bytes, start: usize, size: usize) -> Result<Vec<u8>> {
+    let len = pattern.len();
+    ensure!(
+        len.is_power_of_two() && len <= MAX_PATTERN_BYTES,
+        CL_INVALID_VALUE,
+        "pattern_size is {len}, and not a power of two up to {MAX_PATTERN_BYTES}"
+    );
+    ensure!(
+        (start | size).is_multiple_of(len),
+        CL_INVALID_VALUE,
+        "the fill starts at {start} and its size is {size}, but both must be multiples of \
+         pattern_size, {len}"
+    );
+    Ok(pattern.required()?.to_vec())
 }
 
-pub unsafe fn triple(values: *const usize) -> Result<[usize; 3]> {
-    // SAFETY: the pointer is null or has three elements.
-    unsafe { values.cast::<[usize; 3]>().as_ref() }.copied().ok_or_else(|| bare(CL_INVALID_VALUE))
-}
-
-unsafe fn rect(
-    origin: *const usize,
-    region: *const usize,
-    row_pitch: usize,
-    slice_pitch: usize,
-) -> Result<Rect> {
-    // SAFETY: the contract.
-    let (origin, region) = unsafe { (triple(origin)?, triple(region)?) };
-    Rect::new(origin, region, row_pitch, slice_pitch).ok_or_else(|| bare(CL_INVALID_VALUE))
-}
-
-fn rows(memory: &Memory, rect: Rect) -> Result<Operand<Rows>> {
-    Ok(Operand::of(&memory.storage, Rows { span: part(memory, 0, rect.end)?, rect }))
-}
-
-/// Defines a read or a write, whose signatures differ only in the constness of the pointer.
-macro_rules! host_transfers {
-    ($linear:ident, $rectangular:ident, $pointer:ty, $check:ident, $kinds:expr, |$buffer:ident, $host:ident| $sides:tt) => {
-        pub unsafe extern "C" fn $linear(
-            queue: cl_command_queue,
-            memory: cl_mem,
-            blocking: cl_bool,
-            offset: usize,
-            size: usize,
-            pointer: $pointer,
-            waits: cl_uint,
-            wait_list: *const cl_event,
-            event: *mut cl_event,
-        ) -> cl_int {
-            // SAFETY: the contract.
-            status(|| unsafe {
-                let command = Enqueue::new(queue, waits, wait_list, event)?.blocking(blocking);
-                let memory = command.buffer(memory)?;
-                let $buffer = Operand::of(&memory.storage, part(&memory, offset, size)?);
-                let $host = Operand::host(application(pointer, size)?);
-                $check(&memory)?;
-                command.submit($kinds[0], Command::Copy $sides)
-            })
-        }
-
-        pub unsafe extern "C" fn $rectangular(
-            queue: cl_command_queue,
-            memory: cl_mem,
-            blocking: cl_bool,
-            origin: *const usize,
-            host_origin: *const usize,
-            region: *const usize,
-            row_pitch: usize,
-            slice_pitch: usize,
-            host_row_pitch: usize,
-            host_slice_pitch: usize,
-            pointer: $pointer,
-            waits: cl_uint,
-            wait_list: *const cl_event,
-            event: *mut cl_event,
-        ) -> cl_int {
-            // SAFETY: the contract.
-            status(|| unsafe {
-                let command = Enqueue::new(queue, waits, wait_list, event)?.blocking(blocking);
-                let memory = command.buffer(memory)?;
-                let $buffer = rows(&memory, rect(origin, region, row_pitch, slice_pitch)?)?;
-                let rect = rect(host_origin, region, host_row_pitch, host_slice_pitch)?;
-                let $host = Operand::host(Rows { span: application(pointer, rect.end)?, rect });
-                $check(&memory)?;
-                command.submit($kinds[1], Command::CopyRows $sides)
-            })
-        }
-    };
-}
-
-host_transfers!(
-    read,
-    read_rect,
-    *mut c_void,
-    check_host_may_read,
-    [CL_COMMAND_READ_BUFFER, CL_COMMAND_READ_BUFFER_RECT],
-    |buffer, host| { target: host, source: buffer }
-);
-host_transfers!(
-    write,
-    write_rect,
-    *const c_void,
-    check_host_may_write,
-    [CL_COMMAND_WRITE_BUFFER, CL_COMMAND_WRITE_BUFFER_RECT],
-    |buffer, host| { target: buffer, source: host }
-);
-
-fn copy_between(
-    command: Enqueue,
-    kind: cl_command_type,
-    memory: [Ref<Memory>; 2],
-    rects: [Rect; 2],
-) -> Result {
-    let ([source, target], [from, to]) = (&memory, rects);
-    let sides = [rows(source, from)?, rows(target, to)?];
-    let shared = Arc::ptr_eq(&source.buffer, &target.buffer);
-    ensure(
-        !shared || !from.shifted(source.start()).overlaps(to.shifted(target.start())),
-        CL_MEM_COPY_OVERLAP,
-    )?;
-    let [source, target] = sides;
-    command.submit(kind, Command::CopyRows { target, source })
-}
-
-pub unsafe extern "C" fn copy(
-    queue: cl_command_queue,
-    source: cl_mem,
-    target: cl_mem,
-    source_offset: usize,
-    target_offset: usize,
-    size: usize,
-    waits: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the contract.
-    status(|| unsafe {
-        let command = Enqueue::new(queue, waits, wait_list, event)?;
-        let memory = [command.buffer(source)?, command.buffer(target)?];
-        if size == 0 {
-            part(&memory[0], source_offset, 0).and(part(&memory[1], target_offset, 0))?;
-            return command.submit(CL_COMMAND_COPY_BUFFER, Command::Nothing);
-        }
-        let row = |offset| {
-            Rect::new([offset, 0, 0], [size, 1, 1], 0, 0).ok_or_else(|| bare(CL_INVALID_VALUE))
-        };
-        copy_between(
-            command,
-            CL_COMMAND_COPY_BUFFER,
-            memory,
-            [row(source_offset)?, row(target_offset)?],
+fn rect(origin: &Coordinates, region: &Coordinates, pitches: [usize; 2]) -> Result<Rect> {
+    let [row_pitch, slice_pitch] = pitches;
+    let &start = origin.required(CL_INVALID_VALUE)?;
+    let &region = region.required(CL_INVALID_VALUE)?;
+    ensure!(!region.contains(&0), CL_INVALID_VALUE, "region, {region:?}, has a side of 0");
+    Rect::new(start, region, row_pitch, slice_pitch).ok_or_else(|| {
+        error!(
+            CL_INVALID_VALUE,
+            "region {region:?} at {} {start:?} does not suit a row pitch of {row_pitch} and a \
+             slice pitch of {slice_pitch}: a row must hold its width, and a slice its height in \
+             whole rows",
+            origin.name()
         )
     })
 }
 
-pub unsafe extern "C" fn copy_rect(
-    queue: cl_command_queue,
-    source: cl_mem,
-    target: cl_mem,
-    source_origin: *const usize,
-    target_origin: *const usize,
-    region: *const usize,
-    source_row_pitch: usize,
-    source_slice_pitch: usize,
-    target_row_pitch: usize,
-    target_slice_pitch: usize,
-    waits: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the contract.
-    status(|| unsafe {
-        let command = Enqueue::new(queue, waits, wait_list, event)?;
-        let memory = [command.buffer(source)?, command.buffer(target)?];
-        let from = rect(source_origin, region, source_row_pitch, source_slice_pitch)?;
-        let to = rect(target_origin, region, target_row_pitch, target_slice_pitch)?;
-        let shares_a_pitch = from.row_pitch == to.row_pitch || from.slice_pitch == to.slice_pitch;
-        ensure(source != target || shares_a_pitch, CL_INVALID_VALUE)?;
-        copy_between(command, CL_COMMAND_COPY_BUFFER_RECT, memory, [from, to])
-    })
+fn rows(buffer: &Named<Memory>, rect: Rect) -> Result<Operand<Rows>> {
+    ensure!(
+        buffer.contains(0, rect.end),
+        CL_INVALID_VALUE,
+        "the region ends at byte {} of {}, which has {}",
+        rect.end,
+        buffer.name,
+        buffer.size()
+    );
+    Ok(Operand::of(&buffer.storage, Rows { span: buffer.data.part(0, rect.end), rect }))
 }
 
-pub unsafe extern "C" fn fill(
-    queue: cl_command_queue,
-    memory: cl_mem,
-    pattern_bytes: *const c_void,
+#[apply(entry_point)]
+fn clEnqueueReadBuffer(
+    enqueue: Enqueue,
+    buffer: Named<Memory>,
+    blocking_read: cl_bool,
+    offset: usize,
+    size: usize,
+    ptr: *mut c_void,
+) -> Result {
+    enqueue.uses_buffer(&buffer)?;
+    let source = Operand::of(&buffer.storage, part(&buffer, offset, size)?);
+    // SAFETY: the application promises `size` bytes at `ptr` until the read has finished.
+    let target = Operand::host(unsafe { host_memory(ptr, size, "ptr") }?);
+    check_host_access(&buffer, HostAccess::Read)?;
+    let copy = Command::Copy { target, source };
+    enqueue.blocking(blocking_read).submit(CL_COMMAND_READ_BUFFER, copy)
+}
+
+#[apply(entry_point)]
+fn clEnqueueWriteBuffer(
+    enqueue: Enqueue,
+    buffer: Named<Memory>,
+    blocking_write: cl_bool,
+    offset: usize,
+    size: usize,
+    ptr: *const c_void,
+) -> Result {
+    enqueue.uses_buffer(&buffer)?;
+    let target = Operand::of(&buffer.storage, part(&buffer, offset, size)?);
+    // SAFETY: the application promises `size` bytes at `ptr` until the write has finished.
+    let source = Operand::host(unsafe { host_memory(ptr, size, "ptr") }?);
+    check_host_access(&buffer, HostAccess::Write)?;
+    let copy = Command::Copy { target, source };
+    enqueue.blocking(blocking_write).submit(CL_COMMAND_WRITE_BUFFER, copy)
+}
+
+#[apply(entry_point)]
+fn clEnqueueReadBufferRect(
+    enqueue: Enqueue,
+    buffer: Named<Memory>,
+    blocking_read: cl_bool,
+    buffer_origin: Coordinates,
+    host_origin: Coordinates,
+    region: Coordinates,
+    buffer_row_pitch: usize,
+    buffer_slice_pitch: usize,
+    host_row_pitch: usize,
+    host_slice_pitch: usize,
+    ptr: *mut c_void,
+) -> Result {
+    enqueue.uses_buffer(&buffer)?;
+    let from = rect(&buffer_origin, &region, [buffer_row_pitch, buffer_slice_pitch])?;
+    let source = rows(&buffer, from)?;
+    let to = rect(&host_origin, &region, [host_row_pitch, host_slice_pitch])?;
+    // SAFETY: the application promises the box that it describes at `ptr`, until the read has
+    // finished.
+    let target =
+        Operand::host(Rows { span: unsafe { host_memory(ptr, to.end, "ptr") }?, rect: to });
+    check_host_access(&buffer, HostAccess::Read)?;
+    let copy = Command::CopyRows { target, source };
+    enqueue.blocking(blocking_read).submit(CL_COMMAND_READ_BUFFER_RECT, copy)
+}
+
+#[apply(entry_point)]
+fn clEnqueueWriteBufferRect(
+    enqueue: Enqueue,
+    buffer: Named<Memory>,
+    blocking_write: cl_bool,
+    buffer_origin: Coordinates,
+    host_origin: Coordinates,
+    region: Coordinates,
+    buffer_row_pitch: usize,
+    buffer_slice_pitch: usize,
+    host_row_pitch: usize,
+    host_slice_pitch: usize,
+    ptr: *const c_void,
+) -> Result {
+    enqueue.uses_buffer(&buffer)?;
+    let to = rect(&buffer_origin, &region, [buffer_row_pitch, buffer_slice_pitch])?;
+    let target = rows(&buffer, to)?;
+    let from = rect(&host_origin, &region, [host_row_pitch, host_slice_pitch])?;
+    // SAFETY: the application promises the box that it describes at `ptr`, until the write has
+    // finished.
+    let source =
+        Operand::host(Rows { span: unsafe { host_memory(ptr, from.end, "ptr") }?, rect: from });
+    check_host_access(&buffer, HostAccess::Write)?;
+    let copy = Command::CopyRows { target, source };
+    enqueue.blocking(blocking_write).submit(CL_COMMAND_WRITE_BUFFER_RECT, copy)
+}
+
+#[apply(entry_point)]
+fn clEnqueueCopyBuffer(
+    enqueue: Enqueue,
+    src_buffer: Named<Memory>,
+    dst_buffer: Named<Memory>,
+    src_offset: usize,
+    dst_offset: usize,
+    size: usize,
+) -> Result {
+    enqueue.uses_buffer(&src_buffer)?;
+    enqueue.uses_buffer(&dst_buffer)?;
+    check_range(&src_buffer, src_offset, size)?;
+    check_range(&dst_buffer, dst_offset, size)?;
+    let row = |offset| Rect::new([offset, 0, 0], [size, 1, 1], 0, 0);
+    match row(src_offset).zip(row(dst_offset)) {
+        Some((from, to)) => {
+            copy_between(enqueue, CL_COMMAND_COPY_BUFFER, (&src_buffer, from), (&dst_buffer, to))
+        }
+        // No bytes make no box.
+        None => enqueue.submit(CL_COMMAND_COPY_BUFFER, Command::Nothing),
+    }
+}
+
+#[apply(entry_point)]
+fn clEnqueueCopyBufferRect(
+    enqueue: Enqueue,
+    src_buffer: Named<Memory>,
+    dst_buffer: Named<Memory>,
+    src_origin: Coordinates,
+    dst_origin: Coordinates,
+    region: Coordinates,
+    src_row_pitch: usize,
+    src_slice_pitch: usize,
+    dst_row_pitch: usize,
+    dst_slice_pitch: usize,
+) -> Result {
+    enqueue.uses_buffer(&src_buffer)?;
+    enqueue.uses_buffer(&dst_buffer)?;
+    let from = rect(&src_origin, &region, [src_row_pitch, src_slice_pitch])?;
+    let to = rect(&dst_origin, &region, [dst_row_pitch, dst_slice_pitch])?;
+    let shares_a_pitch = from.row_pitch == to.row_pitch || from.slice_pitch == to.slice_pitch;
+    ensure!(
+        shares_a_pitch || !Arc::ptr_eq(&src_buffer, &dst_buffer),
+        CL_INVALID_VALUE,
+        "src_buffer is dst_buffer, but the row pitches, {} and {}, and the slice pitches, {} and \
+         {}, both differ",
+        from.row_pitch,
+        to.row_pitch,
+        from.slice_pitch,
+        to.slice_pitch
+    );
+    copy_between(enqueue, CL_COMMAND_COPY_BUFFER_RECT, (&src_buffer, from), (&dst_buffer, to))
+}
+
+fn copy_between(
+    enqueue: Enqueue,
+    kind: cl_command_type,
+    (source, from): (&Named<Memory>, Rect),
+    (target, to): (&Named<Memory>, Rect),
+) -> Result {
+    let copy = Command::CopyRows { source: rows(source, from)?, target: rows(target, to)? };
+    let shares_memory = Arc::ptr_eq(&source.buffer, &target.buffer);
+    ensure!(
+        !shares_memory || !from.shifted(source.start()).overlaps(to.shifted(target.start())),
+        CL_MEM_COPY_OVERLAP,
+        "the bytes to copy, up to {} of src_buffer, overlap their place, up to {} of dst_buffer",
+        from.end,
+        to.end
+    );
+    enqueue.submit(kind, copy)
+}
+
+#[apply(entry_point)]
+fn clEnqueueFillBuffer(
+    enqueue: Enqueue,
+    buffer: Named<Memory>,
+    #[len(pattern_size)] pattern: Bytes,
     pattern_size: usize,
     offset: usize,
     size: usize,
-    waits: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the contract.
-    status(|| unsafe {
-        let command = Enqueue::new(queue, waits, wait_list, event)?;
-        let memory = command.buffer(memory)?;
-        let pattern = pattern(pattern_bytes, pattern_size, offset, size)?;
-        let target = part(&memory, offset, size)?;
-        let target = Operand::of(&memory.storage, target);
-        command.submit(CL_COMMAND_FILL_BUFFER, Command::Fill { target, pattern })
-    })
+) -> Result {
+    enqueue.uses_buffer(&buffer)?;
+    let pattern = fill_pattern(&pattern, offset, size)?;
+    let target = Operand::of(&buffer.storage, part(&buffer, offset, size)?);
+    enqueue.submit(CL_COMMAND_FILL_BUFFER, Command::Fill { target, pattern })
 }

@@ -115,20 +115,25 @@ fn of_arguments_and_launches() {
             witness,
             call!(clSetKernelArg(kernel, 1, 8, input(&[1i64]))),
             CL_INVALID_ARG_SIZE,
-            "arg_size is 8, but argument 1, n, takes 4 bytes"
+            "arg_size is 8, but argument 1, n, of type int takes 4 bytes"
         );
         refused!(
             witness,
             call!(clSetKernelArg(kernel, 3, 4, input(&[1]))),
             CL_INVALID_ARG_INDEX,
-            "3"
+            "there is no argument 3"
         );
         check!(clSetKernelArg(kernel, 1, 4, input(&[1])));
         check!(clSetKernelArg(kernel, 2, 70000, null()));
-        refused_launch([64, 1], [1, 1], CL_OUT_OF_RESOURCES, "70000 bytes of local memory");
+        refused_launch([64, 1], [1, 1], CL_OUT_OF_RESOURCES, "needs 70000 bytes of local memory");
         check!(clSetKernelArg(kernel, 2, 64, null()));
-        refused_launch([100, 1], [64, 1], CL_INVALID_WORK_GROUP_SIZE, "100");
-        refused_launch([32, 32], [32, 32], CL_INVALID_WORK_GROUP_SIZE, "1024");
+        refused_launch(
+            [100, 1],
+            [64, 1],
+            CL_INVALID_WORK_GROUP_SIZE,
+            "64, does not divide the global size",
+        );
+        refused_launch([32, 32], [32, 32], CL_INVALID_WORK_GROUP_SIZE, "groups of 1024 work-items");
     });
 }
 
@@ -136,6 +141,12 @@ fn of_arguments_and_launches() {
 fn of_buffers_and_transfers() {
     logged_once(|witness| {
         let &Witness { context, queue, .. } = witness;
+        refused!(
+            witness,
+            make!(clCreatePipe(context, 0, 4, 4, null())),
+            CL_INVALID_OPERATION,
+            "the device has no pipes"
+        );
         let memory = witness.buffer(CL_MEM_HOST_WRITE_ONLY);
         let mut bytes = [0u8; 64];
         let host = out(&mut bytes);
@@ -213,7 +224,7 @@ fn of_images() {
             witness,
             enqueue!(clEnqueueReadBuffer(queue, image, CL_TRUE, 0, 4, pixels)),
             CL_INVALID_MEM_OBJECT,
-            "buffer is an image"
+            "buffer: an image is given in place of a buffer"
         );
     });
 }
@@ -247,12 +258,21 @@ fn of_events_programs_and_queries() {
             CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
             "event_list[0] ended with status -7"
         );
+        let released = make!(clCreateCommandQueue(context, device().id(), 0)).unwrap();
+        enqueue!(clEnqueueMarkerWithWaitList(released)).unwrap();
+        check!(clReleaseCommandQueue(released));
+        refused!(
+            witness,
+            call!(clReleaseCommandQueue(released)),
+            CL_INVALID_COMMAND_QUEUE,
+            "command_queue has been released as often as it was retained"
+        );
         let program = witness.program(c"kernel void k() { oops; }");
         refused!(
             witness,
             call!(clBuildProgram(program, 0, null(), null(), None, null_mut())),
             CL_BUILD_PROGRAM_FAILURE,
-            ""
+            "oops"
         );
         refused!(
             witness,
@@ -296,6 +316,6 @@ fn a_build_whose_callback_releases_the_program_is_still_explained() {
         witness,
         call!(clBuildProgram(program, 0, null(), null(), Some(release), null_mut())),
         CL_BUILD_PROGRAM_FAILURE,
-        ""
+        "oops"
     );
 }

@@ -136,7 +136,8 @@ fn what_is_not_offered_is_refused() {
 #[test]
 fn a_kernel_sees_how_its_pointer_is_aligned() {
     with_shared_memory(|| {
-        // The first never follows the pointer, and the second needs its table only for odd addresses.
+        // The first never follows the pointer, and the second needs its table only for odd
+        // addresses.
         let source = "constant char table[] = {5, 6, 7, 8};
             kernel void low_bits(global char *p, global int *x) { *x = (ulong)p % 4; }
             kernel void look_up(global char *p, global int *x) { *x = (ulong)p % 2 ? table[*p] : 0; }

@@ -1,0 +1,73 @@
+//! The extensions. Each that has functions or answers to queries has a file, and [`EXTENSIONS`]
+//! lists them. The extension strings, the addresses of functions and the answers all come from it.
+
+// Layer: what an extension declares
+mod extension;
+
+// Layer: the extensions
+mod intel_planar_yuv;
+mod intel_required_subgroup_size;
+pub mod intel_va_api_media_sharing;
+pub mod khr_external_memory;
+mod khr_icd;
+pub mod khr_il_program;
+mod khr_spir;
+pub mod khr_subgroups;
+
+pub use extension::Subject;
+
+use super::support::info::{Info, Version};
+use crate::core::device::Device;
+use crate::core::error::{Result, bail};
+use extension::Extension;
+use gen_binary::features;
+use libc::c_void;
+use opencl_sys::{CL_INVALID_VALUE, cl_uint};
+
+/// Applications see those that concern only the API in this order. Those that kernels see follow,
+/// in the order of `gen_binary::features`, and need a line here only if they have a file.
+const EXTENSIONS: &[Extension] = &[
+    khr_icd::EXTENSION,
+    khr_il_program::EXTENSION,
+    khr_spir::EXTENSION,
+    Extension::of_api("cl_khr_spirv_linkonce_odr", (1, 0, 0)),
+    Extension::of_api("cl_khr_spirv_no_integer_wrap_decoration", (1, 0, 0)),
+    Extension::of_api("cl_khr_expect_assume", (1, 0, 0)),
+    Extension::of_api("cl_intel_spirv_subgroups", (1, 0, 0)),
+    Extension::of_api("cl_intel_spirv_media_block_io", (1, 0, 0)),
+    khr_external_memory::EXTENSION,
+    Extension::of_api("cl_khr_external_memory_dma_buf", (1, 0, 0)),
+    intel_va_api_media_sharing::EXTENSION,
+    intel_planar_yuv::EXTENSION,
+    khr_subgroups::EXTENSION,
+    intel_required_subgroup_size::EXTENSION,
+];
+
+fn offered_by(device: &Device) -> impl Iterator<Item = &'static Extension> {
+    EXTENSIONS.iter().filter(|extension| extension.is_offered(device))
+}
+
+/// The names and versions of the device's extensions.
+pub fn names(device: &Device) -> impl Iterator<Item = (&'static str, Version)> {
+    let of_api = offered_by(device).filter_map(Extension::api_name);
+    let of_language = features::extensions(device.family())
+        .filter(|feature| feature.is_in_language())
+        .map(|feature| (feature.name(), feature.version()));
+    of_api.chain(of_language)
+}
+
+/// The address of an extension's function. A loader may ask before there is a device.
+pub fn function(name: &str) -> Option<*mut c_void> {
+    let mut functions = EXTENSIONS.iter().flat_map(|extension| extension.functions);
+    functions.find(|function| function.name == name).map(|function| function.address)
+}
+
+/// Answers a query that the core API does not define.
+pub fn answer(subject: Subject, name: cl_uint) -> Result<Info> {
+    for extension in offered_by(subject.device()) {
+        if let Some(info) = (extension.answer)(subject, name)? {
+            return Ok(info);
+        }
+    }
+    bail!(CL_INVALID_VALUE, "param_name {name:#x} is not a query that this device answers")
+}
