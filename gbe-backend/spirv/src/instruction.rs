@@ -3,7 +3,7 @@
 //! Operands are read only when they are needed. Intel's compiler writes invalid ones into debug
 //! information, and that is no reason to refuse its modules.
 
-use crate::{Error, Result};
+use crate::error::{Error, Place, Result};
 use gen_binary::il::Spirv;
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
 use rspirv::spirv::Op;
@@ -22,25 +22,28 @@ pub struct Instruction<'a> {
     /// The other operands.
     pub words: &'a [u32],
     /// In words, from the start of the module.
-    pub place: usize,
+    pub word: usize,
 }
 
 pub fn decode(module: &Spirv) -> Result<Vec<Instruction<'_>>> {
     let grammar: FxHashMap<u32, _> =
         INSTRUCTION_TABLE.iter().map(|entry| (entry.opcode as u32, entry)).collect();
-    let decode = |(place, opcode, mut words): (usize, u32, _)| {
+    let decode = |(word, opcode, mut words): (usize, u32, _)| {
         let Some(entry) = grammar.get(&opcode) else {
-            refuse!("the SPIR-V module has the unknown opcode {opcode} at word {place}")
+            return Err(Error::UnknownOpcode { opcode, word });
         };
-        let mut take = |kind| match entry.operands.iter().any(|operand| operand.kind == kind) {
-            false => Ok(0),
-            true => match <[u32]>::split_off_first(&mut words) {
+        let mut take = |kind| {
+            if entry.operands.iter().all(|operand| operand.kind != kind) {
+                return Ok(0);
+            }
+            match <[u32]>::split_off_first(&mut words) {
                 Some(&id @ 1..) => Ok(id),
-                _ => refuse!("Op{} at word {place} lacks its result", entry.opname),
-            },
+                _ => Err(Error::NoResult(Place { op: entry.opcode, word })),
+            }
         };
-        let (ty, id) = (take(OperandKind::IdResultType)?, take(OperandKind::IdResult)?);
-        Ok(Instruction { op: entry.opcode, ty, id, words, place })
+        let ty = take(OperandKind::IdResultType)?;
+        let id = take(OperandKind::IdResult)?;
+        Ok(Instruction { op: entry.opcode, ty, id, words, word })
     };
     module.instructions().map(decode).collect()
 }
@@ -48,7 +51,7 @@ pub fn decode(module: &Spirv) -> Result<Vec<Instruction<'_>>> {
 impl<'a> Instruction<'a> {
     /// The first `N` operands.
     pub fn operands<const N: usize>(&self) -> Result<[u32; N]> {
-        self.words.first_chunk().copied().ok_or_else(|| Error("an operand is missing".into()))
+        self.words.first_chunk().copied().ok_or(Error::MissingOperand)
     }
 
     /// The operands from number `start` on, if any.
@@ -61,20 +64,24 @@ impl<'a> Instruction<'a> {
         let bytes = self.rest(start).iter().flat_map(|word| word.to_le_bytes());
         let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
         let Some(rest) = self.words.get(start + bytes.len() / 4 + 1..) else {
-            refuse!("a string has no end")
+            return Err(Error::EndlessString);
         };
         Ok((String::from_utf8_lossy(&bytes).into_owned(), rest))
     }
 
     /// Adds this place to an error.
     pub fn blame<T>(&self, result: Result<T>) -> Result<T> {
-        result.map_err(|Error(message)| Error(format!("{message} ({self})")))
+        result.map_err(|error| error.at(self.place()))
+    }
+
+    pub fn place(&self) -> Place {
+        Place { op: self.op, word: self.word }
     }
 }
 
 impl Display for Instruction<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        write!(out, "Op{:?} at word {}", self.op, self.place)
+        self.place().fmt(out)
     }
 }
 

@@ -1,9 +1,14 @@
 //! The module's text.
 
-use crate::{DATA_LAYOUT, Result, TRIPLE};
+use crate::error::{Error, Limit, Result, require};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Write};
+
+/// As clang has them.
+pub const TRIPLE: &str = "spir64";
+pub const DATA_LAYOUT: &str =
+    "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
 
 /// A constant may use another many times, so a small module can stand for an enormous text.
 const ALLOWED_BYTES: usize = 64 << 20;
@@ -34,9 +39,7 @@ impl Output {
 
     /// Accounts for text before it is written.
     pub fn spend(&mut self, bytes: usize) -> Result {
-        let Some(left) = self.allowance.checked_sub(bytes) else {
-            refuse!("the module is too large once its constants and types are written out")
-        };
+        let Some(left) = self.allowance.checked_sub(bytes) else { return Err(Limit::Text.into()) };
         self.allowance = left;
         Ok(())
     }
@@ -48,7 +51,7 @@ impl Output {
     /// A name for one of the module's own functions or variables, as LLVM spells it.
     pub fn claim_symbol(&mut self, name: &str) -> Result<String> {
         self.spend(name.len())?;
-        require!(self.own_symbols.insert(name.into()), "two things have the name '{name}'");
+        require!(self.own_symbols.insert(name.into()), Error::SharedName(name.into()));
         Ok(format!("@{}", quoted(name)))
     }
 
@@ -90,11 +93,11 @@ impl Output {
 
 pub fn list(items: &[impl Display]) -> impl Display {
     fmt::from_fn(move |out| {
-        let mut separators = [""].into_iter().chain(std::iter::repeat(", "));
-        items
-            .iter()
-            .zip(&mut separators)
-            .try_for_each(|(item, before)| write!(out, "{before}{item}"))
+        for (index, item) in items.iter().enumerate() {
+            let separator = if index == 0 { "" } else { ", " };
+            write!(out, "{separator}{item}")?;
+        }
+        Ok(())
     })
 }
 

@@ -1,17 +1,11 @@
 //! Types, with their LLVM spelling and their layout in memory.
 
-use crate::image::Image;
-use crate::instruction::{Id, Instruction, name_of};
-use crate::{Entity, Reader, Result};
-use rspirv::spirv::{Op, StorageClass};
+use crate::error::{Error, Result, Unsupported, require};
+use crate::image_type::Image;
+use crate::instruction::{Id, name_of};
+use rspirv::spirv::StorageClass;
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
-
-/// SPIR-V's own limit for structs. It bounds the reader's recursion.
-const MOST_NESTING: u32 = 255;
-const MOST_BYTES: u64 = 1 << 40;
-/// Optimisers make vectors of lengths that OpenCL C lacks, up to the bits of its largest type.
-const MOST_LANES: u32 = 1024;
 
 /// In LLVM's numbering.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,12 +26,24 @@ impl Space {
             Some(StorageClass::UniformConstant) => Space::Constant,
             Some(StorageClass::Workgroup) => Space::Local,
             Some(StorageClass::Generic) => Space::Generic,
-            _ => refuse!(
-                "the storage class {} is not supported",
-                name_of(class, StorageClass::from_u32)
-            ),
+            _ => {
+                return Err(Unsupported::StorageClass(name_of(class, StorageClass::from_u32)).into());
+            }
         })
     }
+}
+
+/// How an operation reads an integer, whose type does not say.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sign {
+    Unsigned,
+    Signed,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Packing {
+    Aligned,
+    Packed,
 }
 
 pub enum Kind {
@@ -50,7 +56,7 @@ pub enum Kind {
     Struct {
         id: Id,
         members: Vec<Type>,
-        packed: bool,
+        packing: Packing,
     },
     Opaque(Id),
     /// The pointee is 0 where it is not known.
@@ -71,7 +77,7 @@ pub struct Description {
     pub alignment: u64,
     /// How many scalars a value of this type has.
     pub scalars: u64,
-    nesting: u32,
+    pub nesting: u32,
 }
 
 #[derive(Clone)]
@@ -117,10 +123,13 @@ impl From<Kind> for Type {
                 element.scalars.saturating_mul(*length).max(1),
                 element.nesting + 1,
             ),
-            Kind::Struct { members, packed, .. } => {
-                let (mut size, mut alignment, mut scalars, mut nesting) = (0u64, 1, 0u64, 0);
+            Kind::Struct { members, packing, .. } => {
+                let mut size = 0u64;
+                let mut alignment = 1;
+                let mut scalars = 0u64;
+                let mut nesting = 0;
                 for member in members {
-                    let own = if *packed { 1 } else { member.alignment };
+                    let own = if *packing == Packing::Packed { 1 } else { member.alignment };
                     size = size.next_multiple_of(own) + member.size;
                     alignment = alignment.max(own);
                     scalars = scalars.saturating_add(member.scalars);
@@ -186,8 +195,8 @@ impl Type {
 
     /// A pointer to the same type as this one points to.
     pub fn in_space(&self, space: Space) -> Type {
-        Kind::Pointer(space, if let Kind::Pointer(_, pointee) = self.kind { pointee } else { 0 })
-            .into()
+        let pointee = if let Kind::Pointer(_, pointee) = self.kind { pointee } else { 0 };
+        Kind::Pointer(space, pointee).into()
     }
 
     /// One lane leaves a scalar.
@@ -240,8 +249,21 @@ impl Type {
         matches!(self.kind, Kind::Array(..) | Kind::Struct { .. })
     }
 
+    pub fn image(&self) -> Result<Image> {
+        let Kind::Image(image) = self.kind else {
+            return Err(Error::WrongType { ty: self.to_string(), expected: "an image" });
+        };
+        Ok(image)
+    }
+
+    pub fn is_pointer(&self) -> bool {
+        matches!(self.kind, Kind::Pointer(..))
+    }
+
     pub fn space(&self) -> Result<Space> {
-        let Kind::Pointer(space, _) = self.kind else { refuse!("{self} is not a pointer") };
+        let Kind::Pointer(space, _) = self.kind else {
+            return Err(Error::WrongType { ty: self.to_string(), expected: "a pointer" });
+        };
         Ok(space)
     }
 
@@ -251,12 +273,12 @@ impl Type {
             _ if self.bits() != 0 => self.lanes().into(),
             Kind::Array(_, length) => *length,
             Kind::Struct { members, .. } => members.len() as u64,
-            _ => refuse!("{self} has no members"),
+            _ => return Err(Error::NoMembers(self.to_string())),
         })
     }
 
     pub fn member(&self, index: u64) -> Result<&Type> {
-        require!(index < self.member_count()?, "{self} has no member {index}");
+        require!(index < self.member_count()?, Error::NoSuchMember { ty: self.to_string(), index });
         Ok(match &self.kind {
             Kind::Struct { members, .. } => &members[index as usize],
             Kind::Array(element, _) => element,
@@ -279,17 +301,17 @@ impl Type {
     }
 
     /// What OpenCL C calls a number or a vector.
-    pub fn source_name(&self, signed: bool) -> Result<String> {
+    pub fn source_name(&self, sign: Sign) -> Result<String> {
         let scalar = match self.scalar().kind {
             Kind::Integer(8) => "char",
             Kind::Integer(16) => "short",
             Kind::Integer(32) => "int",
             Kind::Integer(64) => "long",
             Kind::Float(_) => &self.scalar().text,
-            _ => refuse!("OpenCL has no built-in functions for {self}"),
+            _ => return Err(Unsupported::BuiltInOperand(self.to_string()).into()),
         };
-        let sign = if self.is_integer() && !signed { "u" } else { "" };
-        Ok(format!("{sign}{scalar}{}", self.lanes_suffix()))
+        let prefix = if self.is_integer() && sign == Sign::Unsigned { "u" } else { "" };
+        Ok(format!("{prefix}{scalar}{}", self.lanes_suffix()))
     }
 
     pub fn lanes_suffix(&self) -> String {
@@ -297,85 +319,11 @@ impl Type {
     }
 }
 
-impl Reader<'_> {
-    pub(crate) fn ty(&self, id: Id) -> Result<Type> {
-        let Entity::Type(ty) = self.entity(id)? else { refuse!("%{id} is not a type") };
-        Ok(ty.clone())
-    }
-
-    pub(crate) fn pointee(&self, pointer: &Type) -> Result<Type> {
-        let Kind::Pointer(_, pointee) = pointer.kind else { refuse!("{pointer} is not a pointer") };
-        self.ty(pointee)
-    }
-
-    pub(crate) fn announce_pointer(&mut self, instruction: &Instruction) -> Result {
-        let [id, class] = instruction.operands()?;
-        self.define(id, Entity::Type(Type::pointer(Space::of_class(class)?)))
-    }
-
-    pub(crate) fn declare_type(&mut self, instruction: &Instruction) -> Result {
-        let (id, ty) = (instruction.id, Type::from(self.kind(instruction)?));
-        require!(ty.nesting <= MOST_NESTING, "types nest more than {MOST_NESTING} deep");
-        require!(ty.size <= MOST_BYTES, "a type is larger than {MOST_BYTES} bytes");
-        match &ty.kind {
-            Kind::Struct { members, packed, .. } => {
-                self.output.spend(members.iter().map(|member| member.text.len()).sum())?;
-                self.output.add(format_args!("{ty} = type {}", struct_text(members, *packed)));
-            }
-            Kind::Opaque(_) => self.output.add(format_args!("{ty} = type opaque")),
-            Kind::Pointer(..)
-                if self.ty(id).is_ok_and(|it| matches!(it.kind, Kind::Pointer(_, 0))) =>
-            {
-                self.entities.remove(&id);
-            }
-            _ => {}
-        }
-        self.define(id, Entity::Type(ty))
-    }
-
-    fn kind(&self, instruction: &Instruction) -> Result<Kind> {
-        Ok(match (instruction.op, instruction.words) {
-            (Op::TypeVoid, _) => Kind::Void,
-            (Op::TypeBool, _) => Kind::Bool,
-            (Op::TypeInt, &[bits @ 2..=128, _]) => Kind::Integer(bits),
-            (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => Kind::Float(bits),
-            (Op::TypeVector, &[element, lanes @ 1..=MOST_LANES]) => {
-                let element = self.ty(element)?;
-                match element.kind {
-                    // A vector of one lane is kept as a scalar, which counts as its own member.
-                    Kind::Bool if lanes == 1 => Kind::Bool,
-                    Kind::Integer(bits) if lanes == 1 => Kind::Integer(bits),
-                    Kind::Float(bits) if lanes == 1 => Kind::Float(bits),
-                    Kind::Bool | Kind::Integer(_) | Kind::Float(_) => Kind::Vector(element, lanes),
-                    _ => refuse!("there are no vectors of {element}"),
-                }
-            }
-            (Op::TypeArray, &[element, length]) => {
-                Kind::Array(self.ty(element)?, self.number(length)?)
-            }
-            (Op::TypeStruct, members) => Kind::Struct {
-                id: instruction.id,
-                members: members.iter().map(|&member| self.ty(member)).collect::<Result<_>>()?,
-                packed: self.decorations_of(instruction.id).packed,
-            },
-            (Op::TypeOpaque, _) => Kind::Opaque(instruction.id),
-            (Op::TypePointer, &[class, pointee]) => Kind::Pointer(Space::of_class(class)?, pointee),
-            (Op::TypeFunction, _) => Kind::Function,
-            (Op::TypeImage, _) => Kind::Image(Image::new(instruction)?),
-            (Op::TypeSampler, _) => Kind::Sampler,
-            (Op::TypeSampledImage, &[image]) => {
-                let image = self.ty(image)?;
-                Image::of(&image)?;
-                Kind::SampledImage(image)
-            }
-            (Op::TypeEvent, _) => Kind::Event,
-            (_, operands) => refuse!("a type with the operands {operands:?} is not supported"),
-        })
-    }
-}
-
 /// The body of a struct's type or constant.
-pub fn struct_text(members: &[impl Display], packed: bool) -> impl Display {
-    let (open, close) = if packed { ("<{", "}>") } else { ("{", "}") };
+pub fn struct_text(members: &[impl Display], packing: Packing) -> impl Display {
+    let (open, close) = match packing {
+        Packing::Packed => ("<{", "}>"),
+        Packing::Aligned => ("{", "}"),
+    };
     fmt::from_fn(move |out| write!(out, "{open}{}{close}", crate::output::list(members)))
 }

@@ -1,9 +1,8 @@
 //! Constants, and the names of what instructions compute.
 
-use crate::instruction::{Id, Instruction};
+use crate::error::{Error, Result, require};
 use crate::output::list;
 use crate::types::{Kind, Type, struct_text};
-use crate::{Entity, Reader, Result};
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
@@ -49,7 +48,9 @@ impl Value {
     }
 
     pub fn composite(ty: &Type, members: Vec<Value>) -> Value {
-        if let ([lane], true) = (&members[..], ty.is_scalar()) {
+        if let [lane] = &members[..]
+            && ty.is_scalar()
+        {
             return lane.clone();
         }
         let length = members.iter().map(Value::text_length).fold(0, usize::saturating_add);
@@ -70,7 +71,10 @@ impl Value {
 
     /// The same value, under a type that LLVM spells the same.
     pub fn retyped(self, ty: &Type) -> Result<Value> {
-        require!(self.ty == *ty, "found {} where {ty} is needed", self.ty);
+        require!(
+            self.ty == *ty,
+            Error::Mismatch { found: self.ty.to_string(), needed: ty.to_string() }
+        );
         Ok(Value { ty: ty.clone(), ..self })
     }
 
@@ -98,8 +102,8 @@ impl Value {
             }
             (Form::Bits(bits), _) => write!(out, "{bits}"),
             (Form::Members(lanes, _), Kind::Vector(..)) => write!(out, "<{}>", list(lanes)),
-            (Form::Members(members, _), Kind::Struct { packed, .. }) => {
-                struct_text(members, *packed).fmt(out)
+            (Form::Members(members, _), Kind::Struct { packing, .. }) => {
+                struct_text(members, *packing).fmt(out)
             }
             (Form::Members(elements, _), _) => write!(out, "[{}]", list(elements)),
             (Form::Null, _) => out.write_str("zeroinitializer"),
@@ -112,47 +116,5 @@ impl Value {
 impl Display for Value {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(out, "{} {}", self.ty, self.bare())
-    }
-}
-
-impl Reader<'_> {
-    /// A value that is about to be written.
-    pub(crate) fn value(&mut self, id: Id) -> Result<Value> {
-        let value = match self.entity(id)? {
-            Entity::Value(value) => value.clone(),
-            Entity::BuiltIn(variable) => {
-                let variable = variable.clone();
-                self.body.built_ins.entry(id).or_insert(variable).copy.clone()
-            }
-            _ => refuse!("%{id} is not a value"),
-        };
-        if let Form::Sampler(bits) = value.form {
-            self.body.samplers.insert(bits);
-        }
-        self.output.spend(value.text_length())?;
-        Ok(value)
-    }
-
-    /// The first `N` operands.
-    pub(crate) fn values<const N: usize>(
-        &mut self,
-        instruction: &Instruction,
-    ) -> Result<[Value; N]> {
-        let values = self.all_values(&instruction.operands::<N>()?)?;
-        Ok(std::array::from_fn(|index| values[index].clone()))
-    }
-
-    pub(crate) fn all_values(&mut self, ids: &[Id]) -> Result<Vec<Value>> {
-        ids.iter().map(|&id| self.value(id)).collect()
-    }
-
-    /// An integer that must be a constant.
-    pub(crate) fn number(&self, id: Id) -> Result<u64> {
-        match self.entity(id)? {
-            Entity::Value(Value { ty, form: Form::Bits(bits) }) if ty.is_integer() => {
-                Ok(*bits as u64)
-            }
-            _ => refuse!("%{id} is not a constant integer"),
-        }
     }
 }

@@ -3,11 +3,13 @@
 //! The device has one scope for memory, so memory scopes are not read. An atomic is one of
 //! OpenCL C 1.1's, which orders nothing, between the fences that its semantics ask for.
 
-use crate::builtin::ANY_EFFECT;
+use super::builtin::ANY_EFFECT;
+use super::{Entity, Reader};
+use crate::error::{Result, Unsupported, require};
 use crate::instruction::{Id, Instruction};
+use crate::types::Sign::{self, Signed, Unsigned};
 use crate::types::Type;
 use crate::value::Value;
-use crate::{Entity, Reader, Result};
 use rspirv::spirv::{MemorySemantics, Op};
 
 const LOCAL_AND_GLOBAL_FENCE: u32 = 3;
@@ -26,23 +28,21 @@ impl Reader<'_> {
             MemorySemantics::CROSS_WORKGROUP_MEMORY,
             MemorySemantics::IMAGE_MEMORY,
         ];
-        (0..)
-            .zip(kinds)
-            .map(|(bit, kind)| u32::from(self.semantics(semantics).contains(kind)) << bit)
-            .sum()
+        let semantics = self.semantics(semantics);
+        (0..).zip(kinds).map(|(bit, kind)| u32::from(semantics.contains(kind)) << bit).sum()
     }
 
     fn with_fence_flags(&mut self, function: &str, flags: u32) -> Result<Value> {
         self.built_in(function, &Type::void(), [Value::int(flags).unsigned()], ANY_EFFECT)
     }
 
-    pub(crate) fn synchronization(
+    pub(super) fn synchronization(
         &mut self,
         instruction: &Instruction,
         ty: &Type,
     ) -> Result<Option<Value>> {
         use Op::*;
-        let (name, signed) = match instruction.op {
+        let (name, sign) = match instruction.op {
             ControlBarrier => {
                 let [scope, _, semantics] = instruction.operands()?;
                 let name = if self.is_sub_group(scope)? { "sub_group_barrier" } else { "barrier" };
@@ -54,30 +54,30 @@ impl Reader<'_> {
             }
             AsmCallINTEL => return self.empty_assembly(instruction, ty).map(Some),
             AtomicStore | AtomicExchange | AtomicFlagTestAndSet | AtomicFlagClear => {
-                ("xchg", false)
+                ("xchg", Unsigned)
             }
-            AtomicCompareExchange | AtomicCompareExchangeWeak => ("cmpxchg", false),
-            AtomicIIncrement => ("inc", false),
-            AtomicIDecrement => ("dec", false),
-            AtomicIAdd => ("add", false),
-            AtomicISub => ("sub", false),
-            AtomicSMin => ("min", true),
-            AtomicUMin => ("min", false),
-            AtomicSMax => ("max", true),
-            AtomicUMax => ("max", false),
-            AtomicAnd => ("and", false),
-            AtomicOr | AtomicLoad => ("or", false),
-            AtomicXor => ("xor", false),
+            AtomicCompareExchange | AtomicCompareExchangeWeak => ("cmpxchg", Unsigned),
+            AtomicIIncrement => ("inc", Unsigned),
+            AtomicIDecrement => ("dec", Unsigned),
+            AtomicIAdd => ("add", Unsigned),
+            AtomicISub => ("sub", Unsigned),
+            AtomicSMin => ("min", Signed),
+            AtomicUMin => ("min", Unsigned),
+            AtomicSMax => ("max", Signed),
+            AtomicUMax => ("max", Unsigned),
+            AtomicAnd => ("and", Unsigned),
+            AtomicOr | AtomicLoad => ("or", Unsigned),
+            AtomicXor => ("xor", Unsigned),
             _ => return Ok(None),
         };
-        self.atomic(instruction, ty, name, signed).map(Some)
+        self.atomic(instruction, ty, name, sign).map(Some)
     }
 
     /// Programs write one to restrain the optimiser.
     fn empty_assembly(&mut self, call: &Instruction, ty: &Type) -> Result<Value> {
         let [assembly] = call.operands()?;
         let is_empty = matches!(self.entity(assembly)?, Entity::Text(it) if it.trim().is_empty());
-        require!(is_empty && ty.is_void(), "inline assembly is not supported");
+        require!(is_empty && ty.is_void(), Unsupported::Assembly.into());
         self.emit(ty, r#"fence syncscope("singlethread") seq_cst"#)
     }
 
@@ -86,14 +86,15 @@ impl Reader<'_> {
         instruction: &Instruction,
         ty: &Type,
         name: &str,
-        signed: bool,
+        sign: Sign,
     ) -> Result<Value> {
         use Op::*;
-        let ([pointer], [_, _, semantics]) = (self.values(instruction)?, instruction.operands()?);
+        let [pointer] = self.values(instruction)?;
+        let [_, _, semantics] = instruction.operands()?;
         let element = self.pointee(&pointer.ty)?;
         require!(
             element.lanes() == 1 && matches!(element.bits(), 32 | 64),
-            "there are no atomics on {element}"
+            Unsupported::AtomicType(element.to_string()).into()
         );
         let word = Type::integer(element.bits());
         let operands = match instruction.op {
@@ -106,23 +107,21 @@ impl Reader<'_> {
             }
             _ => self.values(instruction).map(|[_, _, _, value]| vec![value])?,
         };
-        let mut arguments = vec![pointer.with_sign(signed).pointing_to(&word)];
+        let mut arguments = vec![pointer.with_sign(sign).pointing_to(&word)];
         for operand in operands {
-            arguments.push(self.cast("bitcast", operand, &word)?.with_sign(signed));
+            arguments.push(self.cast("bitcast", operand, &word)?.with_sign(sign));
         }
 
         let semantics = self.semantics(semantics);
-        let fence_for = |reader: &mut Self, order| {
-            let both = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
-            semantics
-                .intersects(order | both)
-                .then(|| reader.with_fence_flags("mem_fence", LOCAL_AND_GLOBAL_FENCE))
-                .transpose()
-        };
-        fence_for(self, MemorySemantics::RELEASE)?;
+        let both = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
+        if semantics.intersects(MemorySemantics::RELEASE | both) {
+            self.with_fence_flags("mem_fence", LOCAL_AND_GLOBAL_FENCE)?;
+        }
         let prefix = if word.bits() == 32 { "atomic" } else { "atom" };
         let old = self.built_in(&format!("{prefix}_{name}"), &word, arguments, ANY_EFFECT)?;
-        fence_for(self, MemorySemantics::ACQUIRE)?;
+        if semantics.intersects(MemorySemantics::ACQUIRE | both) {
+            self.with_fence_flags("mem_fence", LOCAL_AND_GLOBAL_FENCE)?;
+        }
         match instruction.op {
             AtomicStore | AtomicFlagClear => Ok(old),
             AtomicFlagTestAndSet => self.with_number("icmp ne", &old, 0),

@@ -1,10 +1,12 @@
 //! Calls of OpenCL C's functions and LLVM's intrinsics, and the built-in variables.
 
+use super::{Entity, Reader};
+use crate::error::{Error, Result, Unsupported, require};
 use crate::instruction::{Id, Instruction, name_of};
 use crate::output::list;
+use crate::types::Sign::{self, Signed, Unsigned};
 use crate::types::{Kind, Space, Type};
 use crate::value::Value;
-use crate::{Entity, Reader, Result};
 use rspirv::spirv::{BuiltIn, Op};
 
 /// Attributes of a built-in function, as in clang's declarations.
@@ -15,21 +17,21 @@ pub const PURE: &str = "convergent nounwind willreturn memory(none)";
 /// An argument, with what picks the overload but is not in its LLVM type.
 pub struct Argument {
     value: Value,
-    signed: bool,
+    sign: Sign,
     pointee: Option<Type>,
 }
 
 impl Value {
-    pub fn with_sign(self, signed: bool) -> Argument {
-        Argument { value: self, signed, pointee: None }
+    pub fn with_sign(self, sign: Sign) -> Argument {
+        Argument { value: self, sign, pointee: None }
     }
 
     pub fn signed(self) -> Argument {
-        self.with_sign(true)
+        self.with_sign(Signed)
     }
 
     pub fn unsigned(self) -> Argument {
-        self.with_sign(false)
+        self.with_sign(Unsigned)
     }
 }
 
@@ -62,7 +64,7 @@ impl Mangler {
         (full, written)
     }
 
-    fn plain(&mut self, ty: &Type, signed: bool) -> Result<Mangled> {
+    fn plain(&mut self, ty: &Type, sign: Sign) -> Result<Mangled> {
         let mut named =
             |name: &str| Ok(self.compound(&format!("{}{name}", name.len()), Mangled::default()));
         let codes = match &ty.kind {
@@ -75,21 +77,21 @@ impl Mangler {
             Kind::Float(32) => ["f", "f"],
             Kind::Float(_) => ["d", "d"],
             Kind::Vector(element, lanes) => {
-                let element = self.plain(element, signed)?;
+                let element = self.plain(element, sign)?;
                 return Ok(self.compound(&format!("Dv{lanes}_"), element));
             }
             Kind::Image(image) => return named(&image.mangled_name()),
             Kind::Sampler => return named("ocl_sampler"),
             Kind::Event => return named("ocl_event"),
-            _ => refuse!("the operation cannot take {ty}"),
+            _ => return Err(Error::UnsuitableOperand(ty.to_string())),
         };
-        let code = codes[usize::from(signed)];
+        let code = codes[sign as usize];
         Ok((code.into(), code.into()))
     }
 
-    fn argument(&mut self, Argument { value, signed, pointee }: &Argument) -> Result<String> {
-        let Some(pointee) = pointee else { return Ok(self.plain(&value.ty, *signed)?.1) };
-        let pointee = self.plain(pointee, *signed)?;
+    fn argument(&mut self, Argument { value, sign, pointee }: &Argument) -> Result<String> {
+        let Some(pointee) = pointee else { return Ok(self.plain(&value.ty, *sign)?.1) };
+        let pointee = self.plain(pointee, *sign)?;
         let qualified = match value.ty.space()? {
             Space::Private => pointee,
             space => self.compound(&format!("U3AS{}", space as u32), pointee),
@@ -108,7 +110,7 @@ pub struct Variable {
 }
 
 impl Reader<'_> {
-    pub(crate) fn call(
+    pub(super) fn call(
         &mut self,
         symbol: &str,
         ty: &Type,
@@ -125,22 +127,23 @@ impl Reader<'_> {
     }
 
     /// One that is overloaded on its result.
-    pub(crate) fn intrinsic(&mut self, name: &str, arguments: &[Value]) -> Result<Value> {
+    pub(super) fn intrinsic(&mut self, name: &str, arguments: &[Value]) -> Result<Value> {
         let ty = arguments[0].ty.clone();
         self.call(&format!("llvm.{name}.{}", ty.suffix()), &ty, arguments, "")
     }
 
-    pub(crate) fn built_in(
+    pub(super) fn built_in(
         &mut self,
         name: &str,
         ty: &Type,
         arguments: impl IntoIterator<Item = Argument>,
         attributes: &str,
     ) -> Result<Value> {
-        let (mut mangler, mut parameters, mut values) =
-            (Mangler::default(), String::new(), Vec::new());
+        let mut mangler = Mangler::default();
+        let mut parameters = String::new();
+        let mut values = Vec::new();
         for argument in arguments {
-            require!(!argument.value.ty.is_void(), "an operand has no value");
+            require!(!argument.value.ty.is_void(), Error::VoidOperand);
             parameters += &mangler.argument(&argument)?;
             values.push(argument.value);
         }
@@ -148,7 +151,7 @@ impl Reader<'_> {
         self.call(&format!("_Z{}{name}{parameters}", name.len()), ty, &values, attributes)
     }
 
-    pub(crate) fn built_in_variable(&mut self, id: Id, pointer: &Type, number: u32) -> Result {
+    pub(super) fn built_in_variable(&mut self, id: Id, pointer: &Type, number: u32) -> Result {
         use BuiltIn::*;
         let (function, bits, lanes) = match BuiltIn::from_u32(number) {
             Some(GlobalInvocationId) => ("get_global_id", 64, 3),
@@ -168,13 +171,10 @@ impl Reader<'_> {
             Some(NumEnqueuedSubgroups) => ("get_enqueued_num_sub_groups", 32, 1),
             Some(SubgroupId) => ("get_sub_group_id", 32, 1),
             Some(SubgroupLocalInvocationId) => ("get_sub_group_local_id", 32, 1),
-            _ => refuse!(
-                "the built-in variable {} is not supported",
-                name_of(number, BuiltIn::from_u32)
-            ),
+            _ => return Err(Unsupported::BuiltIn(name_of(number, BuiltIn::from_u32)).into()),
         };
         let ty = self.pointee(pointer)?;
-        require!(ty.is_integer() && ty.lanes() == lanes, "this built-in variable cannot be {ty}");
+        require!(ty.is_integer() && ty.lanes() == lanes, Error::BuiltInType(ty.to_string()));
         let copy = Value::text(&pointer.in_space(Space::Private), format_args!("%built.in.{id}"));
         self.define(id, Entity::BuiltIn(Variable { copy, ty, function: (function, bits) }))
     }
@@ -182,12 +182,12 @@ impl Reader<'_> {
     fn ask_built_in(&mut self, variable: &Variable, axis: Option<Value>) -> Result<Value> {
         let (name, bits) = variable.function;
         let answer = self.built_in(name, &Type::integer(bits), axis.map(Value::unsigned), PURE)?;
-        self.resize(answer, variable.ty.bits(), false)
+        self.resize(answer, variable.ty.bits(), Unsigned)
     }
 
     /// Producers turn `get_global_size(n)` into a load and an extraction, even if `n` is past the
     /// vector's end, where OpenCL C has an answer. So that pair becomes the call again.
-    pub(crate) fn lane_of_built_in(&mut self, instruction: &Instruction) -> Result<Option<Value>> {
+    pub(super) fn lane_of_built_in(&mut self, instruction: &Instruction) -> Result<Option<Value>> {
         let &[vector, index] = instruction.words else { return Ok(None) };
         let loaded = self.body.loaded_from.get(&vector).and_then(|id| self.body.built_ins.get(id));
         let Some(variable) = loaded.filter(|it| it.ty.lanes() > 1).cloned() else {
@@ -195,14 +195,17 @@ impl Reader<'_> {
         };
         let axis = match instruction.op {
             Op::CompositeExtract => Value::int(index),
-            Op::VectorExtractDynamic => self.value(index).and_then(|it| self.scalar(it, 32))?,
+            Op::VectorExtractDynamic => {
+                let index = self.value(index)?;
+                self.scalar(index, 32)?
+            }
             _ => return Ok(None),
         };
         self.ask_built_in(&variable, Some(axis)).map(Some)
     }
 
     /// A copy can be indexed and cast like any variable, and the optimiser removes it.
-    pub(crate) fn copy_built_in(&mut self, variable: &Variable) -> Result {
+    pub(super) fn copy_built_in(&mut self, variable: &Variable) -> Result {
         let Variable { copy, ty, .. } = variable;
         let value = self.gather(ty, |reader, axis| {
             reader.ask_built_in(variable, (ty.lanes() > 1).then(|| Value::int(axis)))

@@ -1,10 +1,11 @@
 //! What lies outside functions, and the order in which a module is read.
 
-use crate::environment::{self, InstructionSet};
+use super::environment::{self, InstructionSet};
+use super::{Entity, Reader};
+use crate::error::{Error, Result};
 use crate::instruction::{Id, Instruction};
 use crate::types::Space;
 use crate::value::Value;
-use crate::{Entity, Reader, Result};
 use rspirv::spirv::{LinkageType, Op};
 
 fn is_continuation(instruction: &Instruction) -> bool {
@@ -17,20 +18,21 @@ fn is_continuation(instruction: &Instruction) -> bool {
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn module(&mut self, instructions: &'a [Instruction<'a>]) -> Result {
+    pub(super) fn module(&mut self, instructions: &'a [Instruction<'a>]) -> Result {
         // The wrong address width matters more than the capabilities that come before it.
         let Some(models) = instructions.iter().find(|it| it.op == Op::MemoryModel) else {
-            refuse!("the SPIR-V module has no OpMemoryModel")
+            return Err(Error::NoMemoryModel);
         };
         environment::check_models(models)?;
         self.lines.present = instructions.iter().any(|it| it.op == Op::Line);
 
-        let (mut functions, mut rest) = (Vec::new(), instructions);
+        let mut functions = Vec::new();
+        let mut rest = instructions;
         while let Some(first) = rest.first() {
             let mut length = 1;
             if first.op == Op::Function {
                 let Some(last) = rest.iter().position(|it| it.op == Op::FunctionEnd) else {
-                    refuse!("the SPIR-V module is cut short: {first} has no OpFunctionEnd")
+                    return Err(Error::NoFunctionEnd(first.place()));
                 };
                 first.blame(self.declare_function(&rest[..last]))?;
                 functions.push(&rest[..last]);
@@ -77,7 +79,8 @@ impl<'a> Reader<'a> {
             }
             AsmINTEL => self.define(instruction.id, Entity::Text(instruction.text(2)?.0)),
             Name => {
-                let ([target], (name, _)) = (instruction.operands()?, instruction.text(1)?);
+                let [target] = instruction.operands()?;
+                let (name, _) = instruction.text(1)?;
                 self.names.insert(target, name);
                 Ok(())
             }
@@ -99,7 +102,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Debug information and hints, which may stand anywhere.
-    pub(crate) fn has_no_effect(&self, instruction: &Instruction) -> bool {
+    pub(super) fn has_no_effect(&self, instruction: &Instruction) -> bool {
         use Op::*;
         match (instruction.op, instruction.words) {
             (ExtInst, [set, ..]) => {
@@ -123,7 +126,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The symbol of a function or variable, and the words for its linkage.
-    pub(crate) fn symbol(&mut self, id: Id) -> Result<(String, &'static str)> {
+    pub(super) fn symbol(&mut self, id: Id) -> Result<(String, &'static str)> {
         let (name, linkage) = match self.decorations_of(id).linkage {
             // Producers export a kernel's body under the kernel's name.
             Some((name, _)) if self.kernels.has_name(&name) => (format!("{name}.{id}"), "internal"),
@@ -135,19 +138,19 @@ impl<'a> Reader<'a> {
     }
 
     fn global_variable(&mut self, instruction: &Instruction) -> Result {
-        let (id, pointer) = (instruction.id, self.ty(instruction.ty)?);
+        let id = instruction.id;
+        let pointer = self.ty(instruction.ty)?;
         let decorations = self.decorations_of(id);
         if let Some(built_in) = decorations.built_in {
             return self.built_in_variable(id, &pointer, built_in);
         }
-        let (ty, space) = (self.pointee(&pointer)?, pointer.space()?);
+        let ty = self.pointee(&pointer)?;
+        let space = pointer.space()?;
         let (symbol, mut linkage) = self.symbol(id)?;
         // An initialiser may hold the variable's own address.
         self.define(id, Entity::Value(Value::text(&pointer, &symbol)))?;
         let contents = match (space, instruction.rest(1)) {
-            (Space::Private | Space::Generic, _) => {
-                refuse!("a variable outside functions must be global, constant or local")
-            }
+            (Space::Private | Space::Generic, _) => return Err(Error::GlobalVariableClass),
             _ if matches!(decorations.linkage, Some((_, LinkageType::Import))) => {
                 linkage = "external";
                 ty.to_string()

@@ -1,7 +1,8 @@
 //! The decorations that change what a program does, or that help to compile it.
 
+use super::Reader;
+use crate::error::{Error, Result, require};
 use crate::instruction::{Id, Instruction};
-use crate::{Reader, Result};
 use rspirv::spirv::{Decoration, FunctionParameterAttribute, LinkageType};
 use std::rc::Rc;
 
@@ -57,7 +58,7 @@ impl Decorations {
             Some(Decoration::LinkageAttributes) => {
                 let (name, rest) = instruction.text(2)?;
                 let Some(kind) = rest.first().copied().and_then(LinkageType::from_u32) else {
-                    refuse!("'{name}' has an unknown kind of linkage")
+                    return Err(Error::UnknownLinkage(name));
                 };
                 self.linkage = Some((name.into(), kind));
             }
@@ -80,12 +81,12 @@ impl Decorations {
 }
 
 impl Reader<'_> {
-    pub(crate) fn decorate(&mut self, instruction: &Instruction) -> Result {
+    pub(super) fn decorate(&mut self, instruction: &Instruction) -> Result {
         let [target] = instruction.operands()?;
         self.decorations.entry(target).or_default().add(instruction)
     }
 
-    pub(crate) fn decorate_group(&mut self, instruction: &Instruction) -> Result {
+    pub(super) fn decorate_group(&mut self, instruction: &Instruction) -> Result {
         let [group] = instruction.operands()?;
         let group = self.decorations_of(group);
         for &target in instruction.rest(1) {
@@ -94,11 +95,11 @@ impl Reader<'_> {
         Ok(())
     }
 
-    pub(crate) fn decorations_of(&self, id: Id) -> Decorations {
+    pub(super) fn decorations_of(&self, id: Id) -> Decorations {
         self.decorations.get(&id).cloned().unwrap_or_default()
     }
 
-    pub(crate) fn stated_alignment(&self, id: Id) -> Result<Option<u64>> {
+    pub(super) fn stated_alignment(&self, id: Id) -> Result<Option<u64>> {
         let Decorations { alignment, alignment_id, .. } = self.decorations_of(id);
         let computed = alignment_id.map(|id| self.number(id)).transpose()?;
         checked_alignment(computed.or(alignment.map(u64::from)).unwrap_or(0))
@@ -107,6 +108,6 @@ impl Reader<'_> {
 
 /// Producers write 0 for none.
 pub fn checked_alignment(bytes: u64) -> Result<Option<u64>> {
-    require!(bytes == 0 || bytes.is_power_of_two(), "the alignment {bytes} is not a power of two");
+    require!(bytes == 0 || bytes.is_power_of_two(), Error::Alignment(bytes));
     Ok((bytes != 0).then_some(bytes))
 }

@@ -1,10 +1,12 @@
 //! Arithmetic, bit operations, comparisons and logic.
 
-use crate::builtin::PURE;
+use super::Reader;
+use super::builtin::PURE;
+use crate::error::{Error, Result, require};
 use crate::instruction::{Id, Instruction};
+use crate::types::Sign::{Signed, Unsigned};
 use crate::types::Type;
 use crate::value::Value;
-use crate::{Reader, Result};
 use rspirv::spirv::{FPFastMathMode, Op};
 
 /// The LLVM instruction that does the same to two operands of one type.
@@ -59,8 +61,8 @@ fn counterpart(op: Op) -> Option<&'static str> {
 
 impl Reader<'_> {
     /// `operation` may have flags after its name.
-    pub(crate) fn binary(&mut self, operation: &str, a: &Value, b: &Value) -> Result<Value> {
-        require!(a.ty == b.ty, "the operands are {} and {}", a.ty, b.ty);
+    pub(super) fn binary(&mut self, operation: &str, a: &Value, b: &Value) -> Result<Value> {
+        require!(a.ty == b.ty, Error::MixedOperands(a.ty.to_string(), b.ty.to_string()));
         let ty = if operation.contains("cmp") {
             Type::bool().with_lanes(a.ty.lanes())
         } else {
@@ -69,13 +71,13 @@ impl Reader<'_> {
         self.emit(&ty, format_args!("{operation} {a}, {}", b.bare()))
     }
 
-    pub(crate) fn with_number(
+    pub(super) fn with_number(
         &mut self,
         operation: &str,
         a: &Value,
         number: u128,
     ) -> Result<Value> {
-        require!(a.ty.bits() != 0, "{} is not a number", a.ty);
+        require!(a.ty.bits() != 0, Error::WrongType { ty: a.ty.to_string(), expected: "a number" });
         self.binary(operation, a, &Value::number(&a.ty, number))
     }
 
@@ -85,7 +87,8 @@ impl Reader<'_> {
 
     /// As for source, no promise of finite values is used.
     fn with_flags(&self, name: &str, result: Id) -> String {
-        let (decorations, math) = (self.decorations_of(result), self.options.math);
+        let decorations = self.decorations_of(result);
+        let math = self.options.math;
         let allows = |mode| {
             FPFastMathMode::from_bits_retain(decorations.fast_math)
                 .intersects(mode | FPFastMathMode::FAST)
@@ -104,10 +107,11 @@ impl Reader<'_> {
             ],
             _ => &[],
         };
-        flags.iter().filter(|flag| flag.1).fold(name.into(), |all, flag| all + flag.0)
+        let chosen = flags.iter().filter(|(_, applies)| *applies);
+        chosen.fold(name.into(), |all, (flag, _)| all + flag)
     }
 
-    pub(crate) fn arithmetic(
+    pub(super) fn arithmetic(
         &mut self,
         instruction: &Instruction,
         ty: &Type,
@@ -117,7 +121,7 @@ impl Reader<'_> {
         if let Some(name) = counterpart(op) {
             let [a, mut b] = self.values(instruction)?;
             if matches!(op, ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic) {
-                b = self.resize(b, a.ty.bits(), false)?;
+                b = self.resize(b, a.ty.bits(), Unsigned)?;
             }
             return self.binary(&self.with_flags(name, instruction.id), &a, &b).map(Some);
         }
@@ -127,16 +131,23 @@ impl Reader<'_> {
                 let [value] = self.values(instruction)?;
                 self.unary(instruction, value, ty)?
             }
-            SMod | FMod => self.values(instruction).and_then(|[a, b]| self.modulo(op, &a, &b))?,
-            Select => self
-                .values(instruction)
-                .and_then(|[test, yes, no]| self.select(&test, &yes, &no))?,
+            SMod | FMod => {
+                let [a, b] = self.values(instruction)?;
+                self.modulo(op, &a, &b)?
+            }
+            Select => {
+                let [test, yes, no] = self.values(instruction)?;
+                self.select(&test, &yes, &no)?
+            }
             VectorTimesScalar => {
                 let [vector, scalar] = self.values(instruction)?;
                 let factors = self.gather(&vector.ty, |_, _| Ok(scalar.clone()))?;
                 self.binary(&self.with_flags("fmul", instruction.id), &vector, &factors)?
             }
-            Dot => self.values(instruction).and_then(|[a, b]| self.dot(a, b, ty))?,
+            Dot => {
+                let [a, b] = self.values(instruction)?;
+                self.dot(a, b, ty)?
+            }
             IAddCarry | ISubBorrow | UMulExtended | SMulExtended => {
                 let [a, b] = self.values(instruction)?;
                 let halves = self.extended(op, a, b)?;
@@ -158,12 +169,13 @@ impl Reader<'_> {
             FNegate => self.emit(&value.ty, format_args!("fneg {value}")),
             Not | LogicalNot => self.with_number("xor", &value, u128::MAX),
             BitCount | BitReverse => {
-                require!(value.ty.is_integer(), "{} is not an integer", value.ty);
-                let result = self.intrinsic(
-                    if instruction.op == BitCount { "ctpop" } else { "bitreverse" },
-                    &[value],
-                )?;
-                self.resize(result, ty.bits(), false)
+                require!(
+                    value.ty.is_integer(),
+                    Error::WrongType { ty: value.ty.to_string(), expected: "an integer" }
+                );
+                let name = if instruction.op == BitCount { "ctpop" } else { "bitreverse" };
+                let result = self.intrinsic(name, &[value])?;
+                self.resize(result, ty.bits(), Unsigned)
             }
             Any => self.reduce("or", &value),
             All => self.reduce("and", &value),
@@ -179,7 +191,10 @@ impl Reader<'_> {
     }
 
     fn classify(&mut self, op: Op, value: Value) -> Result<Value> {
-        require!(value.ty.is_float(), "{} is not a floating-point type", value.ty);
+        require!(
+            value.ty.is_float(),
+            Error::WrongType { ty: value.ty.to_string(), expected: "a floating-point type" }
+        );
         let name = match op {
             Op::IsNan => "isnan",
             Op::IsInf => "isinf",
@@ -187,7 +202,8 @@ impl Reader<'_> {
             Op::IsNormal => "isnormal",
             _ => "signbit",
         };
-        let (lanes, bits) = (value.ty.lanes(), value.ty.bits());
+        let lanes = value.ty.lanes();
+        let bits = value.ty.bits();
         let ty = Type::integer(if lanes == 1 { 32 } else { bits }).with_lanes(lanes);
         let answer = self.built_in(name, &ty, [value.signed()], PURE)?;
         self.with_number("icmp ne", &answer, 0)
@@ -203,10 +219,10 @@ impl Reader<'_> {
         };
         let rest = self.binary(remainder, a, b)?;
         let signs = [self.with_number(less, &rest, 0)?, self.with_number(less, b, 0)?];
-        let (differ, is_inexact) =
-            (self.binary("xor", &signs[0], &signs[1])?, self.with_number(unequal, &rest, 0)?);
-        let (wraps, wrapped) =
-            (self.binary("and", &differ, &is_inexact)?, self.binary(add, &rest, b)?);
+        let differ = self.binary("xor", &signs[0], &signs[1])?;
+        let is_inexact = self.with_number(unequal, &rest, 0)?;
+        let wraps = self.binary("and", &differ, &is_inexact)?;
+        let wrapped = self.binary(add, &rest, b)?;
         let result = self.select(&wraps, &wrapped, &rest)?;
         if is_float { self.intrinsic("copysign", &[result, b.clone()]) } else { Ok(result) }
     }
@@ -229,7 +245,8 @@ impl Reader<'_> {
             Op::ISubBorrow => (self.binary("sub", &a, &b)?, self.binary("icmp ult", &a, &b)?),
             _ => {
                 let low = self.binary("mul", &a, &b)?;
-                let factors = [a, b].map(|factor| factor.with_sign(op == Op::SMulExtended));
+                let sign = if op == Op::SMulExtended { Signed } else { Unsigned };
+                let factors = [a, b].map(|factor| factor.with_sign(sign));
                 return Ok([low.clone(), self.built_in("mul_hi", &low.ty, factors, PURE)?]);
             }
         };
@@ -237,22 +254,23 @@ impl Reader<'_> {
     }
 
     fn bit_field(&mut self, instruction: &Instruction, ty: &Type) -> Result<Value> {
-        require!(ty.is_integer(), "{ty} is not an integer");
+        require!(ty.is_integer(), Error::WrongType { ty: ty.to_string(), expected: "an integer" });
         let mut operands = self.all_values(instruction.words)?;
         let width = Value::number(ty, ty.bits().into());
         let mut take_amount = |reader: &mut Self| {
-            let Some(amount) = operands.pop() else { refuse!("an operand is missing") };
-            let amount = reader.resize(amount, ty.bits(), false)?;
+            let Some(amount) = operands.pop() else { return Err(Error::MissingOperand) };
+            let amount = reader.resize(amount, ty.bits(), Unsigned)?;
             reader.gather(ty, |_, _| Ok(amount.clone()))
         };
-        let (count, offset) = (take_amount(self)?, take_amount(self)?);
+        let count = take_amount(self)?;
+        let offset = take_amount(self)?;
         let unused = self.binary("sub", &width, &count)?;
         // An empty field may need a shift by the whole width, whose result is not taken.
         let (field, if_empty) = match (instruction.op, &operands[..]) {
             (Op::BitFieldInsert, [base, inserted]) => {
                 let ones = self.binary("lshr", &Value::number(ty, u128::MAX), &unused)?;
-                let (mask, moved) =
-                    (self.binary("shl", &ones, &offset)?, self.binary("shl", inserted, &offset)?);
+                let mask = self.binary("shl", &ones, &offset)?;
+                let moved = self.binary("shl", inserted, &offset)?;
                 let changes = self.binary("xor", base, &moved)?;
                 let changes = self.binary("and", &changes, &mask)?;
                 (self.binary("xor", base, &changes)?, base.clone())
@@ -263,7 +281,7 @@ impl Reader<'_> {
                 let shift = if op == Op::BitFieldSExtract { "ashr" } else { "lshr" };
                 (self.binary(shift, &at_top, &unused)?, Value::null(ty))
             }
-            _ => refuse!("the number of operands is wrong"),
+            _ => return Err(Error::WrongOperandCount),
         };
         let is_empty = self.with_number("icmp eq", &count, 0)?;
         self.select(&is_empty, &if_empty, &field)

@@ -1,9 +1,10 @@
 //! Vectors, arrays and structs as values.
 
+use super::Reader;
+use crate::error::{Error, Result, require};
 use crate::instruction::Instruction;
 use crate::types::Type;
 use crate::value::Value;
-use crate::{Reader, Result};
 use rspirv::spirv::Op;
 
 /// The most scalars in a value. Each will need a register.
@@ -11,12 +12,12 @@ pub const MOST_SCALARS: u64 = 16384;
 
 impl Reader<'_> {
     /// A scalar stands for itself in every lane.
-    pub(crate) fn lane(&mut self, value: &Value, lane: u32) -> Result<Value> {
+    pub(super) fn lane(&mut self, value: &Value, lane: u32) -> Result<Value> {
         if value.ty.lanes() == 1 { Ok(value.clone()) } else { self.extract(value, lane) }
     }
 
     /// A vector or scalar of type `ty` from its lanes.
-    pub(crate) fn gather(
+    pub(super) fn gather(
         &mut self,
         ty: &Type,
         mut lane: impl FnMut(&mut Self, u32) -> Result<Value>,
@@ -28,11 +29,10 @@ impl Reader<'_> {
         self.aggregate(ty, lanes)
     }
 
-    pub(crate) fn aggregate(&mut self, ty: &Type, members: Vec<Value>) -> Result<Value> {
+    pub(super) fn aggregate(&mut self, ty: &Type, members: Vec<Value>) -> Result<Value> {
         require!(
             ty.member_count()? == members.len() as u64,
-            "{ty} does not have {} members",
-            members.len()
+            Error::MemberCount { ty: ty.to_string(), count: members.len() as u64 }
         );
         (0..).zip(members).try_fold(Value::undefined(ty), |whole, (index, member)| {
             self.insert(&whole, &[index], member)
@@ -41,10 +41,12 @@ impl Reader<'_> {
 
     fn extract(&mut self, whole: &Value, index: u32) -> Result<Value> {
         let ty = whole.ty.member(index.into())?;
-        match whole.ty.is_aggregate() {
-            _ if whole.ty.is_scalar() => Ok(whole.clone()),
-            true => self.emit(ty, format_args!("extractvalue {whole}, {index}")),
-            false => self.emit(ty, format_args!("extractelement {whole}, i32 {index}")),
+        if whole.ty.is_scalar() {
+            Ok(whole.clone())
+        } else if whole.ty.is_aggregate() {
+            self.emit(ty, format_args!("extractvalue {whole}, {index}"))
+        } else {
+            self.emit(ty, format_args!("extractelement {whole}, i32 {index}"))
         }
     }
 
@@ -57,16 +59,16 @@ impl Reader<'_> {
                 (index, self.insert(&member, deeper, part)?)
             }
         };
-        match whole.ty.is_aggregate() {
-            _ if whole.ty.is_scalar() => Ok(member),
-            true => self.emit(&whole.ty, format_args!("insertvalue {whole}, {member}, {index}")),
-            false => {
-                self.emit(&whole.ty, format_args!("insertelement {whole}, {member}, i32 {index}"))
-            }
+        if whole.ty.is_scalar() {
+            Ok(member)
+        } else if whole.ty.is_aggregate() {
+            self.emit(&whole.ty, format_args!("insertvalue {whole}, {member}, {index}"))
+        } else {
+            self.emit(&whole.ty, format_args!("insertelement {whole}, {member}, i32 {index}"))
         }
     }
 
-    pub(crate) fn composite(
+    pub(super) fn composite(
         &mut self,
         instruction: &Instruction,
         ty: &Type,
@@ -81,19 +83,17 @@ impl Reader<'_> {
                     if ty.is_aggregate() {
                         members.push(part);
                     } else {
-                        (0..part.ty.lanes()).try_for_each(|lane| {
-                            self.lane(&part, lane).map(|it| members.push(it))
-                        })?;
+                        for lane in 0..part.ty.lanes() {
+                            members.push(self.lane(&part, lane)?);
+                        }
                     }
                 }
                 self.aggregate(ty, members)?
             }
             Op::CompositeExtract => {
                 let [whole] = self.values(instruction)?;
-                instruction
-                    .rest(1)
-                    .iter()
-                    .try_fold(whole, |whole, &index| self.extract(&whole, index))?
+                let mut path = instruction.rest(1).iter();
+                path.try_fold(whole, |whole, &index| self.extract(&whole, index))?
             }
             Op::CompositeInsert => {
                 let [part, whole] = self.values(instruction)?;
@@ -114,11 +114,11 @@ impl Reader<'_> {
                 self.emit(&vector.ty, format_args!("insertelement {vector}, {lane}, {index}"))?
             }
             Op::VectorShuffle => {
-                let ([a, b], sources) = (self.values(instruction)?, instruction.rest(2));
+                let [a, b] = self.values(instruction)?;
+                let sources = instruction.rest(2);
                 require!(
                     sources.len() as u32 == ty.lanes(),
-                    "{ty} does not have {} lanes",
-                    sources.len()
+                    Error::LaneCount { ty: ty.to_string(), count: sources.len() }
                 );
                 self.gather(ty, |reader, lane| match sources[lane as usize] {
                     u32::MAX => Ok(Value::undefined(ty.scalar())),
@@ -127,7 +127,8 @@ impl Reader<'_> {
                 })?
             }
             Op::CopyLogical => {
-                self.values(instruction).and_then(|[value]| self.copy_logical(value, ty))?
+                let [value] = self.values(instruction)?;
+                self.copy_logical(value, ty)?
             }
             _ => return Ok(None),
         }))

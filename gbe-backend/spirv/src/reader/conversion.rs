@@ -1,10 +1,12 @@
 //! Conversions of numbers and pointers.
 
-use crate::builtin::PURE;
+use super::Reader;
+use super::builtin::PURE;
+use crate::error::{Error, Result, require};
 use crate::instruction::Instruction;
+use crate::types::Sign::{self, Signed, Unsigned};
 use crate::types::{Space, Type};
 use crate::value::Value;
-use crate::{Reader, Result};
 use rspirv::spirv::Op;
 use std::cmp::Ordering;
 
@@ -12,13 +14,13 @@ use std::cmp::Ordering;
 pub fn rounding_suffix(mode: u32) -> Result<&'static str> {
     match ["_rte", "_rtz", "_rtp", "_rtn"].get(mode as usize) {
         Some(suffix) => Ok(suffix),
-        None => refuse!("the rounding mode {mode} is unknown"),
+        None => return Err(Error::UnknownRounding(mode)),
     }
 }
 
 impl Reader<'_> {
     /// Does nothing if the value has the type already.
-    pub(crate) fn cast(&mut self, name: &str, value: Value, ty: &Type) -> Result<Value> {
+    pub(super) fn cast(&mut self, name: &str, value: Value, ty: &Type) -> Result<Value> {
         if value.ty == *ty {
             value.retyped(ty)
         } else {
@@ -26,11 +28,11 @@ impl Reader<'_> {
         }
     }
 
-    pub(crate) fn resize(&mut self, value: Value, bits: u32, signed: bool) -> Result<Value> {
-        require!(value.ty.is_integer() && bits > 1, "{} cannot be resized as an integer", value.ty);
+    pub(super) fn resize(&mut self, value: Value, bits: u32, sign: Sign) -> Result<Value> {
+        require!(value.ty.is_integer() && bits > 1, Error::NotResizable(value.ty.to_string()));
         let name = match bits.cmp(&value.ty.bits()) {
             Ordering::Less => "trunc",
-            _ if signed => "sext",
+            _ if sign == Signed => "sext",
             _ => "zext",
         };
         let ty = Type::integer(bits).with_lanes(value.ty.lanes());
@@ -38,15 +40,15 @@ impl Reader<'_> {
     }
 
     /// An integer of any width as a scalar of this one.
-    pub(crate) fn scalar(&mut self, value: Value, bits: u32) -> Result<Value> {
-        self.resize(value, bits, false)?.retyped(&Type::integer(bits))
+    pub(super) fn scalar(&mut self, value: Value, bits: u32) -> Result<Value> {
+        self.resize(value, bits, Unsigned)?.retyped(&Type::integer(bits))
     }
 
-    pub(crate) fn generic(&mut self, pointer: Value) -> Result<Value> {
+    pub(super) fn generic(&mut self, pointer: Value) -> Result<Value> {
         self.cast("addrspacecast", pointer, &Type::pointer(Space::Generic))
     }
 
-    pub(crate) fn conversion(
+    pub(super) fn conversion(
         &mut self,
         instruction: &Instruction,
         ty: &Type,
@@ -69,7 +71,7 @@ impl Reader<'_> {
                     Space::Global => "__to_global",
                     Space::Local => "__to_local",
                     Space::Private => "__to_private",
-                    _ => refuse!("a generic pointer cannot be cast to {ty}"),
+                    _ => return Err(Error::GenericCast(ty.to_string())),
                 };
                 let pointer = self.generic(value)?;
                 self.call(function, ty, &[pointer], PURE)?
@@ -93,12 +95,14 @@ impl Reader<'_> {
                 value.retyped(&ty.in_space(Space::Private))
             }
             (Ok(_), Ok(_)) => self.cast("addrspacecast", value, ty),
-            (Ok(_), Err(_)) => self
-                .cast("ptrtoint", value, &address)
-                .and_then(|bits| self.cast("bitcast", bits, ty)),
-            (Err(_), Ok(_)) => self
-                .cast("bitcast", value, &address)
-                .and_then(|bits| self.cast("inttoptr", bits, ty)),
+            (Ok(_), Err(_)) => {
+                let bits = self.cast("ptrtoint", value, &address)?;
+                self.cast("bitcast", bits, ty)
+            }
+            (Err(_), Ok(_)) => {
+                let bits = self.cast("bitcast", value, &address)?;
+                self.cast("inttoptr", bits, ty)
+            }
             (Err(_), Err(_)) => self.cast("bitcast", value, ty),
         }
     }
@@ -110,28 +114,35 @@ impl Reader<'_> {
         ty: &Type,
     ) -> Result<Value> {
         use Op::*;
-        let (op, decorations) = (instruction.op, self.decorations_of(instruction.id));
-        let floats = (
-            matches!(op, ConvertFToU | ConvertFToS | FConvert),
-            matches!(op, ConvertUToF | ConvertSToF | FConvert),
-        );
+        let op = instruction.op;
+        let decorations = self.decorations_of(instruction.id);
+        let from_float = matches!(op, ConvertFToU | ConvertFToS | FConvert);
+        let to_float = matches!(op, ConvertUToF | ConvertSToF | FConvert);
+        let from_sign = match op {
+            ConvertSToF | SConvert | SatConvertSToU => Signed,
+            _ => Unsigned,
+        };
+        let to_sign = match op {
+            ConvertFToS | SConvert | SatConvertUToS => Signed,
+            _ => Unsigned,
+        };
         require!(
-            (value.ty.is_float(), ty.is_float()) == floats && value.ty.lanes() == ty.lanes(),
-            "this cannot convert {} to {ty}",
-            value.ty
+            value.ty.is_float() == from_float
+                && ty.is_float() == to_float
+                && value.ty.lanes() == ty.lanes(),
+            Error::Conversion { from: value.ty.to_string(), to: ty.to_string() }
         );
         let saturates = ty.is_integer()
             && (decorations.saturated || matches!(op, SatConvertSToU | SatConvertUToS));
-        let rounding = decorations.rounding.filter(|_| floats != (false, false));
+        let rounding = decorations.rounding.filter(|_| from_float || to_float);
         if saturates || rounding.is_some() {
             let name = format!(
                 "convert_{}{}{}",
-                ty.source_name(matches!(op, ConvertFToS | SConvert | SatConvertUToS))?,
+                ty.source_name(to_sign)?,
                 if saturates { "_sat" } else { "" },
                 rounding.map_or(Ok(""), rounding_suffix)?,
             );
-            let from_signed = matches!(op, ConvertSToF | SConvert | SatConvertSToU);
-            return self.built_in(&name, ty, [value.with_sign(from_signed)], PURE);
+            return self.built_in(&name, ty, [value.with_sign(from_sign)], PURE);
         }
         let name = match op {
             ConvertFToU => "fptoui",
@@ -140,7 +151,7 @@ impl Reader<'_> {
             ConvertSToF => "sitofp",
             FConvert if ty.bits() < value.ty.bits() => "fptrunc",
             FConvert => "fpext",
-            _ => return self.resize(value, ty.bits(), op == SConvert),
+            _ => return self.resize(value, ty.bits(), from_sign),
         };
         self.cast(name, value, ty)
     }

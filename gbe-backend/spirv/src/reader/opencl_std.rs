@@ -1,31 +1,36 @@
 //! The `OpenCL.std` instructions, nearly all of which have the name of an OpenCL C function.
 
-use crate::builtin::ANY_EFFECT;
-use crate::conversion::rounding_suffix;
+use super::builtin::ANY_EFFECT;
+use super::conversion::rounding_suffix;
+use super::{Entity, Reader};
+use crate::error::{Error, Result, require};
 use crate::instruction::Instruction;
 use crate::output::list;
+use crate::types::Sign::{Signed, Unsigned};
 use crate::types::{Space, Type};
 use crate::value::Value;
-use crate::{Entity, Reader, Result};
 use rspirv::grammar::OPENCL_STD_100_INSTRUCTION_TABLE;
 
 impl Reader<'_> {
-    pub(crate) fn opencl_std(&mut self, instruction: &Instruction, ty: &Type) -> Result<Value> {
+    pub(super) fn opencl_std(&mut self, instruction: &Instruction, ty: &Type) -> Result<Value> {
         let [set, number] = instruction.operands()?;
         require!(
             matches!(self.entity(set)?, Entity::Instructions(_)),
-            "%{set} is not a set of instructions"
+            Error::WrongEntity { id: set, expected: "a set of instructions" }
         );
         let Some(grammar) = OPENCL_STD_100_INSTRUCTION_TABLE.lookup_opcode(number) else {
-            refuse!("OpenCL.std has no instruction {number}")
+            return Err(Error::UnknownFunction(number));
         };
-        let (name, instruction) =
-            (grammar.opname, &Instruction { words: instruction.rest(2), ..*instruction });
+        let name = grammar.opname;
+        let instruction = &Instruction { words: instruction.rest(2), ..*instruction };
         if name == "printf" {
             return self.printf(instruction);
         }
         let count = grammar.operands.len();
-        require!(instruction.words.len() == count, "{name} takes {count} operands");
+        require!(
+            instruction.words.len() == count,
+            Error::FunctionOperandCount { function: name.into(), count }
+        );
         match name {
             "prefetch" => Ok(Value::undefined(&Type::void())),
             _ if name.starts_with("vload") => self.vector_load(instruction, name, ty),
@@ -35,23 +40,30 @@ impl Reader<'_> {
     }
 
     fn same_name(&mut self, instruction: &Instruction, name: &str, ty: &Type) -> Result<Value> {
-        let (function, signed) = match (name, name.split_once('_')) {
-            (_, Some(("s", function))) => (function, true),
-            (_, Some(("u", function))) => (function, false),
-            ("fclamp", _) => ("clamp", true),
-            (_, Some(("fmin", "common"))) => ("min", true),
-            (_, Some(("fmax", "common"))) => ("max", true),
-            ("nan" | "shuffle" | "shuffle2", _) => (name, false),
-            _ => (name, true),
+        let (function, sign) = match (name, name.split_once('_')) {
+            (_, Some(("s", function))) => (function, Signed),
+            (_, Some(("u", function))) => (function, Unsigned),
+            ("fclamp", _) => ("clamp", Signed),
+            ("fmin_common", _) => ("min", Signed),
+            ("fmax_common", _) => ("max", Signed),
+            ("nan" | "shuffle" | "shuffle2", _) => (name, Unsigned),
+            _ => (name, Signed),
         };
         let values = self.all_values(instruction.words)?;
-        require!(ty.bits() > 1, "{name} cannot give {ty}");
+        require!(
+            ty.bits() > 1,
+            Error::FunctionResult { function: name.into(), ty: ty.to_string() }
+        );
         check_lanes(function, &values, ty)?;
         let argument = |(index, value): (usize, Value)| {
             let pointee = self.pointee(&value.ty);
-            let argument = value.with_sign(signed && (function, index) != ("upsample", 1));
+            let is_low_half = function == "upsample" && index == 1;
+            let argument = value.with_sign(if is_low_half { Unsigned } else { sign });
             let Ok(pointee) = pointee else { return Ok(argument) };
-            require!(pointee.lanes() == ty.lanes(), "{name} cannot write to {pointee}");
+            require!(
+                pointee.lanes() == ty.lanes(),
+                Error::FunctionTarget { function: name.into(), ty: pointee.to_string() }
+            );
             Ok(argument.pointing_to(&pointee))
         };
         let arguments = values.into_iter().enumerate().map(argument).collect::<Result<Vec<_>>>()?;
@@ -80,10 +92,7 @@ impl Reader<'_> {
 
     fn printf(&mut self, instruction: &Instruction) -> Result<Value> {
         let [format] = self.values(instruction)?;
-        require!(
-            format.ty.space()? == Space::Constant,
-            "printf's format is not in constant memory"
-        );
+        require!(format.ty.space()? == Space::Constant, Error::PrintfFormat);
         let arguments = self.all_values(instruction.words)?;
         self.output.declare("printf", "declare spir_func i32 @printf(ptr addrspace(2), ...)");
         self.emit(
@@ -115,14 +124,17 @@ fn check_lanes(function: &str, operands: &[Value], result: &Type) -> Result {
                 || operands.iter().all(has_result_lanes)
         }
     };
-    require!(fits, "the operands of {function} do not suit {result}");
+    require!(fits, Error::FunctionOperands { function: function.into(), ty: result.to_string() });
     Ok(())
 }
 
 /// The function that loads or stores `data`, and the type that memory holds.
 fn vector_access(name: &str, data: &Type) -> Result<(String, Type)> {
     let is_half = name.contains("half");
-    require!(if is_half { data.is_float() } else { data.bits() > 1 }, "{name} cannot move {data}");
+    require!(
+        if is_half { data.is_float() } else { data.bits() > 1 },
+        Error::FunctionData { function: name.into(), ty: data.to_string() }
+    );
     let function = format!("{}{}", name.trim_end_matches('n'), data.lanes_suffix());
     Ok((function, if is_half { Type::float(16) } else { data.scalar().clone() }))
 }

@@ -1,9 +1,10 @@
 //! `OpLine` as LLVM's debug locations, which errors and `-g` use.
 
-use crate::function::Function;
+use super::function::Function;
+use super::{Entity, Reader};
+use crate::error::{Error, Result};
 use crate::instruction::Id;
 use crate::output::quoted;
-use crate::{Entity, Reader, Result};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
@@ -22,7 +23,9 @@ impl Reader<'_> {
         if let Some(file) = self.lines.files.get(&id) {
             return Ok(file.clone());
         }
-        let Entity::Text(name) = self.entity(id)? else { refuse!("%{id} is not a file's name") };
+        let Entity::Text(name) = self.entity(id)? else {
+            return Err(Error::WrongEntity { id, expected: "a file's name" });
+        };
         let file =
             self.output.node(format!(r#"!DIFile(filename: {}, directory: ".")"#, quoted(name)));
         self.lines.files.insert(id, file.clone());
@@ -30,7 +33,7 @@ impl Reader<'_> {
     }
 
     /// Starts a function, and gives what its first line needs.
-    pub(crate) fn enter_scope(&mut self, function: &Function) -> Result<String> {
+    pub(super) fn enter_scope(&mut self, function: &Function) -> Result<String> {
         if !self.lines.present {
             return Ok(String::new());
         }
@@ -62,7 +65,7 @@ impl Reader<'_> {
     }
 
     /// `place` is a file, a line and a column.
-    pub(crate) fn set_line(&mut self, place: Option<[u32; 3]>) -> Result {
+    pub(super) fn set_line(&mut self, place: Option<[u32; 3]>) -> Result {
         if !self.lines.present {
             return Ok(());
         }
@@ -70,14 +73,13 @@ impl Reader<'_> {
         let location = match place {
             None => format!("!DILocation(line: 0, scope: {function})"),
             Some([file, line, column]) => {
-                let (file, column) = (self.file(file)?, column.min(u16::MAX.into()));
+                let file = self.file(file)?;
+                let column = column.min(u16::MAX.into());
                 let scope = format!(
                     "!DILexicalBlockFile(scope: {function}, file: {file}, discriminator: 0)"
                 );
-                format!(
-                    "!DILocation(line: {line}, column: {column}, scope: {})",
-                    self.output.node(scope)
-                )
+                let scope = self.output.node(scope);
+                format!("!DILocation(line: {line}, column: {column}, scope: {scope})")
             }
         };
         self.lines.current = format!(", !dbg {}", self.output.node(location));

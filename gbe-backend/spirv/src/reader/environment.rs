@@ -1,7 +1,8 @@
 //! What a module may ask of the device.
 
+use super::Reader;
+use crate::error::{Error, Result, Unsupported, require};
 use crate::instruction::{Instruction, name_of};
-use crate::{Reader, Result};
 use gen_binary::features::{self, Feature};
 use rspirv::spirv::{AddressingModel, Capability, MemoryModel};
 
@@ -61,15 +62,16 @@ fn needs(capability: Capability) -> Option<&'static [Feature]> {
 }
 
 impl Reader<'_> {
-    pub(crate) fn check_capability(&self, instruction: &Instruction) -> Result {
+    pub(super) fn check_capability(&self, instruction: &Instruction) -> Result {
         let [number] = instruction.operands()?;
-        let (name, gpu) = (name_of(number, Capability::from_u32), self.family.long_name);
+        let name = name_of(number, Capability::from_u32);
+        let gpu = self.family.long_name;
         let Some(needed) = Capability::from_u32(number).and_then(needs) else {
-            refuse!("the SPIR-V capability {name} is not supported")
+            return Err(Unsupported::Capability(name).into());
         };
         match needed.iter().find(|&&feature| !features::offers(self.family, feature)) {
             Some(absent) => {
-                refuse!("the SPIR-V capability {name} needs {absent}, which {gpu} lacks")
+                return Err(Error::AbsentFeature { capability: name, feature: *absent, gpu });
             }
             None => Ok(()),
         }
@@ -78,7 +80,7 @@ impl Reader<'_> {
 
 pub fn check_extension(instruction: &Instruction) -> Result {
     let (name, _) = instruction.text(0)?;
-    require!(EXTENSIONS.contains(&name.as_str()), "the SPIR-V extension {name} is not supported");
+    require!(EXTENSIONS.contains(&name.as_str()), Unsupported::Extension(name).into());
     Ok(())
 }
 
@@ -86,13 +88,11 @@ pub fn check_models(instruction: &Instruction) -> Result {
     let [addressing, memory] = instruction.operands()?;
     require!(
         addressing == AddressingModel::Physical64 as u32,
-        "the module's addressing model is {}, but this device has 64-bit addresses and needs Physical64",
-        name_of(addressing, AddressingModel::from_u32)
+        Unsupported::AddressingModel(name_of(addressing, AddressingModel::from_u32)).into()
     );
     require!(
         memory == MemoryModel::OpenCL as u32,
-        "the module's memory model is {}, not OpenCL",
-        name_of(memory, MemoryModel::from_u32)
+        Unsupported::MemoryModel(name_of(memory, MemoryModel::from_u32)).into()
     );
     Ok(())
 }
@@ -102,6 +102,6 @@ pub fn instruction_set(instruction: &Instruction) -> Result<InstructionSet> {
         "OpenCL.std" => InstructionSet::OpenCl,
         "DebugInfo" | "OpenCL.DebugInfo.100" | "SPIRV.debug" => InstructionSet::Ignored,
         name if name.starts_with("NonSemantic.") => InstructionSet::Ignored,
-        name => refuse!("the instruction set {name} is not supported"),
+        name => return Err(Unsupported::InstructionSet(name.into()).into()),
     })
 }

@@ -1,13 +1,17 @@
 //! Constants, with their specialisations applied.
 
+use super::{Entity, Reader};
+use crate::error::{Error, Result, Unsupported, require};
 use crate::instruction::{Instruction, literal};
 use crate::types::{Kind, Type};
 use crate::value::{Form, Value};
-use crate::{Reader, Result};
 use rspirv::spirv::Op;
 
+const CLK_FILTER_NEAREST: u32 = 0x10;
+const CLK_FILTER_LINEAR: u32 = 0x20;
+
 impl Reader<'_> {
-    pub(crate) fn constant(&mut self, instruction: &Instruction) -> Result<Value> {
+    pub(super) fn constant(&mut self, instruction: &Instruction) -> Result<Value> {
         use Op::*;
         let ty = || self.ty(instruction.ty);
         let chosen = self.decorations_of(instruction.id).specialization;
@@ -24,14 +28,18 @@ impl Reader<'_> {
                     ty.bits() > 1
                         && ty.lanes() == 1
                         && instruction.words.len() as u32 == ty.bits().div_ceil(32),
-                    "the literal does not suit {ty}"
+                    Error::Literal(ty.to_string())
                 );
                 let chosen = chosen.filter(|_| instruction.op == SpecConstant);
                 Ok(Value::number(&ty, chosen.unwrap_or(literal(instruction.words))))
             }
             ConstantComposite | SpecConstantComposite => {
-                let (ty, count) = (ty()?, instruction.words.len() as u64);
-                require!(ty.member_count()? == count, "{ty} does not have {count} members");
+                let ty = ty()?;
+                let count = instruction.words.len() as u64;
+                require!(
+                    ty.member_count()? == count,
+                    Error::MemberCount { ty: ty.to_string(), count }
+                );
                 let members = (0..).zip(instruction.words);
                 let members =
                     members.map(|(index, &id)| self.known(id)?.retyped(ty.member(index)?));
@@ -44,31 +52,29 @@ impl Reader<'_> {
                 let [addressing @ 0..=4, normalized @ 0..=1, filter @ (0 | 1 | u32::MAX)] =
                     instruction.operands()?
                 else {
-                    refuse!("the sampler has an unknown mode")
+                    return Err(Error::Unknown("the sampler's mode"));
                 };
-                let form =
-                    Form::Sampler(normalized | addressing << 1 | 0x10 << u32::from(filter == 1));
+                let filter = if filter == 1 { CLK_FILTER_LINEAR } else { CLK_FILTER_NEAREST };
+                let form = Form::Sampler(normalized | addressing << 1 | filter);
                 Value { ty: Kind::Sampler.into(), form }.retyped(&ty()?)
             }
             SpecConstantOp => {
                 let Some(op) = Op::from_u32(instruction.operands::<1>()?[0]) else {
-                    refuse!("the operation is unknown")
+                    return Err(Error::Unknown("the operation"));
                 };
                 let ty = ty()?;
-                self.fold(&Instruction { op, words: instruction.rest(1), ..*instruction }, &ty)?
-                    .retyped(&ty)
+                let inner = Instruction { op, words: instruction.rest(1), ..*instruction };
+                self.fold(&inner, &ty)?.retyped(&ty)
             }
-            _ => refuse!("this instruction is not supported outside a function"),
+            _ => return Err(Unsupported::OutsideFunction.into()),
         }
     }
 
     /// A constant or a variable's address, to be a part of another constant.
-    pub(crate) fn known(&self, id: u32) -> Result<Value> {
+    pub(super) fn known(&self, id: u32) -> Result<Value> {
         match self.entity(id)? {
-            crate::Entity::Value(value) if !matches!(value.form, Form::Sampler(_)) => {
-                Ok(value.clone())
-            }
-            _ => refuse!("%{id} cannot be a part of a constant"),
+            Entity::Value(value) if !matches!(value.form, Form::Sampler(_)) => Ok(value.clone()),
+            _ => return Err(Error::NotConstant(id)),
         }
     }
 }

@@ -3,11 +3,12 @@
 //! Producers do not always put a block after the one that dominates it, so blocks are written in
 //! reverse postorder. Then only a phi can use a value before its definition.
 
+use super::{Entity, Reader};
+use crate::error::{Error, Result, require};
 use crate::instruction::{Id, Instruction, literal};
 use crate::output::list;
 use crate::types::Type;
 use crate::value::Value;
-use crate::{Entity, Reader, Result};
 use rspirv::spirv::{LoopControl, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::mem;
@@ -27,8 +28,16 @@ struct Flow<'a> {
     predecessors: FxHashMap<Id, Vec<Id>>,
     /// Metadata for the branches that go back to a loop's header.
     loop_hints: FxHashMap<Id, String>,
-    /// With the text that precedes each, its block, and its result.
-    phis: Vec<(String, &'a Instruction<'a>, Id, Value)>,
+    phis: Vec<Phi<'a>>,
+}
+
+/// It is written last, when its values are defined.
+struct Phi<'a> {
+    /// The text since the phi before.
+    before: String,
+    instruction: &'a Instruction<'a>,
+    label: Id,
+    result: Value,
 }
 
 fn is_terminator(instruction: &Instruction) -> bool {
@@ -42,10 +51,11 @@ fn is_terminator(instruction: &Instruction) -> bool {
 fn reverse_postorder(entry: Id, blocks: &FxHashMap<Id, Block>) -> Result<Vec<Id>> {
     let visit = |label: Id| match blocks.get(&label) {
         Some(block) => Ok((label, block.successors.iter().rev())),
-        None => refuse!("a branch leads to %{label}, which is not a block of its function"),
+        None => return Err(Error::ForeignBlock(label)),
     };
-    let (mut seen, mut order, mut path) =
-        (FxHashSet::from_iter([entry]), Vec::new(), vec![visit(entry)?]);
+    let mut seen = FxHashSet::from_iter([entry]);
+    let mut order = Vec::new();
+    let mut path = vec![visit(entry)?];
     while let Some((label, successors)) = path.last_mut() {
         match successors.find(|&&successor| seen.insert(successor)) {
             Some(&successor) => path.push(visit(successor)?),
@@ -61,7 +71,7 @@ fn reverse_postorder(entry: Id, blocks: &FxHashMap<Id, Block>) -> Result<Vec<Id>
 
 impl Reader<'_> {
     /// The text of a function's reachable blocks. `instructions` start with a label.
-    pub(crate) fn blocks<'a>(&mut self, instructions: &'a [Instruction<'a>]) -> Result<String> {
+    pub(super) fn blocks<'a>(&mut self, instructions: &'a [Instruction<'a>]) -> Result<String> {
         let blocks = self.split_blocks(instructions)?;
         let mut flow = Flow::default();
         for label in reverse_postorder(instructions[0].id, &blocks)? {
@@ -80,7 +90,7 @@ impl Reader<'_> {
             }
         }
         let mut text = String::new();
-        for (before, phi, label, result) in flow.phis {
+        for Phi { before, instruction: phi, label, result } in flow.phis {
             let predecessors = flow.predecessors.get(&label).map_or(&[][..], |all| all);
             let choices = phi.blame(self.choices(phi, &result.ty, predecessors))?;
             text += &format!(
@@ -103,15 +113,14 @@ impl Reader<'_> {
         for run in instructions.chunk_by(|_, next| next.op != Op::Label) {
             let label = &run[0];
             let Some(end) = run.iter().position(is_terminator) else {
-                refuse!("a block does not end with a branch or a return ({label})")
+                return Err(Error::NoTerminator.at(label.place()));
             };
             let terminator = &run[end];
             let successors = terminator.blame(self.successors(terminator, &types))?;
             let block = Block { instructions: &run[1..end], terminator, successors };
             require!(
                 blocks.insert(label.id, block).is_none(),
-                "%{} is defined twice ({label})",
-                label.id
+                Error::Redefined(label.id).at(label.place())
             );
         }
         Ok(blocks)
@@ -154,7 +163,8 @@ impl Reader<'_> {
             Op::Phi => {
                 let result = self.body.fresh_result(&self.value_type(instruction.ty)?);
                 self.define(instruction.id, Entity::Value(result.clone()))?;
-                flow.phis.push((mem::take(&mut self.body.text), instruction, label, result));
+                let before = mem::take(&mut self.body.text);
+                flow.phis.push(Phi { before, instruction, label, result });
             }
             _ => self.operation(instruction)?,
         }
@@ -216,9 +226,7 @@ impl Reader<'_> {
         let given: FxHashMap<Id, Id> =
             phi.words.as_chunks().0.iter().map(|&[value, from]| (from, value)).collect();
         let choice = |from: &Id| {
-            let Some(&value) = given.get(from) else {
-                refuse!("the phi has no value for the block %{from}")
-            };
+            let Some(&value) = given.get(from) else { return Err(Error::IncompletePhi(*from)) };
             Ok(format!("[{}, %b{from}]", self.value(value)?.retyped(ty)?.bare()))
         };
         predecessors.iter().map(choice).collect()
@@ -226,12 +234,12 @@ impl Reader<'_> {
 }
 
 fn cases(switch: &Instruction, ty: &Type) -> Result<impl Iterator<Item = (Value, Id)>> {
-    let (words, length) = (switch.rest(2), ty.bits().div_ceil(32) as usize);
+    let words = switch.rest(2);
+    let length = ty.bits().div_ceil(32) as usize;
     require!(
         ty.is_integer() && ty.lanes() == 1 && words.len().is_multiple_of(length + 1),
-        "the cases do not suit a selector of type {ty}"
+        Error::Cases(ty.to_string())
     );
-    Ok(words
-        .chunks(length + 1)
-        .map(move |case| (Value::number(ty, literal(&case[..length])), case[length])))
+    let case = move |words: &[u32]| (Value::number(ty, literal(&words[..length])), words[length]);
+    Ok(words.chunks(length + 1).map(case))
 }

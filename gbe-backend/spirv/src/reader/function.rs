@@ -1,12 +1,13 @@
 //! Functions, and the writing of their instructions.
 
-use crate::builtin::Variable;
-use crate::composite::MOST_SCALARS;
+use super::builtin::Variable;
+use super::composite::MOST_SCALARS;
+use super::{Entity, Reader};
+use crate::error::{Error, Limit, Result, Unsupported, require};
 use crate::instruction::{Id, Instruction};
 use crate::output::list;
 use crate::types::{Kind, Space, Type};
 use crate::value::{Form, Value};
-use crate::{Entity, Reader, Result};
 use rspirv::spirv::{FunctionControl, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
@@ -52,7 +53,7 @@ impl Body {
 
 impl Reader<'_> {
     /// Writes an instruction. It has a result unless `ty` is void.
-    pub(crate) fn emit(&mut self, ty: &Type, instruction: impl Display) -> Result<Value> {
+    pub(super) fn emit(&mut self, ty: &Type, instruction: impl Display) -> Result<Value> {
         let start = self.body.text.len();
         let result = if ty.is_void() { Value::undefined(ty) } else { self.body.fresh_result(ty) };
         let Body { text, place, .. } = &mut self.body;
@@ -65,44 +66,41 @@ impl Reader<'_> {
         Ok(result)
     }
 
-    pub(crate) fn function(&self, id: Id) -> Result<Function> {
+    pub(super) fn function(&self, id: Id) -> Result<Function> {
         let Entity::Function(function) = self.entity(id)? else {
-            refuse!("%{id} is not a function")
+            return Err(Error::WrongEntity { id, expected: "a function" });
         };
         Ok(function.clone())
     }
 
     /// A function may be called before it is defined.
-    pub(crate) fn declare_function(&mut self, instructions: &[Instruction]) -> Result {
+    pub(super) fn declare_function(&mut self, instructions: &[Instruction]) -> Result {
         let Instruction { id, ty, .. } = instructions[0];
         let parameters = instructions.iter().filter(|it| it.op == Op::FunctionParameter);
         let parameters =
             parameters.map(|it| Ok((it.id, self.value_type(it.ty)?))).collect::<Result<_>>()?;
-        let line = instructions
-            .iter()
-            .find(|it| it.op == Op::Line)
-            .map(Instruction::operands)
-            .transpose()?;
-        let ((symbol, linkage), result) = (self.symbol(id)?, self.value_type(ty)?);
-        self.define(
-            id,
-            Entity::Function(Function { symbol: symbol.into(), linkage, result, parameters, line }),
-        )
+        let line = instructions.iter().find(|it| it.op == Op::Line);
+        let line = line.map(Instruction::operands).transpose()?;
+        let (symbol, linkage) = self.symbol(id)?;
+        let result = self.value_type(ty)?;
+        let function = Function { symbol: symbol.into(), linkage, result, parameters, line };
+        self.define(id, Entity::Function(function))
     }
 
-    pub(crate) fn value_type(&self, id: Id) -> Result<Type> {
+    pub(super) fn value_type(&self, id: Id) -> Result<Type> {
         let ty = self.ty(id)?;
         require!(
             ty.scalars <= MOST_SCALARS,
-            "{ty} has over {MOST_SCALARS} scalars, so it must stay in memory"
+            Limit::Scalars { ty: ty.to_string(), most: MOST_SCALARS }.into()
         );
         Ok(ty)
     }
 
     /// Each parameter as the function's first line states it, and as a value.
-    pub(crate) fn parameters(&mut self, function: &Function) -> Result<(Vec<String>, Vec<Value>)> {
+    pub(super) fn parameters(&mut self, function: &Function) -> Result<(Vec<String>, Vec<Value>)> {
         let parameter = |(id, ty): &(Id, Type)| {
-            let (decorations, mut words) = (self.decorations_of(*id), ty.to_string());
+            let decorations = self.decorations_of(*id);
+            let mut words = ty.to_string();
             if let Ok(space) = ty.space() {
                 let pointee = self.pointee(ty)?;
                 if decorations.by_value {
@@ -112,9 +110,9 @@ impl Reader<'_> {
                 }
                 // The driver places a local argument, and must know what it needs.
                 let natural = (space == Space::Local).then_some(pointee.alignment);
-                words.extend(
-                    self.stated_alignment(*id)?.or(natural).map(|bytes| format!(" align {bytes}")),
-                );
+                if let Some(bytes) = self.stated_alignment(*id)?.or(natural) {
+                    words += &format!(" align {bytes}");
+                }
             }
             self.output.spend(words.len())?;
             Ok((format!("{words} %p{id}"), Value::text(ty, format_args!("%p{id}"))))
@@ -122,7 +120,7 @@ impl Reader<'_> {
         function.parameters.iter().map(parameter).collect()
     }
 
-    pub(crate) fn define_function(&mut self, instructions: &[Instruction]) -> Result {
+    pub(super) fn define_function(&mut self, instructions: &[Instruction]) -> Result {
         let first = &instructions[0];
         let function = self.function(first.id)?;
         let Function { symbol, linkage, result, .. } = &function;
@@ -130,7 +128,7 @@ impl Reader<'_> {
         let signature =
             format!("spir_func {result} {symbol}({}) convergent nounwind", list(&stated));
         let Some(start) = instructions.iter().position(|it| it.op == Op::Label) else {
-            require!(linkage.is_empty(), "a function has no body, and is not imported ({first})");
+            require!(linkage.is_empty(), Error::NoBody.at(first.place()));
             self.output.add(format_args!("declare {signature} ; {first}"));
             return Ok(());
         };
@@ -144,7 +142,10 @@ impl Reader<'_> {
         first.blame(self.prologue(instructions[start].id))?;
         let inlining = self.inlining(first)?;
         let prologue = mem::take(&mut self.body.text);
-        self.output.add(format_args!("define {linkage} {signature} {inlining}{scope} {{ ; {first}\nentry:\n{prologue}{blocks}}}"));
+        self.output.add(format_args!(
+            "define {linkage} {signature} {inlining}{scope} {{ ; {first}\n\
+             entry:\n{prologue}{blocks}}}"
+        ));
         // What this function defined means nothing in the next.
         for instruction in instructions[1..].iter().filter(|it| it.id != 0) {
             self.entities.remove(&instruction.id);
@@ -153,21 +154,24 @@ impl Reader<'_> {
     }
 
     fn inlining(&self, function: &Instruction) -> Result<&'static str> {
-        let control =
-            FunctionControl::from_bits_retain(function.blame(function.operands::<1>())?[0]);
+        let [control] = function.blame(function.operands())?;
+        let control = FunctionControl::from_bits_retain(control);
         let exported_as = self.decorations_of(function.id).linkage;
         let is_kernel = self.kernels.has_body(function.id)
             || exported_as.is_some_and(|(name, _)| self.kernels.has_name(&name));
-        Ok(match () {
-            _ if is_kernel || control.contains(FunctionControl::INLINE) => "alwaysinline",
-            _ if control.contains(FunctionControl::DONT_INLINE) => "noinline",
-            _ => "",
+        Ok(if is_kernel || control.contains(FunctionControl::INLINE) {
+            "alwaysinline"
+        } else if control.contains(FunctionControl::DONT_INLINE) {
+            "noinline"
+        } else {
+            ""
         })
     }
 
     /// Written last, when it is known what the function needs.
     fn prologue(&mut self, first_block: Id) -> Result {
-        (self.body.in_prologue, self.body.place) = (true, String::new());
+        self.body.in_prologue = true;
+        self.body.place.clear();
         self.set_line(None)?;
         for variable in mem::take(&mut self.body.built_ins).into_values() {
             self.copy_built_in(&variable)?;
@@ -183,13 +187,14 @@ impl Reader<'_> {
     }
 
     /// Any instruction that is not about control flow.
-    pub(crate) fn operation(&mut self, instruction: &Instruction) -> Result {
+    pub(super) fn operation(&mut self, instruction: &Instruction) -> Result {
         use Op::*;
         let ty = &if instruction.ty == 0 { Type::void() } else { self.value_type(instruction.ty)? };
         let result = match instruction.op {
             Undef => Value::undefined(ty),
             CopyObject | ExpectKHR => {
-                self.values(instruction).and_then(|[value]| value.retyped(ty))?
+                let [value] = self.values(instruction)?;
+                value.retyped(ty)?
             }
             FunctionCall => self.call_function(instruction)?.retyped(ty)?,
             ExtInst => self.opencl_std(instruction, ty)?,
@@ -206,7 +211,7 @@ impl Reader<'_> {
                 let mut results =
                     families.iter().map(|family| family(self, instruction, ty).transpose());
                 let Some(result) = results.find_map(|result| result) else {
-                    refuse!("this instruction is not supported in a function")
+                    return Err(Unsupported::InFunction.into());
                 };
                 result?
             }
@@ -214,7 +219,7 @@ impl Reader<'_> {
         match instruction.id {
             0 => Ok(()),
             // A pointer into a built-in variable is private, whatever its type says.
-            id if result.ty.space().is_ok() && ty.space().is_ok() => {
+            id if result.ty.is_pointer() && ty.is_pointer() => {
                 self.define(id, Entity::Value(result))
             }
             id => self.define(id, Entity::Value(result.retyped(ty)?)),
@@ -227,7 +232,7 @@ impl Reader<'_> {
         let arguments = self.all_values(instruction.rest(1))?;
         require!(
             arguments.iter().map(|argument| &argument.ty).eq(parameters.iter().map(|it| &it.1)),
-            "the arguments do not match the parameters of {symbol}"
+            Error::Arguments { function: symbol.to_string() }
         );
         self.emit(&result, format_args!("call spir_func {result} {symbol}({})", list(&arguments)))
     }

@@ -1,12 +1,14 @@
 //! Entry points. Each becomes a kernel that calls its function, with the metadata that clang
 //! would give it.
 
-use crate::function::{Body, Function};
-use crate::image::Image;
+use super::Reader;
+use super::function::{Body, Function};
+use crate::error::{Error, Result, Unsupported, require};
+use crate::image_type::Image;
 use crate::instruction::{Id, Instruction, name_of};
 use crate::output::{list, quoted};
+use crate::types::Sign::Signed;
 use crate::types::{Kind, Space, Type};
-use crate::{Reader, Result};
 use rspirv::spirv::{ExecutionMode, ExecutionModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -25,13 +27,13 @@ pub struct Kernels<'a> {
 
 impl<'a> Kernels<'a> {
     pub fn add(&mut self, instruction: &'a Instruction<'a>) -> Result {
-        let ([model, function], (name, _)) = (instruction.operands()?, instruction.text(2)?);
+        let [model, function] = instruction.operands()?;
+        let (name, _) = instruction.text(2)?;
         require!(
             model == ExecutionModel::Kernel as u32,
-            "the entry point '{name}' is a {} shader, not a kernel",
-            name_of(model, ExecutionModel::from_u32)
+            Unsupported::Shader { name, model: name_of(model, ExecutionModel::from_u32) }.into()
         );
-        require!(!name.is_empty(), "an entry point has no name");
+        require!(!name.is_empty(), Error::NamelessKernel);
         self.modes.entry(function).or_default();
         self.names.insert(name.clone());
         self.entries.push((instruction, function, name));
@@ -66,13 +68,13 @@ impl<'a> Kernels<'a> {
 
     fn spelling(&self, kind: &str, kernel: &str, count: usize) -> Option<Vec<String>> {
         let list = self.spellings.get(&format!("{kind}.{kernel}"))?;
-        Some(list.split_terminator(',').map(String::from).collect::<Vec<_>>())
-            .filter(|all| all.len() == count)
+        let all: Vec<String> = list.split_terminator(',').map(String::from).collect();
+        (all.len() == count).then_some(all)
     }
 }
 
 impl Reader<'_> {
-    pub(crate) fn define_kernels(&mut self) -> Result {
+    pub(super) fn define_kernels(&mut self) -> Result {
         for (entry, function, name) in std::mem::take(&mut self.kernels.entries) {
             entry.blame(self.define_kernel(function, &name, entry))?;
         }
@@ -81,7 +83,7 @@ impl Reader<'_> {
 
     fn define_kernel(&mut self, id: Id, name: &str, entry: &Instruction) -> Result {
         let function = self.function(id)?;
-        require!(function.result.is_void(), "the kernel '{name}' returns a value");
+        require!(function.result.is_void(), Error::KernelResult(name.into()));
         let symbol = self.output.claim_symbol(name)?;
         let (stated, arguments) = self.parameters(&function)?;
         let mut metadata = self.argument_metadata(name, &function)?;
@@ -90,7 +92,8 @@ impl Reader<'_> {
         }
         let metadata =
             metadata.into_iter().map(|(kind, items)| format!(" !{kind} !{{{}}}", list(&items)));
-        let (metadata, scope) = (metadata.collect::<String>(), self.enter_scope(&function)?);
+        let metadata = metadata.collect::<String>();
+        let scope = self.enter_scope(&function)?;
         self.output.spend(metadata.len())?;
 
         self.body = Body::default();
@@ -101,8 +104,8 @@ impl Reader<'_> {
         )?;
         self.emit(&function.result, "ret void")?;
         self.output.add(format_args!(
-            "define spir_kernel void {symbol}({}) convergent nounwind \"uniform-work-group-size\"=\"{}\"\
-             {metadata}{scope} {{ ; {entry}\nentry:\n{}}}",
+            "define spir_kernel void {symbol}({}) convergent nounwind \
+             \"uniform-work-group-size\"=\"{}\"{metadata}{scope} {{ ; {entry}\nentry:\n{}}}",
             list(&stated),
             self.options.uniform_group_size,
             self.body.text,
@@ -115,38 +118,36 @@ impl Reader<'_> {
         kernel: &str,
         function: &Function,
     ) -> Result<Vec<(&'static str, Vec<String>)>> {
-        let (mut access, mut types, mut qualifiers, mut names) = (vec![], vec![], vec![], vec![]);
+        let mut access = vec![];
+        let mut types = vec![];
+        let mut qualifiers = vec![];
+        let mut names = vec![];
         for (id, ty) in function.parameters.iter() {
             let decorations = self.decorations_of(*id);
-            let is_buffer = ty.space().is_ok() && !decorations.by_value;
+            let is_buffer = ty.is_pointer() && !decorations.by_value;
+            let is_constant = ty.space().is_ok_and(|space| space == Space::Constant);
             let words = [
                 ("restrict", decorations.restrict),
-                (
-                    "const",
-                    decorations.no_write || ty.space().is_ok_and(|space| space == Space::Constant),
-                ),
+                ("const", decorations.no_write || is_constant),
                 ("volatile", decorations.volatile),
             ];
-            let words = words.iter().filter(|word| is_buffer && word.1).map(|word| word.0);
+            let words = words.into_iter().filter(|&(_, applies)| is_buffer && applies);
+            let words = words.map(|(word, _)| word);
             qualifiers.push(words.collect::<Vec<_>>().join(" "));
-            access.push(Image::of(ty).map_or("none", Image::access_name).to_owned());
+            access.push(ty.image().map_or("none", Image::access_name).to_owned());
             let (named, star) = match self.pointee(ty) {
                 Ok(pointee) => (pointee, if is_buffer { "*" } else { "" }),
                 Err(_) => (ty.clone(), ""),
             };
-            let (type_name, name) =
-                (self.type_name(&named) + star, self.names.get(id).cloned().unwrap_or_default());
+            let type_name = self.type_name(&named) + star;
+            let name = self.names.get(id).cloned().unwrap_or_default();
             self.output.spend(type_name.len() + name.len())?;
             types.push(type_name);
             names.push(name);
         }
         let spelt = |kind, derived: &Vec<String>| {
-            (
-                kind,
-                self.kernels
-                    .spelling(kind, kernel, derived.len())
-                    .unwrap_or_else(|| derived.clone()),
-            )
+            let stated = self.kernels.spelling(kind, kernel, derived.len());
+            (kind, stated.unwrap_or_else(|| derived.clone()))
         };
         let lists = [
             spelt("kernel_arg_type", &types),
@@ -168,7 +169,7 @@ impl Reader<'_> {
             Kind::Struct { id, .. } | Kind::Opaque(id) => {
                 self.names.get(id).map_or("struct".into(), |name| name.replacen('.', " ", 1))
             }
-            _ => ty.source_name(true).unwrap_or("void".into()),
+            _ => ty.source_name(Signed).unwrap_or("void".into()),
         }
     }
 
@@ -177,12 +178,13 @@ impl Reader<'_> {
         instruction: &Instruction,
     ) -> Result<Option<(&'static str, Vec<String>)>> {
         use ExecutionMode::*;
-        let ([_, number], operands) = (instruction.operands()?, instruction.rest(2));
+        let [_, number] = instruction.operands()?;
+        let operands = instruction.rest(2);
         let mode = ExecutionMode::from_u32(number);
         let size = |&word: &u32| {
             let is_id = matches!(mode, Some(LocalSizeId | LocalSizeHintId));
             let size = if is_id { self.number(word)? } else { word.into() };
-            require!((1..=u32::MAX.into()).contains(&size), "{size} cannot be a group's size");
+            require!((1..=u32::MAX.into()).contains(&size), Error::GroupSize(size));
             Ok(format!("i32 {size}"))
         };
         let sizes = || operands.iter().map(size).collect::<Result<Vec<_>>>();
@@ -197,15 +199,16 @@ impl Reader<'_> {
                 let scalar = match hint & 0xffff {
                     code @ 0..=3 => Type::integer(8 << code),
                     code @ 4..=6 => Type::float(1 << code),
-                    _ => refuse!("the vector type hint is unknown"),
+                    _ => return Err(Error::Unknown("the vector type hint")),
                 };
                 let ty = scalar.with_lanes((hint >> 16).clamp(1, 16));
                 ("vec_type_hint", vec![format!("{ty} undef"), "i32 1".into()])
             }
-            _ => refuse!(
-                "the execution mode {} is not supported",
-                name_of(number, ExecutionMode::from_u32)
-            ),
+            _ => {
+                return Err(
+                    Unsupported::ExecutionMode(name_of(number, ExecutionMode::from_u32)).into()
+                );
+            }
         }))
     }
 }

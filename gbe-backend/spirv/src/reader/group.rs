@@ -1,10 +1,12 @@
 //! What the work-items of a group or sub-group do together.
 
-use crate::builtin::ANY_EFFECT;
+use super::Reader;
+use super::builtin::ANY_EFFECT;
+use crate::error::{Result, Unsupported, require};
 use crate::instruction::{Id, Instruction, name_of};
+use crate::types::Sign::{self, Signed, Unsigned};
 use crate::types::{Kind, Type};
 use crate::value::Value;
-use crate::{Reader, Result};
 use rspirv::spirv::{GroupOperation, Op, Scope};
 
 /// What the name of one of Intel's block functions ends with, for data of this type.
@@ -13,44 +15,39 @@ pub fn block_suffix(data: &Type) -> Result<String> {
         Kind::Integer(8) => "uc",
         Kind::Integer(16) => "us",
         Kind::Integer(32) => "ui",
-        _ => refuse!("blocks of {data} are not supported"),
+        _ => return Err(Unsupported::BlockElement(data.to_string()).into()),
     };
     Ok(format!("_{element}{}", data.lanes_suffix()))
 }
 
 impl Reader<'_> {
     /// The other scope of execution is the work-group.
-    pub(crate) fn is_sub_group(&self, scope: Id) -> Result<bool> {
+    pub(super) fn is_sub_group(&self, scope: Id) -> Result<bool> {
         let number = self.number(scope)? as u32;
         match Scope::from_u32(number) {
             Some(Scope::Subgroup) => Ok(true),
             Some(Scope::Workgroup) => Ok(false),
-            _ => {
-                refuse!("the execution scope {} is not supported", name_of(number, Scope::from_u32))
-            }
+            _ => return Err(Unsupported::Scope(name_of(number, Scope::from_u32)).into()),
         }
     }
 
     /// The start of the function's name, from the first operand.
     fn group_prefix(&self, instruction: &Instruction) -> Result<&'static str> {
-        Ok(if self.is_sub_group(instruction.operands::<1>()?[0])? {
-            "sub_group"
-        } else {
-            "work_group"
-        })
+        let [scope] = instruction.operands()?;
+        Ok(if self.is_sub_group(scope)? { "sub_group" } else { "work_group" })
     }
 
-    pub(crate) fn group(&mut self, instruction: &Instruction, ty: &Type) -> Result<Option<Value>> {
+    pub(super) fn group(&mut self, instruction: &Instruction, ty: &Type) -> Result<Option<Value>> {
         use Op::*;
         Ok(Some(match instruction.op {
             GroupAll => self.vote(instruction, "all")?,
             GroupAny => self.vote(instruction, "any")?,
             GroupBroadcast => self.broadcast(instruction)?,
-            GroupIAdd | GroupFAdd => self.combine(instruction, "add", true)?,
-            GroupSMin | GroupFMin => self.combine(instruction, "min", true)?,
-            GroupSMax | GroupFMax => self.combine(instruction, "max", true)?,
-            GroupUMin => self.combine(instruction, "min", false)?,
-            GroupUMax => self.combine(instruction, "max", false)?,
+            GroupIAdd | GroupFAdd => self.combine(instruction, "add", Signed)?,
+            GroupSMin | GroupFMin => self.combine(instruction, "min", Signed)?,
+            GroupSMax | GroupFMax => self.combine(instruction, "max", Signed)?,
+            GroupUMin => self.combine(instruction, "min", Unsigned)?,
+            GroupUMax => self.combine(instruction, "max", Unsigned)?,
             GroupAsyncCopy => self.async_copy(instruction)?,
             GroupWaitEvents => {
                 let [_, count, events] = self.values(instruction)?;
@@ -78,17 +75,19 @@ impl Reader<'_> {
     }
 
     fn vote(&mut self, instruction: &Instruction, name: &str) -> Result<Value> {
-        let (name, int) =
-            (format!("{}_{name}", self.group_prefix(instruction)?), Type::integer(32));
-        let vote = self.values(instruction).and_then(|[_, vote]| self.cast("zext", vote, &int))?;
+        let name = format!("{}_{name}", self.group_prefix(instruction)?);
+        let int = Type::integer(32);
+        let [_, vote] = self.values(instruction)?;
+        let vote = self.cast("zext", vote, &int)?;
         let outcome = self.built_in(&name, &int, [vote.signed()], ANY_EFFECT)?;
         self.with_number("icmp ne", &outcome, 0)
     }
 
     fn broadcast(&mut self, instruction: &Instruction) -> Result<Value> {
-        let (prefix, [_, value, position]) =
-            (self.group_prefix(instruction)?, self.values(instruction)?);
-        let position = self.resize(position, if prefix == "sub_group" { 32 } else { 64 }, false)?;
+        let prefix = self.group_prefix(instruction)?;
+        let [_, value, position] = self.values(instruction)?;
+        let position =
+            self.resize(position, if prefix == "sub_group" { 32 } else { 64 }, Unsigned)?;
         let mut arguments = vec![value.clone().unsigned()];
         for axis in 0..position.ty.lanes() {
             arguments.push(self.lane(&position, axis)?.unsigned());
@@ -96,30 +95,29 @@ impl Reader<'_> {
         self.built_in(&format!("{prefix}_broadcast"), &value.ty, arguments, ANY_EFFECT)
     }
 
-    fn combine(&mut self, instruction: &Instruction, name: &str, signed: bool) -> Result<Value> {
+    fn combine(&mut self, instruction: &Instruction, name: &str, sign: Sign) -> Result<Value> {
         let [_, kind, value] = instruction.operands()?;
         let kind = match GroupOperation::from_u32(kind) {
             Some(GroupOperation::Reduce) => "reduce",
             Some(GroupOperation::InclusiveScan) => "scan_inclusive",
             Some(GroupOperation::ExclusiveScan) => "scan_exclusive",
-            _ => refuse!(
-                "the group operation {} is not supported",
-                name_of(kind, GroupOperation::from_u32)
-            ),
+            _ => {
+                return Err(
+                    Unsupported::GroupOperation(name_of(kind, GroupOperation::from_u32)).into()
+                );
+            }
         };
-        let (name, value) =
-            (format!("{}_{kind}_{name}", self.group_prefix(instruction)?), self.value(value)?);
-        self.built_in(&name, &value.ty.clone(), [value.with_sign(signed)], ANY_EFFECT)
+        let name = format!("{}_{kind}_{name}", self.group_prefix(instruction)?);
+        let value = self.value(value)?;
+        self.built_in(&name, &value.ty.clone(), [value.with_sign(sign)], ANY_EFFECT)
     }
 
     fn async_copy(&mut self, instruction: &Instruction) -> Result<Value> {
         let [_, to, from, count, stride, event] = self.values(instruction)?;
-        require!(
-            !self.is_sub_group(instruction.words[0])?,
-            "only a work-group can copy asynchronously"
-        );
-        let (element, ty) = (self.pointee(&to.ty)?, Type::from(Kind::Event));
-        require!(element.bits() > 1, "{element} cannot be copied asynchronously");
+        require!(!self.is_sub_group(instruction.words[0])?, Unsupported::SubGroupCopy.into());
+        let element = self.pointee(&to.ty)?;
+        let ty = Type::from(Kind::Event);
+        require!(element.bits() > 1, Unsupported::CopiedElement(element.to_string()).into());
         let arguments = [
             to.unsigned().pointing_to(&element),
             from.unsigned().pointing_to(&element),
@@ -137,15 +135,11 @@ impl Reader<'_> {
         ty: &Type,
         suffix: &str,
     ) -> Result<Value> {
-        let operands = self.values::<N>(instruction)?.into_iter().zip(1..);
-        let arguments =
-            operands.map(
-                |(value, number)| {
-                    if number < N { value.retyped(ty) } else { self.scalar(value, 32) }
-                },
-            );
-        let arguments =
-            arguments.map(|value| value.map(Value::unsigned)).collect::<Result<Vec<_>>>()?;
+        let mut arguments = Vec::new();
+        for (value, number) in self.values::<N>(instruction)?.into_iter().zip(1..) {
+            let value = if number < N { value.retyped(ty)? } else { self.scalar(value, 32)? };
+            arguments.push(value.unsigned());
+        }
         self.built_in(&format!("intel_sub_group_shuffle{suffix}"), ty, arguments, ANY_EFFECT)
     }
 }

@@ -1,28 +1,30 @@
 //! `OpSpecConstantOp`. Its result may be an array's length, and LLVM has few constant
 //! expressions, so the reader works it out.
 
-use crate::composite::MOST_SCALARS;
+use super::Reader;
+use super::composite::MOST_SCALARS;
+use crate::error::{Error, Limit, Result, Unsupported, require};
 use crate::instruction::Instruction;
 use crate::types::Type;
 use crate::value::{Form, Value};
-use crate::{Reader, Result};
 use half::f16;
 use rspirv::spirv::Op;
 
 impl Reader<'_> {
-    pub(crate) fn fold(&mut self, instruction: &Instruction, ty: &Type) -> Result<Value> {
+    pub(super) fn fold(&mut self, instruction: &Instruction, ty: &Type) -> Result<Value> {
         use Op::*;
         match instruction.op {
             CompositeExtract => {
                 let [whole] = self.values(instruction)?;
-                instruction
-                    .rest(1)
-                    .iter()
-                    .try_fold(whole, |whole, &index| member(&whole, index.into()))
+                let mut path = instruction.rest(1).iter();
+                path.try_fold(whole, |whole, &index| member(&whole, index.into()))
             }
             CompositeInsert => {
                 let [part, whole] = self.values(instruction)?;
-                require!(whole.ty.scalars <= MOST_SCALARS, "{} is too large to change", whole.ty);
+                require!(
+                    whole.ty.scalars <= MOST_SCALARS,
+                    Limit::ChangedConstant(whole.ty.to_string()).into()
+                );
                 self.output.spend(whole.ty.scalars as usize * size_of::<Value>())?;
                 insert(&whole, instruction.rest(2), part)
             }
@@ -41,7 +43,7 @@ impl Reader<'_> {
             }
             ConvertPtrToU | ConvertUToPtr | PtrCastToGeneric | GenericCastToPtr | Bitcast => {
                 let [value] = self.values(instruction)?;
-                let cast = match (value.ty.space().is_ok(), ty.space().is_ok()) {
+                let cast = match (value.ty.is_pointer(), ty.is_pointer()) {
                     _ if value.ty == *ty => return value.retyped(ty),
                     (true, true) => "addrspacecast",
                     (true, false) => "ptrtoint",
@@ -74,7 +76,7 @@ fn member(whole: &Value, index: u64) -> Result<Value> {
         Form::Members(members, _) => members[index as usize].clone(),
         Form::Null => Value::null(ty),
         Form::Undefined => Value::undefined(ty),
-        _ => refuse!("a value that depends on an address has no constant members"),
+        _ => return Err(Unsupported::MemberOfAddress.into()),
     })
 }
 
@@ -90,7 +92,10 @@ fn insert(whole: &Value, path: &[u32], part: Value) -> Result<Value> {
 /// Or a scalar, from one lane.
 fn vector(ty: &Type, lanes: impl Iterator<Item = Result<Value>>) -> Result<Value> {
     let mut lanes = lanes.map(|lane| lane?.retyped(ty.scalar())).collect::<Result<Vec<_>>>()?;
-    require!(ty.bits() != 0 && lanes.len() as u32 == ty.lanes(), "the operands do not make {ty}");
+    require!(
+        ty.bits() != 0 && lanes.len() as u32 == ty.lanes(),
+        Error::UnsuitableResult(ty.to_string())
+    );
     Ok(if lanes.len() == 1 { lanes.swap_remove(0) } else { Value::composite(ty, lanes) })
 }
 
@@ -98,28 +103,31 @@ fn bits_of(value: &Value) -> Result<u128> {
     match value.form {
         Form::Bits(bits) => Ok(bits),
         Form::Undefined if value.ty.bits() != 0 => Ok(0),
-        _ => refuse!("arithmetic on addresses is not supported in constants"),
+        _ => return Err(Unsupported::AddressArithmetic.into()),
     }
 }
 
-/// One lane's bits, and how many there are.
+/// One lane.
 #[derive(Clone, Copy)]
-struct Number(u128, u32);
+struct Number {
+    bits: u128,
+    width: u32,
+}
 
 fn lane_of(value: &Value, lane: u32) -> Result<Number> {
     let lane = if value.ty.lanes() == 1 { value.clone() } else { member(value, lane.into())? };
-    Ok(Number(bits_of(&lane)?, lane.ty.bits()))
+    Ok(Number { bits: bits_of(&lane)?, width: lane.ty.bits() })
 }
 
 fn reinterpret(value: &Value, ty: &Type) -> Result<Value> {
     let total = |ty: &Type| ty.bits() * ty.lanes();
     require!(
         total(ty) != 0 && total(&value.ty) == total(ty),
-        "{} and {ty} differ in size",
-        value.ty
+        Error::SizesDiffer(value.ty.to_string(), ty.to_string())
     );
-    let bit =
-        |at: u32| lane_of(value, at / value.ty.bits()).map(|lane| lane.0 >> (at % lane.1) & 1);
+    let bit = |at: u32| {
+        lane_of(value, at / value.ty.bits()).map(|lane| lane.bits >> (at % lane.width) & 1)
+    };
     let lane = |lane: u32| {
         let bits = (0..ty.bits()).map(|at| Ok(bit(lane * ty.bits() + at)? << at));
         Ok(Value::number(ty.scalar(), bits.sum::<Result<u128>>()?))
@@ -129,15 +137,15 @@ fn reinterpret(value: &Value, ty: &Type) -> Result<Value> {
 
 impl Number {
     fn signed(self) -> i128 {
-        (self.0 << (128 - self.1)) as i128 >> (128 - self.1)
+        (self.bits << (128 - self.width)) as i128 >> (128 - self.width)
     }
 
     /// A double is wide enough that rounding a narrower type's operations twice does no harm.
     fn real(self) -> f64 {
-        match self.1 {
-            16 => f16::from_bits(self.0 as u16).to_f64(),
-            32 => f32::from_bits(self.0 as u32).into(),
-            _ => f64::from_bits(self.0 as u64),
+        match self.width {
+            16 => f16::from_bits(self.bits as u16).to_f64(),
+            32 => f32::from_bits(self.bits as u32).into(),
+            _ => f64::from_bits(self.bits as u64),
         }
     }
 }
@@ -151,39 +159,39 @@ fn evaluate(op: Op, operands: &[Number], width: u32) -> Result<u128> {
         32 => (real as f32).to_bits().into(),
         _ => real.to_bits().into(),
     };
-    let shift = |amount: Number| amount.0.checked_rem(width.into()).unwrap_or(0) as u32;
+    let shift = |amount: Number| amount.bits.checked_rem(width.into()).unwrap_or(0) as u32;
     let ones = u128::MAX.unbounded_shr(128 - width);
     let highest = (ones >> 1) as i128;
     Ok(match (op, operands) {
-        (UConvert, &[a]) => a.0,
+        (UConvert, &[a]) => a.bits,
         (SConvert, &[a]) => a.signed() as u128,
         (FConvert, &[a]) => float(a.real()),
         (ConvertFToU, &[a]) => (a.real() as u128).min(ones),
         (ConvertFToS, &[a]) => (a.real() as i128).clamp(!highest, highest) as u128,
-        (ConvertUToF, &[a]) if width == 32 => (a.0 as f32).to_bits().into(),
+        (ConvertUToF, &[a]) if width == 32 => (a.bits as f32).to_bits().into(),
         (ConvertSToF, &[a]) if width == 32 => (a.signed() as f32).to_bits().into(),
-        (ConvertUToF, &[a]) => float(a.0 as f64),
+        (ConvertUToF, &[a]) => float(a.bits as f64),
         (ConvertSToF, &[a]) => float(a.signed() as f64),
-        (SNegate, &[a]) => a.0.wrapping_neg(),
-        (Not | LogicalNot, &[a]) => !a.0,
+        (SNegate, &[a]) => a.bits.wrapping_neg(),
+        (Not | LogicalNot, &[a]) => !a.bits,
         (FNegate, &[a]) => float(-a.real()),
-        (IAdd, &[a, b]) => a.0.wrapping_add(b.0),
-        (ISub, &[a, b]) => a.0.wrapping_sub(b.0),
-        (IMul, &[a, b]) => a.0.wrapping_mul(b.0),
-        (UDiv, &[a, b]) => a.0.checked_div(b.0).unwrap_or(0),
-        (UMod, &[a, b]) => a.0.checked_rem(b.0).unwrap_or(0),
+        (IAdd, &[a, b]) => a.bits.wrapping_add(b.bits),
+        (ISub, &[a, b]) => a.bits.wrapping_sub(b.bits),
+        (IMul, &[a, b]) => a.bits.wrapping_mul(b.bits),
+        (UDiv, &[a, b]) => a.bits.checked_div(b.bits).unwrap_or(0),
+        (UMod, &[a, b]) => a.bits.checked_rem(b.bits).unwrap_or(0),
         (SDiv, &[a, b]) => a.signed().checked_div(b.signed()).unwrap_or(0) as u128,
         (SRem | SMod, &[a, b]) => {
             let rest = a.signed().checked_rem(b.signed()).unwrap_or(0);
             let wraps = op == SMod && rest != 0 && (rest < 0) != (b.signed() < 0);
             (if wraps { rest + b.signed() } else { rest }) as u128
         }
-        (ShiftLeftLogical, &[a, b]) => a.0 << shift(b),
-        (ShiftRightLogical, &[a, b]) => a.0 >> shift(b),
+        (ShiftLeftLogical, &[a, b]) => a.bits << shift(b),
+        (ShiftRightLogical, &[a, b]) => a.bits >> shift(b),
         (ShiftRightArithmetic, &[a, b]) => (a.signed() >> shift(b)) as u128,
-        (BitwiseAnd | LogicalAnd, &[a, b]) => a.0 & b.0,
-        (BitwiseOr | LogicalOr, &[a, b]) => a.0 | b.0,
-        (BitwiseXor, &[a, b]) => a.0 ^ b.0,
+        (BitwiseAnd | LogicalAnd, &[a, b]) => a.bits & b.bits,
+        (BitwiseOr | LogicalOr, &[a, b]) => a.bits | b.bits,
+        (BitwiseXor, &[a, b]) => a.bits ^ b.bits,
         (FAdd, &[a, b]) => float(a.real() + b.real()),
         (FSub, &[a, b]) => float(a.real() - b.real()),
         (FMul, &[a, b]) => float(a.real() * b.real()),
@@ -191,20 +199,18 @@ fn evaluate(op: Op, operands: &[Number], width: u32) -> Result<u128> {
         (FRem, &[a, b]) => float(a.real() % b.real()),
         (FMod, &[a, b]) => {
             let rest = a.real() % b.real();
-            float(
-                (if rest * b.real().signum() < 0.0 { rest + b.real() } else { rest })
-                    .copysign(b.real()),
-            )
+            let wrapped = if rest * b.real().signum() < 0.0 { rest + b.real() } else { rest };
+            float(wrapped.copysign(b.real()))
         }
-        (IEqual | LogicalEqual, &[a, b]) => (a.0 == b.0).into(),
-        (INotEqual | LogicalNotEqual, &[a, b]) => (a.0 != b.0).into(),
-        (ULessThan, &[a, b]) | (UGreaterThan, &[b, a]) => (a.0 < b.0).into(),
-        (ULessThanEqual, &[a, b]) | (UGreaterThanEqual, &[b, a]) => (a.0 <= b.0).into(),
+        (IEqual | LogicalEqual, &[a, b]) => (a.bits == b.bits).into(),
+        (INotEqual | LogicalNotEqual, &[a, b]) => (a.bits != b.bits).into(),
+        (ULessThan, &[a, b]) | (UGreaterThan, &[b, a]) => (a.bits < b.bits).into(),
+        (ULessThanEqual, &[a, b]) | (UGreaterThanEqual, &[b, a]) => (a.bits <= b.bits).into(),
         (SLessThan, &[a, b]) | (SGreaterThan, &[b, a]) => (a.signed() < b.signed()).into(),
         (SLessThanEqual, &[a, b]) | (SGreaterThanEqual, &[b, a]) => {
             (a.signed() <= b.signed()).into()
         }
-        (Select, &[condition, yes, no]) => (if condition.0 != 0 { yes } else { no }).0,
-        _ => refuse!("Op{op:?} with {} operands cannot make a constant", operands.len()),
+        (Select, &[condition, yes, no]) => (if condition.bits != 0 { yes } else { no }).bits,
+        _ => return Err(Unsupported::ConstantOperation { op, operands: operands.len() }.into()),
     })
 }
