@@ -1,6 +1,6 @@
 //! Writes the stages of a build to files, as `docs/controls.md` describes.
 
-use crate::error::{Error, Result};
+use crate::error::{Problem, Result};
 use gen_binary::controls::{Controls, Dump};
 use rustc_hash::FxHasher;
 use std::fmt::{Display, Write};
@@ -55,9 +55,8 @@ impl<'a> Dumps<'a> {
         let folder = &self.controls.dump_folder;
         for (ending, text) in self.files {
             let path = folder.join(format!("{}.{ending}", self.name));
-            fs::create_dir_all(folder).and_then(|()| fs::write(&path, text)).map_err(|error| {
-                Error::new(format_args!("cannot write the dump {}: {error}", path.display()))
-            })?;
+            let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, text));
+            written.map_err(|cause| Problem::Dump { path, cause })?;
         }
         Ok(())
     }

@@ -1,9 +1,10 @@
 //! From a linked program's LLVM IR to its kernels' code.
 
 use crate::dump::Dumps;
-use crate::error::{Error, Result};
-use crate::import::{self, Data};
+use crate::error::{Error, Problem, Result};
+use crate::import::{self, Data, Imported};
 use crate::llvm::Module;
+use crate::process::phase;
 use crate::settings::Settings;
 use crate::{optimize, signature};
 use gbe_codegen::Compiler;
@@ -50,20 +51,14 @@ impl Executable<'_> {
         program.kernels =
             module.kernels().map(|k| signature::describe(module, k)).collect::<Result<_>>()?;
         dump_module(dumps, "linked", module);
-        optimize::run(module, replacement, self.settings)?;
+        phase("LLVM's passes", || optimize::run(module, replacement, self.settings))?;
         dump_module(dumps, "optimized", module);
         let data = Data::lay_out(module)?;
         let mut emitted = String::new();
         let mut start = 0;
         for (index, kernel) in program.kernels.iter_mut().enumerate() {
-            self.kernel(
-                module,
-                kernel,
-                self.widths.get(index).copied(),
-                &data,
-                dumps,
-                &mut emitted,
-            )?;
+            let width = self.widths.get(index).copied();
+            self.kernel(module, kernel, width, &data, dumps, &mut emitted)?;
             if self.emit == Some(Emit::Assembly) {
                 emitted += &self.assembly(kernel, start)?;
                 start += kernel.code.instructions.len();
@@ -84,13 +79,11 @@ impl Executable<'_> {
     ) -> Result<()> {
         let Executable { family, settings, emit, .. } = *self;
         let source = module.function(&kernel.name).expect("kernels are never deleted");
-        let (functions, files) =
-            import::kernel(module, source, kernel, data, family, settings.controls.stateless)?;
+        let name = kernel.name.clone();
+        let import = || import::kernel(module, source, kernel, data, family, &settings.controls);
+        let Imported { functions, files } = phase(format_args!("importing {name}"), import)?;
         let mut controls = settings.controls.clone();
-        let group = kernel.required_group_size.into_iter().flatten().fold(1, u32::saturating_mul);
-        let least =
-            (8 * family.min_threads_per_group + 1..=MAX_GROUP_SIZE).contains(&group).then_some(16);
-        if let required @ Some(_) = width.or(kernel.required_sub_group_size).or(least) {
+        if let required @ Some(_) = width.or(required_width(kernel, family)) {
             controls = Controls { simd: required, sub_group_size: None, ..controls };
         }
         if emit == Some(Emit::GenIr) {
@@ -101,12 +94,12 @@ impl Executable<'_> {
                 *emitted += &format!("{function}\n");
             }
         }
-        let name = &kernel.name;
         let observer = &mut |stage, step: &str, text: &dyn std::fmt::Display| {
-            dumps.add(stage, name, step, text);
+            dumps.add(stage, &name, step, text);
         };
-        kernel.code = (Compiler { family, controls: &controls, observer }.compile(functions))
-            .map_err(|error| Error::at(source, format_args!("in kernel '{name}': {error}")))?;
+        let generate = || Compiler { family, controls: &controls, observer }.compile(functions);
+        kernel.code = phase(format_args!("generating {name}"), generate)
+            .map_err(|cause| Error::at(source, Problem::Generation { kernel: name, cause }))?;
         kernel.code.lines.files = files;
 
         if settings.print_assembly || dumps.wants(Dump::Assembly) {
@@ -122,10 +115,17 @@ impl Executable<'_> {
 
     /// Labels count from `start`, so that one file can hold several kernels.
     fn assembly(&self, Kernel { name, code, .. }: &Kernel, start: usize) -> Result<String> {
-        let mut instructions =
-            gen_isa::decode_all(self.family.encoding, &code.instructions).map_err(Error::new)?;
+        let mut instructions = gen_isa::decode_all(self.family.encoding, &code.instructions)
+            .map_err(Problem::Disassembly)?;
         instructions.iter_mut().for_each(|decoded| decoded.offset += start);
         let name = name.escape_debug();
         Ok(format!("// kernel {name}, SIMD{}\n{}\n", code.simd, gen_isa::listing(&instructions)))
     }
+}
+
+/// The SIMD width that a kernel's attributes demand, if any.
+fn required_width(kernel: &Kernel, family: &Family) -> Option<u32> {
+    let group = kernel.required_group_size.into_iter().flatten().fold(1, u32::saturating_mul);
+    let beyond_simd8 = 8 * family.min_threads_per_group + 1..=MAX_GROUP_SIZE;
+    kernel.required_sub_group_size.or(beyond_simd8.contains(&group).then_some(16))
 }

@@ -1,10 +1,13 @@
 //! The steps from a request to its reply.
 
-use crate::error::{Error, Result};
+use crate::check::{needs, refusals};
+use crate::error::{Error, Problem, Result};
 use crate::executable::Executable;
-use crate::llvm::{Context, Module};
+use crate::llvm::{Compilation, Context, Module, Scope};
+use crate::portable;
+use crate::process::{inputs, phase};
+use crate::read::{clang, il};
 use crate::settings::{self, Settings};
-use crate::{clang, il, inputs, needs, portable, refusals};
 use gen_binary::il::{Il, is_bitcode};
 use gen_binary::options::{Options, Stage};
 use gen_binary::protocol::{Emit, Failure, Job, Portable, Reply, Request, Source};
@@ -32,11 +35,11 @@ pub fn run(request: Request) -> Reply {
     };
     let options = match settings::parse_options(&request.options, stage) {
         Ok(options) => options,
-        Err(error) => return Reply::failed(Failure::InvalidOptions, Error::new(error).0),
+        Err(error) => return Reply::failed(Failure::InvalidOptions, error.to_string()),
     };
     let Some(&Gpu { family, .. }) = Gpu::by_pci_id(request.pci_id) else {
-        let error = Error::new(format_args!("no known GPU has the id {:#06x}", request.pci_id));
-        return Reply::failed(Failure::Build, error.0);
+        let error = Error::from(Problem::UnknownGpu(request.pci_id));
+        return Reply::failed(Failure::Build, error.to_string());
     };
     let stored = match &request.job {
         Job::Link(inputs) => &inputs[..],
@@ -45,14 +48,14 @@ pub fn run(request: Request) -> Reply {
         }
         _ => &[],
     };
-    if let Err(cause) = stored.iter().try_for_each(|input| portable::check_readable(&input.0)) {
-        return Reply::failed(Failure::LaterBinary, Error::new(cause).0);
+    if let Err(error) = stored.iter().try_for_each(|input| portable::check_readable(&input.0)) {
+        return Reply::failed(Failure::LaterBinary, error.to_string());
     }
     let is_quiet = options.no_warnings || matches!(request.job, Job::Rebuild(_));
     let warn = |word| format!("warning: ignoring the unknown option '{word}'\n");
     let log = options.ignored.iter().filter(|_| !is_quiet).map(warn).collect();
-    let (context, emitted) = (Context::create(), Vec::new());
-    let mut build = Build { request: &request, options, family, context, log, emitted };
+    let context = Context::create();
+    let mut build = Build { request: &request, options, family, context, log, emitted: Vec::new() };
     match build.program() {
         Ok(program) => Reply {
             log: build.log,
@@ -60,16 +63,18 @@ pub fn run(request: Request) -> Reply {
             emitted: build.emitted,
             dependencies: inputs::dependencies(),
         },
-        Err(Error(lines)) => Reply::failed(Failure::Build, build.log + &lines),
+        Err(error) => Reply::failed(Failure::Build, format!("{}{error}", build.log)),
     }
 }
 
 impl Build<'_> {
     fn program(&mut self) -> Result<Program> {
         let (kind, mut module) = match &self.request.job {
-            Job::Build(source) => (ProgramKind::Executable, self.compile(source, None)?),
+            Job::Build(source) => {
+                (ProgramKind::Executable, self.compile(source, &[], Scope::WholeProgram)?)
+            }
             Job::Compile { source, headers } => {
-                (ProgramKind::Object, self.compile(source, Some(headers))?)
+                (ProgramKind::Object, self.compile(source, headers, Scope::Part)?)
             }
             Job::BuildIl(il) => (ProgramKind::Executable, self.translate(il)?),
             Job::CompileIl(il) => (ProgramKind::Object, self.translate(il)?),
@@ -86,7 +91,7 @@ impl Build<'_> {
             compiler: identity()?,
             target: self.family.name.into(),
             options: self.request.options.clone(),
-            portable: portable::write(&module),
+            portable: phase("storing the IR", || portable::write(&module)),
             constants: Constants::default(),
             kernels: Vec::new(),
         };
@@ -103,32 +108,32 @@ impl Build<'_> {
         Ok(program)
     }
 
-    fn compile(&mut self, source: &Source, headers: Option<&[Source]>) -> Result<Module> {
-        let (log, module) =
-            clang::compile(self.context, self.family, &self.options, source, headers);
-        self.log += &log;
-        let module = module.ok_or(Error(String::new()))?;
+    fn compile(&mut self, source: &Source, headers: &[Source], scope: Scope) -> Result<Module> {
+        let Compilation { messages, module } =
+            clang::compile(self.context, self.family, &self.options, source, headers, scope);
+        let Some(module) = module else { return Err(Error::Clang(messages)) };
+        self.log += &messages;
         refusals::check_casts(&module)?;
         module.add_note(OPTIONS_NOTE, &self.request.options);
         Ok(module)
     }
 
     fn translate(&self, il: &Il) -> Result<Module> {
-        let module = il::read(self.context, self.family, &self.options, il)?;
+        let read = || il::read(self.context, self.family, &self.options, il);
+        let module = phase("reading the IL", read)?;
         module.add_note(OPTIONS_NOTE, &self.request.options);
         Ok(module)
     }
 
     fn read(&self, stored: &[u8]) -> Result<Module> {
-        let damaged = |cause| Error::new(format_args!("the program's binary is damaged: {cause}"));
-        portable::read(self.context, stored).map_err(damaged)
+        phase("reading stored IR", || portable::read(self.context, stored))
     }
 
     fn link(&self, inputs: &[Portable]) -> Result<Module> {
-        let (first, rest) = inputs.split_first().ok_or_else(|| Error::new("nothing to link"))?;
+        let (first, rest) = inputs.split_first().ok_or(Problem::NothingToLink)?;
         let mut module = self.read(&first.0)?;
         for input in rest {
-            module.link(self.read(&input.0)?).map_err(Error::new)?;
+            module.link(self.read(&input.0)?).map_err(Problem::Link)?;
         }
         Ok(module)
     }
@@ -137,16 +142,15 @@ impl Build<'_> {
         if !matches!(self.request.job, Job::Build(_) | Job::RebuildFlat { .. }) {
             needs::check(module, self.family)?;
         }
-        let notes = module.notes(OPTIONS_NOTE);
-        let objects =
-            notes.iter().map(|text| Options::parse(text, Stage::Translate).map_err(Error::new));
-        let mut settings = Settings::new(&self.options, &objects.collect::<Result<Vec<_>>>()?)?;
+        let mut objects = Vec::new();
+        for text in module.notes(OPTIONS_NOTE) {
+            objects.push(Options::parse(&text, Stage::Translate).map_err(Problem::Option)?);
+        }
+        let mut settings = Settings::new(&self.options, &objects, self.family)?;
         settings.controls.stateless |= matches!(self.request.job, Job::RebuildFlat { .. });
         if settings.print_assembly || !settings.controls.dump.is_empty() {
             inputs::forbid_caching();
         }
-        settings.flushes_subnormals = !self.family.alu.has_float_denormals;
-        settings.has_call_instruction = self.family.flow.has_wide_call;
         // Carrying lines through inlining costs a tenth of the time, so errors get theirs by
         // trying again.
         if !settings.debug_info {
@@ -179,18 +183,18 @@ impl Build<'_> {
 
     /// Like the built-in library, a replacement has no lines of its own.
     fn library(&self, path: &Path) -> Result<Module> {
-        let name = path.display().to_string();
-        let blame = |cause| Error::new(format_args!("cannot read the library {name}: {cause}"));
         inputs::note_file(path);
-        let text = std::fs::read(path).map_err(|error| blame(error.to_string()))?;
+        let text = std::fs::read(path)
+            .map_err(|cause| Problem::LibraryFile { path: path.into(), cause })?;
         let mut module = if is_bitcode(&text) {
-            self.context.read(&text).map_err(blame)?
+            Module::read(self.context, &text)
+                .map_err(|cause| Problem::LibraryBitcode { path: path.into(), cause })?
         } else {
             let options = Options { language: Some((3, 0)), ..Options::default() };
-            let source = Source { name, text };
-            let (log, module) =
-                clang::compile(self.context, self.family, &options, &source, Some(&[]));
-            module.ok_or(Error(log))?
+            let source = Source { name: path.display().to_string(), text };
+            let Compilation { messages, module } =
+                clang::compile(self.context, self.family, &options, &source, &[], Scope::Part);
+            module.ok_or(Error::Clang(messages))?
         };
         module.forget_lines();
         Ok(module)
@@ -200,7 +204,7 @@ impl Build<'_> {
 fn identity() -> Result<String> {
     // A sandbox may have no /proc. The driver starts the compiler by its full path.
     let started_as = std::env::args_os().next().unwrap_or_default();
-    (gen_binary::compiler_identity("/proc/self/exe".as_ref()))
-        .or_else(|_| gen_binary::compiler_identity(started_as.as_ref()))
-        .map_err(Error::new)
+    let identity = gen_binary::compiler_identity("/proc/self/exe".as_ref())
+        .or_else(|_| gen_binary::compiler_identity(started_as.as_ref()));
+    Ok(identity.map_err(Problem::Identity)?)
 }

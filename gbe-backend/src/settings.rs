@@ -1,8 +1,9 @@
 //! What controls the making of an executable: build options, and under them the environment.
 
-use crate::error::{Error, Result};
+use crate::error::{Problem, Result};
 use gen_binary::controls::{CONTROLS, Choice, Control, Controls};
-use gen_binary::options::{OptionError, Options, Stage};
+use gen_binary::options::{Options, Stage};
+use gen_device::Family;
 use std::env;
 
 /// Holds options for every build.
@@ -16,15 +17,15 @@ pub struct Settings {
     /// The GPU takes subnormal floats for zeros.
     pub flushes_subnormals: bool,
     pub print_assembly: bool,
-    /// It takes all of a thread's lanes.
+    /// The GPU has one that takes all of a thread's lanes.
     pub has_call_instruction: bool,
     pub controls: Controls,
 }
 
 impl Settings {
     /// `objects` are the options that each part was compiled with, and `own` are this job's.
-    pub fn new(own: &Options, objects: &[Options]) -> Result<Settings> {
-        let standing = parse_options("", Stage::Compile).map_err(Error::new)?;
+    pub fn new(own: &Options, objects: &[Options], family: &Family) -> Result<Settings> {
+        let standing = parse_options("", Stage::Compile)?;
         let rising = || [&standing].into_iter().chain(objects.iter().rev()).chain([own]);
         let is_relaxed = |options: &Options| options.math.unsafe_optimizations;
         let from_variables = choices_of_variables()?;
@@ -35,20 +36,20 @@ impl Settings {
                 || is_relaxed(own)
                 || objects.iter().all(is_relaxed),
             correctly_rounded_divide_sqrt: rising().any(|o| o.math.correctly_rounded_divide_sqrt),
-            flushes_subnormals: false,
+            flushes_subnormals: !family.alu.has_float_denormals,
             print_assembly: variable("OCL_OUTPUT_ASM").is_some_and(|value| value != "0"),
-            has_call_instruction: true,
+            has_call_instruction: family.flow.has_wide_call,
             controls: from_variables.iter().chain(rising().flat_map(|o| &o.controls)).collect(),
         })
     }
 }
 
 /// A job's options, after those of the environment unless it only links.
-pub fn parse_options(text: &str, stage: Stage) -> std::result::Result<Options, String> {
+pub fn parse_options(text: &str, stage: Stage) -> Result<Options> {
     let standing = variable(OPTIONS_VARIABLE).filter(|_| stage != Stage::Link).unwrap_or_default();
-    let blame = |error: OptionError| format!("in the variable {OPTIONS_VARIABLE}: {error}");
+    let blame = |cause| Problem::OptionInVariable { variable: OPTIONS_VARIABLE, cause };
     Options::parse(&standing, Stage::Compile).map_err(blame)?;
-    Options::parse(&format!("{standing} {text}"), stage).map_err(|error| error.to_string())
+    Ok(Options::parse(&format!("{standing} {text}"), stage).map_err(Problem::Option)?)
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -60,12 +61,14 @@ fn variable(name: &str) -> Option<String> {
 fn choices_of_variables() -> Result<Vec<Choice>> {
     let beignet = Control::find("simd").map(|control| ("OCL_SIMD_WIDTH".to_owned(), control));
     let named = beignet.into_iter().chain(CONTROLS.iter().map(|c| (c.variable(), c)));
-    let choice = |(name, control): (String, &'static Control)| {
-        let value = variable(&name)?;
-        let expected = control.expected;
-        Some(control.with(&value).ok_or_else(|| {
-            Error::new(format_args!("the variable {name} is '{value}': expected {expected}"))
-        }))
-    };
-    named.filter_map(choice).collect()
+    let mut choices = Vec::new();
+    for (name, control) in named {
+        let Some(value) = variable(&name) else { continue };
+        let Some(choice) = control.with(&value) else {
+            let expected = control.expected;
+            return Err(Problem::BadVariable { variable: name, value, expected }.into());
+        };
+        choices.push(choice);
+    }
+    Ok(choices)
 }

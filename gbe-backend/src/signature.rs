@@ -1,7 +1,7 @@
 //! What the runtime needs to know of a kernel's declaration.
 
 use crate::builtins::ImageType;
-use crate::error::{Error, Result};
+use crate::error::{ArgumentFault, Error, Problem, Result};
 use crate::llvm::{AddressSpace, Module, Type, TypeKind, Value};
 use gen_binary::{Argument, ArgumentKind, Code, ImageAccess, Kernel};
 
@@ -11,12 +11,12 @@ const LEAST_LOCAL_ALIGNMENT: u32 = 16;
 /// All but the code.
 pub fn describe(module: &Module, kernel: Value) -> Result<Kernel> {
     if let Some(size) = sub_group_size(kernel).filter(|size| !matches!(size, 8 | 16)) {
-        let message = format!("sub-groups of {size} are not supported: the sizes are 8 and 16");
-        return Err(Error::at(kernel, message));
+        return Err(Error::at(kernel, Problem::SubGroupSize(size)));
     }
     let texts = |kind| kernel.metadata(kind).into_iter().map(Value::metadata_text);
     let mut names = texts("kernel_arg_name");
-    let (mut types, mut qualifiers) = (texts("kernel_arg_type"), texts("kernel_arg_type_qual"));
+    let mut types = texts("kernel_arg_type");
+    let mut qualifiers = texts("kernel_arg_type_qual");
     let arguments = (0..).zip(kernel.parameters()).map(|(index, _)| {
         Ok(Argument {
             kind: argument_kind(module, kernel, index)?,
@@ -54,10 +54,8 @@ fn dimensions(kernel: Value, attribute: &str) -> Option<[u32; 3]> {
 }
 
 fn argument_kind(module: &Module, kernel: Value, index: u32) -> Result<ArgumentKind> {
-    let refuse = |what: &str| {
-        let message = format!("argument {index} of kernel '{}' is {what}", kernel.name());
-        Err(Error::at(kernel, message))
-    };
+    let refuse =
+        |fault| Err(Error::at(kernel, Problem::Argument { kernel: kernel.name(), index, fault }));
     let ty = kernel.by_value_type(index).unwrap_or(kernel.parameter(index).ty());
     // In SPIR 1.2 only the metadata tells an image from a buffer, or a sampler from an integer.
     let text = |kind| kernel.metadata(kind).get(index as usize).map(|item| item.metadata_text());
@@ -81,15 +79,15 @@ fn argument_kind(module: &Module, kernel: Value, index: u32) -> Result<ArgumentK
                 let natural = kernel.parameter_alignment(index);
                 Ok(ArgumentKind::Local { alignment: natural.max(LEAST_LOCAL_ALIGNMENT) })
             }
-            _ => refuse("a pointer to private or generic memory"),
+            _ => refuse(ArgumentFault::PrivatePointer),
         },
         TypeKind::LLVMTargetExtTypeKind => {
             let name = ty.opaque_name().trim_start_matches("spirv.").to_lowercase();
-            refuse(&format!("of a type that this device does not support ({name})"))
+            refuse(ArgumentFault::OpaqueType(name))
         }
         _ => match u16::try_from(module.layout().size(ty)) {
             Ok(bytes) => Ok(ArgumentKind::Value { bytes: bytes.into() }),
-            Err(_) => refuse("too large to pass by value"),
+            Err(_) => refuse(ArgumentFault::TooLarge),
         },
     }
 }
@@ -100,7 +98,9 @@ fn attributes(kernel: Value) -> String {
     });
     let vector_hint = match kernel.metadata("vec_type_hint")[..] {
         [example, signed] => {
-            Some(format!("vec_type_hint({})", type_name(example.ty(), !signed.is_zero())))
+            let is_unsigned = signed.is_zero() && !example.ty().scalar().is_float();
+            let prefix = if is_unsigned { "u" } else { "" };
+            Some(format!("vec_type_hint({prefix}{})", signed_type_name(example.ty())))
         }
         _ => None,
     };
@@ -108,9 +108,8 @@ fn attributes(kernel: Value) -> String {
     sizes.chain(vector_hint).chain(sub_group).collect::<Vec<_>>().join(" ")
 }
 
-fn type_name(ty: Type, signed: bool) -> String {
-    let is_float = ty.scalar().is_float();
-    let scalar = match (is_float, ty.bits()) {
+fn signed_type_name(ty: Type) -> String {
+    let scalar = match (ty.scalar().is_float(), ty.bits()) {
         (true, 16) => "half",
         (true, 32) => "float",
         (true, _) => "double",
@@ -120,5 +119,5 @@ fn type_name(ty: Type, signed: bool) -> String {
         (false, _) => "long",
     };
     let lanes = if ty.is_vector() { ty.lanes().to_string() } else { String::new() };
-    format!("{}{scalar}{lanes}", if signed || is_float { "" } else { "u" })
+    format!("{scalar}{lanes}")
 }

@@ -26,12 +26,12 @@ fn without_lanes(name: &str) -> &str {
     name.trim_end_matches(|c: char| c.is_ascii_digit())
 }
 
-struct Overload<'a, 'b> {
+struct Overload<'a, 'b, 'm> {
     library: &'a mut Library<'b>,
-    module: &'a Module,
-    function: Value,
+    module: &'m Module,
+    function: Value<'m>,
     parameters: &'a [Parameter<'a>],
-    arguments: Vec<Value>,
+    arguments: Vec<Value<'m>>,
     result: Type,
 }
 
@@ -58,13 +58,13 @@ impl Library<'_> {
     }
 }
 
-impl Overload<'_, '_> {
-    fn find(&mut self, name: &str, parameters: &str) -> Option<Value> {
+impl<'m> Overload<'_, '_, 'm> {
+    fn find(&mut self, name: &str, parameters: &str) -> Option<Value<'m>> {
         self.library.find(self.module, name, parameters)
     }
 
     /// Nothing may fail once this is called.
-    fn body(&self, write: impl FnOnce(&Builder) -> Option<Value>) -> Option<()> {
+    fn body(&self, write: impl FnOnce(&Builder<'m>) -> Option<Value<'m>>) -> Option<()> {
         let builder = Builder::defining(self.module.context, self.function);
         builder.finish(write(&builder).filter(|_| !self.result.is_void()));
         Some(())
@@ -73,7 +73,9 @@ impl Overload<'_, '_> {
     /// The library has this very overload.
     fn whole(&mut self) -> Option<()> {
         let callee = self.library.declare(self.module, &self.function.name())?;
-        (callee.value_type() == self.function.value_type()).then_some(())?;
+        if callee.value_type() != self.function.value_type() {
+            return None;
+        }
         self.body(|builder| Some(builder.call(callee, &self.arguments)))
     }
 
@@ -87,14 +89,17 @@ impl Overload<'_, '_> {
         let own = library_form(self.parameters.iter().copied());
         let widened =
             library_form(self.parameters.iter().map(|parameter| parameter.half_as_float()));
-        let prefixes =
-            [(is_vector, "vector_"), (self.library.settings.relaxed_math, "relaxed_"), (true, "")];
+        let is_relaxed = self.library.settings.relaxed_math;
+        let prefixes = [is_vector.then_some("vector_"), is_relaxed.then_some("relaxed_"), Some("")];
         let callee = [own, widened].iter().find_map(|scalars| {
-            let mut prefixes = prefixes.iter().filter(|prefix| prefix.0);
-            prefixes.find_map(|(_, prefix)| self.find(&format!("{prefix}{name}"), scalars))
+            let mut prefixes = prefixes.iter().flatten();
+            prefixes.find_map(|prefix| self.find(&format!("{prefix}{name}"), scalars))
         })?;
-        let (given, wanted) = (callee.value_type().result(), self.result.scalar());
-        (given == wanted || given.is_float() && wanted.is_float()).then_some(())?;
+        let given = callee.value_type().result();
+        let wanted = self.result.scalar();
+        if given != wanted && !(given.is_float() && wanted.is_float()) {
+            return None;
+        }
         self.body(|builder| {
             Some(builder.gather(self.result, |lane| {
                 let lanes =
@@ -122,18 +127,18 @@ impl Overload<'_, '_> {
         })
     }
 
-    fn conversion(&mut self, name: &str, from: &str) -> Option<Value> {
+    fn conversion(&mut self, name: &str, from: &str) -> Option<Value<'m>> {
         self.find(name, &format!("{from}jj"))
     }
 
     /// Where the vector at `offset` starts in the last argument, and its alignment.
     fn vector_address(
         &self,
-        builder: &Builder,
+        builder: &Builder<'m>,
         name: &str,
         lanes: u32,
-        offset: Value,
-    ) -> (Value, u32) {
+        offset: Value<'m>,
+    ) -> (Value<'m>, u32) {
         let last = self.arguments.len() - 1;
         let element = self.parameters[last].scalar_type(builder.context);
         let is_aligned = name.contains("a_half");
@@ -148,18 +153,16 @@ impl Overload<'_, '_> {
             let lanes = self.result.lanes();
             let (address, alignment) = self.vector_address(builder, name, lanes, self.arguments[0]);
             let stored = self.parameters[1].scalar_type(builder.context).with_lanes(lanes);
-            Some(builder.cast(
-                Opcode::LLVMFPExt,
-                builder.load(stored, address, alignment),
-                self.result,
-            ))
+            let data = builder.load(stored, address, alignment);
+            Some(builder.cast(Opcode::LLVMFPExt, data, self.result))
         })
     }
 
     fn store(&mut self, name: &str, rounding: Option<Rounding>) -> Option<()> {
-        let to_half = match name.contains("half") {
-            true => Some(self.conversion("convert_half", self.parameters[0].scalar)?),
-            false => None,
+        let to_half = if name.contains("half") {
+            Some(self.conversion("convert_half", self.parameters[0].scalar)?)
+        } else {
+            None
         };
         self.body(|builder| {
             let mut data = self.arguments[0];
@@ -167,12 +170,8 @@ impl Overload<'_, '_> {
             if let Some(to_half) = to_half {
                 let mode = rounding.unwrap_or(Rounding::Nearest) as u32;
                 let arguments = [data, builder.int(0), builder.int(mode)];
-                data = call_by_lane(
-                    builder,
-                    to_half,
-                    &arguments,
-                    builder.context.half().with_lanes(lanes),
-                );
+                let halves = builder.context.half().with_lanes(lanes);
+                data = call_by_lane(builder, to_half, &arguments, halves);
             }
             let (address, alignment) = self.vector_address(builder, name, lanes, self.arguments[1]);
             builder.store(data, address, alignment);
@@ -196,10 +195,8 @@ impl Overload<'_, '_> {
                 builder.index(element, start, index)
             };
             let Some(&data) = self.arguments.get(1) else {
-                return Some(
-                    builder
-                        .gather(self.result, |row| builder.load(element, address(row), alignment)),
-                );
+                let load = |row| builder.load(element, address(row), alignment);
+                return Some(builder.gather(self.result, load));
             };
             for row in 0..data.ty().lanes() {
                 builder.store(builder.lane(data, row), address(row), alignment);
@@ -215,7 +212,7 @@ impl Overload<'_, '_> {
             let vector = self.arguments[0];
             let lanes = (0..vector.ty().lanes()).map(|lane| builder.lane(vector, lane));
             let signs = lanes.reduce(|a, b| builder.binary(opcode, a, b))?;
-            let is_set = builder.compare(IntPredicate::LLVMIntSLT, signs, signs.ty().zero());
+            let is_set = builder.compare(IntPredicate::LLVMIntSLT, signs, signs.zero_like());
             Some(builder.cast(Opcode::LLVMZExt, is_set, self.result))
         })
     }
@@ -227,11 +224,11 @@ impl Overload<'_, '_> {
         self.body(|builder| {
             Some(builder.gather(self.result, |lane| {
                 let index = builder.lane(mask, lane);
-                let bits = |bits| builder.binary(Opcode::LLVMAnd, index, index.ty().constant(bits));
+                let bits = |bits| builder.binary(Opcode::LLVMAnd, index, index.like(bits));
                 let first = builder.extract(sources[0], bits(lanes - 1));
                 sources.get(1).map_or(first, |&second| {
                     let in_first =
-                        builder.compare(IntPredicate::LLVMIntEQ, bits(lanes), index.ty().zero());
+                        builder.compare(IntPredicate::LLVMIntEQ, bits(lanes), index.zero_like());
                     builder.select(in_first, first, builder.extract(second, bits(lanes - 1)))
                 })
             }))
@@ -249,16 +246,17 @@ impl Overload<'_, '_> {
             let &[to, from, count, ref stride @ .., event] = &self.arguments[..] else {
                 return None;
             };
-            let (dense, stride) = (builder.long(1), stride.first().copied());
-            let mut strides = [dense, stride.unwrap_or(dense)];
-            if to.ty().space() == AddressSpace::Global {
-                strides.reverse();
-            }
-            let (to, from) = (builder.generic(to), builder.generic(from));
-            builder.call(
-                callee,
-                &[to, from, count, builder.int(bytes.div_ceil(4)), strides[0], strides[1]],
-            );
+            // Only the global side has a stride.
+            let dense = builder.long(1);
+            let stride = stride.first().copied().unwrap_or(dense);
+            let [to_stride, from_stride] = match to.ty().space() {
+                AddressSpace::Global => [stride, dense],
+                _ => [dense, stride],
+            };
+            let to = builder.generic(to);
+            let from = builder.generic(from);
+            let units = builder.int(bytes.div_ceil(4));
+            builder.call(callee, &[to, from, count, units, to_stride, from_stride]);
             Some(event)
         })
     }

@@ -1,9 +1,11 @@
 //! Replaces the operations that Gen IR lacks with calls of the library.
 
 use super::{LIBRARY_PREFIX, Library, call_by_lane};
-use crate::import::INLINE_COPY_BYTES;
 use crate::llvm::{Builder, Module, Opcode, Type, Value};
 use std::ops::RangeInclusive;
+
+/// Longer copies and fills are loops in the library.
+pub const INLINE_COPY_BYTES: u64 = 256;
 
 /// The integers that only the library converts to and from floating point.
 const WIDE_BITS: RangeInclusive<u32> = 65..=128;
@@ -29,40 +31,44 @@ fn type_code(ty: Type) -> &'static str {
 }
 
 impl Library<'_> {
-    pub(super) fn lower(&mut self, module: &Module, function: Value) {
+    /// Gives the instructions that it has replaced.
+    pub(super) fn lower<'m>(&mut self, module: &'m Module, function: Value<'m>) -> Vec<Value<'m>> {
+        let mut replaced = Vec::new();
         for instruction in function.instructions().collect::<Vec<_>>() {
-            let intrinsic = instruction.callee().map(Value::name);
-            let intrinsic =
-                intrinsic.as_ref().and_then(|name| name.strip_prefix("llvm.")?.split('.').next());
-            let replacement = match intrinsic {
-                Some(name @ ("memcpy" | "memmove" | "memset")) => {
-                    self.block_operation(module, instruction, name)
-                }
-                Some(name @ ("fptosi" | "fptoui")) => {
-                    self.float_to_wide(module, instruction, name == "fptosi")
-                }
-                None if instruction.is(Opcode::LLVMSIToFP)
-                    || instruction.is(Opcode::LLVMUIToFP) =>
-                {
-                    self.wide_to_float(module, instruction)
-                }
-                Some(name) => self.intrinsic_stand_in(instruction.ty(), name).and_then(|name| {
-                    self.call_instead(module, instruction, name, instruction.arguments().collect())
-                }),
-                None => self.operator_stand_in(instruction).and_then(|name| {
-                    self.call_instead(module, instruction, name, instruction.operands().collect())
-                }),
-            };
-            if let Some(replacement) = replacement {
-                if !instruction.ty().is_void() {
-                    instruction.replace_with(replacement);
-                }
-                instruction.erase();
+            let Some(stand_in) = self.stand_in(module, instruction) else { continue };
+            if !instruction.ty().is_void() {
+                instruction.replace_with(stand_in);
             }
+            replaced.push(instruction);
         }
         if self.settings.flushes_subnormals {
-            let instructions: Vec<Value> = function.instructions().collect();
-            instructions.into_iter().for_each(|call| self.flush_arguments(module, call));
+            for call in function.instructions().collect::<Vec<_>>() {
+                self.flush_arguments(module, call);
+            }
+        }
+        replaced
+    }
+
+    /// Writes what takes the instruction's place, unless it can stay.
+    fn stand_in<'m>(&mut self, module: &'m Module, old: Value<'m>) -> Option<Value<'m>> {
+        let callee = old.callee().map(Value::name).unwrap_or_default();
+        let intrinsic = callee.strip_prefix("llvm.").and_then(|name| name.split('.').next());
+        match intrinsic {
+            Some(name @ ("memcpy" | "memmove" | "memset")) => {
+                self.block_operation(module, old, name)
+            }
+            Some(name @ ("fptosi" | "fptoui")) => self.float_to_wide(module, old, name),
+            Some(name) => {
+                let name = self.intrinsic_stand_in(old.ty(), name)?;
+                self.call_instead(module, old, name, old.arguments().collect())
+            }
+            None if old.is(Opcode::LLVMSIToFP) || old.is(Opcode::LLVMUIToFP) => {
+                self.wide_to_float(module, old)
+            }
+            None => {
+                let name = self.operator_stand_in(old)?;
+                self.call_instead(module, old, name, old.operands().collect())
+            }
         }
     }
 
@@ -78,10 +84,8 @@ impl Library<'_> {
                 && argument.ty().bits() == 32
                 && let Some(flushed) = self.find(module, "flushed", "f")
             {
-                call.set_operand(
-                    index,
-                    Builder::before(self.context, call).call(flushed, &[argument]),
-                );
+                let builder = Builder::before(self.context, call);
+                call.set_operand(index, builder.call(flushed, &[argument]));
             }
         }
     }
@@ -124,13 +128,13 @@ impl Library<'_> {
         self.settings.correctly_rounded_divide_sqrt && ty.bits() == 32
     }
 
-    fn call_instead(
+    fn call_instead<'m>(
         &mut self,
-        module: &Module,
-        old: Value,
+        module: &'m Module,
+        old: Value<'m>,
         name: &str,
-        mut arguments: Vec<Value>,
-    ) -> Option<Value> {
+        mut arguments: Vec<Value<'m>>,
+    ) -> Option<Value<'m>> {
         let builder = Builder::before(self.context, old);
         let mut result = old.ty();
         // Integers of other widths are divided in the next width that the library has.
@@ -142,15 +146,20 @@ impl Library<'_> {
         }
         let codes: String = arguments.iter().map(|argument| type_code(argument.ty())).collect();
         let callee = self.find(module, name, &codes)?;
-        Some(builder.cast(
-            Opcode::LLVMTrunc,
-            call_by_lane(&builder, callee, &arguments, result),
-            old.ty(),
-        ))
+        let value = call_by_lane(&builder, callee, &arguments, result);
+        Some(builder.cast(Opcode::LLVMTrunc, value, old.ty()))
     }
 
-    fn float_to_wide(&mut self, module: &Module, call: Value, signed: bool) -> Option<Value> {
-        WIDE_BITS.contains(&call.ty().bits()).then_some(())?;
+    fn float_to_wide<'m>(
+        &mut self,
+        module: &'m Module,
+        call: Value<'m>,
+        name: &str,
+    ) -> Option<Value<'m>> {
+        if !WIDE_BITS.contains(&call.ty().bits()) {
+            return None;
+        }
+        let signed = name == "fptosi";
         let float = call.operand(0);
         let callee = self.find(module, "to_wide", &format!("{}j", type_code(float.ty())))?;
         let builder = Builder::before(self.context, call);
@@ -159,18 +168,26 @@ impl Library<'_> {
         Some(builder.cast(Opcode::LLVMTrunc, result, call.ty()))
     }
 
-    fn wide_to_float(&mut self, module: &Module, cast: Value) -> Option<Value> {
-        WIDE_BITS.contains(&cast.operand(0).ty().bits()).then_some(())?;
+    fn wide_to_float<'m>(&mut self, module: &'m Module, cast: Value<'m>) -> Option<Value<'m>> {
+        if !WIDE_BITS.contains(&cast.operand(0).ty().bits()) {
+            return None;
+        }
         let name = if cast.ty().bits() == 64 { "wide_to_double" } else { "wide_to_float" };
         let callee = self.find(module, name, "yj")?;
-        let (builder, signed) = (Builder::before(self.context, cast), cast.is(Opcode::LLVMSIToFP));
+        let builder = Builder::before(self.context, cast);
+        let signed = cast.is(Opcode::LLVMSIToFP);
         let extend = if signed { Opcode::LLVMSExt } else { Opcode::LLVMZExt };
         let wide = callee.parameter(0).ty().with_lanes(cast.ty().lanes());
         let arguments = [builder.cast(extend, cast.operand(0), wide), builder.int(signed.into())];
         Some(call_by_lane(&builder, callee, &arguments, cast.ty()))
     }
 
-    fn block_operation(&mut self, module: &Module, call: Value, name: &str) -> Option<Value> {
+    fn block_operation<'m>(
+        &mut self,
+        module: &'m Module,
+        call: Value<'m>,
+        name: &str,
+    ) -> Option<Value<'m>> {
         let [to, from, length] = [0, 1, 2].map(|index| call.operand(index));
         let bytes = length.as_integer();
         if bytes.is_some_and(|bytes| bytes <= INLINE_COPY_BYTES) {
@@ -180,15 +197,13 @@ impl Library<'_> {
         let in_words = bytes.is_some_and(|bytes| bytes % 4 == 0)
             && call.argument_alignment(0) >= 4
             && (is_fill || call.argument_alignment(1) >= 4);
-        let (unit, source) =
-            (unit_code(if in_words { 4 } else { 1 }), if is_fill { "h" } else { "S0_" });
+        let unit = unit_code(if in_words { 4 } else { 1 });
+        let source = if is_fill { "h" } else { "S0_" };
         let callee = self.find(module, name, &format!("PU3AS4{unit}{source}m"))?;
         let builder = Builder::before(self.context, call);
-        let generic = |pointer| builder.generic(pointer);
         let length = builder.cast(Opcode::LLVMZExt, length, self.context.integer(64));
-        Some(
-            builder
-                .call(callee, &[generic(to), if is_fill { from } else { generic(from) }, length]),
-        )
+        let to = builder.generic(to);
+        let from = if is_fill { from } else { builder.generic(from) };
+        Some(builder.call(callee, &[to, from, length]))
     }
 }

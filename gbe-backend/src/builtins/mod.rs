@@ -10,10 +10,10 @@ mod mangling;
 mod printf;
 
 pub use image::{ImageFunction, ImageType, OnImage};
+pub use lower::INLINE_COPY_BYTES;
 pub use mangling::source_name;
 
-use crate::llvm::{Builder, Context, Module, Opcode, Type, Value};
-use crate::optimize::DATA_LAYOUT;
+use crate::llvm::{Builder, Context, DATA_LAYOUT, Module, Opcode, Type, Value};
 use crate::settings::Settings;
 use mangling::Signature;
 
@@ -39,6 +39,11 @@ pub fn is_provided(name: &str) -> bool {
         || ImageFunction::from_symbol(name).is_some()
 }
 
+/// The first word of the Gen IR operation that a name stands for.
+pub fn operation(name: &str) -> Option<&str> {
+    name.strip_prefix(OPERATION_PREFIX)?.split('.').next()
+}
+
 /// Whether a function with a body is the library's, or was generated to call it.
 pub fn is_builtin(name: &str) -> bool {
     name.starts_with(LIBRARY_PREFIX) || name.starts_with("_Z") || name.starts_with("clc_")
@@ -57,16 +62,21 @@ impl<'a> Library<'a> {
     }
 
     /// Gives a body to each built-in function that the module declares.
-    pub fn define_builtins(&mut self, module: &Module) {
-        for function in module.functions().filter(|f| f.is_declaration()).collect::<Vec<_>>() {
-            let name = function.name();
-            if name == "printf" {
-                self.replace_printf(module, function);
-            } else if let Some(signature) = Signature::parse(&name).filter(|_| !is_provided(&name))
-            {
-                self.define(module, function, &signature);
+    pub fn define_builtins(&mut self, module: &mut Module) {
+        module.edit_and_erase(|module| {
+            let mut replaced = Vec::new();
+            for function in module.declarations().collect::<Vec<_>>() {
+                let name = function.name();
+                if name == "printf" {
+                    replaced = self.replace_printf(module, function);
+                } else if !is_provided(&name)
+                    && let Some(signature) = Signature::parse(&name)
+                {
+                    self.define(module, function, &signature);
+                }
             }
-        }
+            replaced
+        });
     }
 
     pub fn link_early(&mut self, module: &mut Module) {
@@ -79,11 +89,11 @@ impl<'a> Library<'a> {
         let mut lowered = rustc_hash::FxHashSet::default();
         let mut linked = false;
         loop {
-            for function in module.functions().filter(|function| !function.is_declaration()) {
-                if lowered.insert(function) {
-                    self.lower(module, function);
-                }
-            }
+            module.edit_and_erase(|module| {
+                let fresh =
+                    module.definitions().filter(|function| lowered.insert(function.identity()));
+                fresh.flat_map(|function| self.lower(module, function)).collect()
+            });
             if !self.link(module, |_| true) {
                 return linked;
             }
@@ -100,12 +110,11 @@ impl<'a> Library<'a> {
             }
         }
         // The library's build cannot say these in OpenCL C.
-        for operation in module.functions().filter(|function| function.is_declaration()) {
-            match operation.name().strip_prefix(OPERATION_PREFIX).and_then(|n| n.split('.').next())
-            {
-                Some("barrier" | "shuffle" | "reduce") => operation.add_attribute("convergent"),
-                Some(_) if operation.has_attribute("memory") => {
-                    operation.add_attribute("speculatable")
+        for function in module.declarations() {
+            match operation(&function.name()) {
+                Some("barrier" | "shuffle" | "reduce") => function.add_attribute("convergent"),
+                Some(_) if function.has_attribute("memory") => {
+                    function.add_attribute("speculatable")
                 }
                 _ => {}
             }
@@ -114,14 +123,14 @@ impl<'a> Library<'a> {
     }
 
     /// Declares the library's function of this mangled name, if it has one.
-    fn declare(&mut self, module: &Module, mangled: &str) -> Option<Value> {
+    fn declare<'m>(&mut self, module: &'m Module, mangled: &str) -> Option<Value<'m>> {
         let name = format!("{LIBRARY_PREFIX}{mangled}");
         if let Some(function) = module.function(&name) {
             return Some(function);
         }
         let index = UNITS.iter().position(|unit| unit.names.binary_search(&mangled).is_ok())?;
         let unit = self.pending[index].get_or_insert_with(|| {
-            let unit = self.context.read_lazily(UNITS[index].bitcode);
+            let mut unit = Module::read_lazily(self.context, UNITS[index].bitcode);
             unit.set_layout(DATA_LAYOUT);
             unit
         });
@@ -137,13 +146,18 @@ impl<'a> Library<'a> {
     }
 
     /// `parameters` are mangled.
-    fn find(&mut self, module: &Module, name: &str, parameters: &str) -> Option<Value> {
+    fn find<'m>(&mut self, module: &'m Module, name: &str, parameters: &str) -> Option<Value<'m>> {
         self.declare(module, &format!("_Z{}{name}{parameters}", name.len()))
     }
 }
 
 /// Calls `function` once for each lane of the result.
-fn call_by_lane(builder: &Builder, function: Value, arguments: &[Value], result: Type) -> Value {
+fn call_by_lane<'m>(
+    builder: &Builder<'m>,
+    function: Value<'m>,
+    arguments: &[Value<'m>],
+    result: Type,
+) -> Value<'m> {
     builder.gather(result, |lane| {
         let lanes = arguments.iter().map(|&value| builder.lane(value, lane));
         call_resizing(builder, function, lanes, result.scalar())
@@ -151,15 +165,16 @@ fn call_by_lane(builder: &Builder, function: Value, arguments: &[Value], result:
 }
 
 /// Calls a function that may work in floats where the caller has halves.
-fn call_resizing(
-    builder: &Builder,
-    function: Value,
-    arguments: impl Iterator<Item = Value>,
+fn call_resizing<'m>(
+    builder: &Builder<'m>,
+    function: Value<'m>,
+    arguments: impl Iterator<Item = Value<'m>>,
     result: Type,
-) -> Value {
-    let widen =
-        |(value, parameter): (Value, Value)| builder.cast(Opcode::LLVMFPExt, value, parameter.ty());
-    let call = builder
-        .call(function, &arguments.zip(function.parameters()).map(widen).collect::<Vec<_>>());
+) -> Value<'m> {
+    let widen = |(value, parameter): (Value<'m>, Value<'m>)| {
+        builder.cast(Opcode::LLVMFPExt, value, parameter.ty())
+    };
+    let arguments: Vec<_> = arguments.zip(function.parameters()).map(widen).collect();
+    let call = builder.call(function, &arguments);
     builder.cast(Opcode::LLVMFPTrunc, call, result)
 }

@@ -5,28 +5,33 @@ use crate::llvm::{AddressSpace, Builder, IntPredicate, Module, Opcode, Type, Val
 use gen_binary::printf::{BUFFER_BYTES, LANE_BYTES, Shape, WORD_BYTES};
 
 impl Library<'_> {
-    /// A call that passes a struct is left, and so reported as undefined.
-    pub(super) fn replace_printf(&mut self, module: &Module, printf: Value) {
+    /// Gives the calls that it has replaced. One that passes a struct is left, and so reported as
+    /// undefined.
+    pub(super) fn replace_printf<'m>(
+        &mut self,
+        module: &'m Module,
+        printf: Value<'m>,
+    ) -> Vec<Value<'m>> {
         let claim = self.find(module, "printf_claim", "jj").expect("the library has it");
         let float_bits = self.find(module, "printf_bits", "f").expect("the library has it");
-        for call in printf.users().filter(|user| user.callee() == Some(printf)).collect::<Vec<_>>()
-        {
-            let arguments: Vec<Value> = call.arguments().collect();
+        let int = self.context.integer(32);
+        let is_supported = |call: &Value| call.ty() == int && call.arguments().all(is_printable);
+        let calls: Vec<_> = printf.calls().filter(is_supported).collect();
+        for &call in &calls {
+            let arguments: Vec<_> = call.arguments().collect();
             let types: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
-            if call.ty() != self.context.integer(32)
-                || types.iter().any(|ty| {
-                    ty.scalar().member_count().is_some() || ty.scalar().is_foreign_float()
-                })
-            {
-                continue;
-            }
-            let writer = module
-                .add_function(&format!("{LIBRARY_PREFIX}printf"), call.ty().function_of(&types));
+            let name = format!("{LIBRARY_PREFIX}printf");
+            let writer = module.add_function(&name, int.function_of(&types));
             define_writer(module, writer, claim, float_bits);
             call.replace_with(Builder::before(self.context, call).call(writer, &arguments));
-            call.erase();
         }
+        calls
     }
+}
+
+fn is_printable(argument: Value) -> bool {
+    let scalar = argument.ty().scalar();
+    scalar.member_count().is_none() && !scalar.is_foreign_float()
 }
 
 fn define_writer(module: &Module, writer: Value, claim: Value, float_bits: Value) {
@@ -34,34 +39,40 @@ fn define_writer(module: &Module, writer: Value, claim: Value, float_bits: Value
     let sizes = writer.parameters().map(|value| WORD_BYTES + value.ty().lanes() * LANE_BYTES);
     let size = builder.int(WORD_BYTES + sizes.sum::<u32>());
     let record = builder.call(claim, &[size, builder.int(BUFFER_BYTES)]);
-    let (full, fits) = (builder.add_block(writer), builder.add_block(writer));
-    builder.branch(
-        builder.compare(IntPredicate::LLVMIntEQ, record, record.ty().zero()),
-        full,
-        fits,
-    );
+    let full = builder.add_block(writer);
+    let fits = builder.add_block(writer);
+    let is_full = builder.compare(IntPredicate::LLVMIntEQ, record, record.zero_like());
+    builder.branch(is_full, full, fits);
     builder.continue_in(full);
     builder.finish(Some(builder.int(u32::MAX)));
 
     builder.continue_in(fits);
     let mut offset = 0;
-    let mut write = |value: Value| {
+    let mut write = |value| {
         let address = builder.index(module.context.integer(8), record, builder.int(offset));
         builder.store(value, address, WORD_BYTES);
         offset += value.ty().bits() / 8;
     };
     write(size);
     for value in writer.parameters() {
-        let (lanes, bits) = (value.ty().lanes(), value.ty().bits());
+        let lanes = value.ty().lanes();
+        let bits = value.ty().bits();
         write(builder.int(Shape { lanes: lanes as u16, bits: bits as u16 }.to_word()));
-        (0..lanes)
-            .for_each(|lane| write(widen(module, &builder, builder.lane(value, lane), float_bits)));
+        for lane in 0..lanes {
+            write(widen(module, &builder, builder.lane(value, lane), float_bits));
+        }
     }
     builder.finish(Some(builder.int(0)));
 }
 
-fn widen(module: &Module, builder: &Builder, lane: Value, float_bits: Value) -> Value {
-    let (ty, long) = (lane.ty(), module.context.integer(64));
+fn widen<'m>(
+    module: &'m Module,
+    builder: &Builder<'m>,
+    lane: Value<'m>,
+    float_bits: Value<'m>,
+) -> Value<'m> {
+    let ty = lane.ty();
+    let long = module.context.integer(64);
     if ty.is_float() {
         let is_double = ty.bits() == 64;
         return if is_double {
@@ -71,11 +82,8 @@ fn widen(module: &Module, builder: &Builder, lane: Value, float_bits: Value) -> 
         };
     }
     if !ty.is_pointer() {
-        return builder.cast(
-            if ty.bits() > 64 { Opcode::LLVMTrunc } else { Opcode::LLVMZExt },
-            lane,
-            long,
-        );
+        let resize = if ty.bits() > 64 { Opcode::LLVMTrunc } else { Opcode::LLVMZExt };
+        return builder.cast(resize, lane, long);
     }
     let address = builder.cast(Opcode::LLVMPtrToInt, lane, long);
     if ty.space() != AddressSpace::Constant {

@@ -7,23 +7,22 @@ use crate::llvm::{Opcode, Value};
 use rustc_hash::FxHashMap;
 
 /// Holds `None` for a parameter that varies.
-pub struct Bindings(FxHashMap<Value, Option<Value>>);
+pub struct Bindings<'m>(FxHashMap<Value<'m>, Option<Value<'m>>>);
 
-impl Bindings {
-    pub fn under(kernel: Value) -> Bindings {
+impl<'m> Bindings<'m> {
+    pub fn under(kernel: Value<'m>) -> Bindings<'m> {
         let mut bindings = Bindings(FxHashMap::default());
         for (index, parameter) in (0..).zip(kernel.parameters()) {
             // A struct is a copy, which the kernel may change.
-            bindings
-                .0
-                .insert(parameter, kernel.by_value_type(index).is_none().then_some(parameter));
+            let itself = kernel.by_value_type(index).is_none().then_some(parameter);
+            bindings.0.insert(parameter, itself);
         }
         for call in callees_first(kernel).into_iter().rev().flat_map(Value::instructions) {
             let Some(callee) = call.callee().filter(|callee| !callee.is_declaration()) else {
                 continue;
             };
-            for ((index, argument), parameter) in
-                (0..).zip(call.arguments()).zip(callee.parameters())
+            for (index, (argument, parameter)) in
+                (0..).zip(call.arguments().zip(callee.parameters()))
             {
                 let given =
                     bindings.source(argument).filter(|_| callee.by_value_type(index).is_none());
@@ -35,11 +34,11 @@ impl Bindings {
     }
 
     /// The kernel's parameter, the constant or the making of a sampler that `parameter` stands for.
-    pub fn get(&self, parameter: Value) -> Option<Value> {
+    pub fn get(&self, parameter: Value<'m>) -> Option<Value<'m>> {
         *self.0.get(&parameter)?
     }
 
-    fn source(&self, argument: Value) -> Option<Value> {
+    fn source(&self, argument: Value<'m>) -> Option<Value<'m>> {
         if !argument.is_constant() && argument.is(Opcode::LLVMAddrSpaceCast) {
             return self.source(argument.operand(0));
         }

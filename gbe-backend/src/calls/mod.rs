@@ -4,9 +4,9 @@ mod bindings;
 
 pub use bindings::{Bindings, sampler_bits};
 
-use crate::builtins::{self, OPERATION_PREFIX};
-use crate::error::{Error, Result};
-use crate::llvm::{AddressSpace, Module, Opcode, Type, TypeKind, Value};
+use crate::builtins;
+use crate::error::{Error, Problem, Result};
+use crate::llvm::{AddressSpace, Module, Opcode, Type, Value};
 use crate::settings::Settings;
 use gen_binary::controls::Calls;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -37,15 +37,15 @@ struct Summary {
     is_subroutine: bool,
 }
 
-struct Planner {
+struct Planner<'m> {
     calls: Calls,
     /// The most calls of each function in any one kernel and its callees.
-    call_counts: FxHashMap<Value, u64>,
+    call_counts: FxHashMap<Value<'m>, u64>,
     /// The functions that some kernel calls with more than one image, sampler or event in the same
     /// place. A message names the first two by a constant.
-    with_varying_handles: FxHashSet<Value>,
+    with_varying_handles: FxHashSet<Value<'m>>,
     /// Holds `None` for the functions on the current path.
-    summaries: FxHashMap<Value, Option<Summary>>,
+    summaries: FxHashMap<Value<'m>, Option<Summary>>,
 }
 
 /// Marks each function as one to inline, or one never to.
@@ -63,20 +63,19 @@ pub fn plan(module: &Module, settings: &Settings) -> Result<()> {
         planner.summaries.clear();
     }
     if let Some(kernel) = planner.kernel_beyond(module, INSTRUCTION_LIMIT)? {
-        let name = kernel.name();
-        let message = format!(
-            "kernel '{name}' is too large: over {INSTRUCTION_LIMIT} instructions once inlined"
-        );
-        return Err(Error::at(kernel, message));
+        let problem =
+            Problem::TooManyInstructions { kernel: kernel.name(), limit: INSTRUCTION_LIMIT };
+        return Err(Error::at(kernel, problem));
     }
-    for function in module.functions().filter(|function| !function.is_declaration()) {
+    for function in module.definitions() {
         let summary = planner.summaries.get(&function).copied().flatten();
-        let [unwanted, wanted] = match summary.is_some_and(|summary| summary.is_subroutine) {
-            true => ["alwaysinline", "noinline"],
-            false => ["noinline", "alwaysinline"],
-        };
-        function.remove_attribute(unwanted);
-        function.add_attribute(wanted);
+        if summary.is_some_and(|summary| summary.is_subroutine) {
+            function.remove_attribute("alwaysinline");
+            function.add_attribute("noinline");
+        } else {
+            function.remove_attribute("noinline");
+            function.add_attribute("alwaysinline");
+        }
     }
     Ok(())
 }
@@ -90,7 +89,7 @@ pub fn callees_first(kernel: Value) -> Vec<Value> {
     gbe_codegen::walk::postorder(kernel, defined_callees)
 }
 
-fn count_calls(module: &Module) -> FxHashMap<Value, u64> {
+fn count_calls(module: &Module) -> FxHashMap<Value<'_>, u64> {
     let mut most = FxHashMap::default();
     for kernel in module.kernels() {
         let mut counts: FxHashMap<Value, u64> = FxHashMap::default();
@@ -103,12 +102,12 @@ fn count_calls(module: &Module) -> FxHashMap<Value, u64> {
     most
 }
 
-fn is_handle(ty: Type) -> bool {
-    ty.kind() == TypeKind::LLVMTargetExtTypeKind
+/// The parameters that are images, samplers or events.
+fn handles(function: Value) -> impl Iterator<Item = Value> {
+    function.parameters().filter(|parameter| parameter.ty().is_opaque())
 }
 
-fn find_varying_handles(module: &Module) -> FxHashSet<Value> {
-    let handles = |function: Value| function.parameters().filter(|p| is_handle(p.ty()));
+fn find_varying_handles(module: &Module) -> FxHashSet<Value<'_>> {
     let mut found = FxHashSet::default();
     for kernel in module.kernels().filter(|&kernel| handles(kernel).next().is_some()) {
         let bindings = Bindings::under(kernel);
@@ -121,7 +120,7 @@ fn find_varying_handles(module: &Module) -> FxHashSet<Value> {
 /// The dwords that each lane passes for a value of this type, unless it must be a constant.
 fn passed_dwords(ty: Type) -> Option<u64> {
     match ty.member_count() {
-        _ if is_handle(ty) => None,
+        _ if ty.is_opaque() => None,
         Some(count) if ty.is_struct() => {
             let mut members = (0..count).map(|index| passed_dwords(ty.member(index)));
             members.try_fold(0u64, |sum, dwords| Some(sum.saturating_add(dwords?)))
@@ -135,7 +134,7 @@ fn passed_dwords(ty: Type) -> Option<u64> {
 
 /// Of its result and its parameters, but for those that are handles.
 fn dwords_of_call(function: Value) -> Option<u64> {
-    let mut types = function.parameters().map(Value::ty).filter(|&ty| !is_handle(ty));
+    let mut types = function.parameters().map(Value::ty).filter(|&ty| !ty.is_opaque());
     let result = passed_dwords(function.value_type().result())?;
     types.try_fold(result, |sum, ty| Some(sum.saturating_add(passed_dwords(ty)?)))
 }
@@ -146,13 +145,17 @@ fn is_costly_to_call(function: Value) -> bool {
     let is_private = |ty: Type| {
         ty.is_pointer() && matches!(ty.space(), AddressSpace::Private | AddressSpace::Generic)
     };
-    function.parameters().map(Value::ty).any(|ty| is_private(ty) || is_handle(ty))
+    function.parameters().map(Value::ty).any(|ty| is_private(ty) || ty.is_opaque())
         || dwords_of_call(function).is_none_or(|dwords| dwords > DWORDS_IN_REGISTERS)
 }
 
-impl Planner {
+impl<'m> Planner<'m> {
     /// The first kernel that has more instructions, or has a subroutine with more.
-    fn kernel_beyond(&mut self, module: &Module, instructions: u64) -> Result<Option<Value>> {
+    fn kernel_beyond(
+        &mut self,
+        module: &'m Module,
+        instructions: u64,
+    ) -> Result<Option<Value<'m>>> {
         for kernel in module.kernels() {
             self.summarise(kernel)?;
             let mut summaries = callees_first(kernel).into_iter().flat_map(|f| self.summaries[&f]);
@@ -163,7 +166,7 @@ impl Planner {
         Ok(None)
     }
 
-    fn summarise(&mut self, function: Value) -> Result<Summary> {
+    fn summarise(&mut self, function: Value<'m>) -> Result<Summary> {
         if let Some(&Some(summary)) = self.summaries.get(&function) {
             return Ok(summary);
         }
@@ -182,7 +185,7 @@ impl Planner {
         Ok(whole)
     }
 
-    fn summarise_instruction(&mut self, instruction: Value) -> Result<Summary> {
+    fn summarise_instruction(&mut self, instruction: Value<'m>) -> Result<Summary> {
         let scalars = instruction.ty().lanes().into();
         let single =
             Summary { instructions: 1, scalars, needs_kernel: false, is_subroutine: false };
@@ -190,31 +193,28 @@ impl Planner {
             return Ok(single);
         }
         let Some(callee) = instruction.callee() else {
-            let message = "inline assembly and calls through pointers are not supported";
-            return Err(Error::at(instruction, message));
+            return Err(Error::at(instruction, Problem::IndirectCall));
         };
-        let refuse = |problem| {
-            let name = builtins::source_name(&callee.name()).to_owned();
-            Err(Error::at(instruction, format_args!("call of '{name}', which {problem}")))
-        };
+        let source_name = || builtins::source_name(&callee.name()).to_owned();
         if callee.is_declaration() {
             let name = callee.name();
-            let operation = name.strip_prefix(OPERATION_PREFIX).and_then(|n| n.split('.').next());
-            let needs_kernel =
-                matches!(operation, Some("barrier" | "group_lock" | "group_scratch"));
-            return match builtins::is_provided(&name) {
-                true => Ok(Summary { needs_kernel, ..single }),
-                false => refuse("is not defined, nor a built-in function of this device"),
-            };
+            if !builtins::is_provided(&name) {
+                return Err(Error::at(instruction, Problem::UndefinedFunction(source_name())));
+            }
+            let needs_kernel = matches!(
+                builtins::operation(&name),
+                Some("barrier" | "group_lock" | "group_scratch")
+            );
+            return Ok(Summary { needs_kernel, ..single });
         }
         if matches!(self.summaries.get(&callee), Some(None)) {
-            return refuse("is recursive: OpenCL C does not allow recursion");
+            return Err(Error::at(instruction, Problem::Recursion(source_name())));
         }
         let summary = self.summarise(callee)?;
         Ok(if summary.is_subroutine { single } else { summary })
     }
 
-    fn should_be_called(&self, function: Value, summary: Summary) -> bool {
+    fn should_be_called(&self, function: Value<'m>, summary: Summary) -> bool {
         let factor = if is_costly_to_call(function) { COSTLY_CALL_FACTOR } else { 1 };
         let copies = self.call_counts.get(&function).map_or(0, |count| count - 1);
         let is_bulky = summary.scalars >= SMALLEST_SUBROUTINE
@@ -227,7 +227,7 @@ impl Planner {
         }
     }
 
-    fn can_be_called(&self, function: Value, summary: Summary) -> bool {
+    fn can_be_called(&self, function: Value<'m>, summary: Summary) -> bool {
         !function.is_kernel()
             && !summary.needs_kernel
             && !self.with_varying_handles.contains(&function)

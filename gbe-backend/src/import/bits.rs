@@ -1,5 +1,6 @@
 //! Cuts and joins strings of bits, for bitcasts and for integers of any width.
 
+use super::emit::Sign::Unsigned;
 use super::emit::{Emitter, Parts, container, lane_type};
 use crate::llvm;
 use gbe_codegen::ir::{Alu, Convert, Op, Operand, Type};
@@ -45,9 +46,11 @@ impl Emitter {
             return self.op(Op::Pack, ty, &[low, high]);
         }
         let mut result = Operand::constant(ty, 0);
-        let (mut position, end) = (0, start + bits);
+        let mut position = 0;
+        let end = start + bits;
         for piece in string {
-            let (first, past) = (position.max(start), (position + piece.bits).min(end));
+            let first = position.max(start);
+            let past = (position + piece.bits).min(end);
             if first < past && piece.value.bits() != Some(0) {
                 let mut value = self.bits_from(piece.value, first - position, ty);
                 if past < position + piece.bits && bits < ty.bits() {
@@ -63,9 +66,10 @@ impl Emitter {
 
     fn bits_from(&mut self, mut value: Operand, mut start: u32, ty: Type) -> Operand {
         if start >= 32 {
-            (value, start) = (self.op(Convert::High, Type::I32, &[value]), start - 32);
+            value = self.op(Convert::High, Type::I32, &[value]);
+            start -= 32;
         }
         let shifted = self.with_constant(Alu::ShrU, value, start);
-        self.resize(shifted, ty, false)
+        self.resize(shifted, ty, Unsigned)
     }
 }

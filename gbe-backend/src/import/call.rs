@@ -1,14 +1,18 @@
 //! The calls of functions with no body: LLVM's intrinsics, and the library's Gen IR operations.
 
 use super::Importer;
-use super::emit::{Emitter, Parts, lane_type, one};
+use super::emit::Sign::{self, Signed, Unsigned};
+use super::emit::{Emitter, Parts, lane_type, one, zeros};
+use super::integer::Direction;
 use crate::builtins::{ImageFunction, OPERATION_PREFIX, source_name};
-use crate::error::Result;
+use crate::error::{Result, Unsupported};
 use crate::llvm::Value;
 use gbe_codegen::ir::{Alu, AtomicOp, Cond, Input, Op, Operand, Space, Surface, Type};
 
-impl Importer<'_> {
-    pub(super) fn call(&mut self, call: Value) -> Result<Parts> {
+const CLK_IMAGE_MEM_FENCE: u64 = 4;
+
+impl<'m> Importer<'m> {
+    pub(super) fn call(&mut self, call: Value<'m>) -> Result<Parts> {
         if let Some(function) = call.callee().filter(|callee| !callee.is_declaration()) {
             return self.call_subroutine(call, function);
         }
@@ -23,19 +27,23 @@ impl Importer<'_> {
         } else {
             None
         };
-        parts.map_or_else(
-            || self.unsupported(format_args!("this call of '{}'", source_name(&name))),
-            Ok,
-        )
+        match parts {
+            Some(parts) => Ok(parts),
+            None => self.unsupported(Unsupported::Call(source_name(&name).into())),
+        }
     }
 
-    fn own_operation(&mut self, call: Value, words: &[&str]) -> Result<Option<Parts>> {
+    fn own_operation(&mut self, call: Value<'m>, words: &[&str]) -> Result<Option<Parts>> {
         let arguments =
             call.arguments().map(|argument| self.scalar(argument)).collect::<Result<Parts>>()?;
         let axis = words.get(1).and_then(|digit| digit.parse().ok()).unwrap_or(0);
         let op = match words[0] {
             name @ ("barrier" | "fence") => {
-                let global = arguments[0].bits() != Some(0);
+                let flags = arguments[0].bits();
+                if flags.is_none_or(|flags| flags & CLK_IMAGE_MEM_FENCE != 0) {
+                    self.image_fence.get_or_insert(call);
+                }
+                let global = flags != Some(0);
                 let op =
                     if name == "barrier" { Op::Barrier { global } } else { Op::Fence { global } };
                 self.emit.function.append_effect(self.emit.block, op, &[]);
@@ -83,7 +91,7 @@ impl Importer<'_> {
         Ok(Some(one(self.emit.op(op, lane_type(call.ty()), &arguments))))
     }
 
-    fn intrinsic(&mut self, call: Value, words: &[&str]) -> Result<Option<Parts>> {
+    fn intrinsic(&mut self, call: Value<'m>, words: &[&str]) -> Result<Option<Parts>> {
         match words {
             // Hints. A trap is followed by `unreachable`, which ends the work-item.
             [
@@ -92,7 +100,7 @@ impl Importer<'_> {
             ]
             | ["experimental", "noalias", ..]
             | ["stackrestore", ..] => return Ok(Some(Parts::new())),
-            ["stacksave", ..] => return Ok(Some(super::emit::zeros(call.ty()))),
+            ["stacksave", ..] => return Ok(Some(zeros(call.ty()))),
             ["expect", ..] => return self.parts(call.operand(0)).map(Some),
             [name @ ("memcpy" | "memmove" | "memset"), ..] => {
                 return self.block_operation(call, name).map(Some);
@@ -101,7 +109,8 @@ impl Importer<'_> {
         }
         let arguments: Vec<Value> = call.arguments().collect();
         let Some(first) = arguments.first() else { return Ok(None) };
-        let (bits, result_bits) = (first.ty().bits(), call.ty().bits());
+        let bits = first.ty().bits();
+        let result_bits = call.ty().bits();
         let mut known = true;
         let parts = self.by_lane(call, &arguments, |emit, x| {
             let lane = emit.on_any_width(words[0], x, bits, result_bits).or_else(|| {
@@ -134,15 +143,16 @@ impl Emitter {
             "bswap" => self.swap_bytes(x[0], bits),
             "abs" if bits > 64 => self.wide_magnitude(x[0], bits)?,
             "fshl" | "fshr" if bits > 64 && bits.is_power_of_two() => {
-                self.wide_funnel_shift(name == "fshl", x.try_into().ok()?, bits)
+                let direction = if name == "fshl" { Direction::Left } else { Direction::Right };
+                self.wide_funnel_shift(direction, x.try_into().ok()?, bits)
             }
             "scmp" | "ucmp" => {
                 let conds =
                     if name == "scmp" { [Cond::LtS, Cond::GtS] } else { [Cond::LtU, Cond::GtU] };
                 let [less, greater] =
                     conds.map(|cond| self.compare_integers(cond, x[0], x[1], bits));
-                let minus_one = self.resize_integer(&[less], 1, result_bits, true);
-                let otherwise = self.resize_integer(&[greater], 1, result_bits, false);
+                let minus_one = self.resize_integer(&[less], 1, result_bits, Signed);
+                let otherwise = self.resize_integer(&[greater], 1, result_bits, Unsigned);
                 self.select_parts(less, &minus_one, &otherwise)
             }
             _ => return None,
@@ -162,22 +172,24 @@ impl Emitter {
             ["cttz", ..] => self.unary(Alu::TrailingZeros, x[0], bits),
             ["ctpop", ..] => self.unary(Alu::PopCount, x[0], bits),
             ["bitreverse", ..] => self.unary(Alu::BitReverse, x[0], bits),
-            [name @ ("fshl" | "fshr"), ..] => {
-                self.funnel_shift(*name == "fshl", x.try_into().ok()?, bits)
-            }
+            ["fshl", ..] => self.funnel_shift(Direction::Left, x.try_into().ok()?, bits),
+            ["fshr", ..] => self.funnel_shift(Direction::Right, x.try_into().ok()?, bits),
             ["sadd", "sat", ..] => self.saturating(Alu::AddSatS, x[0], x[1], bits),
             ["uadd", "sat", ..] => self.saturating(Alu::AddSatU, x[0], x[1], bits),
             ["ssub", "sat", ..] => self.saturating(Alu::SubSatS, x[0], x[1], bits),
             ["usub", "sat", ..] => self.saturating(Alu::SubSatU, x[0], x[1], bits),
             [name, "with", "overflow", scalar] if scalar.starts_with('i') => {
                 let alu = Alu::from_name(&name[1..])?;
-                let widened = [x[0], x[1]].map(|value| self.widened(value, bits, false));
+                let widened = [x[0], x[1]].map(|value| self.widened(value, bits, Unsigned));
                 let wrapped = self.alu(alu, &widened);
-                let overflows = self.overflows(alu, name.starts_with('s'), x[0], x[1], bits);
+                let overflows = self.overflows(alu, Sign::of_intrinsic(name), x[0], x[1], bits);
                 return Some(smallvec::smallvec![self.narrowed(wrapped, bits), overflows]);
             }
-            [name @ ("fptosi" | "fptoui"), "sat", ..] if result_bits <= 64 => {
-                self.saturate_to_integer(x[0], result_bits, *name == "fptosi")
+            ["fptosi", "sat", ..] if result_bits <= 64 => {
+                self.saturate_to_integer(x[0], result_bits, Signed)
+            }
+            ["fptoui", "sat", ..] if result_bits <= 64 => {
+                self.saturate_to_integer(x[0], result_bits, Unsigned)
             }
             ["copysign", ..] => self.copy_sign(x[0], x[1]),
             ["is", "fpclass", ..] => self.is_of_class(x[0], x[1].bits()?),

@@ -42,6 +42,20 @@ pub fn zeros(ty: llvm::Type) -> Parts {
     part_types(ty).into_iter().map(|part| Operand::constant(part, 0)).collect()
 }
 
+/// How an operation reads an integer, whose type does not say.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sign {
+    Signed,
+    Unsigned,
+}
+
+impl Sign {
+    /// Of an intrinsic such as `sadd` or `ucmp`.
+    pub fn of_intrinsic(name: &str) -> Sign {
+        if name.starts_with('s') { Sign::Signed } else { Sign::Unsigned }
+    }
+}
+
 pub struct Emitter {
     pub function: Function,
     pub block: BlockId,
@@ -104,14 +118,18 @@ impl Emitter {
     }
 
     /// From any integer or Boolean to any other.
-    pub fn resize(&mut self, value: Operand, ty: Type, signed: bool) -> Operand {
+    pub fn resize(&mut self, value: Operand, ty: Type, sign: Sign) -> Operand {
         if let Some(constant) = value.as_const() {
-            return Operand::constant(
-                ty,
-                if signed { constant.signed() as u64 } else { constant.bits() },
-            );
+            let bits = match sign {
+                Sign::Signed => constant.signed() as u64,
+                Sign::Unsigned => constant.bits(),
+            };
+            return Operand::constant(ty, bits);
         }
-        let extend = if signed { Convert::SignExtend } else { Convert::ZeroExtend };
+        let extend = match sign {
+            Sign::Signed => Convert::SignExtend,
+            Sign::Unsigned => Convert::ZeroExtend,
+        };
         let narrows = ty.bits() < self.type_of(value).bits();
         self.convert(if narrows { Convert::Truncate } else { extend }, value, ty)
     }

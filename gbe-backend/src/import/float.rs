@@ -1,24 +1,38 @@
 //! Floating-point arithmetic.
 
 use super::Importer;
+use super::emit::Sign::{self, Signed, Unsigned};
 use super::emit::{Emitter, Parts, container, lane_type, one};
-use crate::error::Result;
+use crate::error::{Result, Unsupported};
 use crate::llvm::{Opcode, Value};
 use gbe_codegen::ir::{Alu, Cond, Convert, Operand, Type};
 use smallvec::SmallVec;
 
-impl Importer<'_> {
-    pub(super) fn float_operation(&mut self, value: Value, opcode: Opcode) -> Result<Parts> {
+/// The outcomes of a comparison, which are the bits of [`Value::float_predicate`].
+const EQUAL: u32 = 1;
+const GREATER: u32 = 2;
+const LESS: u32 = 4;
+const UNORDERED: u32 = 8;
+const AT_LEAST: u32 = GREATER | EQUAL;
+const AT_MOST: u32 = LESS | EQUAL;
+const LESS_OR_GREATER: u32 = LESS | GREATER;
+const ORDERED: u32 = LESS_OR_GREATER | EQUAL;
+const UNEQUAL: u32 = LESS_OR_GREATER | UNORDERED;
+
+impl<'m> Importer<'m> {
+    pub(super) fn float_operation(&mut self, value: Value<'m>, opcode: Opcode) -> Result<Parts> {
         use Opcode::*;
         let is_double = |it: Value| lane_type(it.ty()) == Type::F64;
         if !self.family.has_conformant_fp64 && (is_double(value) || is_double(value.operand(0))) {
-            return self.unsupported("double precision");
+            return self.unsupported(Unsupported::Double);
         }
         if let Some(parts) = self.fused(value, opcode)? {
             return Ok(parts);
         }
         let operands: SmallVec<[Value; 2]> = value.operands().collect();
-        let (from, to, ty) = (operands[0].ty().bits(), value.ty().bits(), lane_type(value.ty()));
+        let from = operands[0].ty().bits();
+        let to = value.ty().bits();
+        let ty = lane_type(value.ty());
         self.by_lane(value, &operands, |emit, x| {
             let x: Parts = x.iter().map(|lane| lane[0]).collect();
             (from.max(to) <= 64).then(|| {
@@ -29,12 +43,10 @@ impl Importer<'_> {
                     LLVMFDiv => emit.float(Alu::FDiv, &x),
                     LLVMFNeg => emit.float(Alu::FNeg, &x),
                     LLVMFCmp => emit.compare_floats(value.float_predicate(), x[0], x[1]),
-                    LLVMFPToSI | LLVMFPToUI => {
-                        emit.saturate_to_integer(x[0], to, opcode == LLVMFPToSI)
-                    }
-                    LLVMSIToFP | LLVMUIToFP => {
-                        emit.integer_to_float(x[0], from, ty, opcode == LLVMSIToFP)
-                    }
+                    LLVMFPToSI => emit.saturate_to_integer(x[0], to, Signed),
+                    LLVMFPToUI => emit.saturate_to_integer(x[0], to, Unsigned),
+                    LLVMSIToFP => emit.integer_to_float(x[0], from, ty, Signed),
+                    LLVMUIToFP => emit.integer_to_float(x[0], from, ty, Unsigned),
                     _ => emit.resize_float(x[0], ty),
                 })
             })
@@ -42,7 +54,7 @@ impl Importer<'_> {
     }
 
     /// A sum or difference with a product that nothing else needs, where the options allow it.
-    fn fused(&mut self, value: Value, opcode: Opcode) -> Result<Option<Parts>> {
+    fn fused(&mut self, value: Value<'m>, opcode: Opcode) -> Result<Option<Parts>> {
         if !matches!(opcode, Opcode::LLVMFAdd | Opcode::LLVMFSub) || !value.may_contract() {
             return Ok(None);
         }
@@ -86,50 +98,60 @@ impl Emitter {
         self.convert(Convert::FloatResize, single, ty)
     }
 
-    pub fn saturate_to_integer(&mut self, value: Operand, bits: u32, signed: bool) -> Operand {
-        let convert = if signed { Convert::FloatToSigned } else { Convert::FloatToUnsigned };
+    pub fn saturate_to_integer(&mut self, value: Operand, bits: u32, sign: Sign) -> Operand {
+        let convert = match sign {
+            Signed => Convert::FloatToSigned,
+            Unsigned => Convert::FloatToUnsigned,
+        };
         let value = self.promoted(value);
         let mut whole = self.convert(convert, value, container(bits.max(8)));
         if bits < self.type_of(whole).bits() {
-            let highest = (1u64 << (bits - u32::from(signed))) - 1;
-            whole = self.with_constant(if signed { Alu::MinS } else { Alu::MinU }, whole, highest);
-            if signed {
-                whole = self.with_constant(Alu::MaxS, whole, !highest);
+            let ones = (1u64 << bits) - 1;
+            if sign == Signed {
+                whole = self.with_constant(Alu::MinS, whole, ones >> 1);
+                whole = self.with_constant(Alu::MaxS, whole, !(ones >> 1));
+            } else {
+                whole = self.with_constant(Alu::MinU, whole, ones);
             }
         }
         self.narrowed(whole, bits)
     }
 
-    fn integer_to_float(&mut self, value: Operand, bits: u32, ty: Type, signed: bool) -> Operand {
-        let convert = if signed { Convert::SignedToFloat } else { Convert::UnsignedToFloat };
-        let value = self.widened(value, bits, signed);
+    fn integer_to_float(&mut self, value: Operand, bits: u32, ty: Type, sign: Sign) -> Operand {
+        let convert = match sign {
+            Signed => Convert::SignedToFloat,
+            Unsigned => Convert::UnsignedToFloat,
+        };
+        let value = self.widened(value, bits, sign);
         // A float holds exactly every integer that does not overflow a half.
         let float = self.convert(convert, value, if ty == Type::F16 { Type::F32 } else { ty });
         self.convert(Convert::FloatResize, float, ty)
     }
 
-    /// See [`Value::float_predicate`] for `outcomes`.
+    /// Whether the comparison has one of `outcomes`.
     fn compare_floats(&mut self, outcomes: u32, a: Operand, b: Operand) -> Operand {
-        let (a, b) = (self.promoted(a), self.promoted(b));
+        let a = self.promoted(a);
+        let b = self.promoted(b);
         // Nothing is greater than infinity, so that test can go.
         let is_infinity = b == Operand::constant(Type::F32, f32::INFINITY.to_bits().into());
-        let outcomes = if is_infinity && outcomes == 6 { 4 } else { outcomes };
+        let outcomes = if is_infinity && outcomes == LESS_OR_GREATER { LESS } else { outcomes };
         let mut both = |join, tests: [(Cond, Operand, Operand); 2]| {
             let tests = tests.map(|(cond, a, b)| self.compare(cond, a, b));
             self.alu(join, &tests)
         };
         match outcomes {
             0 => Operand::constant(Type::Bool, 0),
-            1..=5 => {
-                let conds = [Cond::FEq, Cond::FGt, Cond::FGe, Cond::FLt, Cond::FLe];
-                self.compare(conds[outcomes as usize - 1], a, b)
-            }
-            6 => both(Alu::Or, [(Cond::FLt, a, b), (Cond::FGt, a, b)]),
-            7 => both(Alu::And, [(Cond::FEq, a, a), (Cond::FEq, b, b)]),
-            8 => both(Alu::Or, [(Cond::FNe, a, a), (Cond::FNe, b, b)]),
-            14 => self.compare(Cond::FNe, a, b),
+            EQUAL => self.compare(Cond::FEq, a, b),
+            GREATER => self.compare(Cond::FGt, a, b),
+            AT_LEAST => self.compare(Cond::FGe, a, b),
+            LESS => self.compare(Cond::FLt, a, b),
+            AT_MOST => self.compare(Cond::FLe, a, b),
+            LESS_OR_GREATER => both(Alu::Or, [(Cond::FLt, a, b), (Cond::FGt, a, b)]),
+            ORDERED => both(Alu::And, [(Cond::FEq, a, a), (Cond::FEq, b, b)]),
+            UNORDERED => both(Alu::Or, [(Cond::FNe, a, a), (Cond::FNe, b, b)]),
+            UNEQUAL => self.compare(Cond::FNe, a, b),
             _ => {
-                let opposite = self.compare_floats(15 - outcomes, a, b);
+                let opposite = self.compare_floats(outcomes ^ (ORDERED | UNORDERED), a, b);
                 self.not(opposite)
             }
         }
@@ -176,7 +198,8 @@ impl Emitter {
         for (sign, chosen) in signs.iter().zip(halves) {
             let mut first = 0;
             for run in chosen.chunk_by(|a, b| a == b) {
-                let (start, end) = (starts[first], starts[first + run.len()]);
+                let start = starts[first];
+                let end = starts[first + run.len()];
                 first += run.len();
                 if run[0] {
                     let above = self.with_constant(Alu::Sub, bits, sign | start);

@@ -2,14 +2,15 @@
 //! too, because OpenCL C lets neither be chosen while the kernel runs.
 
 use super::Importer;
+use super::emit::Sign::Unsigned;
 use super::emit::{Parts, lane_type, one, part_types};
 use crate::builtins::{ImageFunction, ImageType, OnImage::*};
 use crate::calls::sampler_bits;
-use crate::error::Result;
+use crate::error::{Error, Result, Unsupported};
 use crate::llvm::Value;
 use gbe_codegen::MAX_SAMPLERS;
 use gbe_codegen::ir::{
-    Alu, Cond, Convert, ImageOp, Input, Inst, Op, Operand, Rectangle, Sampler, Type,
+    Alu, Cond, Convert, Function, ImageOp, Input, Inst, Op, Operand, Rectangle, Sampler, Type,
 };
 use gen_binary::{ArgumentKind, ImageAccess, ImageKind, Kernel};
 use rustc_hash::FxHashSet;
@@ -51,8 +52,8 @@ struct Image {
     ty: ImageType,
 }
 
-impl Importer<'_> {
-    pub(super) fn image_call(&mut self, call: Value, function: ImageFunction) -> Result<Parts> {
+impl<'m> Importer<'m> {
+    pub(super) fn image_call(&mut self, call: Value<'m>, function: ImageFunction) -> Result<Parts> {
         let arguments: Vec<Value> = call.arguments().collect();
         let (function, place, ty) = match function {
             ImageFunction::MakeSampler => {
@@ -97,31 +98,48 @@ impl Importer<'_> {
             }
             (MediaBlock, &[position, width, rows, ref data @ .., _]) => {
                 let bytes = u64::from(data.first().unwrap_or(&call).ty().bits() / 8);
-                let (width, rows) = (self.fixed(width)? * bytes, self.fixed(rows)?);
+                let width = self.fixed(width)? * bytes;
+                let rows = self.fixed(rows)?;
                 if !(4..=32).contains(&width) || width % 4 != 0 || !(1..=64).contains(&rows) {
-                    return self
-                        .unsupported(format_args!("a block of {rows} rows of {width} bytes"));
+                    return self.unsupported(Unsupported::BlockSize { rows, width });
                 }
                 let size = Rectangle { width: Some(width as u8), rows: rows as u8 };
                 self.block_transfer(call, image, position, size, data)
             }
-            _ => self.unsupported("mipmapped images"),
+            _ => self.unsupported(Unsupported::Mipmaps),
         }
     }
 
-    fn fixed(&mut self, value: Value) -> Result<u64> {
+    /// Only a fence with `CLK_IMAGE_MEM_FENCE` must show a kernel the texels that it has written,
+    /// and that takes a flush of the sampler's cache. Two arguments may be the same image.
+    pub(super) fn check_image_fence(&self, functions: &[Function]) -> Result<()> {
+        let Some(fence) = self.image_fence else { return Ok(()) };
+        if self.family.sampling.has_flush_message {
+            return Ok(());
+        }
+        let operations = || {
+            let blocks = functions.iter().flat_map(|function| &function.blocks);
+            blocks.flat_map(|block| &block.insts).map(|inst| inst.op)
+        };
+        let rereads = operations().any(|op| matches!(op, Op::Image(_, ImageOp::Read)));
+        let writes = operations()
+            .any(|op| matches!(op, Op::Image(_, ImageOp::Write | ImageOp::WriteBlock(_))));
+        if rereads && writes { Err(Error::at(fence, Unsupported::ImageFence)) } else { Ok(()) }
+    }
+
+    fn fixed(&mut self, value: Value<'m>) -> Result<u64> {
         match self.scalar(value)?.bits() {
             Some(bits) => Ok(bits),
-            None => self.unsupported("choosing an image, sampler or block size as the kernel runs"),
+            None => self.unsupported(Unsupported::VaryingHandle),
         }
     }
 
-    fn query(&mut self, call: Value, input: Input) -> Operand {
+    fn query(&mut self, call: Value<'m>, input: Input) -> Operand {
         let value = self.emit.op(Op::Input(input), Type::I32, &[]);
-        self.emit.resize(value, lane_type(call.ty()), false)
+        self.emit.resize(value, lane_type(call.ty()), Unsigned)
     }
 
-    fn coordinates(&mut self, image: Image, position: Value) -> Result<Parts> {
+    fn coordinates(&mut self, image: Image, position: Value<'m>) -> Result<Parts> {
         Ok(self.parts(position)?[..image.ty.coordinate_count()].into())
     }
 
@@ -134,10 +152,10 @@ impl Importer<'_> {
 
     fn read_texel(
         &mut self,
-        call: Value,
+        call: Value<'m>,
         image: Image,
         sampler: Option<Sampler>,
-        position: Value,
+        position: Value<'m>,
     ) -> Result<Parts> {
         let mut coordinates = self.coordinates(image, position)?;
         let wanted = lane_type(call.ty());
@@ -149,7 +167,7 @@ impl Importer<'_> {
         let op = match sampler.or(plain.map(Sampler::Constant)) {
             Some(sampler) if !wanted.is_float() && !self.family.sampling.has_integer_border => {
                 let bits = self.sampler_bits(sampler);
-                self.emit.find_texel(image.index, image.ty.is_array(), bits, &mut coordinates);
+                self.emit.find_texel(image.index, image.ty, bits, &mut coordinates);
                 ImageOp::Fetch
             }
             Some(sampler) => {
@@ -170,9 +188,8 @@ impl Importer<'_> {
         let ty = if wanted.is_float() { Type::F32 } else { Type::I32 };
         let texel = self.image_op(image, op, &coordinates, &[ty; 4]);
         let channels = texel.into_iter().take(call.ty().lanes() as usize);
-        Ok(channels
-            .map(|channel| self.emit.convert(Convert::FloatResize, channel, wanted))
-            .collect())
+        let resize = |channel| self.emit.convert(Convert::FloatResize, channel, wanted);
+        Ok(channels.map(resize).collect())
     }
 
     fn sampler_bits(&mut self, sampler: Sampler) -> Operand {
@@ -203,22 +220,18 @@ impl Importer<'_> {
 
     fn block_transfer(
         &mut self,
-        call: Value,
+        call: Value<'m>,
         image: Image,
-        position: Value,
+        position: Value<'m>,
         size: Rectangle,
-        data: &[Value],
+        data: &[Value<'m>],
     ) -> Result<Parts> {
         let own = self.parts(position)?;
         let mut args: Parts =
             own.into_iter().map(|axis| self.emit.op(Op::FirstLane, Type::I32, &[axis])).collect();
         let Some(&data) = data.first() else {
-            return Ok(self.image_op(
-                image,
-                ImageOp::ReadBlock(size),
-                &args,
-                &part_types(call.ty()),
-            ));
+            let types = part_types(call.ty());
+            return Ok(self.image_op(image, ImageOp::ReadBlock(size), &args, &types));
         };
         args.extend(self.parts(data)?);
         Ok(self.image_op(image, ImageOp::WriteBlock(size), &args, &[]))

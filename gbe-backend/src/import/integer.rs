@@ -1,6 +1,7 @@
 //! Integer arithmetic of any width. A result of `None` means that the width is too great.
 
 use super::bits::Piece;
+use super::emit::Sign::{self, Signed, Unsigned};
 use super::emit::{Emitter, Parts, container, one};
 use crate::llvm::{IntPredicate, Opcode};
 use gbe_codegen::ir::{Alu, Cond, Operand, Type};
@@ -40,21 +41,28 @@ fn operation(opcode: Opcode) -> Alu {
     }
 }
 
+/// The way that a funnel shift moves bits.
+#[derive(Clone, Copy)]
+pub enum Direction {
+    Left,
+    Right,
+}
+
 /// Integers of up to 64 bits.
 impl Emitter {
     /// The same number in a type that has arithmetic.
-    pub fn widened(&mut self, value: Operand, bits: u32, signed: bool) -> Operand {
+    pub fn widened(&mut self, value: Operand, bits: u32, sign: Sign) -> Operand {
         if bits == 1 && self.type_of(value) == Type::Bool {
-            return self.resize(value, Type::I32, signed);
+            return self.resize(value, Type::I32, sign);
         }
-        let spare = if signed { self.type_of(value).bits() - bits } else { 0 };
+        let spare = if sign == Signed { self.type_of(value).bits() - bits } else { 0 };
         let raised = self.with_constant(Alu::Shl, value, spare);
         self.with_constant(Alu::ShrS, raised, spare)
     }
 
     /// The low bits of a number, as a part.
     pub fn narrowed(&mut self, value: Operand, bits: u32) -> Operand {
-        let value = self.resize(value, container(bits), false);
+        let value = self.resize(value, container(bits), Unsigned);
         self.masked(value, bits)
     }
 
@@ -67,38 +75,38 @@ impl Emitter {
 
     /// The number at the top of its type, where it overflows as the type does; and the shift.
     fn raised(&mut self, value: Operand, bits: u32) -> (Operand, u32) {
-        let value = self.widened(value, bits, false);
+        let value = self.widened(value, bits, Unsigned);
         let spare = self.type_of(value).bits() - bits;
         (self.with_constant(Alu::Shl, value, spare), spare)
     }
 
     pub fn saturating(&mut self, alu: Alu, a: Operand, b: Operand, bits: u32) -> Operand {
-        let ((a, spare), (b, _)) = (self.raised(a, bits), self.raised(b, bits));
+        let (a, spare) = self.raised(a, bits);
+        let (b, _) = self.raised(b, bits);
         let result = self.alu(alu, &[a, b]);
         let result = self.with_constant(Alu::ShrU, result, spare);
-        self.resize(result, container(bits), false)
+        self.resize(result, container(bits), Unsigned)
     }
 
     /// Whether a sum, difference or product does not fit.
     pub fn overflows(
         &mut self,
         alu: Alu,
-        signed: bool,
+        sign: Sign,
         a: Operand,
         b: Operand,
         bits: u32,
     ) -> Operand {
         let a = self.raised(a, bits).0;
-        let b =
-            if alu == Alu::Mul { self.widened(b, bits, signed) } else { self.raised(b, bits).0 };
+        let b = if alu == Alu::Mul { self.widened(b, bits, sign) } else { self.raised(b, bits).0 };
         let wrapped = self.alu(alu, &[a, b]);
-        let (check, expected) = match (alu, signed) {
-            (Alu::Add, false) => return self.compare(Cond::LtU, wrapped, a),
-            (Alu::Sub, false) => return self.compare(Cond::LtU, a, b),
-            (Alu::Add, true) => (Alu::AddSatS, wrapped),
-            (Alu::Sub, true) => (Alu::SubSatS, wrapped),
-            (_, false) => (Alu::MulHighU, self.like(a, 0)),
-            (_, true) => (Alu::MulHighS, self.sign_of(wrapped)),
+        let (check, expected) = match (alu, sign) {
+            (Alu::Add, Unsigned) => return self.compare(Cond::LtU, wrapped, a),
+            (Alu::Sub, Unsigned) => return self.compare(Cond::LtU, a, b),
+            (Alu::Add, Signed) => (Alu::AddSatS, wrapped),
+            (Alu::Sub, Signed) => (Alu::SubSatS, wrapped),
+            (_, Unsigned) => (Alu::MulHighU, self.like(a, 0)),
+            (_, Signed) => (Alu::MulHighS, self.sign_of(wrapped)),
         };
         let actual = self.alu(check, &[a, b]);
         self.compare(Cond::Ne, actual, expected)
@@ -110,7 +118,8 @@ impl Emitter {
 
     /// `Abs`, `BitReverse` or one of the counts.
     pub fn unary(&mut self, alu: Alu, value: Operand, bits: u32) -> Operand {
-        let mut value = self.widened(value, bits, alu == Alu::Abs);
+        let sign = if alu == Alu::Abs { Signed } else { Unsigned };
+        let mut value = self.widened(value, bits, sign);
         let spare = self.type_of(value).bits() - bits;
         if alu == Alu::TrailingZeros && spare > 0 {
             value = self.with_constant(Alu::Or, value, 1u64 << bits);
@@ -127,13 +136,16 @@ impl Emitter {
     /// Shifts the joined `high` and `low`, and keeps the half that bits are shifted into.
     pub fn funnel_shift(
         &mut self,
-        left: bool,
+        direction: Direction,
         [high, low, count]: [Operand; 3],
         bits: u32,
     ) -> Operand {
-        let [high, low, count] = [high, low, count].map(|value| self.widened(value, bits, false));
-        let (kept, other, towards, away) =
-            if left { (high, low, Alu::Shl, Alu::ShrU) } else { (low, high, Alu::ShrU, Alu::Shl) };
+        let [high, low, count] =
+            [high, low, count].map(|value| self.widened(value, bits, Unsigned));
+        let (kept, other, towards, away) = match direction {
+            Direction::Left => (high, low, Alu::Shl, Alu::ShrU),
+            Direction::Right => (low, high, Alu::ShrU, Alu::Shl),
+        };
         let width = u64::from(bits);
         let (kept, other) = match count.bits().map(|count| count % width) {
             Some(0) => return self.narrowed(kept, bits),
@@ -172,12 +184,14 @@ impl Emitter {
         Some(match alu {
             And | Or | Xor => a.iter().zip(b).map(|(&a, &b)| self.alu(alu, &[a, b])).collect(),
             _ if bits <= 64 => {
-                let signed = matches!(alu, DivS | RemS);
-                let arguments = [
-                    self.widened(a[0], bits, signed || alu == ShrS),
-                    self.widened(b[0], bits, signed),
-                ];
-                let result = self.alu(alu, &arguments);
+                let [first, second] = match alu {
+                    DivS | RemS => [Signed, Signed],
+                    ShrS => [Signed, Unsigned],
+                    _ => [Unsigned, Unsigned],
+                };
+                let a = self.widened(a[0], bits, first);
+                let b = self.widened(b[0], bits, second);
+                let result = self.alu(alu, &[a, b]);
                 one(self.narrowed(result, bits))
             }
             Shl | ShrU | ShrS => self.wide_shift(alu, a, b[0], bits),
@@ -195,9 +209,10 @@ impl Emitter {
     fn wide_sum(&mut self, alu: Alu, a: &[Operand], b: &[Operand]) -> Parts {
         let mut carry = Operand::constant(Type::Bool, 0);
         let limb = |(&a, &b)| {
-            let (partial, carried) = (self.alu(alu, &[a, b]), self.resize(carry, Type::I64, false));
+            let partial = self.alu(alu, &[a, b]);
+            let carried = self.resize(carry, Type::I64, Unsigned);
             let carries =
-                [(a, b), (partial, carried)].map(|(a, b)| self.overflows(alu, false, a, b, 64));
+                [(a, b), (partial, carried)].map(|(a, b)| self.overflows(alu, Unsigned, a, b, 64));
             carry = self.alu(Alu::Or, &carries);
             self.alu(alu, &[partial, carried])
         };
@@ -220,11 +235,11 @@ impl Emitter {
     }
 
     /// The number's bits, followed by at least `extra` copies of its sign if it is signed.
-    fn extended(&mut self, limbs: &[Operand], bits: u32, signed: bool, extra: u32) -> Vec<Piece> {
+    fn extended(&mut self, limbs: &[Operand], bits: u32, sign: Sign, extra: u32) -> Vec<Piece> {
         let mut string = self.pieces(limbs, bits);
-        if signed {
-            let sign = self.field(&string, bits - 1, 1, Type::Bool);
-            let fill = Piece { value: self.resize(sign, Type::I64, true), bits: 64 };
+        if sign == Signed {
+            let top = self.field(&string, bits - 1, 1, Type::Bool);
+            let fill = Piece { value: self.resize(top, Type::I64, Signed), bits: 64 };
             string.extend(std::iter::repeat_n(fill, extra.div_ceil(64) as usize));
         }
         string
@@ -238,20 +253,21 @@ impl Emitter {
                 self.select_parts(is_set, &shifted, &limbs)
             });
         };
-        let mut string = self.extended(limbs, bits, alu == Alu::ShrS, count);
+        let sign = if alu == Alu::ShrS { Signed } else { Unsigned };
+        let mut string = self.extended(limbs, bits, sign, count);
         if alu == Alu::Shl {
             string.insert(0, Piece { value: Operand::i32(0), bits: count });
         }
         self.integer_at(&string, if alu == Alu::Shl { 0 } else { count }, bits)
     }
 
-    pub fn resize_integer(&mut self, limbs: &[Operand], from: u32, to: u32, signed: bool) -> Parts {
+    pub fn resize_integer(&mut self, limbs: &[Operand], from: u32, to: u32, sign: Sign) -> Parts {
         if from > 64 || to > 64 {
-            let string = self.extended(limbs, from, signed, to);
+            let string = self.extended(limbs, from, sign, to);
             return self.integer_at(&string, 0, to);
         }
-        let value = if from == 1 { limbs[0] } else { self.widened(limbs[0], from, signed) };
-        let value = self.resize(value, container(to), signed);
+        let value = if from == 1 { limbs[0] } else { self.widened(limbs[0], from, sign) };
+        let value = self.resize(value, container(to), sign);
         one(self.masked(value, to))
     }
 
@@ -263,8 +279,8 @@ impl Emitter {
         bits: u32,
     ) -> Operand {
         let top = a.len() - 1;
-        let [x, y] =
-            [a[top], b[top]].map(|limb| self.widened(limb, top_bits(bits), cond.is_signed()));
+        let sign = if cond.is_signed() { Signed } else { Unsigned };
+        let [x, y] = [a[top], b[top]].map(|limb| self.widened(limb, top_bits(bits), sign));
         let by_top = self.compare(cond, x, y);
         if top == 0 {
             return by_top;
@@ -300,7 +316,7 @@ impl Emitter {
     /// [`Emitter::funnel_shift`] for a width that is a power of two above 64.
     pub fn wide_funnel_shift(
         &mut self,
-        left: bool,
+        direction: Direction,
         [high, low, count]: [&[Operand]; 3],
         bits: u32,
     ) -> Parts {
@@ -308,9 +324,12 @@ impl Emitter {
             Some(count) => Operand::i32(count as u32 % bits),
             None => self.with_constant(Alu::And, count[0], bits - 1),
         };
-        let alu = if left { Alu::Shl } else { Alu::ShrU };
+        let (alu, kept) = match direction {
+            Direction::Left => (Alu::Shl, low.len()),
+            Direction::Right => (Alu::ShrU, 0),
+        };
         let both = self.wide_shift(alu, &[low, high].concat(), count, 2 * bits);
-        both[if left { low.len() } else { 0 }..][..low.len()].into()
+        both[kept..][..low.len()].into()
     }
 
     pub fn wide_magnitude(&mut self, limbs: &[Operand], bits: u32) -> Option<Parts> {

@@ -2,21 +2,27 @@
 
 use super::Importer;
 use super::bits::Piece;
+use super::emit::Sign::Unsigned;
 use super::emit::{Parts, container, lane_type, one, part_types};
 use super::pointer::{LOCAL_TAG, PRIVATE_TAG, Pointer};
-use crate::error::Result;
+use crate::builtins::INLINE_COPY_BYTES;
+use crate::error::{Result, Unsupported};
 use crate::llvm::{self, Value};
 use gbe_codegen::ir::{
     Access, Alu, AtomicOp, Cond, Convert, Edge, Input, Inst, Op, Operand, Space, Terminator, Type,
 };
-use gen_binary::features::Feature;
+use gen_binary::features::{self, Feature};
 use smallvec::SmallVec;
-
-/// Longer copies and fills are loops in the library.
-pub const INLINE_COPY_BYTES: u64 = 256;
 
 /// A copy reads this many dwords before it writes them, which one message can move.
 const COPY_BATCH: usize = 4;
+
+/// Whether the two sides of a copy may have bytes in common.
+#[derive(Clone, Copy)]
+enum Overlap {
+    Never,
+    Possible,
+}
 
 #[derive(Clone, Copy)]
 pub enum Place {
@@ -43,9 +49,20 @@ impl Place {
         *offset += bytes as u32;
         self
     }
+
+    fn volatile(self) -> Place {
+        match self {
+            Place::Memory(memory) => Place::Memory(memory.volatile()),
+            Place::Argument { .. } => self,
+        }
+    }
 }
 
 impl Memory {
+    fn volatile(self) -> Memory {
+        Memory { volatile: true, invariant: false, ..self }
+    }
+
     fn access(&self, space: Space) -> Access {
         let align = 1 << (self.alignment | self.displacement).trailing_zeros();
         Access { space, align, volatile: self.volatile, invariant: self.invariant }
@@ -67,42 +84,38 @@ fn is_plain(ty: llvm::Type) -> bool {
     matches!(ty.bits(), 8 | 16 | 32 | 64)
 }
 
-impl Importer<'_> {
-    pub(super) fn place_of(
-        &mut self,
-        pointer: Value,
-        alignment: u32,
-        volatile: bool,
-    ) -> Result<Place> {
+impl<'m> Importer<'m> {
+    pub(super) fn place_of(&mut self, pointer: Value<'m>, alignment: u32) -> Result<Place> {
         if let Some(&(index, offset)) = self.argument_fields.get(&pointer) {
             return Ok(Place::Argument { index, offset });
         }
-        self.memory(pointer, alignment, volatile).map(Place::Memory)
+        self.memory(pointer, alignment).map(Place::Memory)
     }
 
-    fn memory(&mut self, pointer: Value, alignment: u32, volatile: bool) -> Result<Memory> {
+    fn memory(&mut self, pointer: Value<'m>, alignment: u32) -> Result<Memory> {
         Ok(Memory {
             pointer: self.pointer(pointer)?,
             space: self.origins.space(pointer),
             alignment,
             displacement: 0,
-            volatile,
-            invariant: self.origins.is_read_only(pointer) && !volatile,
+            volatile: false,
+            invariant: self.origins.is_read_only(pointer),
         })
     }
 
-    fn accessed_place(&mut self, access: Value, pointer: Value) -> Result<Place> {
-        self.place_of(pointer, access.alignment(), access.is_volatile())
+    fn accessed_place(&mut self, access: Value<'m>, pointer: Value<'m>) -> Result<Place> {
+        let place = self.place_of(pointer, access.alignment())?;
+        Ok(if access.is_volatile() { place.volatile() } else { place })
     }
 
-    pub(super) fn load(&mut self, load: Value) -> Result<Parts> {
+    pub(super) fn load(&mut self, load: Value<'m>) -> Result<Parts> {
         let place = self.accessed_place(load, load.operand(0))?;
         Ok(self.read(place, load.ty()))
     }
 
-    pub(super) fn store(&mut self, store: Value) -> Result<Parts> {
-        let (parts, place) =
-            (self.parts(store.operand(0))?, self.accessed_place(store, store.operand(1))?);
+    pub(super) fn store(&mut self, store: Value<'m>) -> Result<Parts> {
+        let parts = self.parts(store.operand(0))?;
+        let place = self.accessed_place(store, store.operand(1))?;
         self.write(place, store.operand(0).ty(), &parts);
         Ok(Parts::new())
     }
@@ -141,11 +154,8 @@ impl Importer<'_> {
                 for index in 0..count {
                     let own;
                     (own, parts) = parts.split_at(part_types(ty.member(index)).len());
-                    self.write(
-                        place.plus(self.layout.member_offset(ty, index)),
-                        ty.member(index),
-                        own,
-                    );
+                    let offset = self.layout.member_offset(ty, index);
+                    self.write(place.plus(offset), ty.member(index), own);
                 }
             }
             None => self.write_part(place, parts[0]),
@@ -219,14 +229,14 @@ impl Importer<'_> {
     pub(super) fn atomic(
         &mut self,
         op: AtomicOp,
-        pointer: Value,
+        pointer: Value<'m>,
         data: &[Operand],
     ) -> Result<Parts> {
         let ty = data.first().map_or(Type::I32, |&value| self.emit.type_of(value));
-        let mut memory = self.memory(pointer, ty.bytes(), true)?;
+        let mut memory = self.memory(pointer, ty.bytes())?.volatile();
         if ty == Type::I64 {
-            if !gen_binary::features::offers(self.family, Feature::KhrInt64BaseAtomics) {
-                return self.unsupported("atomic operations on 64 bits");
+            if !features::offers(self.family, Feature::KhrInt64BaseAtomics) {
+                return self.unsupported(Unsupported::WideAtomic);
             }
             // Only messages with whole addresses have these. The library sees to local memory.
             memory.space = Some(Space::Flat);
@@ -234,13 +244,13 @@ impl Importer<'_> {
         let atomic = |space| (space != Space::Private).then_some(Op::Atomic(op, space));
         match self.access(memory, atomic, data, Some(ty)) {
             Some(old) => Ok(one(old)),
-            None => self.unsupported("atomic operations on private memory"),
+            None => self.unsupported(Unsupported::PrivateAtomic),
         }
     }
 
     /// Whether a generic pointer points into the same kind of memory as `space`.
-    pub(super) fn is_in(&mut self, pointer: Value, space: Space) -> Result<Parts> {
-        let memory = self.memory(pointer, 1, false)?;
+    pub(super) fn is_in(&mut self, pointer: Value<'m>, space: Space) -> Result<Parts> {
+        let memory = self.memory(pointer, 1)?;
         let mut spaces = self.possible_spaces(memory).into_iter();
         let found = spaces.find(|possible| possible.0.alias_class() == space.alias_class());
         let known = Operand::constant(Type::Bool, found.is_some().into());
@@ -248,10 +258,9 @@ impl Importer<'_> {
     }
 
     /// `llvm.memcpy`, `llvm.memmove` or `llvm.memset`, of at most [`INLINE_COPY_BYTES`].
-    pub(super) fn block_operation(&mut self, call: Value, name: &str) -> Result<Parts> {
+    pub(super) fn block_operation(&mut self, call: Value<'m>, name: &str) -> Result<Parts> {
         let bytes = call.operand(2).as_integer().expect("other lengths were lowered") as u32;
-        let volatile = !call.operand(3).is_zero();
-        let to = self.place_of(call.operand(0), call.argument_alignment(0), volatile)?;
+        let to = self.block_place(call, 0)?;
         if name == "memset" {
             let byte = Piece { value: self.scalar(call.operand(1))?, bits: 8 };
             let word = match byte.value.bits() {
@@ -259,49 +268,63 @@ impl Importer<'_> {
                 None => self.emit.field(&[byte; 4], 0, 32, Type::I32),
             };
             for (offset, ty) in chunks(bytes) {
-                let value = self.emit.resize(word, ty, false);
+                let value = self.emit.resize(word, ty, Unsigned);
                 self.write_part(to.plus(offset), value);
             }
         } else {
-            let from = self.place_of(call.operand(1), call.argument_alignment(1), volatile)?;
-            self.copy(to, from, bytes, name == "memmove");
+            let from = self.block_place(call, 1)?;
+            let overlap = if name == "memmove" { Overlap::Possible } else { Overlap::Never };
+            self.copy(to, from, bytes, overlap);
         }
         Ok(Parts::new())
+    }
+
+    /// The memory behind one of a block operation's pointers.
+    fn block_place(&mut self, call: Value<'m>, index: u32) -> Result<Place> {
+        let place = self.place_of(call.operand(index), call.argument_alignment(index))?;
+        let is_volatile = !call.operand(3).is_zero();
+        Ok(if is_volatile { place.volatile() } else { place })
     }
 
     /// Of memory that does not overlap. A long copy is a loop, and so ends the current block.
     pub(super) fn copy_any_length(&mut self, to: Place, from: Place, bytes: u32) {
         const STEP: u32 = 4 * COPY_BATCH as u32;
-        let (Place::Memory(target), Place::Memory(source), true) =
-            (to, from, u64::from(bytes) > INLINE_COPY_BYTES)
-        else {
-            return self.copy(to, from, bytes, false);
+        let is_long = u64::from(bytes) > INLINE_COPY_BYTES;
+        let sides = match [to, from] {
+            [Place::Memory(target), Place::Memory(source)] if is_long => [target, source],
+            _ => return self.copy(to, from, bytes, Overlap::Never),
         };
-        let (function, looped) = (&mut self.emit.function, bytes / STEP * STEP);
-        let (body, after) = (function.add_block(), function.add_block());
+        let function = &mut self.emit.function;
+        let looped = bytes / STEP * STEP;
+        let body = function.add_block();
+        let after = function.add_block();
         let done = function.add_param(body, Type::I32).into();
         let round = |done| Edge { target: body, args: vec![done] };
         function[self.emit.block].terminator = Terminator::Jump(round(Operand::i32(0)));
         self.emit.block = body;
-        let [target, source] = [target, source].map(|memory| {
-            let distance = self.emit.resize(done, Type::I64, false);
+        let [target, source] = sides.map(|memory| {
+            let distance = self.emit.resize(done, Type::I64, Unsigned);
             let address = self.emit.alu(Alu::Add, &[memory.pointer.address, distance]);
             let offset = self.emit.alu(Alu::Add, &[memory.pointer.offset, done]);
             let alignment = memory.alignment.min(STEP);
             Place::Memory(Memory { pointer: Pointer { address, offset }, alignment, ..memory })
         });
-        self.copy(target, source, STEP, false);
+        self.copy(target, source, STEP, Overlap::Never);
         let done = self.emit.with_constant(Alu::Add, done, STEP);
         let goes_on = self.emit.compare_with(Cond::LtU, done, looped.into());
         self.emit.function[body].terminator =
             Terminator::Branch(goes_on, [round(done), Edge::to(after)]);
         self.emit.block = after;
-        self.copy(to.plus(looped.into()), from.plus(looped.into()), bytes - looped, false);
+        self.copy(to.plus(looped.into()), from.plus(looped.into()), bytes - looped, Overlap::Never);
     }
 
-    pub(super) fn copy(&mut self, to: Place, from: Place, bytes: u32, may_overlap: bool) {
+    fn copy(&mut self, to: Place, from: Place, bytes: u32, overlap: Overlap) {
         let all: Vec<_> = chunks(bytes).collect();
-        for batch in all.chunks(if may_overlap { usize::MAX } else { COPY_BATCH }) {
+        let batch_length = match overlap {
+            Overlap::Never => COPY_BATCH,
+            Overlap::Possible => usize::MAX,
+        };
+        for batch in all.chunks(batch_length) {
             let values: Parts =
                 batch.iter().map(|&(offset, ty)| self.read_part(from.plus(offset), ty)).collect();
             for (&(offset, _), value) in batch.iter().zip(values) {

@@ -4,74 +4,88 @@
 //! aggregate, or the 64-bit limbs of a wide integer. An integer of an odd width lives in the next
 //! larger type, with zeros above it.
 
+// Layer: Gen IR for scalars and strings of bits
 mod bits;
-mod call;
-mod data;
 mod emit;
-mod float;
-mod image;
 mod integer;
+mod wide;
+
+// Layer: pointers, and the memory that they reach
+mod data;
 mod memory;
 mod origin;
 mod pointer;
+
+// Layer: the other instructions and values of LLVM
+mod call;
+mod float;
+mod image;
 mod subroutine;
 mod texel;
+mod variable;
 mod vector;
-mod wide;
 
 pub use data::Data;
-pub use memory::INLINE_COPY_BYTES;
 
 use crate::calls::{Bindings, callees_first};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Unsupported};
 use crate::llvm::{Block, Layout, Module, Opcode, Value, ValueKind};
-use emit::{Emitter, Parts, part_types};
+use emit::{Emitter, Parts, Sign, part_types};
 use gbe_codegen::ir::{self, BlockId, Edge, Location, Operand, Terminator};
 use gen_binary::Kernel;
+use gen_binary::controls::Controls;
 use gen_device::Family;
 use origin::Origins;
 use rustc_hash::FxHashMap;
 use subroutine::Subroutine;
 
-struct Importer<'a> {
+struct Importer<'m> {
     emit: Emitter,
-    family: &'a Family,
-    layout: Layout,
-    data: &'a Data,
-    origins: Origins,
-    kernel: &'a Kernel,
+    family: &'m Family,
+    layout: Layout<'m>,
+    data: &'m Data<'m>,
+    origins: Origins<'m>,
+    kernel: &'m Kernel,
     /// The index of each of the kernel's parameters.
-    argument_indices: FxHashMap<Value, u16>,
+    argument_indices: FxHashMap<Value<'m>, u16>,
     has_spare_sampler: bool,
-    bindings: Bindings,
+    /// A fence or barrier that may have `CLK_IMAGE_MEM_FENCE`.
+    image_fence: Option<Value<'m>>,
+    bindings: Bindings<'m>,
     /// Those imported so far.
-    subroutines: FxHashMap<Value, Subroutine>,
+    subroutines: FxHashMap<Value<'m>, Subroutine>,
     /// Where the structs lie that subroutines take by value, by parameter.
-    copies: FxHashMap<Value, u32>,
+    copies: FxHashMap<Value<'m>, u32>,
     /// The block through which a subroutine returns.
     exit: Option<BlockId>,
     /// The names that locations refer to.
     files: Vec<String>,
-    blocks: FxHashMap<Block, BlockId>,
-    parts: FxHashMap<Value, Parts>,
+    blocks: FxHashMap<Block<'m>, BlockId>,
+    parts: FxHashMap<Value<'m>, Parts>,
     /// Beside its address, the 32-bit offset of a pointer into a known surface or space.
-    offsets: FxHashMap<Value, Operand>,
+    offsets: FxHashMap<Value<'m>, Operand>,
     /// Pointers into structs that are read straight from the arguments: which, and how far in.
-    argument_fields: FxHashMap<Value, (u16, u32)>,
-    local_variables: FxHashMap<Value, u32>,
+    argument_fields: FxHashMap<Value<'m>, (u16, u32)>,
+    local_variables: FxHashMap<Value<'m>, u32>,
     /// What is being imported, for errors.
-    place: Value,
+    place: Value<'m>,
 }
 
-/// Gives the subroutines and then the kernel, and the files that their locations refer to.
+pub struct Imported {
+    /// The subroutines, and then the kernel.
+    pub functions: Vec<ir::Function>,
+    /// The names that their locations refer to.
+    pub files: Vec<String>,
+}
+
 pub fn kernel(
     module: &Module,
     source: Value,
     kernel: &Kernel,
     data: &Data,
     family: &Family,
-    flat_arguments: bool,
-) -> Result<(Vec<ir::Function>, Vec<String>)> {
+    controls: &Controls,
+) -> Result<Imported> {
     let sources = callees_first(source);
     let orders: Vec<Vec<Block>> = sources.iter().map(|&source| reverse_postorder(source)).collect();
     let mut importer = Importer {
@@ -79,10 +93,11 @@ pub fn kernel(
         family,
         layout: module.layout(),
         data,
-        origins: Origins::trace(source, kernel, &orders, flat_arguments),
+        origins: Origins::trace(source, kernel, &orders, controls),
         kernel,
         argument_indices: source.parameters().zip(0..).collect(),
         has_spare_sampler: image::has_spare_sampler(kernel, &sources),
+        image_fence: None,
         bindings: Bindings::under(source),
         subroutines: FxHashMap::default(),
         copies: FxHashMap::default(),
@@ -105,7 +120,8 @@ pub fn kernel(
         importer.subroutines.insert(function, Subroutine { index: functions.len(), private_end });
         functions.push(std::mem::replace(&mut importer.emit, next).function);
     }
-    Ok((functions, importer.files))
+    importer.check_image_fence(&functions)?;
+    Ok(Imported { functions, files: importer.files })
 }
 
 /// An order in which definitions come before their uses.
@@ -114,12 +130,12 @@ fn reverse_postorder(function: Value) -> Vec<Block> {
     entry.map_or(Vec::new(), |entry| gbe_codegen::walk::reverse_postorder(entry, Block::successors))
 }
 
-impl Importer<'_> {
-    fn unsupported<T>(&self, what: impl std::fmt::Display) -> Result<T> {
-        Err(Error::at(self.place, format_args!("this device does not support {what}")))
+impl<'m> Importer<'m> {
+    fn unsupported<T>(&self, what: Unsupported) -> Result<T> {
+        Err(Error::at(self.place, what))
     }
 
-    fn function(&mut self, source: Value, order: &[Block]) -> Result<()> {
+    fn function(&mut self, source: Value<'m>, order: &[Block<'m>]) -> Result<()> {
         self.place = source;
         self.offsets.clear();
         self.emit.function.private_bytes = self.private_start(source);
@@ -152,7 +168,7 @@ impl Importer<'_> {
         }
     }
 
-    fn declare_block(&mut self, block: Block) {
+    fn declare_block(&mut self, block: Block<'m>) {
         let id = self.emit.function.add_block();
         self.blocks.insert(block, id);
         for phi in block.phis() {
@@ -164,7 +180,7 @@ impl Importer<'_> {
         }
     }
 
-    fn block(&mut self, block: Block) -> Result<()> {
+    fn block(&mut self, block: Block<'m>) -> Result<()> {
         self.emit.block = self.blocks[&block];
         let last = block.terminator();
         for instruction in block.instructions().skip_while(|phi| phi.is(Opcode::LLVMPHI)) {
@@ -183,7 +199,7 @@ impl Importer<'_> {
         Ok(())
     }
 
-    fn terminator(&mut self, block: Block) -> Result<Terminator> {
+    fn terminator(&mut self, block: Block<'m>) -> Result<Terminator> {
         let last = block.terminator();
         Ok(match block.successors().collect::<Vec<_>>()[..] {
             [] => self.exit.map_or(Ok(Terminator::Return), |exit| self.leave(last, exit))?,
@@ -192,11 +208,11 @@ impl Importer<'_> {
                 let condition = self.scalar(last.operand(0))?;
                 Terminator::Branch(condition, [self.edge(block, yes)?, self.edge(block, no)?])
             }
-            _ => return self.unsupported("computed jumps"),
+            _ => return self.unsupported(Unsupported::ComputedJump),
         })
     }
 
-    fn edge(&mut self, from: Block, to: Block) -> Result<Edge> {
+    fn edge(&mut self, from: Block<'m>, to: Block<'m>) -> Result<Edge> {
         let mut edge = Edge::to(self.blocks[&to]);
         for phi in to.phis() {
             let (_, value) =
@@ -210,14 +226,14 @@ impl Importer<'_> {
     }
 
     /// Constants are worked out afresh at each use, which they then dominate.
-    fn parts(&mut self, value: Value) -> Result<Parts> {
+    fn parts(&mut self, value: Value<'m>) -> Result<Parts> {
         let ty = value.ty();
         match value.kind() {
             _ if !value.is_constant() => Ok(self.parts[&value].clone()),
             _ if value.is_undefined() || value.is_zero() => Ok(emit::zeros(ty)),
             ValueKind::LLVMConstantExprValueKind => self.operation(value),
             ValueKind::LLVMGlobalVariableValueKind => self.variable(value),
-            ValueKind::LLVMConstantIntValueKind | ValueKind::LLVMConstantFPValueKind => {
+            _ if value.is_number() => {
                 let limbs = (0..).step_by(64).zip(part_types(ty));
                 let limb = |(start, part)| {
                     Operand::constant(part, value.bit_field(start, (ty.bits() - start).min(64)))
@@ -231,11 +247,11 @@ impl Importer<'_> {
                 }
                 Ok(parts)
             }
-            _ => self.unsupported("pointers to functions or labels"),
+            _ => self.unsupported(Unsupported::CodePointer),
         }
     }
 
-    fn scalar(&mut self, value: Value) -> Result<Operand> {
+    fn scalar(&mut self, value: Value<'m>) -> Result<Operand> {
         Ok(self.parts(value)?[0])
     }
 
@@ -243,8 +259,8 @@ impl Importer<'_> {
     /// serves every lane.
     fn by_lane(
         &mut self,
-        result: Value,
-        values: &[Value],
+        result: Value<'m>,
+        values: &[Value<'m>],
         mut lane: impl FnMut(&mut Emitter, &[&[Operand]]) -> Option<Parts>,
     ) -> Result<Parts> {
         let inputs = values.iter().map(|&value| self.parts(value)).collect::<Result<Vec<_>>>()?;
@@ -257,14 +273,14 @@ impl Importer<'_> {
             });
             match lane(&mut self.emit, &lanes.collect::<smallvec::SmallVec<[_; 3]>>()) {
                 Some(lane) => parts.extend(lane),
-                None => return self.unsupported("this operation on integers of over 64 bits"),
+                None => return self.unsupported(Unsupported::WideInteger),
             }
         }
         Ok(parts)
     }
 
     /// An instruction or a constant expression.
-    fn operation(&mut self, value: Value) -> Result<Parts> {
+    fn operation(&mut self, value: Value<'m>) -> Result<Parts> {
         use Opcode::*;
         let opcode = value.opcode().expect("an operation");
         match opcode {
@@ -282,9 +298,11 @@ impl Importer<'_> {
             }
             LLVMICmp => self.compare(value),
             LLVMTrunc | LLVMZExt | LLVMSExt | LLVMPtrToInt | LLVMIntToPtr => {
-                let (from, to) = (value.operand(0).ty().bits(), value.ty().bits());
+                let from = value.operand(0).ty().bits();
+                let to = value.ty().bits();
+                let sign = if opcode == LLVMSExt { Sign::Signed } else { Sign::Unsigned };
                 self.by_lane(value, &[value.operand(0)], |emit, x| {
-                    Some(emit.resize_integer(x[0], from, to, opcode == LLVMSExt))
+                    Some(emit.resize_integer(x[0], from, to, sign))
                 })
             }
             LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMFNeg | LLVMFCmp | LLVMFPTrunc
@@ -304,9 +322,9 @@ impl Importer<'_> {
             // The library's fences only restrain LLVM.
             LLVMFence => Ok(Parts::new()),
             LLVMCall => self.call(value),
-            LLVMAtomicRMW | LLVMAtomicCmpXchg => self.unsupported("this atomic operation"),
-            LLVMVAArg => self.unsupported("variable arguments"),
-            _ => self.unsupported(format_args!("the operation {opcode:?}")),
+            LLVMAtomicRMW | LLVMAtomicCmpXchg => self.unsupported(Unsupported::Atomic),
+            LLVMVAArg => self.unsupported(Unsupported::VariableArguments),
+            _ => self.unsupported(Unsupported::Operation(opcode)),
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Traces each pointer to the memory that it points into.
 
-use crate::llvm::{AddressSpace, Block, Opcode, Value, ValueKind};
+use crate::llvm::{AddressSpace, Block, Opcode, Value};
 use gbe_codegen::MAX_SURFACES;
 use gbe_codegen::ir::{Space, Surface};
+use gen_binary::controls::Controls;
 use gen_binary::{ArgumentKind, Kernel};
 use rustc_hash::FxHashMap;
 
@@ -33,8 +34,8 @@ impl Origin {
     const UNREACHED: Origin =
         Origin { target: Target::Nothing, may_be_null: false, read_only: true };
 
-    fn of_space(space: Space, read_only: bool) -> Origin {
-        Origin { target: Target::In(space), may_be_null: false, read_only }
+    fn of_space(space: Space) -> Origin {
+        Origin { target: Target::In(space), may_be_null: false, read_only: false }
     }
 
     /// All that a pointer's type tells.
@@ -63,41 +64,43 @@ impl Origin {
     }
 }
 
-pub struct Origins(FxHashMap<Value, Origin>);
+/// Each buffer has a surface of its own, while the binding table has room.
+fn of_arguments(kernel: &Kernel, controls: &Controls) -> impl Iterator<Item = Origin> {
+    let images = kernel.arguments.iter().filter(|it| matches!(it.kind, ArgumentKind::Image { .. }));
+    let mut surfaces = OWN_SURFACES + images.count();
+    (0..).zip(&kernel.arguments).map(move |(index, argument)| {
+        let says = |qualifier| argument.type_qualifiers.contains(qualifier);
+        let read_only = match argument.kind {
+            ArgumentKind::Global => says("const") && says("restrict"),
+            ArgumentKind::Constant => true,
+            ArgumentKind::Local { .. } => return Origin::of_space(Space::Local),
+            _ => return Origin::of_space(Space::Private),
+        };
+        surfaces += 1;
+        let space = if controls.stateless || surfaces > MAX_SURFACES as usize {
+            Space::Flat
+        } else {
+            Space::Surface(Surface::Argument(index))
+        };
+        Origin { read_only, ..Origin::of_space(space) }
+    })
+}
 
-impl Origins {
+pub struct Origins<'m>(FxHashMap<Value<'m>, Origin>);
+
+impl<'m> Origins<'m> {
     /// `orders` holds the blocks of each subroutine, and last those of `function`, the kernel.
     pub fn trace(
-        function: Value,
+        function: Value<'m>,
         kernel: &Kernel,
-        orders: &[Vec<Block>],
-        flat_arguments: bool,
-    ) -> Origins {
-        let mut origins = Origins(FxHashMap::default());
-        let images =
-            kernel.arguments.iter().filter(|a| matches!(a.kind, ArgumentKind::Image { .. }));
-        let mut surfaces = OWN_SURFACES + images.count();
-        for ((index, parameter), argument) in
-            (0..).zip(function.parameters()).zip(&kernel.arguments)
-        {
-            let is_buffer = matches!(argument.kind, ArgumentKind::Global | ArgumentKind::Constant);
-            surfaces += usize::from(is_buffer);
-            let buffer = match flat_arguments || surfaces > MAX_SURFACES as usize {
-                true => Space::Flat,
-                false => Space::Surface(Surface::Argument(index)),
-            };
-            let says = |qualifier| argument.type_qualifiers.contains(qualifier);
-            let origin = match argument.kind {
-                ArgumentKind::Global => Origin::of_space(buffer, says("const") && says("restrict")),
-                ArgumentKind::Constant => Origin::of_space(buffer, true),
-                ArgumentKind::Local { .. } => Origin::of_space(Space::Local, false),
-                _ => Origin::of_space(Space::Private, false),
-            };
-            origins.0.insert(parameter, origin);
-        }
+        orders: &[Vec<Block<'m>>],
+        controls: &Controls,
+    ) -> Origins<'m> {
+        let mut origins =
+            Origins(function.parameters().zip(of_arguments(kernel, controls)).collect());
         let instructions = orders.iter().rev().flatten().flat_map(|block| block.instructions());
         // Each pointer, with the argument that it stands for if it is a subroutine's parameter.
-        let mut pointers: Vec<(Value, Option<Value>)> = Vec::new();
+        let mut pointers: Vec<(Value<'m>, Option<Value<'m>>)> = Vec::new();
         for instruction in instructions {
             pointers.extend(instruction.ty().is_pointer().then_some((instruction, None)));
             let Some(callee) = instruction.callee().filter(|f| !f.is_declaration()) else {
@@ -105,9 +108,7 @@ impl Origins {
             };
             for (index, argument) in (0..).zip(instruction.arguments()) {
                 if callee.by_value_type(index).is_some() {
-                    origins
-                        .0
-                        .insert(callee.parameter(index), Origin::of_space(Space::Private, false));
+                    origins.0.insert(callee.parameter(index), Origin::of_space(Space::Private));
                 } else if argument.ty().is_pointer() {
                     pointers.push((callee.parameter(index), Some(argument)));
                 }
@@ -126,14 +127,14 @@ impl Origins {
         origins
     }
 
-    fn get(&self, pointer: Value) -> Origin {
+    fn get(&self, pointer: Value<'m>) -> Origin {
         if pointer.is_constant() {
             return self.derive(pointer);
         }
         self.0.get(&pointer).copied().unwrap_or(Origin::UNREACHED)
     }
 
-    fn derive(&self, pointer: Value) -> Origin {
+    fn derive(&self, pointer: Value<'m>) -> Origin {
         use Opcode::*;
         let is_nothing =
             |value: Value| value.is_constant() && (value.is_undefined() || value.is_zero());
@@ -143,14 +144,13 @@ impl Origins {
         };
         match pointer.opcode() {
             _ if is_nothing(pointer) => Origin { may_be_null: true, ..Origin::UNREACHED },
-            None if pointer.kind() != ValueKind::LLVMGlobalVariableValueKind => {
-                Origin::of_type(pointer)
-            }
-            None if pointer.ty().space() == AddressSpace::Local => {
-                Origin::of_space(Space::Local, false)
-            }
-            None => Origin::of_space(Space::Surface(Surface::Constants), pointer.is_read_only()),
-            Some(LLVMAlloca) => Origin::of_space(Space::Private, false),
+            None if !pointer.is_variable() => Origin::of_type(pointer),
+            None if pointer.ty().space() == AddressSpace::Local => Origin::of_space(Space::Local),
+            None => Origin {
+                read_only: pointer.is_read_only(),
+                ..Origin::of_space(Space::Surface(Surface::Constants))
+            },
+            Some(LLVMAlloca) => Origin::of_space(Space::Private),
             // Null plus an integer is that integer as an address.
             Some(LLVMGetElementPtr) if is_nothing(pointer.operand(0)) => Origin::of_type(pointer),
             Some(LLVMGetElementPtr | LLVMAddrSpaceCast | LLVMFreeze) => {
@@ -159,7 +159,7 @@ impl Origins {
             Some(LLVMPHI) => any_of(0),
             Some(LLVMSelect) => any_of(1),
             _ if pointer.callee().is_some_and(|callee| callee.name() == PRINTF_BUFFER) => {
-                Origin::of_space(Space::Surface(Surface::Printf), false)
+                Origin::of_space(Space::Surface(Surface::Printf))
             }
             _ if pointer.callee().is_some_and(|callee| callee.name() == BLOCK_START) => {
                 self.get(pointer.operand(0))
@@ -169,26 +169,24 @@ impl Origins {
     }
 
     /// `None` for a generic pointer that may be in any space.
-    pub fn space(&self, pointer: Value) -> Option<Space> {
-        [self.get(pointer), Origin::of_type(pointer)].into_iter().find_map(|origin| {
-            match origin.target {
-                Target::In(space) => Some(space),
-                _ => None,
-            }
-        })
+    pub fn space(&self, pointer: Value<'m>) -> Option<Space> {
+        match [self.get(pointer).target, Origin::of_type(pointer).target] {
+            [Target::In(space), _] | [_, Target::In(space)] => Some(space),
+            _ => None,
+        }
     }
 
-    pub fn is_read_only(&self, pointer: Value) -> bool {
+    pub fn is_read_only(&self, pointer: Value<'m>) -> bool {
         self.get(pointer).read_only
     }
 
     /// Whether the value is a pointer that is used through a 32-bit offset.
-    pub fn has_offset(&self, value: Value) -> bool {
+    pub fn has_offset(&self, value: Value<'m>) -> bool {
         value.ty().is_pointer() && self.space(value).is_some_and(|space| space != Space::Flat)
     }
 
     /// Whether two pointers are equal just when their offsets are.
-    pub fn share_base(&self, a: Value, b: Value) -> bool {
+    pub fn share_base(&self, a: Value<'m>, b: Value<'m>) -> bool {
         self.has_offset(a)
             && self.space(a) == self.space(b)
             && !(self.get(a).may_be_null || self.get(b).may_be_null)

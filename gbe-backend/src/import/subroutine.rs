@@ -6,7 +6,7 @@
 
 use super::Importer;
 use super::emit::{Emitter, Parts, one, part_types, zeros};
-use crate::error::Result;
+use crate::error::{Result, Unsupported};
 use crate::llvm::{Opcode, Value};
 use gbe_codegen::ir::{BlockId, Edge, Inst, Op, Operand, Terminator, Type};
 
@@ -39,14 +39,14 @@ impl Emitter {
     }
 }
 
-impl Importer<'_> {
+impl<'m> Importer<'m> {
     /// Nothing is recursive, so a function's variables have one place: after those of its callees.
-    pub(super) fn private_start(&self, function: Value) -> u32 {
+    pub(super) fn private_start(&self, function: Value<'m>) -> u32 {
         let callees = function.instructions().filter_map(|i| self.subroutines.get(&i.callee()?));
         callees.map(|callee| callee.private_end).max().unwrap_or(0)
     }
 
-    pub(super) fn parameters(&mut self, function: Value) -> Result<()> {
+    pub(super) fn parameters(&mut self, function: Value<'m>) -> Result<()> {
         let mut count = 0;
         let mut next = |emit: &mut Emitter, ty| {
             count += 1;
@@ -72,7 +72,7 @@ impl Importer<'_> {
         Ok(())
     }
 
-    fn bound_parameter(&mut self, parameter: Value, source: Value) -> Result<Parts> {
+    fn bound_parameter(&mut self, parameter: Value<'m>, source: Value<'m>) -> Result<Parts> {
         match self.argument_indices.get(&source) {
             Some(&index) => Ok(self.argument(parameter, index)),
             None if !source.is_constant() => self.call(source),
@@ -85,7 +85,7 @@ impl Importer<'_> {
     }
 
     /// Makes the one block that returns.
-    pub(super) fn exit_block(&mut self, function: Value) -> BlockId {
+    pub(super) fn exit_block(&mut self, function: Value<'m>) -> BlockId {
         let ir = &mut self.emit.function;
         let exit = ir.add_block();
         let results: Parts =
@@ -98,22 +98,28 @@ impl Importer<'_> {
     }
 
     /// What `ret` or `unreachable` becomes in a subroutine.
-    pub(super) fn leave(&mut self, last: Value, exit: BlockId) -> Result<Terminator> {
+    pub(super) fn leave(&mut self, last: Value<'m>, exit: BlockId) -> Result<Terminator> {
         let ty = last.block().function().value_type().result();
-        let results = match last.is(Opcode::LLVMRet) {
-            _ if ty.is_void() => Parts::new(),
-            true => self.parts(last.operand(0))?,
-            false => zeros(ty),
+        let results = if ty.is_void() {
+            Parts::new()
+        } else if last.is(Opcode::LLVMRet) {
+            self.parts(last.operand(0))?
+        } else {
+            zeros(ty)
         };
         Ok(Terminator::Jump(Edge { target: exit, args: results.into_vec() }))
     }
 
-    pub(super) fn call_subroutine(&mut self, call: Value, function: Value) -> Result<Parts> {
+    pub(super) fn call_subroutine(
+        &mut self,
+        call: Value<'m>,
+        function: Value<'m>,
+    ) -> Result<Parts> {
         let mut arguments = Parts::new();
         for ((index, argument), parameter) in (0..).zip(call.arguments()).zip(function.parameters())
         {
             if let Some(ty) = function.by_value_type(index) {
-                let from = self.place_of(argument, self.layout.alignment(ty), false)?;
+                let from = self.place_of(argument, self.layout.alignment(ty))?;
                 self.copy_to_private(parameter, self.copies[&parameter], from, ty)?;
             } else if self.bindings.get(parameter).is_none() {
                 arguments.extend(self.parts(argument)?);
@@ -123,11 +129,11 @@ impl Importer<'_> {
             }
         }
         let Ok(callee) = u16::try_from(self.subroutines[&function].index) else {
-            return self.unsupported("over 65,536 subroutines in one kernel");
+            return self.unsupported(Unsupported::ManySubroutines);
         };
         let arguments = self.emit.travelling(&arguments);
-        let (block, mut inst) =
-            (self.emit.block, Inst::new(Op::Call { callee, uniform: 0 }, &arguments, &[]));
+        let block = self.emit.block;
+        let mut inst = Inst::new(Op::Call { callee, uniform: 0 }, &arguments, &[]);
         let place = self.emit.function[block].insts.len();
         let mut next = |emit: &mut Emitter, ty| {
             let result = emit.function.add_value(ty);

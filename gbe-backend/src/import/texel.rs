@@ -3,6 +3,7 @@
 
 use super::emit::Emitter;
 use super::image::float;
+use crate::builtins::ImageType;
 use gbe_codegen::ir::{Alu, Cond, Convert, Input, Op, Operand, Type};
 
 /// A sampler's `CLK_` bits.
@@ -17,21 +18,22 @@ impl Emitter {
     pub(super) fn find_texel(
         &mut self,
         index: u16,
-        is_array: bool,
+        ty: ImageType,
         sampler: Operand,
         coordinates: &mut [Operand],
     ) {
         let mode = self.with_constant(Alu::And, sampler, ADDRESSING);
-        let spatial = coordinates.len() - usize::from(is_array);
+        let spatial = coordinates.len() - usize::from(ty.is_array());
         for (place, coordinate) in coordinates.iter_mut().enumerate() {
             let is_layer = place == spatial;
             let axis = if is_layer { 2 } else { place as u8 };
             let size = self.op(Op::Input(Input::ImageSize { index, axis }), Type::I32, &[]);
             let mut texel = *coordinate;
             if self.type_of(texel) == Type::F32 {
-                let whole = match is_layer {
-                    true => self.alu(Alu::RoundToEven, &[texel]),
-                    false => self.texels_from_start(texel, size, sampler, mode),
+                let whole = if is_layer {
+                    self.alu(Alu::RoundToEven, &[texel])
+                } else {
+                    self.texels_from_start(texel, size, sampler, mode)
                 };
                 texel = self.op(Convert::FloatToSigned, Type::I32, &[whole]);
             }

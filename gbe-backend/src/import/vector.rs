@@ -1,14 +1,15 @@
 //! Operations that only move parts about.
 
 use super::Importer;
+use super::emit::Sign::Unsigned;
 use super::emit::{Parts, part_types, zeros};
 use crate::error::Result;
 use crate::llvm::{Opcode, Value};
 use gbe_codegen::ir::{Cond, Operand};
 
-impl Importer<'_> {
+impl<'m> Importer<'m> {
     /// A bitcast, a change of address space, or a freeze.
-    pub(super) fn reinterpret(&mut self, value: Value) -> Result<Parts> {
+    pub(super) fn reinterpret(&mut self, value: Value<'m>) -> Result<Parts> {
         let source = value.operand(0);
         if self.origins.has_offset(value) {
             let pointer = self.pointer(source)?;
@@ -22,17 +23,18 @@ impl Importer<'_> {
         Ok(self.emit.assemble(&string, value.ty()))
     }
 
-    pub(super) fn select(&mut self, value: Value) -> Result<Parts> {
+    pub(super) fn select(&mut self, value: Value<'m>) -> Result<Parts> {
         let operands @ [condition, yes, no] = [0, 1, 2].map(|index| value.operand(index));
         if self.origins.has_offset(value) {
-            let (condition, yes, no) =
-                (self.scalar(condition)?, self.pointer(yes)?, self.pointer(no)?);
+            let condition = self.scalar(condition)?;
+            let yes = self.pointer(yes)?;
+            let no = self.pointer(no)?;
             self.offsets.insert(value, self.emit.select(condition, yes.offset, no.offset));
         }
         self.by_lane(value, &operands, |emit, x| Some(emit.select_parts(x[0][0], x[1], x[2])))
     }
 
-    fn lanes(&mut self, vector: Value) -> Result<Vec<Parts>> {
+    fn lanes(&mut self, vector: Value<'m>) -> Result<Vec<Parts>> {
         let parts = self.parts(vector)?;
         Ok(parts.chunks(parts.len() / vector.ty().lanes() as usize).map(Parts::from).collect())
     }
@@ -46,30 +48,28 @@ impl Importer<'_> {
         self.emit.select_parts(is_chosen, &chosen, &other)
     }
 
-    fn lane_index(&mut self, index: Value) -> Result<Operand> {
+    fn lane_index(&mut self, index: Value<'m>) -> Result<Operand> {
         let parts = self.parts(index)?;
-        Ok(self.emit.resize_integer(&parts, index.ty().bits(), 32, false)[0])
+        Ok(self.emit.resize_integer(&parts, index.ty().bits(), 32, Unsigned)[0])
     }
 
-    pub(super) fn extract_lane(&mut self, value: Value) -> Result<Parts> {
-        let (mut lanes, index) =
-            (self.lanes(value.operand(0))?, self.lane_index(value.operand(1))?);
+    pub(super) fn extract_lane(&mut self, value: Value<'m>) -> Result<Parts> {
+        let mut lanes = self.lanes(value.operand(0))?;
+        let index = self.lane_index(value.operand(1))?;
         let last = lanes.pop().expect("a vector has lanes");
-        Ok((0..)
-            .zip(lanes)
-            .fold(last, |other, (lane, parts)| self.if_lane(index, lane, parts, other)))
+        let choose = |other, (lane, parts)| self.if_lane(index, lane, parts, other);
+        Ok((0..).zip(lanes).fold(last, choose))
     }
 
-    pub(super) fn insert_lane(&mut self, value: Value) -> Result<Parts> {
-        let (lanes, new) = (self.lanes(value.operand(0))?, self.parts(value.operand(1))?);
+    pub(super) fn insert_lane(&mut self, value: Value<'m>) -> Result<Parts> {
+        let lanes = self.lanes(value.operand(0))?;
+        let new = self.parts(value.operand(1))?;
         let index = self.lane_index(value.operand(2))?;
-        Ok((0..)
-            .zip(lanes)
-            .flat_map(|(lane, old)| self.if_lane(index, lane, new.clone(), old))
-            .collect())
+        let choose = |(lane, old)| self.if_lane(index, lane, new.clone(), old);
+        Ok((0..).zip(lanes).flat_map(choose).collect())
     }
 
-    pub(super) fn shuffle(&mut self, value: Value) -> Result<Parts> {
+    pub(super) fn shuffle(&mut self, value: Value<'m>) -> Result<Parts> {
         let lanes = [self.lanes(value.operand(0))?, self.lanes(value.operand(1))?].concat();
         let lane = |lane| match usize::try_from(value.mask_lane(lane)) {
             Ok(source) => lanes[source].clone(),
@@ -79,14 +79,15 @@ impl Importer<'_> {
     }
 
     /// `extractvalue` or `insertvalue`.
-    pub(super) fn member_operation(&mut self, value: Value) -> Result<Parts> {
-        let (mut ty, mut start) = (value.operand(0).ty(), 0);
+    pub(super) fn member_operation(&mut self, value: Value<'m>) -> Result<Parts> {
+        let mut ty = value.operand(0).ty();
+        let mut start = 0;
         for index in value.indices().into_iter().map(u64::from) {
             start += (0..index).map(|earlier| part_types(ty.member(earlier)).len()).sum::<usize>();
             ty = ty.member(index);
         }
-        let (mut parts, range) =
-            (self.parts(value.operand(0))?, start..start + part_types(ty).len());
+        let mut parts = self.parts(value.operand(0))?;
+        let range = start..start + part_types(ty).len();
         if value.is(Opcode::LLVMExtractValue) {
             return Ok(parts[range].into());
         }

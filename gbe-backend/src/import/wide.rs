@@ -1,5 +1,6 @@
 //! LLVM's intrinsics on integers of over 64 bits, which its passes make of ordinary operators.
 
+use super::emit::Sign::{self, Signed, Unsigned};
 use super::emit::{Emitter, Parts};
 use crate::llvm::Opcode;
 use gbe_codegen::ir::{Alu, Cond, Operand, Type};
@@ -18,7 +19,8 @@ impl Emitter {
             ["ctpop", ..] => self.wide_count(Alu::PopCount, x[0], bits),
             ["bitreverse", ..] => {
                 let reversed = x[0].iter().rev().map(|&limb| self.alu(Alu::BitReverse, &[limb]));
-                let (reversed, whole) = (reversed.collect::<Parts>(), bits.next_multiple_of(64));
+                let reversed = reversed.collect::<Parts>();
+                let whole = bits.next_multiple_of(64);
                 let string = self.pieces(&reversed, whole);
                 self.integer_at(&string, whole - bits, bits)
             }
@@ -30,13 +32,13 @@ impl Emitter {
             [name @ ("sadd" | "uadd" | "ssub" | "usub"), "sat", ..] => {
                 let (wrapped, overflows, is_negative) = self.checked(name, x[0], x[1], bits)?;
                 let is_positive = self.not(is_negative);
-                let limit = if name.starts_with('s') {
-                    let low = self.resize_integer(&[is_positive], 1, bits - 1, true);
+                let limit = if Sign::of_intrinsic(name) == Signed {
+                    let low = self.resize_integer(&[is_positive], 1, bits - 1, Signed);
                     let mut string = self.pieces(&low, bits - 1);
                     string.extend(self.pieces(&[is_negative], 1));
                     self.integer_at(&string, 0, bits)
                 } else {
-                    self.resize_integer(&[is_positive], 1, bits, true)
+                    self.resize_integer(&[is_positive], 1, bits, Signed)
                 };
                 self.select_parts(overflows, &limit, &wrapped)
             }
@@ -58,11 +60,11 @@ impl Emitter {
             "sub" => (Opcode::LLVMSub, bits + 2),
             _ => (Opcode::LLVMMul, 2 * bits + 1),
         };
-        let signed = name.starts_with('s');
-        let [a, b] = [a, b].map(|limbs| self.resize_integer(limbs, bits, exact_bits, signed));
+        let sign = Sign::of_intrinsic(name);
+        let [a, b] = [a, b].map(|limbs| self.resize_integer(limbs, bits, exact_bits, sign));
         let exact = self.integer(opcode, &a, &b, exact_bits)?;
-        let wrapped = self.resize_integer(&exact, exact_bits, bits, false);
-        let kept = self.resize_integer(&wrapped, bits, exact_bits, signed);
+        let wrapped = self.resize_integer(&exact, exact_bits, bits, Unsigned);
+        let kept = self.resize_integer(&wrapped, bits, exact_bits, sign);
         let overflows = self.compare_integers(Cond::Ne, &kept, &exact, exact_bits);
         let string = self.pieces(&exact, exact_bits);
         Some((wrapped, overflows, self.field(&string, exact_bits - 1, 1, Type::Bool)))
@@ -88,6 +90,6 @@ impl Emitter {
             }
             _ => self.with_constant(Alu::MinU, total, bits),
         };
-        self.resize_integer(&[total], 64, bits, false)
+        self.resize_integer(&[total], 64, bits, Unsigned)
     }
 }

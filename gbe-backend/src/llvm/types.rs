@@ -1,7 +1,15 @@
 //! Types and their layout in memory.
 
-use super::{Context, FromLlvm, TypeKind, Value, counted_text};
+use super::TypeKind;
+use super::context::Context;
+use super::ffi::{FromLlvm, calls, handle};
 use inkwell::llvm_sys::{core::*, prelude::*, target::*};
+use std::ffi::CStr;
+use std::marker::PhantomData;
+
+/// SPIR's, with no native 64-bit integers, so that nothing is widened to them.
+pub const DATA_LAYOUT: &str = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-\
+                               v512:512-v1024:1024-n8:16:32-G1";
 
 /// The numbering of SPIR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,62 +21,90 @@ pub enum AddressSpace {
     Generic,
 }
 
-impl AddressSpace {
-    pub fn from_number(number: u32) -> AddressSpace {
+impl FromLlvm<u32> for AddressSpace {
+    fn from_llvm(number: u32) -> AddressSpace {
         use AddressSpace::*;
         [Private, Global, Constant, Local].get(number as usize).copied().unwrap_or(Generic)
     }
 }
 
-impl FromLlvm<u32> for AddressSpace {
-    fn from_llvm(number: u32) -> AddressSpace {
-        AddressSpace::from_number(number)
-    }
-}
-
+/// It belongs to the [`Context`], and so never goes away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Type(pub(super) LLVMTypeRef);
 
+handle!(Type, LLVMTypeRef, Type);
+
 impl Context {
     calls! {
-        pub fn integer(self, bits: u32) -> Type = LLVMIntTypeInContext(self.raw(), bits);
-        pub fn half(self) -> Type = LLVMHalfTypeInContext(self.raw());
-        pub fn float(self) -> Type = LLVMFloatTypeInContext(self.raw());
-        pub fn double(self) -> Type = LLVMDoubleTypeInContext(self.raw());
-        pub fn pointer(self, space: AddressSpace) -> Type =
-            LLVMPointerTypeInContext(self.raw(), space as u32);
+        pub fn integer(self, bits: u32) -> Type where bits != 0
+            => LLVMIntTypeInContext(self.raw(), bits);
+        pub fn half(self) -> Type => LLVMHalfTypeInContext(self.raw());
+        pub fn float(self) -> Type => LLVMFloatTypeInContext(self.raw());
+        pub fn double(self) -> Type => LLVMDoubleTypeInContext(self.raw());
+        pub fn pointer(self, space: AddressSpace) -> Type
+            => LLVMPointerTypeInContext(self.raw(), space as u32);
     }
 }
 
 impl Type {
     calls! {
-        pub fn kind(self) -> TypeKind = LLVMGetTypeKind(self.0);
-        fn integer_bits(self) -> u32 = LLVMGetIntTypeWidth(self.0);
-        fn vector_length(self) -> u32 = LLVMGetVectorSize(self.0);
-        fn array_length(self) -> u64 = LLVMGetArrayLength2(self.0);
-        fn field_count(self) -> u32 = LLVMCountStructElementTypes(self.0);
-        fn field(self, index: u32) -> Type = LLVMStructGetTypeAtIndex(self.0, index);
-        /// Of a vector or an array.
-        pub fn element(self) -> Type = LLVMGetElementType(self.0);
-        /// Of a pointer.
-        pub fn space(self) -> AddressSpace = LLVMGetPointerAddressSpace(self.0);
-        /// Of a function type.
-        pub fn result(self) -> Type = LLVMGetReturnType(self.0);
-        /// Of a target's opaque type, such as `spirv.Image`.
-        pub fn opaque_name(self) -> String = counted_text(|length: *mut usize| {
-            let name = LLVMGetTargetExtTypeName(self.0);
-            *length = std::ffi::CStr::from_ptr(name).count_bytes();
-            name
-        });
-        pub fn function_of(self, parameters: &[Type]) -> Type =
-            LLVMFunctionType(self.0, parameters.as_ptr().cast_mut().cast(), parameters.len() as u32, 0);
-        /// One lane leaves a scalar.
-        pub fn with_lanes(self, lanes: u32) -> Type = if lanes == 1 { self.0 } else { LLVMVectorType(self.0, lanes) };
-        pub fn poison(self) -> Value = LLVMGetPoison(self.0);
-        pub fn zero(self) -> Value = LLVMConstNull(self.0);
-        /// Of an integer type.
-        pub fn constant(self, bits: u64) -> Value = LLVMConstInt(self.0, bits, 0);
+        pub fn kind(self) -> TypeKind => LLVMGetTypeKind(self.0);
+        fn is_sized(self) -> bool => LLVMTypeIsSized(self.0);
+        fn integer_bits(self) -> u32 where self.is_integer() => LLVMGetIntTypeWidth(self.0);
+        fn vector_length(self) -> u32 where self.is_vector() => LLVMGetVectorSize(self.0);
+        fn array_length(self) -> u64 where self.is_array() => LLVMGetArrayLength2(self.0);
+        fn field_count(self) -> u32 where self.is_struct() => LLVMCountStructElementTypes(self.0);
+        fn field(self, index: u32) -> Type where index < self.field_count()
+            => LLVMStructGetTypeAtIndex(self.0, index);
+        pub fn element(self) -> Type where self.is_vector() || self.is_array()
+            => LLVMGetElementType(self.0);
+        pub fn space(self) -> AddressSpace where self.is_pointer()
+            => LLVMGetPointerAddressSpace(self.0);
+        pub fn result(self) -> Type where self.is_function() => LLVMGetReturnType(self.0);
+        fn vector_of(self, lanes: u32) -> Type where lanes != 0 && self.member_count().is_none()
+            => LLVMVectorType(self.0, lanes);
+    }
+
+    /// Such as `spirv.Image`.
+    pub fn opaque_name(self) -> String {
+        assert!(self.is_opaque());
+        // SAFETY: a target's type has a terminated name, which the context owns.
+        let name = unsafe { CStr::from_ptr(LLVMGetTargetExtTypeName(self.0)) };
+        name.to_string_lossy().into_owned()
+    }
+
+    pub fn function_of(self, parameters: &[Type]) -> Type {
+        let start = parameters.as_ptr().cast_mut().cast();
+        // SAFETY: a `Type` is laid out as LLVM's pointer, and LLVM only reads the array.
+        Type(unsafe { LLVMFunctionType(self.0, start, parameters.len() as u32, 0) })
+    }
+
+    /// One lane leaves a scalar.
+    pub fn with_lanes(self, lanes: u32) -> Type {
+        if lanes == 1 { self } else { self.vector_of(lanes) }
+    }
+
+    pub fn is_integer(self) -> bool {
+        self.kind() == TypeKind::LLVMIntegerTypeKind
+    }
+
+    fn is_array(self) -> bool {
+        self.kind() == TypeKind::LLVMArrayTypeKind
+    }
+
+    pub(super) fn is_function(self) -> bool {
+        self.kind() == TypeKind::LLVMFunctionTypeKind
+    }
+
+    /// An image, a sampler or an event.
+    pub fn is_opaque(self) -> bool {
+        self.kind() == TypeKind::LLVMTargetExtTypeKind
+    }
+
+    /// LLVM lays out even a struct that has no body, as an empty one.
+    fn has_layout(self) -> bool {
+        self.member_count().is_some() || self.is_sized()
     }
 
     pub fn is_pointer(self) -> bool {
@@ -138,14 +174,18 @@ impl Type {
 
 /// A module's data layout.
 #[derive(Clone, Copy)]
-pub struct Layout(pub(super) LLVMTargetDataRef);
+pub struct Layout<'m>(LLVMTargetDataRef, PhantomData<&'m ()>);
 
-impl Layout {
+handle!(Layout<'_>, LLVMTargetDataRef, |raw| Layout(raw, PhantomData));
+
+impl Layout<'_> {
     calls! {
         /// With the padding that an array would need.
-        pub fn size(self, ty: Type) -> u64 = LLVMABISizeOfType(self.0, ty.0);
-        pub fn alignment(self, ty: Type) -> u32 = LLVMABIAlignmentOfType(self.0, ty.0);
-        fn field_offset(self, ty: Type, index: u32) -> u64 = LLVMOffsetOfElement(self.0, ty.0, index);
+        pub fn size(self, ty: Type) -> u64 where ty.has_layout() => LLVMABISizeOfType(self.0, ty.0);
+        pub fn alignment(self, ty: Type) -> u32 where ty.has_layout()
+            => LLVMABIAlignmentOfType(self.0, ty.0);
+        fn field_offset(self, ty: Type, index: u32) -> u64 where index < ty.field_count()
+            => LLVMOffsetOfElement(self.0, ty.0, index);
     }
 
     pub fn member_offset(self, ty: Type, index: u64) -> u64 {

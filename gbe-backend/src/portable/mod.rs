@@ -12,6 +12,7 @@
 
 mod dialect;
 
+use crate::error::{Problem, Result};
 use crate::llvm::{Context, Module, producer_release};
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
@@ -41,25 +42,26 @@ pub fn write(module: &Module) -> Vec<u8> {
 }
 
 /// Fails if all there is is bitcode of a later LLVM than ours.
-pub fn check_readable(stored: &[u8]) -> Result<(), String> {
-    match producer_release(stored) {
-        theirs if theirs > own_release() && packed_text(stored).is_none() => Err(format!(
-            "an earlier release made the binary with LLVM {theirs}, and this Cruller has LLVM {}: \
-             build the program from its source again",
-            own_release()
-        )),
-        _ => Ok(()),
+pub fn check_readable(stored: &[u8]) -> Result<()> {
+    let theirs = producer_release(stored);
+    if theirs > own_release() && packed_text(stored).is_none() {
+        return Err(Problem::LaterLlvm { theirs, ours: own_release() }.into());
     }
+    Ok(())
 }
 
-pub fn read(context: Context, stored: &[u8]) -> Result<Module, String> {
-    let Some(packed) = packed_text(stored).filter(|_| producer_release(stored) > own_release())
-    else {
-        return context.read(stored);
+pub fn read(context: Context, stored: &[u8]) -> Result<Module> {
+    let module = match packed_text(stored) {
+        Some(packed) if producer_release(stored) > own_release() => {
+            Module::parse(context, unpack(packed).ok_or(Problem::DamagedText)?)
+        }
+        _ => Module::read(context, stored),
     };
-    let text = decompress_to_vec_zlib_with_limit(packed, MOST_TEXT_BYTES);
-    let text = String::from_utf8(text.map_err(|error| error.to_string())?);
-    context.parse(text.map_err(|error| error.to_string())?)
+    Ok(module.map_err(Problem::DamagedIr)?)
+}
+
+fn unpack(packed: &[u8]) -> Option<String> {
+    String::from_utf8(decompress_to_vec_zlib_with_limit(packed, MOST_TEXT_BYTES).ok()?).ok()
 }
 
 fn packed_text(stored: &[u8]) -> Option<&[u8]> {

@@ -1,4 +1,5 @@
-//! The input, time and memory that one build may take. Some small sources need more than any machine has.
+//! The input, time and memory that one build may take. Some small sources need more than any
+//! machine has.
 
 use gen_binary::protocol::{Message, Request};
 use std::num::NonZeroU32;
@@ -12,6 +13,19 @@ const MEMORY: Limit = Limit { variable: "CRULLER_BUILD_MIB", default: 3072, unit
 const MAX_INPUT_MIB: usize = 64;
 const INTERVAL: Duration = Duration::from_millis(50);
 
+/// Why a build cannot start or go on.
+#[derive(Debug, thiserror::Error)]
+pub enum Stop {
+    #[error("{variable} must be a positive number of {unit}")]
+    BadLimit { variable: &'static str, unit: &'static str },
+    #[error("the build reached its limit of {limit} {unit}, which {variable} can raise")]
+    LimitReached { limit: u32, variable: &'static str, unit: &'static str },
+    #[error("the program has {bytes} bytes, and the limit is {MAX_INPUT_MIB} MiB")]
+    LongInput { bytes: usize },
+    #[error("the application has gone")]
+    Orphaned,
+}
+
 struct Limit {
     variable: &'static str,
     default: u32,
@@ -19,47 +33,48 @@ struct Limit {
 }
 
 impl Limit {
-    fn value(&self) -> Result<u32, String> {
+    fn value(&self) -> Result<u32, Stop> {
         let Some(text) = env::var_os(self.variable).filter(|text| !text.is_empty()) else {
             return Ok(self.default);
         };
         let number = text.to_string_lossy().parse().map(NonZeroU32::get);
-        number.map_err(|_| format!("{} must be a positive number of {}", self.variable, self.unit))
+        number.map_err(|_| Stop::BadLimit { variable: self.variable, unit: self.unit })
     }
 
-    fn check(&self, used: u64) -> Result<(), String> {
-        let (value, Limit { variable, unit, .. }) = (self.value()?, self);
-        if used < value.into() {
+    fn check(&self, used: u64) -> Result<(), Stop> {
+        let limit = self.value()?;
+        if used < limit.into() {
             return Ok(());
         }
-        Err(format!("the build reached its limit of {value} {unit}, which {variable} can raise"))
+        Err(Stop::LimitReached { limit, variable: self.variable, unit: self.unit })
     }
 }
 
 /// Waits until the other end of `job` is dropped, or says why the build must stop.
-pub fn watch(job: &Receiver<()>) -> Result<(), String> {
-    let (start, parent) = (Instant::now(), parent_id());
+pub fn watch(job: &Receiver<()>) -> Result<(), Stop> {
+    let start = Instant::now();
+    let parent = parent_id();
     while job.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
         SECONDS.check(start.elapsed().as_secs())?;
         MEMORY.check(resident_kib().unwrap_or(0) >> 10)?;
         if parent_id() != parent {
-            return Err("the application has gone".into());
+            return Err(Stop::Orphaned);
         }
     }
     Ok(())
 }
 
 /// Fails if the sources, headers or IR of a request are too long between them.
-pub fn check_input(request: &mut Request) -> Result<(), String> {
+pub fn check_input(request: &mut Request) -> Result<(), Stop> {
     let bytes: usize = request.binary_fields().iter().map(|field| field.len()).sum();
     if bytes > MAX_INPUT_MIB << 20 {
-        return Err(format!("the program has {bytes} bytes, and the limit is {MAX_INPUT_MIB} MiB"));
+        return Err(Stop::LongInput { bytes });
     }
     Ok(())
 }
 
 /// Fails if a variable holds no limit.
-pub fn check_variables() -> Result<(), String> {
+pub fn check_variables() -> Result<(), Stop> {
     SECONDS.value().and(MEMORY.value()).map(drop)
 }
 

@@ -1,20 +1,19 @@
 //! The LLVM pipeline: from a linked program to kernels and the subroutines that they still call.
 
-use crate::builtins::{Library, OPERATION_PREFIX};
-use crate::error::Result;
-use crate::llvm::{AddressSpace, Module, Opcode, Value};
-use crate::replacement::Replacements;
-use crate::settings::Settings;
-use crate::{calls, refusals, signature};
-use gen_binary::BUFFER_ARGUMENT_ALIGNMENT;
+mod replacement;
 
-/// SPIR's, with no native 64-bit integers, so that nothing is widened to them.
-pub const DATA_LAYOUT: &str = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-\
-                               v512:512-v1024:1024-n8:16:32-G1";
+use crate::builtins::{Library, OPERATION_PREFIX};
+use crate::check::refusals;
+use crate::error::Result;
+use crate::llvm::{AddressSpace, DATA_LAYOUT, Module, Opcode, Pragmas, Value};
+use crate::settings::Settings;
+use crate::{calls, signature};
+use gen_binary::BUFFER_ARGUMENT_ALIGNMENT;
+use replacement::Replacements;
 
 /// Keeps from LLVM what it would misread, then shrinks functions before they are copied, and drops
 /// the calls that can never happen. `shim/passes.cpp` lists the passes that are not LLVM's.
-pub const PREPARE: &str = "function(lower-extensions,define-results,sroa,settle),\
+const PREPARE: &str = "function(lower-extensions,define-results,sroa,settle),\
     hide-waiting-exits,function(early-cse,simplifycfg)";
 
 const INLINE: &str = "always-inline,globaldce";
@@ -57,7 +56,8 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
     // decide a test of an address's bits.
     let is_blind = |&kernel: &Value| !controls.stateless && !reads_addresses(kernel);
     module.kernels().filter(is_blind).for_each(align_buffers);
-    module.limit_unrolling(controls.unroll_threshold, controls.unroll_pragma);
+    let pragmas = if controls.unroll_pragma { Pragmas::Obeyed } else { Pragmas::Ignored };
+    module.limit_unrolling(controls.unroll_threshold, pragmas);
     if settings.optimize {
         module.run_passes(BEFORE_LOOPS);
         module.bound_loop_work();
@@ -72,13 +72,15 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
         inline(module, settings)?;
         module.run_passes(AFTER_LATE_INLINING);
     }
-    module.kernels().filter(|_| !controls.stateless).for_each(align_buffers);
+    if !controls.stateless {
+        module.kernels().for_each(align_buffers);
+    }
     module.run_passes(FINISH);
     Ok(())
 }
 
 fn expose_only_kernels(module: &Module) {
-    for function in module.functions().filter(|function| !function.is_declaration()) {
+    for function in module.definitions() {
         function.remove_attribute("optnone");
         if !function.is_kernel() {
             function.make_internal();
@@ -116,10 +118,10 @@ fn fix_group_size(module: &Module, kernel: Value) {
             ("local_size", size, is_uniform),
             ("local_id", 0, size == 1),
         ];
-        for (name, value, _) in facts.into_iter().filter(|fact| fact.2) {
+        for (name, value, _) in facts.into_iter().filter(|&(_, _, holds)| holds) {
             let calls = calls_of(module, &format!("{name}.{axis}"));
             for call in calls.filter(|call| call.block().function() == kernel) {
-                call.replace_with(call.ty().constant(value.into()));
+                call.replace_with(call.like(value.into()));
             }
         }
     }
@@ -134,7 +136,7 @@ fn fold_space_tests(module: &Module) -> bool {
         for call in calls_of(module, &format!("is_in.{name}")) {
             if call.operand(0).is(Opcode::LLVMAddrSpaceCast) {
                 let holds = call.operand(0).operand(0).ty().space() == space;
-                call.replace_with(call.ty().constant(holds.into()));
+                call.replace_with(call.like(holds.into()));
                 folded = true;
             }
         }
@@ -142,6 +144,6 @@ fn fold_space_tests(module: &Module) -> bool {
     folded
 }
 
-fn calls_of(module: &Module, operation: &str) -> impl Iterator<Item = Value> + use<> {
+fn calls_of<'m>(module: &'m Module, operation: &str) -> impl Iterator<Item = Value<'m>> + use<'m> {
     module.function(&format!("{OPERATION_PREFIX}{operation}")).into_iter().flat_map(Value::users)
 }

@@ -1,7 +1,7 @@
 //! From SPIR-V and SPIR 1.2 to the LLVM IR that the rest of the compiler expects of clang.
 
-use crate::error::{Error, Result};
-use crate::llvm::{Context, Module, Value};
+use crate::error::{Problem, Result};
+use crate::llvm::{Complaint, Context, Module, Value};
 use gen_binary::il::{self, Il};
 use gen_binary::options::Options;
 use gen_device::Family;
@@ -22,29 +22,25 @@ pub fn read(context: Context, family: &Family, options: &Options, il: &Il) -> Re
     if il::is_bitcode(&il.module) {
         return read_spir(context, &il.module);
     }
-    let text = gbe_spirv::translate(il, family, options);
-    let module = text.and_then(|text| context.parse(text).map_err(|why| gbe_spirv::explain(&why)));
-    module.map_err(|error| Error::new(error.0))
+    let text = gbe_spirv::translate(il, family, options).map_err(Problem::Spirv)?;
+    let reworded = |Complaint(words)| Problem::Spirv(gbe_spirv::Error::from_complaint(&words));
+    Ok(Module::parse(context, text).map_err(reworded)?)
 }
 
 /// LLVM upgrades the old bitcode. Images stay pointers and samplers integers, which the importer
 /// takes as they are: it goes by the kernel's metadata.
 fn read_spir(context: Context, bitcode: &[u8]) -> Result<Module> {
-    let invalid = |cause| Error::new(format_args!("the SPIR module is invalid: {cause}"));
-    let module = context.read(bitcode).map_err(invalid)?;
+    let mut module = Module::read(context, bitcode).map_err(Problem::Spir)?;
     let triple = module.triple();
     if triple.split('-').next() != Some("spir64") {
-        return Err(Error::new(format_args!(
-            "the module is for '{triple}', but this device has 64-bit addresses and needs spir64"
-        )));
+        return Err(Problem::Triple(triple).into());
     }
     module.set_triple(gbe_spirv::TRIPLE);
     module.set_layout(gbe_spirv::DATA_LAYOUT);
     for description in module.nodes("opencl.kernels") {
-        attach_metadata(description)
-            .ok_or_else(|| invalid("a kernel's metadata is malformed".into()))?;
+        attach_metadata(description).ok_or(Problem::SpirMetadata)?;
     }
-    module.functions().filter(|function| function.is_declaration()).for_each(add_image_access);
+    module.declarations().for_each(add_image_access);
     Ok(module)
 }
 

@@ -1,49 +1,63 @@
 //! Checks that IR which clang did not just make for this GPU uses only what the GPU offers.
 
 use crate::builtins::source_name;
-use crate::error::{Error, Result};
+use crate::error::{Error, Problem, Result};
 use crate::llvm::{AddressSpace, Module, TypeKind, Value};
 use gen_binary::features::{self, Feature};
 use gen_device::Family;
 use rustc_hash::FxHashSet;
 
-/// A feature, what a program does with it, and whether an instruction does that.
-type Need = (Feature, &'static str, fn(Value) -> bool);
+/// A way to use an optional feature.
+struct Need {
+    feature: Feature,
+    what: &'static str,
+    is_in: fn(instruction: Value) -> bool,
+}
 
 const NEEDS: [Need; 3] = [
-    (Feature::KhrFp64, "double", |it| involves(it, TypeKind::LLVMDoubleTypeKind)),
-    (Feature::KhrFp16, "half", |it| involves(it, TypeKind::LLVMHalfTypeKind)),
-    (Feature::KhrInt64BaseAtomics, "a 64-bit atomic", is_wide_atomic),
+    Need {
+        feature: Feature::KhrFp64,
+        what: "double",
+        is_in: |it| involves(it, TypeKind::LLVMDoubleTypeKind),
+    },
+    Need {
+        feature: Feature::KhrFp16,
+        what: "half",
+        is_in: |it| involves(it, TypeKind::LLVMHalfTypeKind),
+    },
+    Need { feature: Feature::KhrInt64BaseAtomics, what: "a 64-bit atomic", is_in: is_wide_atomic },
 ];
-
-const GLOBAL_VARIABLES: Feature = Feature::ProgramScopeGlobalVariables;
 
 pub fn check(module: &Module, family: &Family) -> Result<()> {
     let lacks = |feature| !features::offers(family, feature);
-    let message = |feature: Feature, what: &str| {
-        format!("the program uses {what}, but {} lacks {feature}", family.long_name)
-    };
-    let is_global = |variable: &Value| {
-        variable.ty().space() == AddressSpace::Global
-            && !variable.is_read_only()
-            && variable.users().next().is_some()
-    };
-    if let Some(variable) = module.variables().find(is_global).filter(|_| lacks(GLOBAL_VARIABLES)) {
+    let absent = |feature, what| Problem::AbsentFeature { what, gpu: family.long_name, feature };
+    if lacks(Feature::ProgramScopeGlobalVariables)
+        && let Some(variable) = module.variables().find(|&variable| is_used_global(variable))
+    {
         let what = format!("the global variable '{}'", variable.name());
-        return Err(Error::new(message(GLOBAL_VARIABLES, &what)));
+        return Err(absent(Feature::ProgramScopeGlobalVariables, what).into());
     }
-    let unmet: Vec<&Need> = NEEDS.iter().filter(|need| lacks(need.0)).collect();
-    let mut pending: Vec<Value> = module.kernels().filter(|_| !unmet.is_empty()).collect();
+    let unmet: Vec<&Need> = NEEDS.iter().filter(|need| lacks(need.feature)).collect();
+    if unmet.is_empty() {
+        return Ok(());
+    }
+    let mut pending: Vec<Value> = module.kernels().collect();
     let mut seen = FxHashSet::from_iter(pending.clone());
     while let Some(function) = pending.pop() {
         for instruction in function.instructions() {
-            if let Some((feature, what, _)) = unmet.iter().find(|need| need.2(instruction)) {
-                return Err(Error::at(instruction, message(*feature, what)));
+            if let Some(need) = unmet.iter().find(|need| (need.is_in)(instruction)) {
+                return Err(Error::at(instruction, absent(need.feature, need.what.into())));
             }
             pending.extend(instruction.callee().filter(|&callee| seen.insert(callee)));
         }
     }
     Ok(())
+}
+
+fn is_used_global(variable: Value) -> bool {
+    variable.ty().space() == AddressSpace::Global
+        && !variable.is_read_only()
+        && variable.users().next().is_some()
 }
 
 fn involves(instruction: Value, kind: TypeKind) -> bool {

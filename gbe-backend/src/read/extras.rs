@@ -16,7 +16,7 @@ pub struct Extra {
 }
 
 pub const EXTRAS: [Extra; 4] = [
-    Extra { sign: SUB_GROUP_PREFIX, declarations: |_| include_str!("builtins/intel.h").into() },
+    Extra { sign: SUB_GROUP_PREFIX, declarations: |_| include_str!("../builtins/intel.h").into() },
     Extra { sign: "'ctz'", declarations: ctz },
     Extra { sign: "no matching function for call to 'native_", declarations: native_functions },
     // Intel's takes a pointer to anything. Ours does nothing.
@@ -43,7 +43,8 @@ fn ctz(_: &Family) -> String {
 
 /// OpenCL C has them only for `float`.
 fn native_functions(family: &Family) -> String {
-    let (mut text, mut scalars) = (String::new(), vec!["float"]);
+    let mut text = String::new();
+    let mut scalars = vec!["float"];
     for (extension, scalar) in [(Feature::KhrFp16, "half"), (Feature::KhrFp64, "double")] {
         if features::offers(family, extension) {
             text += &format!("#pragma OPENCL EXTENSION {extension} : enable\n");

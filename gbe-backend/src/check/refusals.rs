@@ -1,7 +1,7 @@
 //! Refuses what LLVM can express, but the later steps would take for something else.
 
 use crate::builtins::{LIBRARY_PREFIX, OPERATION_PREFIX, source_name};
-use crate::error::{Error, Result};
+use crate::error::{Error, Problem, Result};
 use crate::llvm::{Module, Opcode, Type, Value};
 
 /// Clang takes the pointer that `__builtin_assume_aligned` gives for a bool, and its IR is then
@@ -9,7 +9,7 @@ use crate::llvm::{Module, Opcode, Type, Value};
 pub fn check_casts(module: &Module) -> Result<()> {
     let is_invalid = |cast: Value| cast.is(Opcode::LLVMZExt) && cast.operand(0).ty().is_pointer();
     match module.functions().flat_map(Value::instructions).find(|&it| is_invalid(it)) {
-        Some(cast) => Err(Error::at(cast, "OpenCL C cannot use this built-in function's result")),
+        Some(cast) => Err(Error::at(cast, Problem::UnusableResult)),
         None => Ok(()),
     }
 }
@@ -18,17 +18,15 @@ pub fn check_casts(module: &Module) -> Result<()> {
 pub fn check_symbols(module: &Module) -> Result<()> {
     for function in module.functions() {
         let name = function.name();
-        let mut calls = function.users().filter(|user| user.callee() == Some(function));
+        let mut calls = function.calls();
         if [LIBRARY_PREFIX, OPERATION_PREFIX].iter().any(|prefix| name.starts_with(prefix)) {
             let place = calls.next().unwrap_or(function);
-            return Err(Error::at(place, format_args!("the name '{name}' is reserved")));
+            return Err(Error::at(place, Problem::ReservedName(name)));
         }
         if !function.is_declaration()
             && let Some(call) = calls.find(|&call| !fits(call, function))
         {
-            let name = source_name(&name);
-            let message = format!("this call of '{name}' does not match its definition");
-            return Err(Error::at(call, message));
+            return Err(Error::at(call, Problem::MismatchedCall(source_name(&name).into())));
         }
     }
     Ok(())
@@ -46,9 +44,7 @@ pub fn check_types(module: &Module) -> Result<()> {
     let is_foreign = |value: Value| value.ty().scalar().is_foreign_float();
     let mut instructions = module.functions().flat_map(Value::instructions);
     match instructions.find(|&it| is_foreign(it) || it.operands().any(is_foreign)) {
-        Some(place) => {
-            Err(Error::at(place, "the only floating-point types are half, float and double"))
-        }
+        Some(place) => Err(Error::at(place, Problem::ForeignFloat)),
         None => Ok(()),
     }
 }

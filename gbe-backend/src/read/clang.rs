@@ -1,8 +1,9 @@
 //! From OpenCL C to LLVM IR.
 
+use super::extras::{EXTRAS, SUB_GROUP_PREFIX};
 use crate::builtins;
-use crate::extras::{EXTRAS, SUB_GROUP_PREFIX};
-use crate::llvm::{self, Context, Module};
+use crate::llvm::{self, Compilation, Context, Scope};
+use crate::process::phase;
 use gen_binary::features::{self, Feature};
 use gen_binary::options::{Macro, Options};
 use gen_binary::protocol::Source;
@@ -34,16 +35,14 @@ const NEW_WARNINGS: &str =
 const OLD_WARNINGS: &str = "-Wno-error=int-conversion -Wno-error=implicit-int \
     -Wno-error=incompatible-pointer-types";
 
-/// Gives clang's messages and, unless there were errors, a module. A source that will be linked
-/// has `headers`, if only an empty list.
 pub fn compile(
     context: Context,
     family: &Family,
     options: &Options,
     source: &Source,
-    headers: Option<&[Source]>,
-) -> (String, Option<Module>) {
-    let (whole_program, headers) = (headers.is_none(), headers.unwrap_or_default());
+    headers: &[Source],
+    scope: Scope,
+) -> Compilation {
     let mut arguments = arguments(family, options);
     if !headers.is_empty() {
         // Embedded headers appear in the working folder, and come before all others.
@@ -52,8 +51,8 @@ pub fn compile(
     // On a last line with no end, clang takes quadratic time to find columns.
     let source = &Source { name: source.name.clone(), text: [&source.text[..], b"\n"].concat() };
     let run = |arguments: &[String], declarations: &str| {
-        let built_in = built_in_files(family, options, declarations);
-        llvm::run_clang(context, arguments, source, &[&built_in, headers].concat(), whole_program)
+        let headers = [&built_in_files(family, options, declarations), headers].concat();
+        phase("clang", || llvm::run_clang(context, arguments, source, &headers, scope))
     };
     let lazily = [&arguments[..], &["-fdeclare-opencl-builtins".into()]].concat();
     let mut unused = Vec::from(EXTRAS);
@@ -65,8 +64,8 @@ pub fn compile(
     let has_sub_groups = String::from_utf8_lossy(&source.text).contains(SUB_GROUP_PREFIX);
     let mut added = declare_missing(if has_sub_groups { SUB_GROUP_PREFIX } else { "" });
     let mut quick = run(&lazily, &added);
-    while let (log, None) = &quick
-        && let missing = declare_missing(log)
+    while quick.module.is_none()
+        && let missing = declare_missing(&quick.messages)
         && !missing.is_empty()
     {
         added += &missing;
@@ -76,14 +75,15 @@ pub fn compile(
         return quick;
     }
     let all = FULL_HEADER.replace("#include \"opencl-c-base.h\"", "") + &added;
-    Some(run(&arguments, &all)).filter(|(_, module)| module.is_some()).unwrap_or(quick)
+    let thorough = run(&arguments, &all);
+    if thorough.module.is_some() { thorough } else { quick }
 }
 
 /// Clang declares a built-in function only if the program has not used its name. A program's own
 /// overload then takes the calls meant for the built-in, or makes them errors with a note.
-fn may_hide_builtins((log, module): &(String, Option<Module>)) -> bool {
-    let Some(module) = module else { return log.contains(" note: ") };
-    module.functions().filter(|function| !function.is_declaration()).any(|function| {
+fn may_hide_builtins(Compilation { messages, module }: &Compilation) -> bool {
+    let Some(module) = module else { return messages.contains(" note: ") };
+    module.definitions().any(|function| {
         let symbol = function.name();
         let name = builtins::source_name(&symbol);
         name != symbol && FULL_HEADER.contains(&format!(" {name}("))
@@ -117,9 +117,9 @@ fn arguments(family: &Family, options: &Options) -> Vec<String> {
         (options.warnings_are_errors, "-Werror"),
         (!options.warnings_are_errors, OLD_WARNINGS),
     ];
-    let chosen = switches.into_iter().filter(|switch| switch.0);
+    let chosen = switches.into_iter().filter(|&(applies, _)| applies);
     let mut arguments: Vec<String> =
-        chosen.flat_map(|switch| switch.1.split_whitespace()).map(String::from).collect();
+        chosen.flat_map(|(_, words)| words.split_whitespace()).map(String::from).collect();
 
     let (major, minor) = options.language.unwrap_or((1, 2));
     arguments.push(format!("-cl-std=CL{major}.{minor}"));
@@ -170,7 +170,7 @@ fn prelude(family: &Family, options: &Options) -> String {
         ("__FINITE_MATH_ONLY__", options.math.finite_only),
         ("__FAST_RELAXED_MATH__", options.math.fast_relaxed),
     ];
-    text.extend(macros.into_iter().filter(|it| it.1).map(|it| definition(it.0)));
+    text.extend(macros.into_iter().filter(|&(_, is_set)| is_set).map(|(name, _)| definition(name)));
     text += "#define CLK_NV12_INTEL 0x410E\n";
     if options.language >= Some((2, 0)) {
         let bytes = features::max_global_variable_bytes(family);

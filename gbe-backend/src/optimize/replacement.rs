@@ -1,9 +1,9 @@
 //! The user's own definitions of built-in functions.
 
+use super::PREPARE;
 use crate::builtins::LIBRARY_PREFIX;
-use crate::error::{Error, Result};
-use crate::llvm::Module;
-use crate::optimize::{DATA_LAYOUT, PREPARE};
+use crate::error::{Error, Problem, Result};
+use crate::llvm::{DATA_LAYOUT, Module};
 
 /// The mangled names of what a replacement library defines.
 pub struct Replacements(Vec<String>);
@@ -14,12 +14,11 @@ impl Replacements {
         let Some(mut library) = library else { return Ok(Replacements(Vec::new())) };
         library.set_layout(DATA_LAYOUT);
         if let Some(kernel) = library.kernels().next() {
-            return Err(Error::at(kernel, "a replacement library cannot have kernels"));
+            return Err(Error::at(kernel, Problem::KernelInLibrary));
         }
         library.run_passes(PREPARE);
-        let defined = library.functions().filter(|function| !function.is_declaration());
-        let names = defined.map(|function| function.name()).collect();
-        module.link(library).map_err(Error::new)?;
+        let names = library.definitions().map(|function| function.name()).collect();
+        module.link(library).map_err(Problem::Link)?;
         Ok(Replacements(names))
     }
 
@@ -30,8 +29,9 @@ impl Replacements {
             if let Some((standard, own)) = standard.zip(module.function(name))
                 && standard.value_type() == own.value_type()
             {
-                standard.users().for_each(|call| call.adopt_convention_of(own));
-                standard.replace_with(own);
+                for call in standard.calls().collect::<Vec<_>>() {
+                    call.set_callee(own);
+                }
             }
         }
     }
