@@ -298,7 +298,7 @@ fn a_rebuild_that_needs_an_absent_feature_names_it() {
             "k.cl:2:4: error: the program uses double",
         ),
         (
-            "kernel void k(read_write image1d_t i) { barrier(2); write_imagei(i, 0, read_imagei(i, 1)); }",
+            "kernel void k(read_write image1d_t i) { barrier(4); write_imagei(i, 0, read_imagei(i, 1)); }",
             "hsw",
             "read_write image",
         ),

@@ -191,6 +191,29 @@ fn a_read_gives_the_texel_from_before_a_later_write() {
     }
 }
 
+/// A GPU that does not offer `read_write` images still opens binaries that have them.
+#[test]
+fn a_binary_with_a_global_barrier_beside_a_read_write_image_runs_on_any_gpu() {
+    use gen_binary::protocol::{Job, Request, Source, run_compiler};
+    let text = "kernel void k(read_write image2d_t image, global uint *shared) {
+        int2 at = (int2)(get_global_id(0), 0);
+        shared[at.x] = read_imageui(image, at).x;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        write_imageui(image, at, (uint4)(shared[63 - at.x], 0, 0, 0));
+    }";
+    let request = Request {
+        pci_id: gen_device::Gpu::by_name("skl").unwrap().pci_id,
+        options: "-cl-std=CL3.0".into(),
+        job: Job::Build(Source { name: "k.cl".into(), text: text.into() }),
+        emit: None,
+    };
+    let binary = run_compiler(&installation().compiler(), request).program.unwrap().to_bytes();
+    let image = plane(CL_UNSIGNED_INT8, 64, &Vec::from_iter(0..64));
+    let shared = buffer(&[0u32; 64]);
+    run(&device().build_binary(&binary).unwrap(), "k", &[&image, &shared], &[64], &[64]);
+    assert_same(&image.texels(), &Vec::from_iter((0..64).rev()), "texels");
+}
+
 #[test]
 fn sub_groups_move_rectangles() {
     if !has("cl_intel_media_block_io") {

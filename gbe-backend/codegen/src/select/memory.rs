@@ -22,12 +22,12 @@ impl Selector<'_> {
             Op::Atomic(op, space) => self.atomic(inst, op, space)?,
             Op::Fence { global } => {
                 self.fence(global);
-                self.forget_texels(global)?;
+                self.forget_texels(global);
             }
             Op::Barrier { global } => {
                 self.fence(global);
                 self.push(Inst::new(Kind::Barrier, Lanes::SCALAR, &[], &[]));
-                self.forget_texels(global)?;
+                self.forget_texels(global);
                 self.code.uses_barrier = true;
             }
             _ => unreachable!("`{}` is no message", inst.op),
@@ -39,7 +39,7 @@ impl Selector<'_> {
     /// fence for it either.
     fn fence(&mut self, global: bool) {
         let (habits, messages) = (self.habits, &self.family.messages);
-        let flushes = if habits.rereads_images { FLUSH_FOR_SAMPLER } else { 0 };
+        let flushes = if self.flushes_sampler() { FLUSH_FOR_SAMPLER } else { 0 };
         self.await_reply(global.then_some(Message::Fence { commit: true, flushes }));
         if global && habits.writes_images && messages.needs_render_cache_fence {
             self.await_reply(Some(Message::RenderFence));
@@ -49,15 +49,16 @@ impl Selector<'_> {
         }
     }
 
-    /// The sampler's cache does not see writes.
-    fn forget_texels(&mut self, global: bool) -> Result<(), Error> {
-        if global && self.habits.rereads_images {
-            if !self.family.sampling.has_flush_message {
-                return Err(Error::Unsupported("on this GPU, a fence beside a read_write image"));
-            }
+    /// The sampler's cache does not see writes. Where it cannot be flushed, the front end has
+    /// refused the fences that would need that.
+    fn flushes_sampler(&self) -> bool {
+        self.habits.rereads_images && self.family.sampling.has_flush_message
+    }
+
+    fn forget_texels(&mut self, global: bool) {
+        if global && self.flushes_sampler() {
             self.await_reply(Some(Message::SamplerFlush));
         }
-        Ok(())
     }
 
     fn await_reply(&mut self, message: Option<Message>) {
