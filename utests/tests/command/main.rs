@@ -3,6 +3,7 @@
 mod compile;
 mod controls;
 mod install;
+mod logging;
 mod sim;
 
 use std::fs;
