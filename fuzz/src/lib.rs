@@ -25,7 +25,7 @@ static TARGET: LazyLock<fn(&[u8])> =
 /// `data` points to `size` bytes.
 #[unsafe(export_name = "LLVMFuzzerTestOneInput")]
 pub unsafe extern "C" fn test_one_input(data: *const u8, size: usize) -> i32 {
-    // SAFETY: the caller's promise.
+    // SAFETY: libFuzzer keeps its `size` bytes at `data` unchanged until this returns.
     TARGET(unsafe { std::slice::from_raw_parts(data, size) });
     0
 }

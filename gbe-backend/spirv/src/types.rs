@@ -27,7 +27,9 @@ impl Space {
             Some(StorageClass::Workgroup) => Space::Local,
             Some(StorageClass::Generic) => Space::Generic,
             _ => {
-                return Err(Unsupported::StorageClass(name_of(class, StorageClass::from_u32)).into());
+                return Err(
+                    Unsupported::StorageClass(name_of(class, StorageClass::from_u32)).into()
+                );
             }
         })
     }
