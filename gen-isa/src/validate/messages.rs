@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gen_device::Family;
 
-use super::{Findings, Violation};
+use super::{Findings, Violation, rule};
 use crate::{
     Descriptor, Direction, Instruction, Message, Operand, Options, Place, REGISTER_BYTES,
     REGISTER_COUNT, STATELESS_INDEX, STATELESS_NON_COHERENT_INDEX, SampleKind, Space,
@@ -43,33 +43,41 @@ pub fn validate_send(
         |range: &Range<usize>| range.is_empty() || range.start >= FIRST_END_OF_THREAD_REGISTER;
     findings.require(
         !ends || high(&payload) && high(&data),
-        30,
+        rule::END_OF_THREAD,
         "an EOT payload lies in r112 to r127",
     );
-    findings.require(!ends || descriptor.response == 0, 30, "an EOT send has no response");
+    findings.require(
+        !ends || descriptor.response == 0,
+        rule::END_OF_THREAD,
+        "an EOT send has no response",
+    );
     findings.require(
         ends || descriptor.message != Message::EndOfThread,
-        30,
+        rule::END_OF_THREAD,
         "a message to the spawner has EOT",
     );
-    findings.require(!overlap(&payload, &data), 31, "the payloads of a split send are disjoint");
+    findings.require(
+        !overlap(&payload, &data),
+        rule::PAYLOAD_OVERLAP,
+        "the payloads of a split send are disjoint",
+    );
     findings.require(
         response.end < REGISTER_COUNT
             || !overlap(&response, &payload)
             || !family.messages.forbids_overlap_in_r127,
-        31,
+        rule::PAYLOAD_OVERLAP,
         "a response that overlaps its payload stays below r127",
     );
     let overlaps = overlap(&response, &payload) || overlap(&response, &data);
     findings.require(
         !overlaps || !family.messages.forbids_overlap,
-        31,
+        rule::PAYLOAD_OVERLAP,
         "a response does not overlap its payload",
     );
     let in_file = [&payload, &data, &response].iter().all(|range| range.end <= REGISTER_COUNT);
-    findings.require(in_file, 51, "payloads and responses end by r127");
+    findings.require(in_file, rule::MESSAGE_FORM, "payloads and responses end by r127");
     let has_data = data.len() == descriptor.split_payload.into();
-    findings.require(has_data, 51, "a second payload has a register");
+    findings.require(has_data, rule::MESSAGE_FORM, "a second payload has a register");
     check_lengths(&mut findings, descriptor);
     check_support(&mut findings, family, descriptor);
 
@@ -77,16 +85,20 @@ pub fn validate_send(
         Message::Barrier => {
             findings.require(
                 instruction.has(Options::NO_MASK),
-                34,
+                rule::BARRIERS,
                 "the barrier message is NoMask",
             );
         }
         Message::Block { direction: Direction::Write, aligned, .. } => {
-            findings.require(aligned, 32, "block writes are 16-byte aligned");
+            findings.require(aligned, rule::ALIGNMENT, "block writes are 16-byte aligned");
         }
         Message::Untyped { direction: Direction::Write, channels, .. } => {
             let from_x = (channels + 1).is_power_of_two();
-            findings.require(from_x, 51, "an untyped write's channels are x, xy, xyz or xyzw");
+            findings.require(
+                from_x,
+                rule::MESSAGE_FORM,
+                "an untyped write's channels are x, xy, xyz or xyzw",
+            );
         }
         _ => {}
     }
@@ -95,15 +107,19 @@ pub fn validate_send(
 
 fn check_lengths(findings: &mut Findings, descriptor: &Descriptor) {
     let shape = descriptor.message.shape();
-    findings.require(descriptor.header || !shape.needs_header, 51, "the message has its header");
+    findings.require(
+        descriptor.header || !shape.needs_header,
+        rule::MESSAGE_FORM,
+        "the message has its header",
+    );
     let sent = descriptor.payload + descriptor.split_payload;
     let least =
         u8::from(descriptor.header) + shape.addresses.unwrap_or(0) + shape.data.unwrap_or(0);
     let fixed = shape.addresses.is_some() && shape.data.is_some();
     let fits = descriptor.payload > 0 && if fixed { sent == least } else { sent >= least };
-    findings.require(fits, 51, "the payload has the message's length");
+    findings.require(fits, rule::MESSAGE_FORM, "the payload has the message's length");
     let fits = shape.response.is_none_or(|response| response == descriptor.response);
-    findings.require(fits, 51, "the response has the message's length");
+    findings.require(fits, rule::MESSAGE_FORM, "the response has the message's length");
 }
 
 /// The messages that a family lacks, or that hang it.
@@ -134,10 +150,10 @@ fn check_support(findings: &mut Findings, family: &Family, descriptor: &Descript
         Message::RenderFence => messages.needs_render_cache_fence,
         _ => true,
     };
-    findings.require(exists, 51, "the GPU has the message");
+    findings.require(exists, rule::MESSAGE_FORM, "the GPU has the message");
     findings.require(
         !is_a64 || lanes <= 8 || messages.has_simd16_a64,
-        51,
+        rule::MESSAGE_FORM,
         "a message with 64-bit addresses has eight lanes",
     );
     let is_typed = matches!(message, Message::Typed { .. } | Message::TypedAtomic { .. });
@@ -145,32 +161,32 @@ fn check_support(findings: &mut Findings, family: &Family, descriptor: &Descript
         is_typed && messages.needs_typed_header || is_stateless && messages.needs_stateless_header;
     findings.require(
         descriptor.header || !needs_header,
-        51,
+        rule::MESSAGE_FORM,
         "a typed or stateless message has a header",
     );
     match message {
         Message::Scattered { space: Space::Constant(_), .. } => {
             findings.require(
                 !messages.constant_gather_hangs,
-                36,
+                rule::GATHERS,
                 "no dwords are gathered from the constant cache",
             );
         }
         Message::Scattered { direction: Direction::Read, bytes: 8, .. } => {
             findings.require(
                 !messages.a64_qword_gather_hangs,
-                36,
+                rule::GATHERS,
                 "no qwords are gathered by 64-bit addresses",
             );
         }
         Message::ByteScattered { .. } if is_stateless => findings.require(
             messages.has_stateless_byte_scatter,
-            37,
+            rule::STATELESS,
             "stateless bytes are not scattered by 32-bit addresses",
         ),
         Message::Untyped { .. } | Message::Atomic { .. } if is_stateless => findings.require(
             messages.has_stateless_untyped,
-            37,
+            rule::STATELESS,
             "untyped messages and atomics are not stateless",
         ),
         _ => {}

@@ -1,10 +1,10 @@
-//! The hardware's rules that the code alone can break. The numbers are those of
-//! `docs/simulator.md`.
+//! The hardware's rules that the code alone can break.
 
 mod messages;
 mod operations;
 mod regions;
 mod restrictions;
+mod rule;
 
 use gen_device::Family;
 
@@ -49,7 +49,7 @@ pub fn validate(family: &Family, instruction: &Instruction) -> Vec<Violation> {
         operations::check_arithmetic(&mut findings, family, instruction);
     } else if instruction.opcode.is_send() {
         let supported = family.has_split_send || !instruction.opcode.is_split_send();
-        findings.require(supported, 31, "this GPU has no split send");
+        findings.require(supported, rule::PAYLOAD_OVERLAP, "this GPU has no split send");
         if let (DescriptorSource::Immediate(descriptor), DescriptorSource::Immediate(extended)) =
             (instruction.descriptor, instruction.extended_descriptor)
         {
@@ -57,7 +57,11 @@ pub fn validate(family: &Family, instruction: &Instruction) -> Vec<Violation> {
                 Ok(descriptor) => {
                     findings.0.extend(validate_send(family, instruction, &descriptor))
                 }
-                Err(_) => findings.require(false, 51, "the descriptor names a known message"),
+                Err(_) => findings.require(
+                    false,
+                    rule::MESSAGE_FORM,
+                    "the descriptor names a known message",
+                ),
             }
         }
     } else {
@@ -77,11 +81,19 @@ pub fn validate_successor(
         && matches!(first.function, Some(MathFunction::Pow | MathFunction::Fdiv))
     {
         let wide = next.opcode.is_arithmetic() && regions::writes_two_registers(next);
-        findings.require(!wide, 18, "no two-register destination directly follows pow or fdiv");
+        findings.require(
+            !wide,
+            rule::AFTER_LONG_MATH,
+            "no two-register destination directly follows pow or fdiv",
+        );
     }
     if family.flow.needs_switch_after_call && first.opcode.is_call() {
         let switches = next.opcode.is_arithmetic() && next.has(Options::SWITCH);
-        findings.require(switches, 25, "an ALU instruction with Switch follows each call");
+        findings.require(
+            switches,
+            rule::AFTER_CALL,
+            "an ALU instruction with Switch follows each call",
+        );
     }
     findings.0
 }
@@ -102,7 +114,7 @@ pub fn validate_program<'a>(
         for distance in [instruction.jip, instruction.uip] {
             let target = origin.wrapping_add_signed(distance as isize);
             let lands = program.binary_search_by_key(&target, |other| other.offset).is_ok();
-            findings.require(lands, 23, "a jump lands on an instruction");
+            findings.require(lands, rule::BRANCHES, "a jump lands on an instruction");
         }
         violations.extend(findings.0.into_iter().map(|violation| (decoded, violation)));
     }

@@ -2,14 +2,14 @@
 
 use gen_device::Family;
 
-use super::{Findings, Violation};
+use super::{Findings, Violation, rule};
 use crate::{
     Instruction, Opcode, Operand, Options, Place, REGISTER_BYTES, REGISTER_COUNT, Region, Type,
 };
 
 /// These fields place no element.
 pub const UNUSED_STRIDES: Violation = Violation {
-    rule: 1,
+    rule: rule::REGIONS,
     requirement: "a scalar has zero strides, and a single row a vertical stride of width times horizontal stride",
 };
 
@@ -55,14 +55,18 @@ pub fn writes_two_registers(instruction: &Instruction) -> bool {
 fn check_extent(findings: &mut Findings, operand: Operand, lanes: u8) {
     findings.require(
         registers_spanned(operand, lanes) <= 2,
-        2,
+        rule::OPERAND_SPAN,
         "an operand covers at most two registers",
     );
     if let Some(span) = operand.grf_span(lanes) {
-        findings.require(span.end <= REGISTER_COUNT * REGISTER_BYTES, 2, "an operand ends by r127");
+        findings.require(
+            span.end <= REGISTER_COUNT * REGISTER_BYTES,
+            rule::OPERAND_SPAN,
+            "an operand ends by r127",
+        );
         findings.require(
             span.start % operand.ty.bytes() == 0,
-            2,
+            rule::OPERAND_SPAN,
             "an operand is aligned to its type",
         );
     }
@@ -78,16 +82,20 @@ fn check_source(findings: &mut Findings, source: Operand, lanes: u8) {
     );
     findings.require(
         width <= lanes || lanes == 1,
-        1,
+        rule::REGIONS,
         "a region is no wider than the execution size",
     );
-    findings.require(width > 1 || horizontal == 0, 1, "width 1 needs horizontal stride 0");
+    findings.require(
+        width > 1 || horizontal == 0,
+        rule::REGIONS,
+        "width 1 needs horizontal stride 0",
+    );
     if vertical == Region::ROW_ADDRESSES {
         return;
     }
     findings.require(
         vertical != 0 || horizontal != 0 || width == 1,
-        1,
+        rule::REGIONS,
         "two zero strides need width 1",
     );
     findings.require(
@@ -101,7 +109,11 @@ fn check_source(findings: &mut Findings, source: Operand, lanes: u8) {
         let rows_fit = (0..usize::from(lanes))
             .step_by(width)
             .all(|row| register(row) == register(row + width - 1));
-        findings.require(rows_fit, 2, "a row of a source stays within one register");
+        findings.require(
+            rows_fit,
+            rule::OPERAND_SPAN,
+            "a row of a source stays within one register",
+        );
     }
 }
 
@@ -117,16 +129,16 @@ fn check_destination(findings: &mut Findings, instruction: &Instruction) {
     let Instruction { dst, lanes, .. } = *instruction;
     let step = dst.lane_offset(1);
     let start = subregister(dst).unwrap_or(0);
-    findings.require(step != 0 || dst.is_null(), 1, "a destination's stride is not 0");
+    findings.require(step != 0 || dst.is_null(), rule::REGIONS, "a destination's stride is not 0");
     if let Some(vector) = instruction.sources().iter().find(|source| source.ty.is_vector()) {
         findings.require(
             start.is_multiple_of(16),
-            10,
+            rule::IMMEDIATES,
             "a vector immediate needs a 16-byte-aligned destination",
         );
         findings.require(
             step == vector.ty.bytes() || step == 4,
-            10,
+            rule::IMMEDIATES,
             "a vector immediate needs a destination stride of a word or a dword",
         );
     }
@@ -138,15 +150,19 @@ fn check_destination(findings: &mut Findings, instruction: &Instruction) {
     if dst.ty.bytes() == 1 && is_raw_move(instruction) {
         return;
     }
-    findings.require(step != 1, 3, "only a raw mov writes packed bytes");
+    findings.require(step != 1, rule::NARROW_DESTINATION, "only a raw mov writes packed bytes");
     if execution > dst.ty.bytes() && !mixed_float {
         findings.require(
             step >= execution,
-            3,
+            rule::NARROW_DESTINATION,
             "a narrow destination has at least the execution type's stride",
         );
         let aligned = start % execution <= usize::from(dst.ty.bytes() == 1);
-        findings.require(aligned, 3, "a narrow destination has the execution type's alignment");
+        findings.require(
+            aligned,
+            rule::NARROW_DESTINATION,
+            "a narrow destination has the execution type's alignment",
+        );
     }
 }
 
@@ -161,19 +177,19 @@ fn check_halves(findings: &mut Findings, family: &Family, instruction: &Instruct
         let holds = instruction.opcode == Opcode::Cmp || step == 4 && start % 4 == 0;
         findings.require(
             holds,
-            8,
+            rule::CONVERSIONS,
             "conversions between integer and half need a dword-strided destination",
         );
     } else if instruction.has_type(Type::F) {
         let packed_halves = dst.ty == Type::Hf && step == 2;
         findings.require(
             lanes <= 8 || !(packed_halves || dst.ty == Type::F) || !family.alu.has_mixed_float,
-            8,
+            rule::CONVERSIONS,
             "mixed half and float is SIMD8 with a float or packed-half destination",
         );
         findings.require(
             dst.ty != Type::Hf || step == 4 || packed_halves && start % 16 == 0 && family.alu.has_mixed_float,
-            8,
+            rule::CONVERSIONS,
             "a half made from a float is dword-strided, or in mixed mode packed and 16-byte aligned",
         );
     }
@@ -182,12 +198,12 @@ fn check_halves(findings: &mut Findings, family: &Family, instruction: &Instruct
 fn check_align16(findings: &mut Findings, family: &Family, instruction: &Instruction) {
     let Instruction { dst, lanes, .. } = *instruction;
     let fits = family.alu.has_simd16_three_source || registers_spanned(dst, lanes) <= 1;
-    findings.require(fits, 11, "a three-source instruction writes one register");
+    findings.require(fits, rule::THREE_SOURCES, "a three-source instruction writes one register");
     for source in instruction.src {
         let Place::Grf(start) = source.place else {
             return findings.require(
                 false,
-                11,
+                rule::THREE_SOURCES,
                 "three-source instructions read general registers only",
             );
         };
@@ -199,7 +215,7 @@ fn check_align16(findings: &mut Findings, family: &Family, instruction: &Instruc
         };
         findings.require(
             fits,
-            11,
+            rule::THREE_SOURCES,
             "a source is packed and 16-byte aligned, or a scalar that can be broadcast",
         );
     }
@@ -211,7 +227,7 @@ fn check_align16(findings: &mut Findings, family: &Family, instruction: &Instruc
     let slack = if lanes == 1 && !uses_masks { 4 * dst.ty.bytes() } else { 1 };
     findings.require(
         matches!(dst.place, Place::Grf(_)) && dst.region.vertical == 1 && start % 16 < slack,
-        11,
+        rule::THREE_SOURCES,
         "a three-source destination is a packed general register, 16-byte aligned",
     );
 }

@@ -4,22 +4,26 @@
 use gen_device::{Family, Regions};
 
 use super::regions::{registers_spanned, subregister};
-use super::{Findings, Violation};
+use super::{Findings, Violation, rule};
 use crate::{Instruction, Opcode, Operand, Options, Place, REGISTER_BYTES, Region, Type};
 
 /// A compiler cannot know which lanes will be enabled, so the validator always reports this. The
 /// hardware goes wrong only when none of the first eight is.
 pub const WORDS_IN_SRC1: Violation = Violation {
-    rule: 5,
+    rule: rule::TWO_REGISTER_DESTINATION,
     requirement: "packed words in src1 widen to two registers only if one of the first eight lanes is enabled",
 };
 
-pub const UNEVEN_BROADCAST: Violation =
-    Violation { rule: 4, requirement: "a scalar is moved evenly into two registers" };
+pub const UNEVEN_BROADCAST: Violation = Violation {
+    rule: rule::EVEN_SPLIT,
+    requirement: "a scalar is moved evenly into two registers",
+};
 
 /// Gen7 reads such a source once, for both halves.
-pub const WIDENING_IN_PLACE: Violation =
-    Violation { rule: 9, requirement: "packed words do not widen over their own register" };
+pub const WIDENING_IN_PLACE: Violation = Violation {
+    rule: rule::OVERLAPPING_HALVES,
+    requirement: "packed words do not widen over their own register",
+};
 
 pub fn check(findings: &mut Findings, family: &Family, instruction: &Instruction) {
     let regions = &family.regions;
@@ -38,19 +42,27 @@ pub fn check(findings: &mut Findings, family: &Family, instruction: &Instruction
     }
     if regions.counts_double_halves && instruction.has_type(Type::Df) {
         let fits = instruction.lanes <= 4 || instruction.has(Options::NO_MASK);
-        findings.require(fits, 6, "a masked instruction on doubles has at most four lanes");
+        findings.require(
+            fits,
+            rule::MASKED_DOUBLES,
+            "a masked instruction on doubles has at most four lanes",
+        );
     }
     if regions.runs_halves_in_turn {
         check_halves_in_turn(findings, regions, instruction);
     }
     for (index, source) in instruction.sources().iter().enumerate() {
         let allowed = regions.has_byte_src1 || index == 0 || source.ty.bytes() > 1;
-        findings.require(allowed, 12, "neither src1 nor src2 is a byte");
+        findings.require(allowed, rule::REMOVED_FORMS, "neither src1 nor src2 is a byte");
         if let (Place::Indirect { address, .. }, Region::ROW_ADDRESSES) =
             (source.place, source.region.vertical)
         {
             let end = u32::from(address + instruction.lanes / source.region.width);
-            findings.require(end <= regions.address_subregisters, 13, "a0 has a word for each row");
+            findings.require(
+                end <= regions.address_subregisters,
+                rule::INDIRECT_ADDRESS,
+                "a0 has a word for each row",
+            );
         }
     }
 }
@@ -73,10 +85,10 @@ fn check_even_split(findings: &mut Findings, regions: &Regions, instruction: &In
         2 if is_broadcast => {
             findings.require(is_even(), UNEVEN_BROADCAST.rule, UNEVEN_BROADCAST.requirement)
         }
-        2 => findings.require(is_even(), 4, "a destination splits evenly over two registers"),
+        2 => findings.require(is_even(), rule::EVEN_SPLIT, "a destination splits evenly over two registers"),
         1 if regions.needs_even_split && has_wide_source => findings.require(
             [0, half, lanes.into()].contains(&lanes_before(dst, lanes, REGISTER_BYTES / 2)),
-            4,
+            rule::EVEN_SPLIT,
             "with a two-register source, a destination lies in one half of its register, or evenly in both",
         ),
         _ => {}
@@ -105,12 +117,12 @@ fn check_spanning_sources(findings: &mut Findings, instruction: &Instruction) {
                 findings.require(!widens || index == 0, rule, requirement);
                 findings.require(
                     !widens || usize::from(source.region.width) <= half,
-                    5,
+                    rule::TWO_REGISTER_DESTINATION,
                     "packed words widen to two registers from two rows",
                 );
                 findings.require(
                     stride == Some(0) || widens,
-                    5,
+                    rule::TWO_REGISTER_DESTINATION,
                     "a two-register destination has two-register sources, but for scalars and packed words",
                 );
             }
@@ -119,7 +131,7 @@ fn check_spanning_sources(findings: &mut Findings, instruction: &Instruction) {
                     instruction.source_count() == 1 || source.lane_offset(half) == REGISTER_BYTES;
                 findings.require(
                     lanes_before(source, lanes, REGISTER_BYTES) == half && in_step,
-                    5,
+                    rule::TWO_REGISTER_DESTINATION,
                     "each register of the destination comes from one register of a source, at one offset",
                 );
             }
@@ -134,12 +146,12 @@ fn check_mask_advance(findings: &mut Findings, instruction: &Instruction) {
     let fits = lanes <= 16 && (registers_spanned(dst, lanes) < 2 || lanes == 2 * advance);
     findings.require(
         fits || instruction.has(Options::NO_MASK),
-        5,
+        rule::TWO_REGISTER_DESTINATION,
         "a masked instruction has eight lanes in each of two registers, or four doubles",
     );
     findings.require(
         lanes <= 16 || instruction.condition.is_none(),
-        5,
+        rule::TWO_REGISTER_DESTINATION,
         "a condition has at most 16 lanes",
     );
 }
@@ -157,7 +169,7 @@ fn check_qwords(findings: &mut Findings, instruction: &Instruction) {
         !operands().any(|operand| matches!(operand.place, Place::Indirect { .. } | Place::Arf(..)))
             && !instruction.options.intersects(hints)
             && !instruction.reads_accumulator(),
-        7,
+        rule::QWORD_REGIONS,
         "64-bit operations and dword multiplies use no indirection, architecture register or dependency hint",
     );
     let step = dst.lane_offset(1);
@@ -166,12 +178,12 @@ fn check_qwords(findings: &mut Findings, instruction: &Instruction) {
             source.region.stride(lanes).map(|stride| usize::from(stride) * source.ty.bytes());
         findings.require(
             source_step == Some(step) && step % 8 == 0,
-            7,
+            rule::QWORD_REGIONS,
             "64-bit operations and dword multiplies have one stride, in whole qwords",
         );
         findings.require(
             dst.is_null() || subregister(*source) == subregister(dst),
-            7,
+            rule::QWORD_REGIONS,
             "64-bit operations and dword multiplies have one offset in their registers",
         );
     }
@@ -192,7 +204,7 @@ fn check_halves_in_turn(findings: &mut Findings, regions: &Regions, instruction:
         }
         findings.require(
             is_apart,
-            9,
+            rule::OVERLAPPING_HALVES,
             "the first half of an instruction does not overwrite a source of the second",
         );
     }

@@ -1,0 +1,32 @@
+//! The numbers by which users know the rules: those of the table in `docs/simulator.md`.
+
+pub const REGIONS: u8 = 1;
+pub const OPERAND_SPAN: u8 = 2;
+pub const NARROW_DESTINATION: u8 = 3;
+pub const EVEN_SPLIT: u8 = 4;
+pub const TWO_REGISTER_DESTINATION: u8 = 5;
+pub const MASKED_DOUBLES: u8 = 6;
+pub const QWORD_REGIONS: u8 = 7;
+pub const CONVERSIONS: u8 = 8;
+pub const OVERLAPPING_HALVES: u8 = 9;
+pub const IMMEDIATES: u8 = 10;
+pub const THREE_SOURCES: u8 = 11;
+pub const REMOVED_FORMS: u8 = 12;
+pub const INDIRECT_ADDRESS: u8 = 13;
+pub const DWORD_MULTIPLY: u8 = 14;
+pub const ACCUMULATOR: u8 = 15;
+pub const MATH_OPERANDS: u8 = 16;
+pub const AFTER_LONG_MATH: u8 = 18;
+pub const MODIFIERS: u8 = 19;
+pub const COMPARISONS: u8 = 20;
+pub const CONTROL_REGISTER: u8 = 21;
+pub const BRANCHES: u8 = 23;
+pub const AFTER_CALL: u8 = 25;
+pub const END_OF_THREAD: u8 = 30;
+pub const PAYLOAD_OVERLAP: u8 = 31;
+pub const ALIGNMENT: u8 = 32;
+pub const BARRIERS: u8 = 34;
+pub const GATHERS: u8 = 36;
+pub const STATELESS: u8 = 37;
+pub const MESSAGE_FORM: u8 = 51;
+pub const OPERAND_TYPES: u8 = 52;
