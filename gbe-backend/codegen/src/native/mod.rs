@@ -14,6 +14,10 @@ pub mod errata;
 // Layer: the binary form
 mod encode;
 
+// Layer: tests
+#[cfg(test)]
+mod tests;
+
 pub use builder::Builder;
 pub use code::{Code, Label, Targets, branch_reach};
 pub use encode::encode;
