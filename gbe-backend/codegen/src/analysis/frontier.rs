@@ -5,10 +5,11 @@
 //! Thread Frontiers". They give the thread's edges, as opposed to a lane's.
 
 use super::liveness::Liveness;
-use crate::ir::{BlockId, Function};
+use crate::ir::BlockId;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
+#[derive(Clone)]
 pub struct Frontiers {
     /// Sorted, and all later than the block itself.
     waiting: Vec<Vec<BlockId>>,
@@ -17,32 +18,33 @@ pub struct Frontiers {
 }
 
 impl Frontiers {
-    pub fn new(
-        function: &Function,
+    pub fn new<Targets: Iterator<Item = BlockId> + Clone>(
+        block_count: usize,
+        successors: impl Fn(BlockId) -> Targets,
         resumptions: &[BlockId],
         diverges: impl Fn(BlockId) -> bool,
     ) -> Frontiers {
-        let mut flow = Flow {
-            waiting: vec![Vec::new(); function.blocks.len()],
-            pending: function.block_ids().collect(),
+        let mut search = Search {
+            waiting: vec![Vec::new(); block_count],
+            pending: (0..block_count as u32).map(BlockId).collect(),
         };
-        while let Some(block) = flow.pending.pop_first() {
-            let mut waiting = flow.waiting[block.index()].clone();
+        while let Some(block) = search.pending.pop_first() {
+            let mut waiting = search.waiting[block.index()].clone();
             // A barrier may have released lanes into any later block that follows one.
             if block != BlockId::ENTRY {
                 waiting
                     .extend(resumptions.get(resumptions.partition_point(|&after| after <= block)));
             }
             let others = || waiting.iter().copied();
-            flow.run_lowest(others());
-            for target in function[block].successors() {
-                flow.run_lowest(others().chain([target]));
+            search.run_lowest(others());
+            for target in successors(block) {
+                search.run_lowest(others().chain([target]));
             }
             if diverges(block) {
-                flow.run_lowest(others().chain(function[block].successors()));
+                search.run_lowest(others().chain(successors(block)));
             }
         }
-        Frontiers { waiting: flow.waiting, resumptions: resumptions.to_vec() }
+        Frontiers { waiting: search.waiting, resumptions: resumptions.to_vec() }
     }
 
     /// The later blocks at which lanes may be waiting their turn.
@@ -82,21 +84,23 @@ impl Frontiers {
 /// Of two sorted lists.
 fn union(a: &[u32], b: &[u32]) -> Vec<u32> {
     let mut both = Vec::with_capacity(a.len().max(b.len()));
-    let (mut i, mut j) = (0, 0);
+    let mut i = 0;
+    let mut j = 0;
     while let Some((&x, &y)) = a.get(i).zip(b.get(j)) {
         both.push(x.min(y));
-        (i, j) = (i + usize::from(x <= y), j + usize::from(y <= x));
+        i += usize::from(x <= y);
+        j += usize::from(y <= x);
     }
     both.extend(a[i..].iter().chain(&b[j..]));
     both
 }
 
-struct Flow {
+struct Search {
     waiting: Vec<Vec<BlockId>>,
     pending: BTreeSet<BlockId>,
 }
 
-impl Flow {
+impl Search {
     /// Records that the thread may run the lowest of `blocks` while lanes wait at the rest.
     fn run_lowest(&mut self, blocks: impl Iterator<Item = BlockId> + Clone) {
         let Some(lowest) = blocks.clone().min() else { return };

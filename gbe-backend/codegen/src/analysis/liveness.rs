@@ -38,7 +38,11 @@ impl Accesses {
     }
 
     /// Walks back from each read, so the cost follows the size of the answer.
-    pub fn solve(mut self, cfg: &Cfg, block_count: usize) -> Liveness {
+    pub fn solve<'g>(
+        mut self,
+        block_count: usize,
+        predecessors: impl Fn(BlockId) -> &'g [BlockId],
+    ) -> Liveness {
         self.exposed_reads.sort_unstable();
         self.writes.sort_unstable();
         let mut live_in = vec![Vec::new(); block_count];
@@ -58,7 +62,7 @@ impl Accesses {
             pending.push(block);
             while let Some(block) = pending.pop() {
                 if newly_in(&mut live_in[block.index()]) {
-                    pending.extend(cfg.predecessors(block).iter().filter(|before| {
+                    pending.extend(predecessors(block).iter().filter(|before| {
                         newly_in(&mut live_out[before.index()])
                             && written[before.index()] != Some(variable)
                     }));
@@ -77,7 +81,7 @@ impl Liveness {
             function[id].definitions().for_each(|value| accesses.write(id, value.0));
             function[id].uses().for_each(|value| accesses.read(id, value.0));
         }
-        accesses.solve(cfg, function.blocks.len())
+        accesses.solve(function.blocks.len(), |block| cfg.predecessors(block))
     }
 
     pub fn live_in(&self, block: BlockId) -> &[u32] {

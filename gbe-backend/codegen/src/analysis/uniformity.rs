@@ -6,7 +6,7 @@
 
 use super::{closure::Closure, frontier::Frontiers, liveness::Liveness};
 use crate::ir::cfg::Cfg;
-use crate::ir::{Alu, BlockId, Function, Inst, Op, Operand, Space, Type};
+use crate::ir::{Alu, BlockId, Function, Inst, Op, Operand, Space, Terminator, Type};
 
 pub struct Uniformity {
     varying: Closure,
@@ -35,9 +35,10 @@ impl Uniformity {
         let liveness = Liveness::of_values(function, cfg);
         let mut found = Uniformity::estimate(function);
         loop {
-            let frontiers = Frontiers::new(function, resumptions, |block| {
-                function[block].terminator.condition().is_some_and(|c| !found.is_uniform(c))
-            });
+            let successors = |block: BlockId| function[block].successors();
+            let diverges = |block| found.diverges(&function[block].terminator);
+            let frontiers =
+                Frontiers::new(function.blocks.len(), successors, resumptions, diverges);
             let mut overwritten = Vec::new();
             for (id, needed) in function.block_ids().zip(frontiers.needs_of_parked_lanes(&liveness))
             {
@@ -59,6 +60,11 @@ impl Uniformity {
 
     pub fn is_uniform(&self, operand: impl Into<Operand>) -> bool {
         operand.into().as_value().is_none_or(|value| !self.varying.is_marked(value))
+    }
+
+    /// Whether lanes may leave by different edges.
+    pub fn diverges(&self, terminator: &Terminator) -> bool {
+        terminator.condition().is_some_and(|condition| !self.is_uniform(condition))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Fixes the one order in which a thread runs the blocks, and decides which barriers need soft
 //! masks.
 
-use super::Layout;
+use super::facts::Layout;
 use crate::analysis::{loops::Loops, uniformity::Uniformity};
 use crate::ir::cfg::Cfg;
 use crate::ir::{BlockId, Edge, Function, Inst, Op, Operand, Terminator, Value};
@@ -38,20 +38,20 @@ fn redirect(function: &mut Function, source: BlockId, from: BlockId, to: BlockId
 pub fn run(function: &mut Function) -> Layout {
     order_blocks(function);
     copy_loop_results(function);
-    let layout = analyse(function, &[]);
-    if !lanes_can_miss_a_barrier(function, &layout) {
+    let cfg = Cfg::new(function);
+    let layout = analyse(function, &cfg, &[]);
+    if !lanes_can_miss_a_barrier(function, &cfg, &layout) {
         return layout;
     }
     let resumptions = split_at_barriers(function);
-    analyse(function, &resumptions)
+    analyse(function, &Cfg::new(function), &resumptions)
 }
 
-fn analyse(function: &Function, resumptions: &[BlockId]) -> Layout {
-    let cfg = Cfg::new(function);
-    let loops = Loops::new(function, &cfg);
+fn analyse(function: &Function, cfg: &Cfg, resumptions: &[BlockId]) -> Layout {
+    let loops = Loops::new(function, cfg);
     let loop_depths = function.block_ids().map(|block| loops.depth(block)).collect();
-    let (uniformity, frontiers) = Uniformity::new(function, &cfg, resumptions);
-    Layout { cfg, loop_depths, uniformity, frontiers }
+    let (uniformity, frontiers) = Uniformity::new(function, cfg, resumptions);
+    Layout { loop_depths, uniformity, frontiers }
 }
 
 fn order_blocks(function: &mut Function) {
@@ -111,21 +111,22 @@ fn is_barrier(inst: &Inst) -> bool {
 
 /// Whether a thread can meet a barrier while lanes that have a barrier ahead of them wait
 /// elsewhere. It would then signal once for each set of lanes.
-fn lanes_can_miss_a_barrier(function: &Function, layout: &Layout) -> bool {
+fn lanes_can_miss_a_barrier(function: &Function, cfg: &Cfg, layout: &Layout) -> bool {
     let with_barrier: Vec<BlockId> =
         function.block_ids().filter(|&id| function[id].insts.iter().any(is_barrier)).collect();
     let mut leads_to_barrier = vec![false; function.blocks.len()];
     let mut pending = with_barrier.clone();
     while let Some(block) = pending.pop() {
         if !std::mem::replace(&mut leads_to_barrier[block.index()], true) {
-            pending.extend(layout.cfg.predecessors(block));
+            pending.extend(cfg.predecessors(block));
         }
     }
     let mut waiting = with_barrier.iter().flat_map(|&block| layout.frontiers.waiting(block));
     waiting.any(|block| leads_to_barrier[block.index()])
 }
 
-/// Ends a block at each barrier, of which only a fence on either side remains. Gives the blocks that follow.
+/// Ends a block at each barrier, of which only a fence on either side remains. Gives the blocks
+/// that follow.
 fn split_at_barriers(function: &mut Function) -> Vec<BlockId> {
     let mut order = Vec::new();
     let mut resumptions = Vec::new();

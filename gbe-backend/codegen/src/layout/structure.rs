@@ -3,9 +3,10 @@
 //! The blocks keep their order, so the thread runs them just as it would with `goto` and `join`.
 //! Uniform branches stay plain jumps, which may not enter or leave a construct.
 
-use super::Layout;
+use super::facts::Layout;
 use crate::ir::{BlockId, Function};
 use std::collections::BTreeSet;
+use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 
 /// Each level scans the blocks inside it.
@@ -56,15 +57,71 @@ pub enum Step {
     },
 }
 
+impl Display for Who {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Who::All => f.write_str("all"),
+            Who::Nobody => f.write_str("nobody"),
+            Who::Edge(edge) => write!(f, "edge {edge}"),
+        }
+    }
+}
+
+impl Display for Step {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match *self {
+            Step::Block(block) => write!(f, "m{}: {block}", block.index()),
+            Step::Place(mark) => write!(f, "m{mark}:"),
+            Step::Jump { who, to } => write!(f, "    jump {who} to m{to}"),
+            Step::If { who, otherwise, end } => {
+                write!(f, "    if {who}, otherwise m{otherwise}, end m{end}")
+            }
+            Step::Else { end } => write!(f, "    else, end m{end}"),
+            Step::EndIf { stop: None } => f.write_str("    endif"),
+            Step::EndIf { stop: Some(stop) } => write!(f, "    endif, stop m{stop}"),
+            Step::Break { who, stop, end } => {
+                write!(f, "    break {who}, stop m{stop}, end m{end}")
+            }
+            Step::While { who, start, end } => write!(f, "m{end}: while {who}, back to m{start}"),
+        }
+    }
+}
+
 pub struct Structure {
     pub steps: Vec<Step>,
     pub marks: usize,
 }
 
 impl Structure {
+    /// Checks that the blocks keep their order, and that each `if` is closed.
+    pub fn verify(&self, block_count: usize) -> Result<(), &'static str> {
+        let mut blocks = 0..block_count;
+        let mut open_ifs = 0u32;
+        for step in &self.steps {
+            match step {
+                Step::Block(block) if blocks.next() != Some(block.index()) => {
+                    return Err("a block is out of order");
+                }
+                Step::Else { .. } | Step::EndIf { .. } if open_ifs == 0 => {
+                    return Err("no `if` is open");
+                }
+                Step::If { .. } => open_ifs += 1,
+                Step::EndIf { .. } => open_ifs -= 1,
+                _ => {}
+            }
+        }
+        if blocks.is_empty() && open_ifs == 0 {
+            Ok(())
+        } else {
+            Err("a block or an `endif` is missing")
+        }
+    }
+
     /// The longest way that a step other than a plain jump leads, given the size of each.
     pub fn longest_reach(&self, sizes: impl IntoIterator<Item = usize>) -> usize {
-        let (mut places, mut spans, mut here) = (vec![0; self.marks], Vec::new(), 0);
+        let mut places = vec![0; self.marks];
+        let mut spans = Vec::new();
+        let mut here = 0;
         for (&step, size) in self.steps.iter().zip(sizes) {
             match step {
                 Step::Block(block) => places[block.index()] = here,
@@ -97,6 +154,8 @@ struct Region {
     stop: Option<Mark>,
     /// The block after the innermost loop, and the place of its `while`.
     way_out: Option<(usize, Mark)>,
+    /// Its first block, if it is the body of a loop.
+    header: Option<usize>,
     depth: u32,
 }
 
@@ -113,29 +172,27 @@ struct Planner<'a> {
 
 /// Gives nothing if the graph has no such form.
 pub fn find(function: &Function, layout: &Layout) -> Option<Structure> {
-    let count = function.blocks.len();
     let latches = divergent_loops(function, layout);
-    // A loop that never repeats lets `break` stand for a return from within an `if`.
-    [false, true].into_iter().find_map(|in_loop| {
-        let structure = Structure { steps: Vec::new(), marks: count };
-        let (regions, jumps) = (vec![0; count], Vec::new());
-        let mut planner =
-            Planner { function, layout, latches: &latches, structure, regions, jumps };
-        let (exit, end) = (count - 1, planner.mark());
-        let (stop, way_out) = (in_loop.then_some(end), in_loop.then_some((exit, end)));
-        let whole = Region { end: exit, follow: exit, gathering: exit, stop, way_out, depth: 0 };
-        planner.sequence(0..exit, whole, false)?;
-        if in_loop {
-            planner.push(Step::While { who: Who::Nobody, start: 0, end });
-        }
-        planner.push(Step::Block(BlockId(exit as u32)));
-        let is_level = |&(target, region): &(usize, Mark)| planner.regions[target] == region;
-        planner.jumps.iter().all(is_level).then_some(planner.structure)
+    [Frame::None, Frame::Loop].into_iter().find_map(|frame| {
+        let count = function.blocks.len();
+        let planner = Planner {
+            function,
+            layout,
+            latches: &latches,
+            structure: Structure { steps: Vec::new(), marks: count },
+            regions: vec![0; count],
+            jumps: Vec::new(),
+        };
+        planner.whole(frame)
     })
 }
 
-fn diverges(function: &Function, layout: &Layout, block: BlockId) -> bool {
-    function[block].terminator.condition().is_some_and(|c| !layout.uniformity.is_uniform(c))
+/// What stands around all the blocks but the last.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Frame {
+    None,
+    /// A loop that never repeats lets `break` stand for a return from within an `if`.
+    Loop,
 }
 
 fn divergent_loops(function: &Function, layout: &Layout) -> Vec<Option<usize>> {
@@ -147,7 +204,7 @@ fn divergent_loops(function: &Function, layout: &Layout) -> Vec<Option<usize>> {
         let leaves_others = |block: BlockId| {
             let others_stay = layout.frontiers.waiting(block).first().is_some_and(|&b| b <= latch);
             function[block].successors().any(|next| !(header..=latch).contains(&next))
-                && (others_stay || diverges(function, layout, block))
+                && (others_stay || layout.uniformity.diverges(&function[block].terminator))
         };
         if (header.0..=latch.0).map(BlockId).any(leaves_others) {
             latches[header.index()] = Some(latch.index());
@@ -157,6 +214,31 @@ fn divergent_loops(function: &Function, layout: &Layout) -> Vec<Option<usize>> {
 }
 
 impl Planner<'_> {
+    fn whole(mut self, frame: Frame) -> Option<Structure> {
+        let exit = self.function.blocks.len() - 1;
+        let end = self.mark();
+        let stop = (frame == Frame::Loop).then_some(end);
+        let way_out = stop.map(|end| (exit, end));
+        self.sequence(
+            0,
+            Region {
+                end: exit,
+                follow: exit,
+                gathering: exit,
+                stop,
+                way_out,
+                header: None,
+                depth: 0,
+            },
+        )?;
+        if frame == Frame::Loop {
+            self.push(Step::While { who: Who::Nobody, start: 0, end });
+        }
+        self.push(Step::Block(BlockId(exit as u32)));
+        let is_level = |&(target, region): &(usize, Mark)| self.regions[target] == region;
+        self.jumps.iter().all(is_level).then_some(self.structure)
+    }
+
     fn mark(&mut self) -> Mark {
         self.structure.marks += 1;
         self.structure.marks - 1
@@ -176,12 +258,12 @@ impl Planner<'_> {
         targets.filter(|target| !blocks.contains(target)).collect()
     }
 
-    /// `is_body` tells that a loop which starts at the first block has been opened.
-    fn sequence(&mut self, blocks: Range<usize>, region: Region, is_body: bool) -> Option<()> {
+    /// Plans the blocks of `region`, from `first` on.
+    fn sequence(&mut self, first: usize, region: Region) -> Option<()> {
         (region.depth < MAX_NESTING).then_some(())?;
-        let mut block = blocks.start;
-        while block < blocks.end {
-            let is_opened = is_body && block == blocks.start;
+        let mut block = first;
+        while block < region.end {
+            let is_opened = region.header == Some(block);
             if !is_opened {
                 self.regions[block] = region.gathering;
             }
@@ -195,7 +277,8 @@ impl Planner<'_> {
 
     /// This and the next two give the block that follows what they planned.
     fn block(&mut self, block: usize, region: Region) -> Option<usize> {
-        let (id, next) = (BlockId(block as u32), block + 1);
+        let id = BlockId(block as u32);
+        let next = block + 1;
         self.push(Step::Block(id));
         let targets = self.targets(block);
         if let [only] = targets[..] {
@@ -204,7 +287,7 @@ impl Planner<'_> {
         let is_way_out = |target| region.way_out.is_some_and(|way| way.0 == target);
         let falls = |target| position(target, next, region) == Some(next);
         let breaks = targets.iter().position(|&target| is_way_out(target));
-        if breaks.is_none() && diverges(self.function, self.layout, id) {
+        if breaks.is_none() && self.layout.uniformity.diverges(&self.function[id].terminator) {
             let inside = targets.iter().position(|&target| falls(target))?;
             return self.choice(next, Who::Edge(inside), targets[1 - inside], region);
         }
@@ -220,27 +303,30 @@ impl Planner<'_> {
         exits.retain(|&exit| region.way_out.is_none_or(|way| way.0 != exit));
         let follow = exits.pop_first().unwrap_or(other);
         let last = position(follow, middle, region).filter(|_| exits.is_empty())?;
-        let (turn, otherwise, end) = (self.mark(), self.mark(), self.mark());
+        let turn = self.mark();
+        let otherwise = self.mark();
+        let end = self.mark();
         let part = |end, gathering| Region {
             end,
             follow,
             gathering,
             stop: Some(gathering),
+            header: None,
             depth: region.depth + 1,
             ..region
         };
         if last == middle {
             self.push(Step::If { who, otherwise: end, end });
-            self.sequence(first..last, part(last, end), false)?;
+            self.sequence(first, part(last, end))?;
         } else {
             self.push(Step::If { who, otherwise, end });
-            self.sequence(first..middle, part(middle, turn), false)?;
+            self.sequence(first, part(middle, turn))?;
             self.structure.steps.extend([
                 Step::Place(turn),
                 Step::Else { end },
                 Step::Place(otherwise),
             ]);
-            self.sequence(middle..last, part(last, end), false)?;
+            self.sequence(middle, part(last, end))?;
         }
         self.structure.steps.extend([Step::Place(end), Step::EndIf { stop: region.stop }]);
         Some(last)
@@ -256,9 +342,10 @@ impl Planner<'_> {
             gathering: latch,
             stop: Some(end),
             way_out: Some((exit, end)),
+            header: Some(header),
             depth: region.depth + 1,
         };
-        self.sequence(header..latch, body, true)?;
+        self.sequence(header, body)?;
         if latch != header {
             self.regions[latch] = latch;
         }

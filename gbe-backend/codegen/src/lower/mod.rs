@@ -17,7 +17,7 @@ use gen_device::Family;
 
 pub use calls::{limit_passed_registers, pass_inputs};
 pub use lanes::fix_lane_count;
-pub use private::{interleave_private_memory, place_large_variables};
+pub use private::{Variables, interleave_private_memory, place_by_work_item, share_private_memory};
 pub use stateless::narrow_addresses;
 
 /// Whether 64-bit integers are worked on whole. Parts that restrict their regions, and cannot

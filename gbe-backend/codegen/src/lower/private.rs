@@ -8,19 +8,37 @@ use crate::opt::builder::{Builder, rewrite_blocks};
 /// Above this, a stretch for each of 512 thread slots would come to over 256 MiB at SIMD16.
 const MOST_INTERLEAVED_BYTES: u32 = 32 << 10;
 
-/// Moves large variables to where the work-item's ids say, so that their memory follows the size
-/// of a walker and not that of the GPU. Gives the bytes that each work-item needs there.
-pub fn place_large_variables(functions: &mut [Function]) -> u32 {
-    let bytes = functions.iter().map(|function| function.private_bytes).max().unwrap_or(0);
-    if bytes <= MOST_INTERLEAVED_BYTES {
-        return 0;
-    }
-    let item_bytes = bytes.next_multiple_of(64);
-    functions.iter_mut().for_each(|function| place_by_work_item(function, item_bytes));
-    item_bytes
+/// The bytes of private variables that each work-item has. One of the two is 0.
+#[derive(Clone, Copy, Default)]
+pub struct Variables {
+    pub interleaved_bytes: u32,
+    pub large_bytes: u32,
 }
 
-fn place_by_work_item(function: &mut Function, item_bytes: u32) {
+impl Variables {
+    pub fn of(functions: &[Function]) -> Variables {
+        match most_private_bytes(functions) {
+            bytes @ ..=MOST_INTERLEAVED_BYTES => {
+                Variables { interleaved_bytes: bytes.next_multiple_of(4), large_bytes: 0 }
+            }
+            bytes => Variables { interleaved_bytes: 0, large_bytes: bytes.next_multiple_of(64) },
+        }
+    }
+}
+
+fn most_private_bytes(functions: &[Function]) -> u32 {
+    functions.iter().map(|function| function.private_bytes).max().unwrap_or(0)
+}
+
+/// A kernel and its subroutines must agree on the size of a thread's stretch.
+pub fn share_private_memory(functions: &mut [Function]) {
+    let bytes = most_private_bytes(functions);
+    functions.iter_mut().for_each(|function| function.private_bytes = bytes);
+}
+
+/// Moves large variables to where the work-item's ids say, so that their memory follows the size
+/// of a walker and not that of the GPU.
+pub fn place_by_work_item(function: &mut Function, item_bytes: u32) {
     function.private_bytes = 0;
     rewrite_blocks(function, |b, insts| {
         // The entry block comes first, and the others share what it computes.

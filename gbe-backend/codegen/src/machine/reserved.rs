@@ -6,8 +6,3 @@ use gen_isa::REGISTER_COUNT;
 pub const HEADER_REGISTER: usize = REGISTER_COUNT - 1;
 /// Holds each lane's next block, under software masks.
 pub const BLOCK_REGISTER: usize = HEADER_REGISTER - 1;
-
-/// The registers from this one up are not the allocator's.
-pub fn first_register(software_masks: bool) -> u32 {
-    (if software_masks { BLOCK_REGISTER } else { HEADER_REGISTER }) as u32
-}

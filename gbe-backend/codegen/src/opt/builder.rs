@@ -45,6 +45,11 @@ pub struct Builder<'f> {
     location: Location,
 }
 
+/// Folds constants, applies identities, shares common expressions and deletes dead code.
+pub fn simplify(function: &mut Function) {
+    rewrite(function, |builder, inst| builder.keep(inst));
+}
+
 /// Calls `visit` on each instruction, dominators first, with replaced operands filled in. It must
 /// keep the instruction or replace each result. Dead code is deleted afterwards.
 pub fn rewrite(function: &mut Function, mut visit: impl FnMut(&mut Builder<'_>, Inst)) {

@@ -3,6 +3,7 @@
 //! Only the values at the bottom of an expression are taken from a lane, each where it is made. An
 //! address therefore keeps its terms, and one that all lanes share anyway is left as it was.
 
+use super::builder::simplify;
 use crate::analysis::{loops::Loops, uniformity::Uniformity};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Alu, BlockId, Convert, Function, Inst, Op, Operand, Operands, Type, Value};
@@ -46,7 +47,7 @@ pub fn run(function: &mut Function) {
             take_from(function, &results);
         }
     }
-    super::simplify(function);
+    simplify(function);
 }
 
 fn first_running_lane(function: &mut Function, block: BlockId) -> Operand {

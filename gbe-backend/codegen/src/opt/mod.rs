@@ -14,10 +14,3 @@ pub mod narrow;
 pub mod predicate;
 pub mod remake;
 pub mod sink;
-
-use crate::ir::Function;
-
-/// Folds constants, applies identities, shares common expressions and deletes dead code.
-pub fn simplify(function: &mut Function) {
-    builder::rewrite(function, |builder, inst| builder.keep(inst));
-}

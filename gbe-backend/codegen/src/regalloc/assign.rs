@@ -1,7 +1,6 @@
 //! Gives each register its bytes, in the order in which their ranges start.
 
 use super::{banks::Banks, ranges::Ranges};
-use crate::layout::Layout;
 use crate::machine::{Program, REGISTER_BYTES, VReg};
 use gen_isa::REGISTER_COUNT;
 use std::{iter::repeat_n, ops::Range};
@@ -18,14 +17,10 @@ enum Style {
     Tight,
 }
 
-pub fn run(
-    program: &Program,
-    layout: &Layout,
-    tuples: &[Vec<VReg>],
-    registers: Range<u32>,
-) -> Option<Vec<u32>> {
-    let ranges = Ranges::new(program, layout);
-    let vregs: Vec<VReg> = (0..program.storage.len() as u32).map(VReg).collect();
+/// Gives each register's byte in the file, or nothing if one finds no room.
+pub fn run(program: &Program, tuples: &[Vec<VReg>], registers: Range<u32>) -> Option<Vec<u32>> {
+    let ranges = Ranges::new(program);
+    let vregs: Vec<VReg> = program.vregs().collect();
     let mut is_tied = vec![false; vregs.len()];
     tuples.iter().flatten().for_each(|member| is_tied[member.index()] = true);
     let mut pinned: Vec<_> = ranges.all().filter(|&(vreg, _)| program[vreg].pinned).collect();
@@ -44,7 +39,7 @@ pub fn run(
         let mut file = File {
             program,
             ranges: &ranges,
-            banks: Banks::new(program, layout, tuples),
+            banks: Banks::new(program, tuples),
             pinned: &pinned,
             style,
             registers: registers.clone(),
@@ -116,7 +111,8 @@ impl File<'_> {
 
     /// Small values share registers, at the top of the file.
     fn find_words(&self, vreg: VReg) -> Option<u32> {
-        let (taken, storage) = (self.occupancy(vreg), self.program[vreg]);
+        let taken = self.occupancy(vreg);
+        let storage = self.program[vreg];
         let gap_in = |register: u32| {
             let mut places = (0..REGISTER_BYTES).step_by(storage.align as usize);
             let gap =
@@ -130,7 +126,8 @@ impl File<'_> {
 
     fn find_registers(&mut self, bundle: &[VReg]) -> Option<u32> {
         let sizes = || bundle.iter().map(|&member| self.program[member].bytes / REGISTER_BYTES);
-        let (size, count) = (sizes().min()?, sizes().sum::<u32>());
+        let size = sizes().min()?;
+        let count: u32 = sizes().sum();
         let taken: Vec<Occupancy> = bundle.iter().map(|&member| self.occupancy(member)).collect();
         let fits = |&first: &u32| {
             let owners =

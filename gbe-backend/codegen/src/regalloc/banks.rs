@@ -1,8 +1,6 @@
 //! Odd and even registers are separate banks, and a `mad` whose two factors share one costs a clock
 //! more (Mesa, `brw_fs_bank_conflicts`). This finds the bank in which each register should start.
 
-use super::weight;
-use crate::layout::Layout;
 use crate::machine::{Kind, Program, REGISTER_BYTES, Ref, VReg};
 use gen_isa::Opcode;
 use rustc_hash::FxHashMap;
@@ -21,7 +19,7 @@ pub struct Banks {
 }
 
 impl Banks {
-    pub fn new(program: &Program, layout: &Layout, tuples: &[Vec<VReg>]) -> Banks {
+    pub fn new(program: &Program, tuples: &[Vec<VReg>]) -> Banks {
         let count = program.storage.len();
         let mut banks = Banks {
             rivals: FxHashMap::default(),
@@ -30,36 +28,40 @@ impl Banks {
             root_is_odd: vec![None; count],
         };
         for pair in tuples.iter().flat_map(|tuple| tuple.windows(2)) {
-            banks.join(pair[0], pair[1], is_odd(program[pair[0]].bytes));
+            banks.join(pair[0], pair[1], program[pair[0]].bytes);
         }
-        let mut gains: Vec<_> = gains_of_differing(program, layout).into_iter().collect();
+        let mut gains: Vec<_> = gains_of_differing(program).into_iter().collect();
         gains.sort_unstable_by_key(|&(pair, gain)| (Reverse(gain.abs()), pair));
         for ((a, b), gain) in gains.into_iter().filter(|entry| entry.1 != 0) {
             banks.rivals.entry(a).or_default().push((b, gain));
             banks.rivals.entry(b).or_default().push((a, gain));
             // A scalar's bank is not chosen, since it shares its register.
             if program[a].bytes.min(program[b].bytes) >= REGISTER_BYTES {
-                banks.join(a, b, gain > 0);
+                banks.join(a, b, if gain > 0 { REGISTER_BYTES } else { 0 });
             }
         }
         banks
     }
 
+    /// The root of its tree, and whether their banks should differ.
     fn root(&mut self, mut vreg: VReg) -> (VReg, bool) {
         let mut differs = false;
         while self.parents[vreg.index()].0 != vreg {
             let (parent, near) = self.parents[vreg.index()];
             let (grandparent, far) = self.parents[parent.index()];
             self.parents[vreg.index()] = (grandparent, near != far);
-            (vreg, differs) = (grandparent, differs != (near != far));
+            vreg = grandparent;
+            differs ^= near != far;
         }
         (vreg, differs)
     }
 
-    fn join(&mut self, a: VReg, b: VReg, differ: bool) {
-        let ((a, a_differs), (b, b_differs)) = (self.root(a), self.root(b));
+    /// Puts two registers in one tree. `distance` is the bytes from the start of `a` to that of `b`.
+    fn join(&mut self, a: VReg, b: VReg, distance: u32) {
+        let (a, a_differs) = self.root(a);
+        let (b, b_differs) = self.root(b);
         if a != b {
-            self.parents[b.index()] = (a, differ ^ a_differs ^ b_differs);
+            self.parents[b.index()] = (a, is_odd(distance) ^ a_differs ^ b_differs);
         }
     }
 
@@ -72,7 +74,8 @@ impl Banks {
 
     /// The bank, 0 or 1, in which neighbouring registers had better start.
     pub fn preferred(&mut self, program: &Program, bundle: &[VReg]) -> Option<u32> {
-        let (mut gain_of_even, mut offset) = (0, 0);
+        let mut gain_of_even = 0;
+        let mut offset = 0;
         for member in bundle {
             for &(rival, gain) in self.rivals.get(member).into_iter().flatten() {
                 let differs = self.is_odd[rival.index()].map(|odd| odd != is_odd(offset));
@@ -92,17 +95,17 @@ fn is_odd(byte: u32) -> bool {
     byte / REGISTER_BYTES % 2 == 1
 }
 
-fn gains_of_differing(program: &Program, layout: &Layout) -> FxHashMap<(VReg, VReg), i64> {
+fn gains_of_differing(program: &Program) -> FxHashMap<(VReg, VReg), i64> {
     let is_shifted =
         |factor: Ref| factor.operand.grf_span(1).is_some_and(|span| is_odd(span.start as u32));
     let mut gains = FxHashMap::default();
-    for (index, block) in program.blocks.iter().enumerate() {
+    for (id, block) in program.numbered_blocks() {
         let kinds = [Kind::Alu(Opcode::Mad), Kind::Saturating(Opcode::Mad)];
         for mad in block.iter().filter(|inst| kinds.contains(&inst.kind)) {
             if let Some((a, b)) = mad.srcs[1].vreg.zip(mad.srcs[2].vreg).filter(|(a, b)| a != b) {
                 let sign = if is_shifted(mad.srcs[1]) == is_shifted(mad.srcs[2]) { 1 } else { -1 };
                 *gains.entry((a.min(b), a.max(b))).or_default() +=
-                    sign * weight(layout, index) as i64;
+                    sign * program.flow.weight(id) as i64;
             }
         }
     }

@@ -36,11 +36,14 @@ impl Area {
     }
 }
 
+/// What a subroutine's callers need to know of it.
 #[derive(Clone)]
 pub struct Window {
     pub registers: Range<u32>,
     arguments: Area,
     results: Area,
+    /// A call also overwrites this much of the scratch space, from its start.
+    pub scratch_bytes: u32,
 }
 
 impl Window {
@@ -48,7 +51,7 @@ impl Window {
         let find = |kind| subroutine.insts().find(|inst| inst.kind == kind).expect("a subroutine");
         let arguments = Area::new(subroutine, &find(Kind::Enter).dsts[1..]);
         let results = Area::new(subroutine, &find(Kind::Return).srcs[1..]);
-        Window { registers, arguments, results }
+        Window { registers, arguments, results, scratch_bytes: 0 }
     }
 
     pub fn least_size(subroutine: &Program, windows: &[Window]) -> u32 {
@@ -57,11 +60,21 @@ impl Window {
         (own + WORKING_REGISTERS).max(inner.max().unwrap_or(0))
     }
 
+    /// The byte of the register file at which each argument lies.
+    pub fn argument_places(&self) -> impl Iterator<Item = u32> {
+        self.arguments.offsets.iter().map(|offset| self.registers.start * REGISTER_BYTES + offset)
+    }
+
+    pub fn result_places(&self) -> impl Iterator<Item = u32> {
+        self.results.offsets.iter().map(|offset| self.results_byte() + offset)
+    }
+
     fn results_byte(&self) -> u32 {
         self.registers.start * REGISTER_BYTES + self.arguments.bytes
     }
 
-    fn link_byte(&self) -> u32 {
+    /// Where the return address lies.
+    pub fn link_byte(&self) -> u32 {
         self.results_byte() + self.results.bytes
     }
 }
@@ -91,7 +104,7 @@ pub fn pin_calls(program: &mut Program, own: Option<&Window>, windows: &[Window]
 fn free_payload_from(program: &mut Program, byte: u32) {
     let mut twins = FxHashMap::default();
     let mut copies = Vec::new();
-    for vreg in (0..program.storage.len() as u32).map(VReg) {
+    for vreg in program.vregs() {
         if program[vreg].fixed.is_some_and(|start| start >= byte) {
             let twin = program.add_twin(vreg);
             twins.insert(vreg, twin);
@@ -139,7 +152,7 @@ impl Pinner<'_> {
     }
 
     fn pin(&mut self, byte: u32, bytes: u32) -> Option<VReg> {
-        let storage = Storage { fixed: Some(byte), pinned: true, ..Storage::new(bytes, false) };
+        let storage = Storage { fixed: Some(byte), pinned: true, ..Storage::shared(bytes) };
         (bytes > 0).then(|| self.program.add_vreg(storage))
     }
 
@@ -151,10 +164,10 @@ impl Pinner<'_> {
     }
 
     fn gather(&mut self, to: Option<VReg>, area: &Area, values: &[Ref]) {
-        for (index, (value, &offset)) in values.iter().zip(&area.offsets).enumerate() {
+        for (index, (value, &offset)) in (0..).zip(values.iter().zip(&area.offsets)) {
             let Some((value, to)) = value.vreg.zip(to) else { continue };
             let (lanes, own, place) = self.views(value, to, offset);
-            self.out.push(Inst::mov(lanes, place.merging(index > 0), own));
+            self.out.push(Inst::mov(lanes, place.as_part(index), own).added());
         }
     }
 
@@ -162,7 +175,7 @@ impl Pinner<'_> {
         for (value, &offset) in values.iter().zip(&area.offsets) {
             let Some((value, from)) = value.vreg.zip(from) else { continue };
             let (lanes, own, place) = self.views(value, from, offset);
-            self.out.push(Inst::mov(lanes, own, place));
+            self.out.push(Inst::mov(lanes, own, place).added());
         }
     }
 }

@@ -8,7 +8,6 @@
 //! another, since the variable's own is free for too short a time to hold any other's steps.
 
 use super::ranges::{Source, for_each_segment};
-use crate::layout::Layout;
 use crate::machine::{Kind, Program, VReg};
 use gen_isa::Opcode;
 use std::cmp::Reverse;
@@ -24,21 +23,21 @@ struct Span {
     origin: Option<VReg>,
 }
 
-pub fn coalesce(program: &mut Program, layout: &Layout) {
+pub fn coalesce(program: &mut Program) {
     let mut copies = Vec::new();
     for (id, block) in program.numbered_blocks() {
         let pairs = block.iter().filter_map(|inst| program.as_copy(inst));
         let movable = pairs.filter(|&(_, from)| program[from].fixed.is_none());
-        copies.extend(movable.map(|pair| (Reverse(layout.loop_depths[id.index()]), pair)));
+        copies.extend(movable.map(|pair| (Reverse(program.flow.loop_depth(id)), pair)));
     }
     copies.sort_by_key(|copy| copy.0);
 
     let mut pairs: Vec<(VReg, VReg)> = copies.into_iter().map(|copy| copy.1).collect();
-    let updates = find_updates(program, layout, &pairs);
+    let updates = find_updates(program, &pairs);
     pairs.extend(updates);
 
-    let mut spans = find_spans(program, layout, &pairs);
-    let mut leaders: Vec<VReg> = (0..program.storage.len() as u32).map(VReg).collect();
+    let mut spans = find_spans(program, &pairs);
+    let mut leaders: Vec<VReg> = program.vregs().collect();
     for (to, from) in pairs {
         let mut pair = [to, from].map(|vreg| find_leader(&mut leaders, vreg));
         pair.sort_by_key(|vreg| spans[vreg.index()].len());
@@ -62,18 +61,19 @@ pub fn coalesce(program: &mut Program, layout: &Layout) {
 }
 
 /// The results in loops that come, lane by lane, from a register that is copied, each with that source.
-fn find_updates(program: &Program, layout: &Layout, copies: &[(VReg, VReg)]) -> Vec<(VReg, VReg)> {
+fn find_updates(program: &Program, copies: &[(VReg, VReg)]) -> Vec<(VReg, VReg)> {
     let mut is_carried = vec![false; program.storage.len()];
     copies.iter().for_each(|copy| is_carried[copy.0.index()] = true);
-    let in_loops =
-        program.numbered_blocks().filter(|block| layout.loop_depths[block.0.index()] > 0);
+    let in_loops = program.numbered_blocks().filter(|&(id, _)| program.flow.loop_depth(id) > 0);
     let mut updates = Vec::new();
     for inst in in_loops.flat_map(|block| block.1) {
-        let (Kind::Alu(Opcode::Mad | Opcode::Add), [dst]) = (inst.kind, &inst.dsts[..]) else {
-            continue;
+        let terms = match inst.kind {
+            Kind::Alu(Opcode::Add) => &inst.srcs[..],
+            Kind::Alu(Opcode::Mad) => &inst.srcs[..1],
+            _ => continue,
         };
+        let dst = inst.dsts[0];
         let Some(to) = dst.vreg.filter(|&to| program[to].per_lane && !dst.merges) else { continue };
-        let terms = if inst.kind == Kind::Alu(Opcode::Mad) { &inst.srcs[..1] } else { &inst.srcs };
         let mut alike =
             terms.iter().filter(|term| term.operand == dst.operand).filter_map(|term| term.vreg);
         let from = alike.find(|&from| is_carried[from.index()] && program[from] == program[to]);
@@ -92,12 +92,12 @@ fn find_leader(leaders: &mut [VReg], mut vreg: VReg) -> VReg {
 }
 
 /// Of the registers in `pairs`.
-fn find_spans(program: &Program, layout: &Layout, pairs: &[(VReg, VReg)]) -> Vec<Spans> {
+fn find_spans(program: &Program, pairs: &[(VReg, VReg)]) -> Vec<Spans> {
     let mut write_counts = vec![0u32; program.storage.len()];
     for dst in program.insts().flat_map(|inst| &inst.dsts).filter(|dst| !dst.merges) {
         dst.vreg.into_iter().for_each(|vreg| write_counts[vreg.index()] += 1);
     }
-    let mut origins: Vec<VReg> = (0..program.storage.len() as u32).map(VReg).collect();
+    let mut origins: Vec<VReg> = program.vregs().collect();
     let mut is_paired = vec![false; program.storage.len()];
     pairs.iter().flat_map(|&(a, b)| [a, b]).for_each(|vreg| is_paired[vreg.index()] = true);
     for (to, from) in program.insts().filter_map(|inst| program.as_copy(inst)) {
@@ -107,9 +107,9 @@ fn find_spans(program: &Program, layout: &Layout, pairs: &[(VReg, VReg)]) -> Vec
     }
 
     let mut spans = vec![Spans::new(); program.storage.len()];
-    let liveness = program.liveness(layout);
+    let liveness = program.liveness();
     let is_shared_by_lanes = |vreg| !program[vreg].per_lane;
-    for_each_segment(program, layout, &liveness, is_shared_by_lanes, |segment| {
+    for_each_segment(program, &liveness, is_shared_by_lanes, |segment| {
         let own = segment.vreg.index();
         let origin = match segment.source {
             Source::BlockStart => Some(origins[own]),
@@ -142,7 +142,8 @@ fn absorb(many: &mut Spans, few: Spans) {
         let covered: Vec<_> = overlapping(many, start, span.end).collect();
         for (other_start, other) in covered {
             many.remove(&other_start);
-            (start, span.end) = (start.min(other_start), span.end.max(other.end));
+            start = start.min(other_start);
+            span.end = span.end.max(other.end);
         }
         many.insert(start, span);
     }

@@ -4,7 +4,6 @@
 //! even one reads and the odd one writes.
 
 use crate::analysis::liveness::Liveness;
-use crate::layout::Layout;
 use crate::machine::{Inst, Program, VReg};
 use smallvec::SmallVec;
 
@@ -27,7 +26,6 @@ pub enum Source<'p> {
 /// the thread's edges, and the others a lane's.
 pub fn for_each_segment<'p>(
     program: &'p Program,
-    layout: &Layout,
     liveness: &Liveness,
     kept_for_parked_lanes: impl Fn(VReg) -> bool,
     mut report: impl FnMut(Segment<'p>),
@@ -35,7 +33,7 @@ pub fn for_each_segment<'p>(
     let mut ends: Vec<Option<u32>> = vec![None; program.storage.len()];
     let mut segments = Vec::new();
     let mut block_start = 0;
-    let needs = layout.frontiers.needs_of_parked_lanes(liveness);
+    let needs = program.flow.frontiers.needs_of_parked_lanes(liveness);
     for ((id, block), mut parked) in program.numbered_blocks().zip(needs) {
         let block_end = block_start + 2 * (block.len() as u32 + 1);
         parked.retain(|&number| kept_for_parked_lanes(VReg(number)));
@@ -83,18 +81,19 @@ pub struct Ranges {
 }
 
 impl Ranges {
-    pub fn new(program: &Program, layout: &Layout) -> Ranges {
-        let liveness = program.liveness(layout);
+    pub fn new(program: &Program) -> Ranges {
+        let liveness = program.liveness();
         let mut of_vreg: Vec<SmallVec<[Range; 2]>> = vec![SmallVec::new(); program.storage.len()];
         let add = |segment: Segment<'_>| {
-            let (first, last) = (segment.start / 2, (segment.end - 1) / 2);
+            let first = segment.start / 2;
+            let last = (segment.end - 1) / 2;
             let ranges = &mut of_vreg[segment.vreg.index()];
             match ranges.last_mut() {
                 Some(previous) if previous.1 + 1 >= first => previous.1 = last,
                 _ => ranges.push((first, last)),
             }
         };
-        for_each_segment(program, layout, &liveness, |_| true, add);
+        for_each_segment(program, &liveness, |_| true, add);
         Ranges { of_vreg, liveness }
     }
 
@@ -113,7 +112,7 @@ impl Ranges {
     }
 
     pub fn overlap(&self, a: VReg, b: VReg) -> bool {
-        let (a, b) = (self.of(a), self.of(b));
+        let [a, b] = [a, b].map(|vreg| self.of(vreg));
         let (few, many) = if a.len() <= b.len() { (a, b) } else { (b, a) };
         few.iter().any(|&(first, last)| {
             many.get(many.partition_point(|range| range.1 < first)).is_some_and(|r| r.0 <= last)
@@ -133,4 +132,9 @@ impl Ranges {
         });
         levels.max().unwrap_or(0)
     }
+}
+
+/// The most bytes that are live at once.
+pub fn peak_pressure(program: &Program) -> u32 {
+    Ranges::new(program).peak_pressure(program)
 }

@@ -1,14 +1,14 @@
 //! A function's liveness and registers, as text for people.
 
-use super::Routine;
+use super::allocation::Allocation;
 use super::ranges::Ranges;
 use crate::machine::{Kind, REGISTER_BYTES, VReg};
 use std::fmt::{Display, Formatter, Result};
 
-pub struct Report<'a>(pub &'a Routine);
+pub struct Report<'a>(pub &'a Allocation);
 
 fn names(vregs: impl Iterator<Item = VReg>) -> String {
-    vregs.map(|vreg| format!(" v{}", vreg.0)).collect()
+    vregs.map(|vreg| format!(" {vreg}")).collect()
 }
 
 fn mnemonic(kind: Kind) -> String {
@@ -25,17 +25,18 @@ fn mnemonic(kind: Kind) -> String {
 
 impl Display for Report<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        let Routine { function, layout, allocation, .. } = self.0;
+        let allocation = self.0;
         let program = &allocation.program;
-        let ranges = Ranges::new(program, layout);
-        writeln!(f, "{}, SIMD{}", function.name, program.simd * program.halves)?;
+        let ranges = Ranges::new(program);
+        writeln!(f, "{}, SIMD{}", program.name, program.simd * program.halves)?;
         let mut position = 0;
         for (id, block) in program.numbered_blocks() {
             let live = ranges.liveness.live_in(id).iter().map(|&number| VReg(number));
             writeln!(f, "{position:5} {id}: live{}", names(live))?;
             for inst in block {
                 position += 1;
-                let (written, read) = (names(inst.writes()), names(inst.reads()));
+                let written = names(inst.writes());
+                let read = names(inst.reads());
                 writeln!(f, "{position:5}     {}{written} <-{read}", mnemonic(inst.kind))?;
             }
             position += 1;
@@ -44,9 +45,10 @@ impl Display for Report<'_> {
             let spans: String =
                 ranges.of(vreg).iter().map(|(first, last)| format!(" {first}-{last}")).collect();
             if !spans.is_empty() {
-                let (register, byte) = (place / REGISTER_BYTES, place % REGISTER_BYTES);
+                let register = place / REGISTER_BYTES;
+                let byte = place % REGISTER_BYTES;
                 let bytes = program[vreg].bytes;
-                writeln!(f, "v{}: {bytes} bytes at r{register}+{byte}, live{spans}", vreg.0)?;
+                writeln!(f, "{vreg}: {bytes} bytes at r{register}+{byte}, live{spans}")?;
             }
         }
         Ok(())

@@ -4,8 +4,7 @@
 //! it stays loaded from one use to the next, unless pressure evicts it again. Victims are those
 //! whose next use is far and whose traffic is cheap. Constants are made again instead.
 
-use super::{ranges::Ranges, weight};
-use crate::layout::Layout;
+use super::ranges::Ranges;
 use crate::machine::{Inst, Kind, Lanes, Program, REGISTER_BYTES, Ref, Storage, VReg};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -16,19 +15,25 @@ use std::collections::BinaryHeap;
 const MESSAGE_COST: u64 = 8;
 
 /// Uses scratch space from byte `start`, and gives the byte at which its use ends.
-pub fn run(
-    program: &mut Program,
-    layout: &Layout,
-    ranges: &Ranges,
-    budget: u32,
-    start: u32,
-) -> u32 {
+pub fn run(program: &mut Program, ranges: &Ranges, budget: u32, start: u32) -> u32 {
     let constants = find_constants(program);
-    let plan = Sweep::new(program, layout, &constants).choose(ranges, budget);
+    let plan = Sweep::new(program, &constants).choose(ranges, budget);
     let mut stored = plan.spilled.clone();
     stored.retain(|vreg| !constants.contains_key(vreg));
     let (slots, registers) = assign_slots(program, ranges, stored, start / REGISTER_BYTES);
-    Rewriter { program, slots, constants, out: Vec::new() }.run(layout, ranges, &plan);
+    let mut is_spilled = vec![false; program.storage.len()];
+    plan.spilled.iter().for_each(|vreg| is_spilled[vreg.index()] = true);
+    Rewriter {
+        program,
+        plan: &plan,
+        is_spilled,
+        slots,
+        constants,
+        stand_ins: FxHashMap::default(),
+        out: Vec::new(),
+    }
+    .run(ranges);
+    tracing::trace!(budget, values = plan.spilled.len(), scratch_registers = registers, "spilled");
     registers * REGISTER_BYTES
 }
 
@@ -70,17 +75,16 @@ struct State {
 
 struct Sweep<'a> {
     program: &'a Program,
-    layout: &'a Layout,
     states: Vec<State>,
     loaded: Vec<VReg>,
     plan: Plan,
 }
 
 impl<'a> Sweep<'a> {
-    fn new(program: &'a Program, layout: &'a Layout, constants: &FxHashMap<VReg, Inst>) -> Self {
+    fn new(program: &'a Program, constants: &FxHashMap<VReg, Inst>) -> Self {
         let mut states = vec![State::default(); program.storage.len()];
         let mut position = 0;
-        for (index, block) in program.blocks.iter().enumerate() {
+        for (id, block) in program.numbered_blocks() {
             let start = position;
             for inst in block {
                 position += 1;
@@ -90,7 +94,7 @@ impl<'a> Sweep<'a> {
                     state.reload_cost =
                         if constants.contains_key(&vreg) { 1 } else { MESSAGE_COST };
                     if is_first_in_block || inst.writes().any(|written| written == vreg) {
-                        state.spill_cost += state.reload_cost * weight(layout, index);
+                        state.spill_cost += state.reload_cost * program.flow.weight(id);
                     }
                     state.ahead.push(position);
                 }
@@ -98,14 +102,14 @@ impl<'a> Sweep<'a> {
             position += 1;
         }
         states.iter_mut().for_each(|state| state.ahead.reverse());
-        Sweep { program, layout, states, loaded: Vec::new(), plan: Plan::default() }
+        Sweep { program, states, loaded: Vec::new(), plan: Plan::default() }
     }
 
     fn choose(mut self, ranges: &Ranges, budget: u32) -> Plan {
         let mut starts: Vec<_> = ranges.all().collect();
         starts.sort_unstable_by_key(|&(vreg, (first, _))| Reverse((first, vreg)));
         let mut position = 0;
-        for (index, block) in self.program.blocks.iter().enumerate() {
+        for (id, block) in self.program.numbered_blocks() {
             let block_end = position + block.len() as u32;
             for inst in [None].into_iter().chain(block.iter().map(Some)) {
                 self.loaded.retain(|vreg| {
@@ -121,7 +125,7 @@ impl<'a> Sweep<'a> {
                 for vreg in inst.into_iter().flat_map(touched) {
                     self.touch(vreg, position, block_end);
                 }
-                self.evict(position, block_end, weight(self.layout, index), budget);
+                self.evict(position, block_end, self.program.flow.weight(id), budget);
                 position += 1;
             }
         }
@@ -206,54 +210,68 @@ fn assign_slots(
 
 struct Rewriter<'a> {
     program: &'a mut Program,
+    plan: &'a Plan,
+    is_spilled: Vec<bool>,
     slots: FxHashMap<VReg, u32>,
     constants: FxHashMap<VReg, Inst>,
+    /// The register that last held each spilled one in this block.
+    stand_ins: FxHashMap<VReg, VReg>,
     out: Vec<Inst>,
 }
 
 impl Rewriter<'_> {
-    fn run(mut self, layout: &Layout, ranges: &Ranges, plan: &Plan) {
-        let mut is_spilled = vec![false; self.program.storage.len()];
-        for &vreg in &plan.spilled {
-            is_spilled[vreg.index()] = true;
+    fn run(mut self, ranges: &Ranges) {
+        for &vreg in &self.plan.spilled {
             if self.program[vreg].fixed.is_some() {
                 self.store(vreg, vreg);
             }
         }
         let mut position = 0;
-        let needs = layout.frontiers.needs_of_parked_lanes(&ranges.liveness);
+        let needs = self.program.flow.frontiers.needs_of_parked_lanes(&ranges.liveness);
         for (index, parked) in needs.into_iter().enumerate() {
-            let mut stand_ins: FxHashMap<VReg, VReg> = FxHashMap::default();
-            for mut inst in std::mem::take(&mut self.program.blocks[index]) {
+            self.stand_ins = FxHashMap::default();
+            for inst in std::mem::take(&mut self.program.blocks[index]) {
                 position += 1;
-                let is_remade = |v: VReg| is_spilled[v.index()] && self.constants.contains_key(&v);
-                if inst.writes().any(is_remade) {
-                    continue;
-                }
-                // A store writes every lane, so what parked lanes need must be loaded first.
-                for dst in &mut inst.dsts {
-                    let is_needed =
-                        |v: VReg| is_spilled[v.index()] && parked.binary_search(&v.0).is_ok();
-                    dst.merges |= dst.vreg.is_some_and(is_needed);
-                }
-                for vreg in touched(&inst).into_iter().filter(|vreg| is_spilled[vreg.index()]) {
-                    let is_read = inst.reads().any(|read| read == vreg);
-                    let is_loaded =
-                        stand_ins.contains_key(&vreg) && !plan.reloads.contains(&(vreg, position));
-                    if !(is_read && is_loaded) {
-                        stand_ins.insert(vreg, self.program.add_twin(vreg));
-                        if is_read {
-                            self.fill(vreg, stand_ins[&vreg]);
-                        }
-                    }
-                }
-                let written: Vec<VReg> = inst.writes().filter(|v| is_spilled[v.index()]).collect();
-                inst.vregs_mut().for_each(|vreg| *vreg = *stand_ins.get(vreg).unwrap_or(vreg));
-                self.out.push(inst);
-                written.into_iter().for_each(|vreg| self.store(vreg, stand_ins[&vreg]));
+                self.rewrite(inst, position, &parked);
             }
             position += 1;
             self.program.blocks[index] = std::mem::take(&mut self.out);
+        }
+    }
+
+    /// `parked` holds the sorted numbers of the registers that waiting lanes need.
+    fn rewrite(&mut self, mut inst: Inst, position: u32, parked: &[u32]) {
+        let written: Vec<VReg> = inst.writes().filter(|v| self.is_spilled[v.index()]).collect();
+        if written.iter().any(|vreg| self.constants.contains_key(vreg)) {
+            return;
+        }
+        // A store writes every lane, so what parked lanes need must be loaded first.
+        for dst in &mut inst.dsts {
+            let is_needed =
+                |vreg: VReg| written.contains(&vreg) && parked.binary_search(&vreg.0).is_ok();
+            dst.merges |= dst.vreg.is_some_and(is_needed);
+        }
+        for vreg in touched(&inst) {
+            if self.is_spilled[vreg.index()] {
+                self.find_stand_in(vreg, &inst, position);
+            }
+        }
+        inst.vregs_mut().for_each(|vreg| *vreg = *self.stand_ins.get(vreg).unwrap_or(vreg));
+        self.out.push(inst);
+        written.into_iter().for_each(|vreg| self.store(vreg, self.stand_ins[&vreg]));
+    }
+
+    fn find_stand_in(&mut self, vreg: VReg, inst: &Inst, position: u32) {
+        let is_read = inst.reads().any(|read| read == vreg);
+        let is_loaded =
+            self.stand_ins.contains_key(&vreg) && !self.plan.reloads.contains(&(vreg, position));
+        if is_read && is_loaded {
+            return;
+        }
+        let stand_in = self.program.add_twin(vreg);
+        self.stand_ins.insert(vreg, stand_in);
+        if is_read {
+            self.fill(vreg, stand_in);
         }
     }
 
@@ -267,18 +285,19 @@ impl Rewriter<'_> {
         let staging = self.staging(from);
         self.out.extend(staging.map(|staging| self.program.raw_copy(staging, from)));
         let source = Ref::whole(staging.unwrap_or(from));
-        self.out.push(Inst::new(Kind::Spill(self.slots[&home]), Lanes::SCALAR, &[], &[source]));
+        self.out
+            .push(Inst::new(Kind::Spill(self.slots[&home]), Lanes::SCALAR, &[], &[source]).added());
     }
 
     fn fill(&mut self, home: VReg, to: VReg) {
         if let Some(load) = self.constants.get(&home) {
-            let mut load = load.clone();
+            let mut load = load.clone().added();
             load.dsts[0].vreg = Some(to);
             return self.out.push(load);
         }
         let staging = self.staging(to);
         let dst = Ref::whole(staging.unwrap_or(to));
-        self.out.push(Inst::new(Kind::Fill(self.slots[&home]), Lanes::SCALAR, &[dst], &[]));
+        self.out.push(Inst::new(Kind::Fill(self.slots[&home]), Lanes::SCALAR, &[dst], &[]).added());
         self.out.extend(staging.map(|staging| self.program.raw_copy(to, staging)));
     }
 }

@@ -41,7 +41,8 @@ pub fn tie(program: &mut Program) -> Vec<Vec<VReg>> {
 /// Gives messages a copy of each tied source that is written long before. Until the message, that
 /// would keep its neighbours' places from others. Tells whether there was any.
 pub fn copy_early_sources(program: &mut Program, ranges: &Ranges) -> bool {
-    let (known, mut position) = (program.storage.len(), 0);
+    let known = program.storage.len();
+    let mut position = 0;
     for index in 0..program.blocks.len() {
         let mut block = Vec::new();
         for mut inst in std::mem::take(&mut program.blocks[index]) {
@@ -67,7 +68,7 @@ pub fn copy_early_sources(program: &mut Program, ranges: &Ranges) -> bool {
 fn copy(program: &Program, message: Lanes, to: VReg, from: VReg) -> Inst {
     let (lanes, ty) = program.shape(to);
     let [to, from] = [to, from].map(|vreg| Ref::new(vreg, gen_isa::Operand::at(0, ty)));
-    Inst::mov(lanes.beside(message), to, from)
+    Inst::mov(lanes.beside(message), to, from).added()
 }
 
 impl Tuples {
@@ -92,8 +93,9 @@ impl Tuples {
         let mut members = Vec::new();
         for vreg in list.iter_mut().filter_map(|item| item.vreg.as_mut()) {
             if self.places.contains_key(vreg) || Some(*vreg) == apart {
-                replaced.push((*vreg, program.add_twin(*vreg)));
-                *vreg = replaced[replaced.len() - 1].1;
+                let twin = program.add_twin(*vreg);
+                replaced.push((*vreg, twin));
+                *vreg = twin;
             }
             self.places.insert(*vreg, (self.members.len(), members.len()));
             members.push(*vreg);

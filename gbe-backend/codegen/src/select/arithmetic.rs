@@ -27,7 +27,7 @@ impl Selector<'_> {
             (Op::Pack, &[low, high]) => {
                 for (half, offset) in [(low, 0), (high, 4)] {
                     let source = self.register_or_immediate(half, GenType::Ud);
-                    let dst = to.offset_by(offset).write(GenType::Ud).merging(offset > 0);
+                    let dst = to.offset_by(offset).write(GenType::Ud).as_part(offset);
                     self.mov(to, dst, source);
                 }
             }
@@ -77,7 +77,7 @@ impl Selector<'_> {
         let (eight, first) = (Lanes::unmasked(8), to.write(GenType::Uw));
         self.push(Inst::mov(eight, first, GenOperand::immediate(0x7654_3210, GenType::V).into()));
         for lane in (8..self.program.simd).step_by(8) {
-            let dst = to.offset_by(2 * lane).write(GenType::Uw).merging(true);
+            let dst = to.offset_by(2 * lane).write(GenType::Uw).merging();
             let sources = [first, GenOperand::uw(lane as u16).into()];
             self.push(Inst::new(Kind::Alu(Opcode::Add), eight, &[dst], &sources));
         }
@@ -204,7 +204,7 @@ impl Selector<'_> {
         }
         let high = to.offset_by(2);
         let terms = [high.read(word), upper.read(word)];
-        self.compute(Kind::Alu(Opcode::Add), to, high.write(word).merging(true), &terms);
+        self.compute(Kind::Alu(Opcode::Add), to, high.write(word).merging(), &terms);
     }
 
     /// The result's channels must line up with the accumulator's. Gen7 needs them all enabled
@@ -380,7 +380,7 @@ impl Selector<'_> {
             }
         };
         self.copy_slot(to, low, Type::I32);
-        let high = to.offset_by(4).write(GenType::D).merging(true);
+        let high = to.offset_by(4).write(GenType::D).merging();
         if convert == Convert::SignExtend {
             let sources = [low.read(GenType::D), GenOperand::d(31).into()];
             self.compute(Kind::Alu(Opcode::Asr), to, high, &sources);

@@ -148,18 +148,14 @@ impl Selector<'_> {
                 self.push(send(descriptor, &[buffer.write(element)], &[header]));
                 for (&result, place) in inst.results.iter().zip(places) {
                     let dst = own_lanes(self.slot(result).write(slot_type(ty, false)));
-                    self.push(Inst::mov(lanes, dst.merging(strip > 0), place.read(element)));
+                    self.push(Inst::mov(lanes, dst.as_part(strip), place.read(element)));
                 }
             } else {
                 for (&value, place) in
                     values.iter().zip(places).take(bytes.div_ceil(value_bytes) as usize)
                 {
                     let source = own_lanes(self.register(value, element));
-                    self.push(Inst::mov(
-                        lanes,
-                        place.write(element).merging(place.offset > 0),
-                        source,
-                    ));
+                    self.push(Inst::mov(lanes, place.write(element).as_part(place.offset), source));
                 }
                 match self.family.has_split_send {
                     true => descriptor.split_payload = registers,
@@ -174,7 +170,7 @@ impl Selector<'_> {
     /// A copy of r0 that starts with x, y and the rectangle's size.
     fn block_header(&mut self, inst: &ir::Inst, x_offset: u32, size: u32) -> Ref {
         let header = Slot::new(self.program.add_vreg(Storage::holding(REGISTER_BYTES)), 4, false);
-        let dword = |index: u32| header.offset_by(4 * index).write(GenType::D).merging(true);
+        let dword = |index: u32| header.offset_by(4 * index).write(GenType::D).merging();
         let r0 = GenOperand::grf(0, 0, GenType::Ud);
         self.push(Inst::mov(Lanes::unmasked(8), header.write(GenType::Ud), r0.into()));
         let [x, y] =

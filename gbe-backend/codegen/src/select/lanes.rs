@@ -70,7 +70,7 @@ impl Selector<'_> {
             self.register_or_immediate(Operand::constant(ty.as_integer(), identity), raw);
         self.push(Inst::mov(Lanes::unmasked(count), partial.write(raw), identity));
         let value = self.register(inst.args[0], raw);
-        self.push(Inst::mov(Lanes::masked(count), partial.write(raw).merging(true), value));
+        self.push(Inst::mov(Lanes::masked(count), partial.write(raw).merging(), value));
         while count > 1 {
             count /= 2;
             let halves =
@@ -83,7 +83,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn elements(&mut self, count: u32, ty: Type) -> Slot {
-        Slot::new(self.program.add_vreg(Storage::new(count * ty.bytes(), false)), ty.bytes(), false)
+        Slot::new(self.program.add_vreg(Storage::shared(count * ty.bytes())), ty.bytes(), false)
     }
 }
 

@@ -21,7 +21,7 @@ pub use payload::check_inputs;
 use crate::error::Error;
 use crate::ir::{self, BlockId, Const, Function, Location, Op, Operand, Value};
 use crate::layout::Layout;
-use crate::machine::{HALF, Habits, Inst, Kind, Lanes, Program, Ref, Storage};
+use crate::machine::{Flow, HALF, Habits, Inst, Kind, Lanes, Program, Ref, Storage};
 use gen_binary::Code;
 use gen_device::Family;
 use operand::Slot;
@@ -35,7 +35,6 @@ pub fn run(
     habits: Habits,
     code: &mut Code,
 ) -> Result<Program, Error> {
-    let simd = code.simd.min(HALF.into());
     code.local_bytes = code.local_bytes.max(function.local_bytes);
     code.private_bytes_per_lane = code.private_bytes_per_lane.max(function.private_bytes);
     code.uses_barrier |= !layout.frontiers.resumptions().is_empty();
@@ -43,12 +42,7 @@ pub fn run(
         function,
         layout,
         family,
-        program: Program {
-            simd,
-            halves: 1,
-            blocks: vec![Vec::new(); function.blocks.len()],
-            ..Program::default()
-        },
+        program: empty_program(function, layout, code.simd.min(HALF.into())),
         code,
         habits,
         block: BlockId::ENTRY,
@@ -78,6 +72,19 @@ pub fn run(
     program.blocks[0].splice(..0, loop_constants);
     program.remove_unused();
     Ok(program)
+}
+
+fn empty_program(function: &Function, layout: &Layout, simd: u32) -> Program {
+    let successors = function.blocks.iter().map(|block| block.successors().collect()).collect();
+    Program {
+        name: function.name.clone(),
+        is_subroutine: function.is_subroutine,
+        simd,
+        halves: 1,
+        blocks: vec![Vec::new(); function.blocks.len()],
+        storage: Vec::new(),
+        flow: Flow::new(successors, layout.loop_depths.clone(), layout.frontiers.clone()).into(),
+    }
 }
 
 /// Whether each value is used by a terminator, or long after it is made.
@@ -194,8 +201,12 @@ impl<'a> Selector<'a> {
 
     /// A new register with `step` bytes for each lane, or for all of them.
     fn temporary(&mut self, step: u32, uniform: bool) -> Slot {
-        let bytes = if uniform { step } else { step * self.program.simd };
-        Slot::new(self.program.add_vreg(Storage::new(bytes, !uniform)), step, uniform)
+        let storage = if uniform {
+            Storage::shared(step)
+        } else {
+            Storage::per_lane(step * self.program.simd)
+        };
+        Slot::new(self.program.add_vreg(storage), step, uniform)
     }
 
     fn slot_like(&mut self, value: Value) -> Slot {

@@ -59,8 +59,7 @@ impl Selector<'_> {
             let parts: Vec<Ref> = args.iter().map(part).collect();
             let mut srcs = self.payload(has_header, &parts[..apart], lanes, is_whole);
             srcs.extend(self.payload(false, &parts[apart..], lanes, is_whole));
-            let dsts: Vec<Ref> =
-                request.replies.iter().map(|r| part(r).merging(first > 0)).collect();
+            let dsts: Vec<Ref> = request.replies.iter().map(|r| part(r).as_part(first)).collect();
             let places =
                 if is_whole || dsts.len() < 2 { Vec::new() } else { self.staging(0, &dsts, width) };
             let replies = if places.is_empty() { &dsts[..] } else { &places[..1] };
@@ -104,7 +103,7 @@ impl Selector<'_> {
     /// No base address, and every pixel enabled (Mesa, `emit_surface_header`).
     fn write_header(&mut self, header: Ref) {
         self.push(Inst::mov(Lanes::unmasked(8), header, GenOperand::ud(0).into()));
-        let mask = header.map(|operand| operand.offset_by(4 * MASK_DWORD)).merging(true);
+        let mask = header.map(|operand| operand.offset_by(4 * MASK_DWORD)).merging();
         self.push(Inst::mov(Lanes::SCALAR, mask, GenOperand::ud(0xffff).into()));
     }
 
@@ -117,7 +116,7 @@ impl Selector<'_> {
             let offset = std::mem::replace(next, *next + size(component));
             Some(
                 Ref::new(staging, GenOperand::at(offset as usize, component.operand.ty))
-                    .merging(offset > 0),
+                    .as_part(offset),
             )
         };
         components.iter().scan(start, place).collect()
@@ -161,5 +160,5 @@ impl Selector<'_> {
 }
 
 fn scalar_component(step: u32) -> Storage {
-    Storage::new(step * NARROWEST_MESSAGE, false)
+    Storage::shared(step * NARROWEST_MESSAGE)
 }

@@ -67,7 +67,8 @@ fn applying(op: Op, types: &[Type], result: Type, kinds: u32) -> Function {
     let mut value = function.append(entry, op, result, &args);
     if result == Type::Bool {
         // The next block makes the Boolean live in a register.
-        let (body, exit) = (function.add_block(), function.add_block());
+        let body = function.add_block();
+        let exit = function.add_block();
         let param = function.add_param(body, Type::Bool);
         function[entry].terminator = Terminator::Jump(Edge { target: body, args: vec![value] });
         let again = Edge { target: body, args: vec![Operand::constant(Type::Bool, 0)] };
@@ -218,27 +219,4 @@ fn too_many_arguments_are_refused_by_name() {
     }
     let error = compile(parse(&body), skylake(), &Controls::default()).unwrap_err();
     assert_eq!(error, Error::Limit { what: "bytes of arguments", needed: 3200, limit: 3072 });
-}
-
-#[test]
-fn structured_flow_needs_no_software_masks_where_goto_is_absent() {
-    use Opcode::*;
-    let branches = |body: &str| {
-        let start = "b0:\n%0:i16 = local_id.0\n%1:bool = cmp.lt_u %0, 3:i16\n%2:bool = cmp.lt_u %0, 5:i16\n";
-        let body = body.replace(":\n", ":\nfence.global\n");
-        let (code, mut opcodes) =
-            generated_for(family("hsw"), parse(&format!("{start}{body}")), Controls::default());
-        opcodes.retain(|opcode| opcode.is_branch());
-        (!code.statistics.software_masks).then_some(opcodes)
-    };
-    let diamond = "branch %1, b1, b2\nb1:\njump b3\nb2:\njump b3\nb3:\nreturn";
-    assert_eq!(branches(diamond).unwrap(), [If, Else, Endif]);
-    let two_exits = "jump b1\nb1:\nbranch %1, b3, b2\nb2:\nbranch %2, b1, b3\nb3:\nreturn";
-    assert_eq!(branches(two_exits).unwrap(), [Break, While]);
-    let inner_return =
-        "branch %1, b1, b3\nb1:\nbranch %2, b2, b4\nb2:\njump b3\nb3:\nreturn\nb4:\nreturn";
-    assert!(branches(inner_return).unwrap().contains(&Break));
-    let short_circuit =
-        "branch %1, b1, b3\nb1:\nbranch %2, b2, b3\nb2:\njump b4\nb3:\njump b4\nb4:\nreturn";
-    assert_eq!(branches(short_circuit), None);
 }

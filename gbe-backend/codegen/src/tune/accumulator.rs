@@ -19,23 +19,7 @@ pub fn run(program: &mut Program, alu: &Alu) {
     for block in &mut program.blocks {
         let mut writer = 0;
         while writer < block.len() {
-            let value = Some(&block[writer])
-                .filter(|inst| can_use_accumulator(inst))
-                .and_then(|inst| inst.dsts[0].vreg)
-                .filter(|vreg| touches[vreg.index()] == 2);
-            let ahead = block[writer + 1..].iter().take(REACH);
-            let reader = (ahead.take_while(|inst| spares_accumulator(inst)))
-                .position(|inst| inst.reads().any(|read| Some(read) == value))
-                .map(|distance| writer + 1 + distance)
-                .filter(|&reader| can_use_accumulator(&block[reader]))
-                .filter(|&reader| {
-                    alu.multiplies_accumulator || block[reader].kind != Kind::Alu(Opcode::Mul)
-                });
-            let source = reader.and_then(|reader| {
-                let index = block[reader].srcs.iter().position(|source| source.vreg == value)?;
-                is_whole(block[reader].srcs[index]).then_some(index)
-            });
-            let Some((reader, source)) = reader.zip(source) else {
+            let Some((reader, source)) = find_reader(block, writer, &touches, alu) else {
                 writer += 1;
                 continue;
             };
@@ -46,6 +30,27 @@ pub fn run(program: &mut Program, alu: &Alu) {
             writer = reader;
         }
     }
+}
+
+/// The instruction, and the source of it, that can take `writer`'s result from the accumulator.
+fn find_reader(
+    block: &[Inst],
+    writer: usize,
+    touches: &[u32],
+    alu: &Alu,
+) -> Option<(usize, usize)> {
+    if !can_use_accumulator(&block[writer]) {
+        return None;
+    }
+    let value = block[writer].dsts[0].vreg.filter(|vreg| touches[vreg.index()] == 2)?;
+    let ahead = block.iter().enumerate().skip(writer + 1).take(REACH);
+    let (index, reader) = ahead
+        .take_while(|(_, inst)| spares_accumulator(inst))
+        .find(|(_, inst)| inst.reads().any(|read| read == value))?;
+    let source = reader.srcs.iter().position(|source| source.vreg == Some(value))?;
+    let is_allowed = alu.multiplies_accumulator || reader.kind != Kind::Alu(Opcode::Mul);
+    (is_allowed && can_use_accumulator(reader) && is_whole(reader.srcs[source]))
+        .then_some((index, source))
 }
 
 fn can_use_accumulator(inst: &Inst) -> bool {

@@ -2,8 +2,7 @@
 //! when they do not. A thread owns its whole register file, so idle registers buy nothing.
 
 use crate::ir::{BlockId, Space};
-use crate::layout::Layout;
-use crate::machine::{Inst, Kind, Ordering, Program, VReg};
+use crate::machine::{Inst, Kind, Ordering, Program, VReg, latency};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
@@ -11,21 +10,11 @@ use std::collections::BTreeSet;
 /// How many ready instructions are weighed at each step, the earliest in the source first.
 const WINDOW: usize = 24;
 
-/// Clocks until a result is ready, after IGC's `LatencyTable.h`.
-fn latency(inst: &Inst) -> u32 {
-    match inst.kind {
-        Kind::Send(..) if inst.dsts.is_empty() => 4,
-        Kind::Send(_, Ordering::Reads(class)) if class == Space::Local.alias_class() => 60,
-        Kind::Send(..) => 400,
-        Kind::Math(_) => 22,
-        _ => 14,
-    }
-}
-
 /// Tries to keep the live registers within `budget` bytes.
-pub fn run(program: &mut Program, layout: &Layout, budget: u32) {
-    let liveness = program.liveness(layout);
-    for (id, parked) in (0..).map(BlockId).zip(layout.frontiers.needs_of_parked_lanes(&liveness)) {
+pub fn run(program: &mut Program, budget: u32) {
+    let liveness = program.liveness();
+    let needs = program.flow.frontiers.needs_of_parked_lanes(&liveness);
+    for (id, parked) in (0..).map(BlockId).zip(needs) {
         let mut insts = std::mem::take(&mut program.blocks[id.index()]);
         let branch = insts.pop_if(|inst| inst.kind == Kind::Branch);
         let is_parked = |vreg: VReg| parked.binary_search(&vreg.0).is_ok();
@@ -88,11 +77,11 @@ impl Graph {
         let mut registers: FxHashMap<VReg, History> = FxHashMap::default();
         let mut memories: [History; Space::ALIAS_CLASSES] = Default::default();
         for (index, inst) in insts.iter().enumerate() {
-            let issue_clocks = u32::from(inst.lanes.count / 4).max(2);
-            graph.nodes.push(Node { issue_clocks, ..Node::default() });
+            graph.nodes.push(Node { issue_clocks: latency::of_issue(inst), ..Node::default() });
             for vreg in inst.reads() {
                 let history = registers.entry(vreg).or_default();
-                graph.read(history, index, history.writer.map_or(0, |w| latency(&insts[w])));
+                let wait = history.writer.map_or(0, |writer| latency::of_result(&insts[writer]));
+                graph.read(history, index, wait);
                 let contents = *history.contents.get_or_insert_with(|| graph.add(size(vreg)));
                 if !graph.nodes[index].reads.contains(&contents) {
                     graph.nodes[index].reads.push(contents);
@@ -120,7 +109,8 @@ impl Graph {
         for index in (0..insts.len()).rev() {
             let waits = graph.nodes[index].followers.iter();
             let longest = waits.map(|&(next, clocks)| graph.nodes[next].height + clocks).max();
-            graph.nodes[index].height = longest.unwrap_or_else(|| latency(&insts[index]));
+            graph.nodes[index].height =
+                longest.unwrap_or_else(|| latency::of_result(&insts[index]));
         }
         graph
     }
