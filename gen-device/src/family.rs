@@ -2,8 +2,8 @@
 
 use crate::{Alu, Commands, Flow, Flushes, Messages, Regions, Sampling};
 
-/// The binary layout of instructions, and of commands and state. Later ones compare greater, for
-/// the encoders' use; all else asks for a capability.
+/// The binary layout of instructions, and of commands and state. It chooses a table of fields, and
+/// all else asks for a capability. Later ones compare greater, so that tests can name ranges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Encoding {
     Gen7,

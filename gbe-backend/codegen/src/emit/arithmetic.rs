@@ -3,6 +3,7 @@
 use super::{Emitter, on_lanes};
 use crate::machine::{Inst, Kind, Lanes};
 use crate::native::errata;
+use gen_device::Regions;
 use gen_isa::{Arf, Instruction, Opcode, Operand, Options, Place, REGISTER_BYTES, Region, Type};
 use smallvec::SmallVec;
 
@@ -102,37 +103,59 @@ impl Emitter<'_> {
         dst: Operand,
         sources: &[Operand],
     ) {
-        let operands = || sources.iter().chain([&dst]);
-        let widest = operands().map(|operand| operand.lane_offset(1)).max().unwrap_or(0).max(1);
-        // An operand spans at most two registers. Integer division, and half to float, are SIMD8.
-        let mut width = (2 * REGISTER_BYTES / widest).min(lanes.count.into());
-        if template.function.is_some_and(|function| function.is_integer())
-            || dst.ty == Type::F && sources.iter().any(|source| source.ty == Type::Hf)
-        {
-            width = width.min(8);
-        }
-        let splits_between_rows = self.family.regions.needs_spanning_sources;
-        let parts = |width: usize| {
-            (0..usize::from(lanes.count)).step_by(width).map(move |first| {
-                let sources: SmallVec<[_; 3]> =
-                    sources.iter().map(|s| s.from_lane(first)).collect();
-                let Instruction { lanes: count, dst, src, .. } =
-                    Instruction::new(template.opcode, width as u8, dst.from_lane(first), &sources);
-                let is_wide = splits_between_rows && width * dst.lane_offset(1) > REGISTER_BYTES;
-                let src = if is_wide { src.map(in_rows_of_eight) } else { src };
-                let part = Instruction { lanes: count, dst, src, ..template };
-                on_lanes(part, Lanes { first: lanes.first + first as u8, ..lanes })
-            })
-        };
         let family = self.family;
+        let whole = Unsplit { template, lanes, dst, sources, regions: &family.regions };
         let narrowest = if lanes.masked { 8 } else { 1 };
         let has_more_rules = family.regions.needs_even_split || family.regions.needs_aligned_qwords;
+        let mut width = whole.widest_part();
         while has_more_rules
             && width > narrowest
-            && !parts(width).all(|part| errata::will_be_legal(part, family))
+            && !whole.parts(width).all(|part| errata::will_be_legal(part, family))
         {
             width /= 2;
         }
-        parts(width).for_each(|part| self.out.push(part));
+        whole.parts(width).for_each(|part| self.out.push(part));
+    }
+}
+
+/// An instruction on all of its lanes, however many registers those take.
+struct Unsplit<'a> {
+    template: Instruction,
+    lanes: Lanes,
+    dst: Operand,
+    sources: &'a [Operand],
+    regions: &'a Regions,
+}
+
+impl Unsplit<'_> {
+    /// The most lanes that any GPU allows: an operand spans at most two registers, and integer
+    /// division and the conversion from half to float are SIMD8.
+    fn widest_part(&self) -> usize {
+        let Unsplit { template, lanes, dst, sources, .. } = *self;
+        let steps = sources.iter().chain([&dst]).map(|operand| operand.lane_offset(1));
+        let width = (2 * REGISTER_BYTES / steps.fold(1, usize::max)).min(lanes.count.into());
+        let divides = template.function.is_some_and(|function| function.is_integer());
+        let widens_halves = dst.ty == Type::F && sources.iter().any(|source| source.ty == Type::Hf);
+        if divides || widens_halves { width.min(8) } else { width }
+    }
+
+    fn parts(&self, width: usize) -> impl Iterator<Item = Instruction> {
+        (0..self.lanes.count.into()).step_by(width).map(move |first| self.part(first, width))
+    }
+
+    fn part(&self, first: usize, width: usize) -> Instruction {
+        let sources: SmallVec<[_; 3]> =
+            self.sources.iter().map(|source| source.from_lane(first)).collect();
+        let Instruction { lanes, dst, mut src, .. } = Instruction::new(
+            self.template.opcode,
+            width as u8,
+            self.dst.from_lane(first),
+            &sources,
+        );
+        if self.regions.needs_spanning_sources && width * dst.lane_offset(1) > REGISTER_BYTES {
+            src = src.map(in_rows_of_eight);
+        }
+        let part = Instruction { lanes, dst, src, ..self.template };
+        on_lanes(part, Lanes { first: self.lanes.first + first as u8, ..self.lanes })
     }
 }
