@@ -259,7 +259,8 @@ impl Instruction {
         payload: usize,
         data: Option<usize>,
     ) -> Result<Self, UnfitMessage> {
-        let descriptor = Descriptor::new(message, data.is_some());
+        let descriptor =
+            if data.is_some() { Descriptor::split(message) } else { Descriptor::new(message) };
         Self::send_described(descriptor, lanes, response, payload, data)
     }
 

@@ -63,19 +63,31 @@ impl Type {
         matches!(self, Self::Uv | Self::V | Self::Vf)
     }
 
-    /// The integer type of 1, 2, 4 or 8 bytes.
-    pub const fn integer(bytes: usize, signed: bool) -> Self {
-        match (bytes, signed) {
-            (1, false) => Self::Ub,
-            (1, true) => Self::B,
-            (2, false) => Self::Uw,
-            (2, true) => Self::W,
-            (4, false) => Self::Ud,
-            (4, true) => Self::D,
-            (8, false) => Self::Uq,
-            (8, true) => Self::Q,
+    /// The unsigned integer type of 1, 2, 4 or 8 bytes.
+    pub const fn unsigned(bytes: usize) -> Self {
+        match bytes {
+            1 => Self::Ub,
+            2 => Self::Uw,
+            4 => Self::Ud,
+            8 => Self::Uq,
             _ => panic!("integers have 1, 2, 4 or 8 bytes"),
         }
+    }
+
+    /// The signed integer type of 1, 2, 4 or 8 bytes.
+    pub const fn signed(bytes: usize) -> Self {
+        match bytes {
+            1 => Self::B,
+            2 => Self::W,
+            4 => Self::D,
+            8 => Self::Q,
+            _ => panic!("integers have 1, 2, 4 or 8 bytes"),
+        }
+    }
+
+    /// The integer type of this size that is signed if this one is.
+    pub const fn resized(self, bytes: usize) -> Self {
+        if self.is_signed_integer() { Self::signed(bytes) } else { Self::unsigned(bytes) }
     }
 }
 

@@ -275,7 +275,7 @@ fn a_message_that_its_descriptors_cannot_hold_is_refused() {
     let direction = Direction::Read;
     let space = Space::LOCAL;
     let kind = SampleKind::Sample;
-    let barrier = Descriptor::new(Message::Barrier, false);
+    let barrier = Descriptor::new(Message::Barrier);
     let messages = [
         Message::Scratch { direction, offset: 4096, registers: 1 },
         Message::Scratch { direction, offset: 0, registers: 3 },

@@ -39,20 +39,26 @@ pub struct Descriptor {
 }
 
 impl Descriptor {
-    /// The usual form: a header only where one is required, and with `split` the data in the second
-    /// payload. Image messages get four coordinates; other lengths that the sender chooses are 0.
-    pub fn new(message: Message, split: bool) -> Self {
+    /// The usual form: a header only where one is required, and one payload. Image messages get
+    /// four coordinates; other lengths that the sender chooses are 0.
+    pub fn new(message: Message) -> Self {
         let shape = message.shape();
         let four = if let Message::Sample { lanes, .. } = message { lanes / 2 } else { 4 };
         let addresses = u8::from(shape.needs_header) + shape.addresses.unwrap_or(four);
-        let data = shape.data.unwrap_or(0);
         Self {
             message,
             header: shape.needs_header,
-            payload: if split { addresses } else { addresses + data },
-            split_payload: if split { data } else { 0 },
+            payload: addresses + shape.data.unwrap_or(0),
+            split_payload: 0,
             response: shape.response.unwrap_or(if shape.needs_header { 0 } else { four }),
         }
+    }
+
+    /// The usual form for a split send, which has the data in its second payload.
+    pub fn split(message: Message) -> Self {
+        let whole = Self::new(message);
+        let data = message.shape().data.unwrap_or(0);
+        Self { payload: whole.payload - data, split_payload: data, ..whole }
     }
 
     /// Reads descriptors as a generation's threads hold them in registers.

@@ -83,13 +83,13 @@ impl Program {
         let Storage { bytes, per_lane, .. } = self[vreg];
         let lanes =
             if per_lane { Lanes::masked(self.simd) } else { Lanes::unmasked(bytes.div_ceil(4)) };
-        (lanes, gen_isa::Type::integer((bytes / u32::from(lanes.count)) as usize, false))
+        (lanes, gen_isa::Type::unsigned((bytes / u32::from(lanes.count)) as usize))
     }
 
     /// Copies all of `from`, for inactive lanes too, to the start of `to` or the other way round.
     pub fn raw_copy(&self, to: VReg, from: VReg) -> Inst {
         let bytes = self[to].bytes.min(self[from].bytes);
-        let ty = gen_isa::Type::integer(bytes.min(4) as usize, false);
+        let ty = gen_isa::Type::unsigned(bytes.min(4) as usize);
         let [to, from] = [to, from].map(|vreg| Ref::new(vreg, Operand::at(0, ty)));
         Inst::mov(Lanes::unmasked(bytes.div_ceil(4)), to, from).added()
     }

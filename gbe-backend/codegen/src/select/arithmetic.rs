@@ -240,7 +240,7 @@ impl Selector<'_> {
     fn shift_pair(&mut self, read: GenType, x: Operand, count: Operand, left: bool) -> [Ref; 2] {
         let is_dword = read.bytes() == 4;
         let narrow = if left && is_dword { self.unextended(x, true) } else { None };
-        let count_type = GenType::integer(read.bytes().min(4), read.is_signed_integer());
+        let count_type = read.resized(read.bytes().min(4));
         let count = self.register_or_immediate(count, count_type);
         [narrow.unwrap_or_else(|| self.register(x, read)), count]
     }

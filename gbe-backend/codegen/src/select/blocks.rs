@@ -108,7 +108,7 @@ impl Selector<'_> {
                 false => Ordering::Reads(read.access.space.alias_class()),
             };
             let (kind, replies) =
-                (Kind::Send(Descriptor::new(message, false), ordering), self.whole_slots(rows));
+                (Kind::Send(Descriptor::new(message), ordering), self.whole_slots(rows));
             self.push(Inst::new(kind, Lanes::unmasked(self.program.simd), &replies, &[header]));
             offset = offset.wrapping_add(bytes);
         }

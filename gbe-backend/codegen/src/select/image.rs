@@ -134,7 +134,7 @@ impl Selector<'_> {
             let header = self.block_header(inst, strip * width, (rows - 1) << 16 | (width - 1));
             let registers = bytes.div_ceil(REGISTER_BYTES) as u8;
             let message = Message::MediaBlock { direction, surface };
-            let mut descriptor = Descriptor::new(message, false);
+            let mut descriptor = Descriptor::new(message);
             let send = |descriptor, dsts: &[Ref], srcs: &[Ref]| {
                 Inst::new(
                     Kind::Send(descriptor, ordering(direction)),

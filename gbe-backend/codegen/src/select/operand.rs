@@ -43,12 +43,13 @@ impl Slot {
 
 /// The type in which to read a value.
 pub fn gen_type(ty: Type, signed: bool) -> GenType {
+    let integer = if signed { GenType::signed } else { GenType::unsigned };
     match ty {
         Type::F16 => GenType::Hf,
         Type::F32 => GenType::F,
         Type::F64 => GenType::Df,
-        Type::Bool => GenType::integer(4, signed),
-        _ => GenType::integer(ty.bytes() as usize, signed),
+        Type::Bool => integer(4),
+        _ => integer(ty.bytes() as usize),
     }
 }
 
@@ -209,7 +210,7 @@ impl Selector<'_> {
     pub(super) fn widen_byte(&mut self, source: &mut Ref) {
         let GenOperand { ty, negate, .. } = source.operand;
         if ty.bytes() == 1 {
-            let word = GenType::integer(2, ty.is_signed_integer());
+            let word = ty.resized(2);
             let slot = self.temporary(2, source.operand.lane_offset(1) == 0);
             self.mov(
                 slot,

@@ -133,7 +133,7 @@ impl Selector<'_> {
     fn component(&mut self, operand: Operand, uniform: bool) -> Ref {
         let ty = self.function.type_of(operand).as_integer();
         let step = ty.bytes().max(4);
-        let whole = GenType::integer(step as usize, false);
+        let whole = GenType::unsigned(step as usize);
         let found = operand.as_value().map(|_| self.locate(operand));
         if let Some(slot @ Slot { vreg: Some(vreg), offset: 0, .. }) = found
             && (slot.step, slot.uniform, self.program[vreg].fixed) == (step, uniform, None)
