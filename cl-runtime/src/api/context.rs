@@ -74,7 +74,7 @@ fn create(
         let display = display.map(open).transpose()?;
         Context::new(device, properties, display, on_error.clone())
     };
-    // The callback also hears why there is no context, and so no thread to call it on.
+    // Without a context there is no thread for callbacks, so this one runs on the caller's.
     create().inspect_err(|error| {
         if let Some(on_error) = &on_error {
             on_error(&explain(entry_point, error));

@@ -163,6 +163,7 @@ impl Setting<'_> {
 
     fn image(&self, kind: ImageKind, access: ImageAccess) -> Result<Value> {
         let name = &self.name;
+        // A wrong size is reported before a missing value.
         self.handle()?;
         self.check_given()?;
         let memory = self.object::<Memory>()?;

@@ -12,7 +12,7 @@ use super::transfer::{fill_pattern, host_memory};
 use crate::core::command::Command;
 use crate::core::command::operand::Operand;
 use crate::core::device::BUFFER_ALIGNMENT;
-use crate::core::error::{Result, bail, ensure};
+use crate::core::error::{Result, bail, ensure, error};
 use crate::core::objects::{Context, Kernel, Ref};
 use crate::core::program::value::Value;
 use drm_intel::{PAGE_BYTES, Placement};
@@ -212,9 +212,12 @@ fn clSetKernelExecInfo(
                 CL_INVALID_VALUE,
                 "param_value_size is {param_value_size}, which is not that of a list of pointers"
             );
-            let bytes = if count == 0 { &[] } else { param_value.required()? };
-            let addresses = bytes.as_chunks().0.iter().copied().map(usize::from_ne_bytes);
-            kernel.set_indirect(&Vec::from_iter(addresses));
+            let addresses = match count {
+                0 => &[],
+                _ => bytemuck::try_cast_slice(param_value.required()?)
+                    .map_err(|_| error!(CL_INVALID_VALUE, "param_value is not aligned"))?,
+            };
+            kernel.set_indirect(addresses);
         }
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
             ensure!(

@@ -226,7 +226,8 @@ fn tiled_images_are_not_snooped_and_stay_in_step_with_the_cpu() {
         }";
         let program = build(source, "");
         let digits = buffer(&[0u32]);
-        let [at, one] = [[1, 1, 0], [1; 3]];
+        let at = [1, 1, 0];
+        let one = [1; 3];
         let queue = device().queue();
         // The second image takes over the first one's object.
         for _ in 0..2 {

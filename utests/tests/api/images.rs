@@ -331,7 +331,8 @@ fn an_iterated_filter_outlives_running_out_of_memory() {
                 }
             }
         }
-        let [at, one] = [[1000, 1000, 0], [1; 3]];
+        let at = [1000, 1000, 0];
+        let one = [1; 3];
         let mut pixel = [0f32; 4];
         enqueue!(clEnqueueReadImage(
             queue,

@@ -211,12 +211,20 @@ fn of_images() {
         let image = make!(clCreateImage2D(context, 0, format, 4, 4, 0, null_mut())).unwrap();
         let mut pixels = [0f32; 16];
         let pixels = out(&mut pixels);
-        let origin = [2usize, 0, 0];
-        let region = [4usize, 1, 1];
-        let [origin, region] = [origin.as_ptr(), region.as_ptr()];
+        let origin: &[usize] = &[2, 0, 0];
+        let region: &[usize] = &[4, 1, 1];
         refused!(
             witness,
-            enqueue!(clEnqueueReadImage(queue, image, CL_TRUE, origin, region, 0, 0, pixels)),
+            enqueue!(clEnqueueReadImage(
+                queue,
+                image,
+                CL_TRUE,
+                origin.as_ptr(),
+                region.as_ptr(),
+                0,
+                0,
+                pixels
+            )),
             CL_INVALID_VALUE,
             "[2, 0, 0]"
         );

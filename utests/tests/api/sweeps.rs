@@ -59,7 +59,8 @@ fn varied_job(comment: &str) -> Outcome<()> {
     check!(clSetKernelArg(kernel.raw(), 1, 8, input(&[image])));
     let _launch = Held(launch(queue, kernel.raw(), 4, &[])?, clReleaseEvent);
     assert_eq!(read_words(queue, memory, 4)?, [6, 10, 14, 22]);
-    let [at, row] = [[0, 1, 0], [4, 1, 1]];
+    let at = [0, 1, 0];
+    let row = [4, 1, 1];
     let mut pitch = 0;
     let mapped = make!(clEnqueueMapImage(
         queue,

@@ -64,9 +64,10 @@ impl<T, Pointer> Array<T, Pointer> {
     /// call fails with `code`.
     pub fn optional(&self, code: cl_int) -> Result<&[T]> {
         let Label { name, len: Count { name: count_name, value: count } } = self.label;
-        match self.get() {
-            None => ensure!(count == 0, code, "{count_name} is {count}, but {name} is null"),
-            Some(_) => ensure!(count != 0, code, "{count_name} is 0, but {name} is not null"),
+        if self.items.is_null() {
+            ensure!(count == 0, code, "{count_name} is {count}, but {name} is null");
+        } else {
+            ensure!(count != 0, code, "{count_name} is 0, but {name} is not null");
         }
         Ok(self.get().unwrap_or_default())
     }

@@ -64,7 +64,8 @@ fn transfer(queue: cl_command_queue, image: cl_mem, pixels: Option<&[u8]>) -> Ou
     let [width, height] = size_of_image(image);
     let element: usize = query!(clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE));
     let mut bytes = pixels.map_or(vec![0; width * height * element], Vec::from);
-    let [at, all] = [[0; 3], [width, height, 1]];
+    let at = [0; 3];
+    let all = [width, height, 1];
     let place = out(&mut bytes);
     let event = match pixels {
         Some(_) => {

@@ -51,7 +51,8 @@ fn kernels_and_transfers_reach_each_plane() {
 
     let whole = nv12(OPEN | CL_MEM_USE_HOST_PTR, shape, out(&mut host)).unwrap();
     let chroma = plane_of(whole, 1, CL_RG).unwrap();
-    let [at, size] = [[1, 2, 0], [1; 3]];
+    let at = [1, 2, 0];
+    let size = [1; 3];
     let mut row = 0;
     let mapped = make!(clEnqueueMapImage(
         queue,
