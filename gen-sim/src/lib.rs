@@ -32,6 +32,7 @@ pub use base::report::{Launch, LineCount, Report};
 pub use base::settings::{Fault, KernelVersion, Settings};
 pub use base::waiver::{Ignored, IgnoredRule};
 pub use base::{Outcome, Rule, Violation, watch};
-pub use i915::{Descriptor, Device, Errno, MapRequest};
+pub use i915::{Descriptor, Device, MapRequest};
+pub use nix::errno::Errno;
 pub use run::MakeWatcher;
 pub use session::{FOREIGN_NODE, NODE_MAJOR, NODE_MINOR, Session};

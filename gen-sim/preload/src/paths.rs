@@ -6,7 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 
 use gen_sim::{Descriptor, Device, FOREIGN_NODE, Folder, NODE_MAJOR, NODE_MINOR};
 
-use crate::{or_errno, replace, start_device};
+use crate::process::start_device;
+use crate::replace::{or_errno, replace};
 
 const NODE_MODE: u32 = libc::S_IFCHR | 0o666;
 
@@ -20,7 +21,7 @@ impl Redirected {
     /// # Safety
     /// `path` is null or a C string.
     unsafe fn new(path: *const c_char) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: a path that is not null is a C string, which outlives this call.
         let bytes = (!path.is_null()).then(|| unsafe { CStr::from_ptr(path) }.to_bytes());
         let replacement = bytes.filter(|bytes| Folder::replaces(bytes)).and_then(|bytes| {
             CString::new([Folder::current()?.path().as_os_str().as_bytes(), bytes].concat()).ok()
@@ -46,7 +47,7 @@ impl Redirected {
         } else {
             Device::open
         };
-        let node = start_device().and_then(|device| open(device, flags & libc::O_CLOEXEC != 0));
+        let node = start_device().and_then(|device| open(device, flags));
         or_errno(node.map(IntoRawFd::into_raw_fd), -1)
     }
 }
@@ -54,9 +55,9 @@ impl Redirected {
 /// Makes the node look like a character device.
 ///
 /// # Safety
-/// If `result` is 0, `status` is valid.
+/// If `result` is 0, `status` points to what libc has filled.
 unsafe fn disguise(result: c_int, status: *mut libc::stat) -> c_int {
-    // SAFETY: the caller's promise.
+    // SAFETY: libc has just filled the structure, which nobody else uses until the call returns.
     if let Some(status) = (result == 0).then(|| unsafe { &mut *status })
         && Descriptor::from_mode(status.st_mode) == Some(Descriptor::Node)
     {
@@ -73,7 +74,7 @@ unsafe fn disguise(result: c_int, status: *mut libc::stat) -> c_int {
 unsafe fn strip_folder(path: *mut c_char) -> *mut c_char {
     if let Some(folder) = Folder::current().filter(|_| !path.is_null()) {
         let prefix = folder.path().as_os_str().as_bytes();
-        // SAFETY: the caller's promise; the move stays within the string and its terminator.
+        // SAFETY: the path is a writable C string, and the move stays within it and its NUL.
         unsafe {
             let rest = CStr::from_ptr(path).to_bytes().strip_prefix(prefix);
             if let Some(length) = rest.filter(|rest| rest.starts_with(b"/")).map(<[u8]>::len) {
@@ -84,74 +85,86 @@ unsafe fn strip_folder(path: *mut c_char) -> *mut c_char {
     path
 }
 
+/// As `replace!`, for functions that only pass their arguments on, with another path.
+macro_rules! redirect {
+    ($path:ident in [$($name:ident),+] $arguments:tt -> $result:ty) => {
+        $(redirect!(@one $path $name $arguments $result);)+
+    };
+    (@one $path:ident $name:ident ($($argument:ident: $ty:ty),*) $result:ty) => {
+        replace!([$name] ($($argument: $ty),*) -> $result | next {
+            // SAFETY: the function takes a C string as its path.
+            let redirected = unsafe { Redirected::new($path) };
+            let $path = redirected.as_ptr();
+            // SAFETY: that string lives through the call, and the other arguments are the caller's.
+            unsafe { next($($argument),*) }
+        });
+    };
+}
+
+redirect!(path in [fopen, fopen64] (path: *const c_char, mode: *const c_char) -> *mut c_void);
+redirect!(path in [opendir] (path: *const c_char) -> *mut c_void);
+redirect!(path in [access] (path: *const c_char, mode: c_int) -> c_int);
+redirect!(path in [faccessat] (at: c_int, path: *const c_char, mode: c_int, flags: c_int) -> c_int);
+redirect!(path in [readlink] (path: *const c_char, target: *mut c_char, room: usize) -> isize);
+redirect!(path in [__readlink_chk]
+    (path: *const c_char, target: *mut c_char, room: usize, size: usize) -> isize);
+
 replace!([open, open64] (path: *const c_char, flags: c_int, mode: c_uint) -> c_int | next {
-    Redirected::new(path).open(flags, |path| next(path, flags, mode))
+    // SAFETY: the path and its stand-in are C strings, and `open` reads no other memory.
+    unsafe { Redirected::new(path).open(flags, |path| next(path, flags, mode)) }
 });
 
 replace!([__open_2, __open64_2] (path: *const c_char, flags: c_int) -> c_int | next {
-    Redirected::new(path).open(flags, |path| next(path, flags))
+    // SAFETY: the path and its stand-in are C strings, and `open` reads no other memory.
+    unsafe { Redirected::new(path).open(flags, |path| next(path, flags)) }
 });
 
 replace!([openat, openat64]
     (at: c_int, path: *const c_char, flags: c_int, mode: c_uint) -> c_int | next {
-    Redirected::new(path).open(flags, |path| next(at, path, flags, mode))
-});
-
-replace!([fopen, fopen64] (path: *const c_char, mode: *const c_char) -> *mut c_void | next {
-    next(Redirected::new(path).as_ptr(), mode)
-});
-
-replace!([opendir] (path: *const c_char) -> *mut c_void | next {
-    next(Redirected::new(path).as_ptr())
-});
-
-replace!([access] (path: *const c_char, mode: c_int) -> c_int | next {
-    next(Redirected::new(path).as_ptr(), mode)
-});
-
-replace!([faccessat] (at: c_int, path: *const c_char, mode: c_int, flags: c_int) -> c_int | next {
-    next(at, Redirected::new(path).as_ptr(), mode, flags)
-});
-
-replace!([readlink] (path: *const c_char, target: *mut c_char, room: usize) -> isize | next {
-    next(Redirected::new(path).as_ptr(), target, room)
-});
-
-replace!([__readlink_chk]
-    (path: *const c_char, target: *mut c_char, room: usize, size: usize) -> isize | next {
-    next(Redirected::new(path).as_ptr(), target, room, size)
+    // SAFETY: the path and its stand-in are C strings, and `openat` reads no other memory.
+    unsafe { Redirected::new(path).open(flags, |path| next(at, path, flags, mode)) }
 });
 
 replace!([realpath] (path: *const c_char, resolved: *mut c_char) -> *mut c_char | next {
-    strip_folder(next(Redirected::new(path).as_ptr(), resolved))
+    // SAFETY: the path is a C string, and libc returns null or one that the caller owns.
+    unsafe { strip_folder(next(Redirected::new(path).as_ptr(), resolved)) }
 });
 
 replace!([__realpath_chk]
     (path: *const c_char, resolved: *mut c_char, size: usize) -> *mut c_char | next {
-    strip_folder(next(Redirected::new(path).as_ptr(), resolved, size))
+    // SAFETY: the path is a C string, and libc returns null or the caller's buffer.
+    unsafe { strip_folder(next(Redirected::new(path).as_ptr(), resolved, size)) }
 });
 
 replace!([stat, stat64, lstat, lstat64]
     (path: *const c_char, status: *mut libc::stat) -> c_int | next {
-    disguise(next(Redirected::new(path).as_ptr(), status), status)
+    // SAFETY: the path is a C string, and libc fills the caller's structure when it returns 0.
+    unsafe { disguise(next(Redirected::new(path).as_ptr(), status), status) }
 });
 
 replace!([fstat, fstat64] (fd: c_int, status: *mut libc::stat) -> c_int | next {
-    disguise(next(fd, status), status)
+    // SAFETY: libc fills the caller's structure when it returns 0.
+    unsafe { disguise(next(fd, status), status) }
 });
 
 replace!([fstatat, fstatat64]
     (at: c_int, path: *const c_char, status: *mut libc::stat, flags: c_int) -> c_int | next {
-    disguise(next(at, Redirected::new(path).as_ptr(), status, flags), status)
+    // SAFETY: the path is a C string, and libc fills the caller's structure when it returns 0.
+    unsafe { disguise(next(at, Redirected::new(path).as_ptr(), status, flags), status) }
 });
 
 replace!([statx]
-    (at: c_int, path: *const c_char, flags: c_int, mask: c_uint, status: *mut libc::statx) -> c_int | next {
-    let result = next(at, Redirected::new(path).as_ptr(), flags, mask, status);
-    if result == 0 && Descriptor::from_mode((*status).stx_mode.into()) == Some(Descriptor::Node) {
-        (*status).stx_mode = NODE_MODE as u16;
-(*status).stx_rdev_major = NODE_MAJOR;
-(*status).stx_rdev_minor = NODE_MINOR;
+    (at: c_int, path: *const c_char, flags: c_int, mask: c_uint, status: *mut libc::statx)
+    -> c_int | next {
+    // SAFETY: the path is null or a C string, and the structure is the caller's to fill.
+    let result = unsafe { next(at, Redirected::new(path).as_ptr(), flags, mask, status) };
+    // SAFETY: libc has filled the structure if it returned 0.
+    if let Some(status) = (result == 0).then(|| unsafe { &mut *status })
+        && Descriptor::from_mode(status.stx_mode.into()) == Some(Descriptor::Node)
+    {
+        status.stx_mode = NODE_MODE as u16;
+        status.stx_rdev_major = NODE_MAJOR;
+        status.stx_rdev_minor = NODE_MINOR;
     }
     result
 });

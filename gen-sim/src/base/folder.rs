@@ -7,6 +7,7 @@ use std::{env, fs, io};
 use super::settings::Settings;
 
 pub const FOLDER_VARIABLE: &str = "CRULLER_SIM_DIR";
+const SETTINGS_FILE: &str = "settings.json";
 
 /// The paths that the folder replaces, with all that starts with them.
 const REPLACED: [&str; 5] = [
@@ -19,9 +20,17 @@ const REPLACED: [&str; 5] = [
 
 /// A session's folder, as the processes in it see it.
 #[derive(Clone, Debug)]
-pub struct Folder(pub(crate) PathBuf);
+pub struct Folder(PathBuf);
 
 impl Folder {
+    /// Makes an empty folder a session's.
+    pub(crate) fn create(path: PathBuf, settings: &Settings) -> io::Result<Self> {
+        let folder = Self(path);
+        fs::write(folder.0.join(SETTINGS_FILE), serde_json::to_vec(settings)?)?;
+        fs::write(folder.journal(), "")?;
+        Ok(folder)
+    }
+
     /// The folder of the session that this process runs in.
     pub fn current() -> Option<&'static Self> {
         static CURRENT: OnceLock<Option<Folder>> = OnceLock::new();
@@ -43,7 +52,7 @@ impl Folder {
     }
 
     pub(crate) fn settings(&self) -> io::Result<Settings> {
-        Ok(serde_json::from_slice(&fs::read(self.0.join("settings.json"))?)?)
+        Ok(serde_json::from_slice(&fs::read(self.0.join(SETTINGS_FILE))?)?)
     }
 
     pub(crate) fn journal(&self) -> PathBuf {

@@ -20,7 +20,7 @@ pub struct Span {
 
 // SAFETY: a span is only an address range; `Span::new` makes its creator keep it valid.
 unsafe impl Send for Span {}
-// SAFETY: as above.
+// SAFETY: its methods copy through raw pointers, and give out no reference for threads to share.
 unsafe impl Sync for Span {}
 
 impl Span {
@@ -42,6 +42,11 @@ impl Span {
     pub fn part(self, offset: usize, bytes: usize) -> Self {
         let offset = offset.min(self.bytes);
         Self { start: self.start.wrapping_add(offset), bytes: bytes.min(self.bytes - offset) }
+    }
+
+    /// Those bytes, if the span has them all.
+    pub fn exact_part(self, offset: u64, bytes: u64) -> Option<Self> {
+        Some(self.part(offset as usize, bytes as usize)).filter(|part| part.bytes as u64 == bytes)
     }
 
     #[inline(always)]
@@ -70,7 +75,7 @@ impl Span {
     /// The four bytes at `offset` must be in the span.
     #[inline(always)]
     pub unsafe fn dword_unchecked(self, offset: usize) -> u32 {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller has compared the offset with the length, and the range is mapped.
         unsafe { self.start.add(offset).cast::<u32>().read_unaligned() }
     }
 
@@ -80,10 +85,10 @@ impl Span {
         let at = self.checked(offset, bytes);
         assert!(at.addr().is_multiple_of(bytes));
         if bytes == 8 {
-            // SAFETY: the address is in range and aligned.
+            // SAFETY: `checked` has found the bytes in the span, and their alignment is asserted.
             unsafe { AtomicU64::from_ptr(at.cast()) }.update(SeqCst, SeqCst, change)
         } else {
-            // SAFETY: the address is in range and aligned.
+            // SAFETY: `checked` has found the bytes in the span, and their alignment is asserted.
             let cell = unsafe { AtomicU32::from_ptr(at.cast()) };
             cell.update(SeqCst, SeqCst, |old| change(old.into()) as u32).into()
         }
@@ -94,7 +99,7 @@ impl Span {
 pub struct Mapping {
     pub address: u64,
     pub span: Span,
-    pub writable: bool,
+    pub is_writable: bool,
     /// The GPU shares no cache with the CPU, and looks in the CPU's for this object.
     pub is_snooped: bool,
     /// Keeps the span valid.
@@ -102,13 +107,9 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    pub fn new(
-        address: u64,
-        span: Span,
-        writable: bool,
-        owner: Arc<dyn Any + Send + Sync>,
-    ) -> Self {
-        Self { address, span, writable, is_snooped: false, _owner: owner }
+    /// Writable, and not snooped.
+    pub fn new(address: u64, span: Span, owner: Arc<dyn Any + Send + Sync>) -> Self {
+        Self { address, span, is_writable: true, is_snooped: false, _owner: owner }
     }
 
     pub fn end(&self) -> u64 {
@@ -181,7 +182,7 @@ impl Memory {
     pub fn writable(&self, index: usize) -> Outcome<&Mapping> {
         let mapping = &self.0[index];
         require!(
-            mapping.writable,
+            mapping.is_writable,
             Rule::MappedAddress,
             "the object at {:#x} is read-only",
             mapping.address

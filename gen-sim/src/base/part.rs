@@ -10,6 +10,9 @@ pub struct Part {
     pub l3_bytes: usize,
     /// 80% of the peak.
     pub dram_megabytes_per_second: u64,
+    /// Its processes shared an address space between Linux's commits 0b718ba1e884 and 1c8ee8b92fb6,
+    /// which is from 5.5 to 5.7.
+    pub had_address_spaces_withdrawn: bool,
 }
 
 impl Part {
@@ -27,6 +30,12 @@ impl Part {
             "ehl" => (1, 850, 1024, 37_000),
             _ => (6, 1150, 512, 30_000),
         };
-        Self { revision, clock_mhz, l3_bytes: l3_kib << 10, dram_megabytes_per_second }
+        Self {
+            revision,
+            clock_mhz,
+            l3_bytes: l3_kib << 10,
+            dram_megabytes_per_second,
+            had_address_spaces_withdrawn: gpu.family.name == "chv",
+        }
     }
 }

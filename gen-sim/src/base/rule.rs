@@ -125,7 +125,7 @@ pub struct Violation {
 
 impl Violation {
     #[cold]
-    pub(crate) fn new(rule: Rule, message: impl Display) -> Box<Self> {
+    pub fn new(rule: Rule, message: impl Display) -> Box<Self> {
         Box::new(Self { rule, message: message.to_string(), location: None, thread: None })
     }
 

@@ -82,6 +82,13 @@ impl Settings {
         time.as_nanos() as u64 * self.part().clock_mhz / 1000 / u64::from(self.slow_clock.get())
     }
 
+    /// Whether this Linux gives each process an address space of its own.
+    pub(crate) fn has_private_address_space(&self) -> bool {
+        let is_withdrawn = (KernelVersion(5, 5)..KernelVersion(5, 8)).contains(&self.kernel)
+            && self.part().had_address_spaces_withdrawn;
+        self.gpu().family.has_private_address_space && !is_withdrawn
+    }
+
     pub(crate) fn address_space_bytes(&self) -> u64 {
         let family = self.gpu().family;
         // Linux 6.8 came out keeping the last page for itself.
@@ -96,9 +103,34 @@ impl Settings {
         if self.faults.contains(&Fault::Unknown) { TIGER_LAKE } else { self.pci_id }
     }
 
-    /// Whether the GPU is made to look like another vendor's.
-    pub(crate) fn is_foreign(&self) -> bool {
-        self.faults.contains(&Fault::Foreign)
+    /// The one that the GPU's node belongs to.
+    pub(crate) fn driver(&self) -> Driver {
+        if self.faults.contains(&Fault::Foreign) { Driver::Foreign } else { Driver::I915 }
+    }
+}
+
+/// A kernel driver.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Driver {
+    #[default]
+    I915,
+    /// Another vendor's.
+    Foreign,
+}
+
+impl Driver {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::I915 => "i915",
+            Self::Foreign => "amdgpu",
+        }
+    }
+
+    pub fn vendor_id(self) -> u16 {
+        match self {
+            Self::I915 => gen_device::INTEL_VENDOR_ID,
+            Self::Foreign => 0x1002,
+        }
     }
 }
 

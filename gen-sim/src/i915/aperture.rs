@@ -3,11 +3,12 @@
 //! No access can be trapped here, so the view is a copy. What the program changed in it reaches the
 //! object before anything else uses that, and the view follows the object at a change of domain.
 
-use super::objects::Pages;
+use super::pages::Pages;
 use crate::base::memory::Span;
 
-pub const TILING_X: u32 = 1;
-pub const TILING_Y: u32 = 2;
+pub const UNTILED: u32 = 0;
+const TILING_X: u32 = 1;
+const TILING_Y: u32 = 2;
 /// So many bytes of a row lie together in every tiling.
 const RUN: usize = 16;
 
@@ -18,6 +19,16 @@ pub struct Tiling {
 }
 
 impl Tiling {
+    /// Whether the mode is known, and the stride is whole tiles.
+    pub fn is_valid(self) -> bool {
+        match self.mode {
+            UNTILED => true,
+            TILING_X => self.stride != 0 && self.stride.is_multiple_of(512),
+            TILING_Y => self.stride != 0 && self.stride.is_multiple_of(128),
+            _ => false,
+        }
+    }
+
     /// Where the object keeps a byte of the view.
     fn place(self, offset: usize) -> usize {
         let (column, rows) = match self.mode {
@@ -38,21 +49,25 @@ impl Tiling {
 }
 
 pub struct Aperture {
-    pub view: Pages,
+    view: Pages,
     /// The view when it last agreed with the object.
     known: Vec<u8>,
 }
 
 impl Aperture {
     pub fn new(view: Pages) -> Self {
-        Self { known: vec![0; view.0.len()], view }
+        Self { known: vec![0; view.span().len()], view }
+    }
+
+    pub fn view(&self) -> Span {
+        self.view.span()
     }
 
     pub fn store(&mut self, object: Span, tiling: Tiling) {
         let mut seen = [0; RUN];
         let mut stored = [0; RUN];
         for (at, place) in tiling.runs(object.len()) {
-            self.view.0.read(at, &mut seen);
+            self.view.span().read(at, &mut seen);
             let known = &mut self.known[at..][..RUN];
             if seen != *known {
                 object.read(place, &mut stored);
@@ -67,6 +82,6 @@ impl Aperture {
         for (at, place) in tiling.runs(object.len()) {
             object.read(place, &mut self.known[at..][..RUN]);
         }
-        self.view.0.write(0, &self.known);
+        self.view.span().write(0, &self.known);
     }
 }

@@ -1,4 +1,4 @@
-//! Whether the GPU sees what the CPU wrote to an object, where the two share no cache (rule 49).
+//! Whether the GPU sees what the CPU wrote to an object, where the two share no cache.
 //!
 //! Memory is one here, so a write that would stay in the CPU's cache is found by its effect: the
 //! object has changed, and nothing has told Linux to flush it.
@@ -8,6 +8,19 @@ use std::hash::Hasher;
 use rustc_hash::FxHasher;
 
 use crate::base::memory::{PAGE_BYTES, Span};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CpuMapping {
+    Cached,
+    Uncached,
+}
+
+/// Whether a batch that has not completed uses the object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Activity {
+    Idle,
+    Busy,
+}
 
 pub struct Coherence {
     /// The GPU looks in the CPU's caches.
@@ -31,25 +44,27 @@ fn checksum(span: Span) -> u64 {
     hasher.finish()
 }
 
-impl Coherence {
-    pub fn new(is_snooped: bool) -> Self {
+impl Default for Coherence {
+    fn default() -> Self {
         Self {
-            is_snooped,
+            is_snooped: false,
             will_be_flushed: true,
             has_cached_mapping: false,
             has_uncached_mapping: false,
             checksum: None,
         }
     }
+}
 
+impl Coherence {
     fn is_at_risk(&self) -> bool {
         !self.is_snooped && self.has_cached_mapping && !self.has_uncached_mapping
     }
 
-    pub fn note_mapping(&mut self, span: Span, is_cached: bool, is_idle: bool) {
-        self.has_cached_mapping |= is_cached;
-        self.has_uncached_mapping |= !is_cached;
-        if is_idle && self.checksum.is_none() {
+    pub fn note_mapping(&mut self, span: Span, mapping: CpuMapping, activity: Activity) {
+        self.has_cached_mapping |= mapping == CpuMapping::Cached;
+        self.has_uncached_mapping |= mapping == CpuMapping::Uncached;
+        if activity == Activity::Idle && self.checksum.is_none() {
             self.settle(span);
         }
     }
@@ -60,7 +75,8 @@ impl Coherence {
     }
 
     /// Hands the object to a batch, and tells whether that would miss a write of the CPU.
-    pub fn submit(&mut self, span: Span, is_idle: bool) -> bool {
+    pub fn submit(&mut self, span: Span, activity: Activity) -> bool {
+        let is_idle = activity == Activity::Idle;
         let is_flushed = std::mem::take(&mut self.will_be_flushed);
         let known = self.checksum.take().filter(|_| is_idle && !is_flushed && self.is_at_risk());
         known.is_some_and(|known| known != checksum(span))

@@ -1,34 +1,35 @@
 //! Contexts, their parameters and their reset statistics.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, Mutex};
 
-use rustc_hash::FxHashMap;
+use nix::errno::Errno;
 
-use super::uapi::{self, User};
-use super::{Call, Errno, INVALID, Reply, UNSUPPORTED, valid};
+use super::device::Call;
+use super::file::UserContext;
+use super::flags::ContextFlags;
+use super::reply::{Reply, valid};
+use super::uapi;
+use super::user::User;
 use crate::base::lock;
-use crate::i915::engine::Context;
+use crate::base::settings::KernelVersion;
 
 const GTT_SIZE: u64 = 0x3;
+const NO_ERROR_CAPTURE: u64 = 0x4;
+const BANNABLE: u64 = 0x5;
+const PRIORITY: u64 = 0x6;
 const RECOVERABLE: u64 = 0x8;
 const VM: u64 = 0x9;
 const ENGINES: u64 = 0xa;
 const PERSISTENCE: u64 = 0xb;
 
 /// Parameters that are only kept: id, first Linux release, default.
-const STORED: [(u64, (u8, u8), u64); 4] = [
-    (0x4, (4, 8), 0),  // no error capture
-    (0x5, (4, 11), 1), // bannable
-    (0x6, (4, 15), 0), // priority
-    (PERSISTENCE, (5, 5), 1),
+const STORED: [(u64, KernelVersion, u64); 4] = [
+    (NO_ERROR_CAPTURE, KernelVersion(4, 8), 0),
+    (BANNABLE, KernelVersion(4, 11), 1),
+    (PRIORITY, KernelVersion(4, 15), 0),
+    (PERSISTENCE, KernelVersion(5, 5), 1),
 ];
-
-#[derive(Default)]
-pub struct UserContext {
-    pub hardware: Arc<Context>,
-    parameters: Mutex<FxHashMap<u64, u64>>,
-}
 
 impl UserContext {
     /// How many engines its engine map has, if it has one.
@@ -47,13 +48,14 @@ impl Call<'_> {
     }
 
     pub(super) fn context_create(&self, create: &mut uapi::ContextCreate) -> Reply {
-        const USE_EXTENSIONS: u32 = 1;
-        const SINGLE_TIMELINE: u32 = 2;
-        let known = if self.since(5, 2) { USE_EXTENSIONS | SINGLE_TIMELINE } else { 0 };
-        valid(create.flags & !known == 0)?;
+        let known = if self.since(5, 2) { ContextFlags::all() } else { ContextFlags::empty() };
+        valid(known.contains(create.flags))?;
         let context = Arc::new(UserContext::default());
-        let mut next =
-            if create.flags & USE_EXTENSIONS == 0 { User::default() } else { create.extensions };
+        let mut next = if create.flags.contains(ContextFlags::USE_EXTENSIONS) {
+            create.extensions
+        } else {
+            User::default()
+        };
         while !next.is_null() {
             valid(next.read::<uapi::Extension>(0)?.name == 0)?;
             let extension: uapi::SetParamExtension = next.read(0)?;
@@ -74,15 +76,15 @@ impl Call<'_> {
 
     fn stored_default(&self, param: u64) -> Reply<u64> {
         let known =
-            STORED.iter().find(|&&(id, (major, minor), _)| id == param && self.since(major, minor));
-        known.map(|&(_, _, default)| default).ok_or(INVALID)
+            STORED.iter().find(|&&(id, since, _)| id == param && since <= self.settings().kernel);
+        known.map(|&(_, _, default)| default).ok_or(Errno::EINVAL)
     }
 
     pub(super) fn context_getparam(&self, param: &mut uapi::ContextParam) -> Reply {
         let context = self.context(param.id)?;
         param.size = 0;
         param.value = match param.param {
-            GTT_SIZE if self.since(4, 5) => self.engine.machine.settings.address_space_bytes(),
+            GTT_SIZE if self.since(4, 5) => self.settings().address_space_bytes(),
             RECOVERABLE if self.since(5, 1) => {
                 (!context.hardware.unrecoverable.load(SeqCst)).into()
             }
@@ -109,9 +111,9 @@ impl Call<'_> {
             ENGINES if self.since(5, 3) => {
                 // Two dwords of extensions come before the engines; 0 is the first render engine.
                 let dwords: Vec<u32> = User(param.value).read_all(param.size / 4)?;
-                let engines = dwords.get(2..).ok_or(INVALID)?;
+                let engines = dwords.get(2..).ok_or(Errno::EINVAL)?;
                 if engines.iter().any(|&engine| engine != 0) {
-                    return Err(Errno(libc::ENOENT));
+                    return Err(Errno::ENOENT);
                 }
                 engines.len() as u64
             }
@@ -121,7 +123,7 @@ impl Call<'_> {
                     && param.value == 0
                     && !self.family().commands.has_preemption_control =>
             {
-                return Err(UNSUPPORTED);
+                return Err(Errno::ENODEV);
             }
             id => self.stored_default(id).map(|_| param.value)?,
         };
@@ -135,8 +137,8 @@ impl Call<'_> {
     }
 
     fn add_address_space(&self) -> Reply<u32> {
-        let is_possible = self.has_private_address_space();
-        is_possible.then(|| lock(&self.file.address_spaces).add(())).ok_or(UNSUPPORTED)
+        let is_possible = self.settings().has_private_address_space();
+        is_possible.then(|| lock(&self.file.address_spaces).add(())).ok_or(Errno::ENODEV)
     }
 
     pub(super) fn vm_destroy(&self, space: &mut uapi::AddressSpace) -> Reply {

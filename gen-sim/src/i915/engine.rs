@@ -8,7 +8,11 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::objects::{Object, is_mapped};
+use super::coherence::Activity;
+use super::isolation::spawn_isolated;
+use super::object::Object;
+use super::pages::is_mapped;
+use super::reply::Reply;
 use crate::base::settings::Fault;
 use crate::base::{Rule, Violation, lock};
 use crate::run::{Machine, Workers};
@@ -17,6 +21,8 @@ use crate::timing::timeouts::{BusyTime, Stopwatch};
 
 /// An idle engine starts this late unless somebody waits, so a driver that forgets to is caught.
 const START_DELAY: Duration = Duration::from_micros(300);
+/// The thread ends when the process has had no use for the GPU for this long.
+const IDLE_LIFE: Duration = Duration::from_secs(5);
 
 /// Names a batch: they are counted from 1, so 0 has always completed.
 pub type Fence = u64;
@@ -70,14 +76,14 @@ impl Engine {
         })
     }
 
-    pub fn submit(self: &Arc<Self>, batch: Submission) -> std::io::Result<Fence> {
+    pub fn submit(self: &Arc<Self>, submission: Submission) -> Reply<Fence> {
         let mut queue = lock(&self.queue);
         if !queue.has_thread {
             let engine = self.clone();
             spawn_isolated(move || engine.serve())?;
             queue.has_thread = true;
         }
-        queue.batches.push_back((batch, self.busy.now()));
+        queue.batches.push_back((submission, self.busy.now()));
         queue.submitted += 1;
         self.work.notify_one();
         self.progress.notify_all();
@@ -91,6 +97,14 @@ impl Engine {
 
     pub fn is_complete(&self, fence: Fence) -> bool {
         lock(&self.queue).completed >= fence
+    }
+
+    pub fn activity(&self, object: &Object) -> Activity {
+        if self.is_complete(object.last_use.load(SeqCst)) { Activity::Idle } else { Activity::Busy }
+    }
+
+    pub fn wait_until_idle(&self, object: &Object) {
+        self.wait(object.last_use.load(SeqCst), None);
     }
 
     /// Sleeps until `fence` completes or `deadline` passes, and tells which.
@@ -119,25 +133,22 @@ impl Engine {
         let mut queue = lock(&self.queue);
         loop {
             if queue.batches.is_empty() {
-                // The thread ends when the process has no more use for the GPU.
-                queue = sleep_while(&self.work, queue, Duration::from_secs(5), |queue| {
-                    queue.batches.is_empty()
-                });
+                queue = sleep_while(&self.work, queue, IDLE_LIFE, |queue| queue.batches.is_empty());
                 if !self.machine.settings.no_exec {
                     queue = sleep_while(&self.work, queue, START_DELAY, |queue| {
                         queue.awaited <= queue.completed
                     });
                 }
             }
-            let Some((mut batch, submitted)) = queue.batches.pop_front() else {
+            let Some((mut submission, submitted)) = queue.batches.pop_front() else {
                 queue.has_thread = false;
                 return;
             };
             let fence = queue.completed + 1;
             drop(queue);
-            self.execute(&mut batch, fence, submitted, &mut workers);
-            batch.unsnooped.iter().for_each(|object| object.settle());
-            drop(batch);
+            self.execute(&mut submission, fence, submitted, &mut workers);
+            submission.unsnooped.iter().for_each(|object| object.settle());
+            drop(submission);
             queue = lock(&self.queue);
             queue.completed = fence;
             signal_sync_files(&mut queue);
@@ -146,7 +157,7 @@ impl Engine {
     }
 
     fn execute(
-        self: &Arc<Self>,
+        &self,
         submission: &mut Submission,
         fence: Fence,
         submitted: Duration,
@@ -200,28 +211,5 @@ fn signal_sync_files(queue: &mut Queue) {
     for (_, mut socket) in queue.sync_files.extract_if(.., |(fence, _)| *fence <= completed) {
         // It fails only if the sync file has been closed.
         socket.write_all(&[1]).ok();
-    }
-}
-
-/// Starts a thread that takes neither the application's signals nor its floating-point modes.
-fn spawn_isolated(work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
-    unsafe extern "C" {
-        fn fesetenv(environment: *const libc::c_void) -> libc::c_int;
-    }
-    const DEFAULT_FLOAT_ENVIRONMENT: *const libc::c_void = usize::MAX as _;
-    let isolated = || {
-        // SAFETY: this is C's FE_DFL_ENV, and the thread has done no arithmetic yet.
-        unsafe { fesetenv(DEFAULT_FLOAT_ENVIRONMENT) };
-        work();
-    };
-    // SAFETY: both sets are valid for the calls, and the caller's mask is put back.
-    unsafe {
-        let mut all = std::mem::zeroed();
-        let mut previous = std::mem::zeroed();
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut previous);
-        let thread = std::thread::Builder::new().name("cruller-sim".to_owned()).spawn(isolated);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &previous, std::ptr::null_mut());
-        thread.map(drop)
     }
 }

@@ -2,21 +2,24 @@
 
 use std::str::FromStr;
 
+use nix::errno::Errno;
+
+use super::ioctl::call_names;
 use crate::base::settings::Fault;
 
-const ERRNOS: [(&str, i32); 12] = [
-    ("EACCES", libc::EACCES),
-    ("EAGAIN", libc::EAGAIN),
-    ("EBUSY", libc::EBUSY),
-    ("EFAULT", libc::EFAULT),
-    ("EINTR", libc::EINTR),
-    ("EINVAL", libc::EINVAL),
-    ("EIO", libc::EIO),
-    ("EMFILE", libc::EMFILE),
-    ("ENODEV", libc::ENODEV),
-    ("ENOENT", libc::ENOENT),
-    ("ENOMEM", libc::ENOMEM),
-    ("ENOSPC", libc::ENOSPC),
+const ERRNOS: [Errno; 12] = [
+    Errno::EACCES,
+    Errno::EAGAIN,
+    Errno::EBUSY,
+    Errno::EFAULT,
+    Errno::EINTR,
+    Errno::EINVAL,
+    Errno::EIO,
+    Errno::EMFILE,
+    Errno::ENODEV,
+    Errno::ENOENT,
+    Errno::ENOMEM,
+    Errno::ENOSPC,
 ];
 
 impl FromStr for Fault {
@@ -40,16 +43,14 @@ impl FromStr for Fault {
         let (call, errno) = what
             .split_once(':')
             .ok_or("expected CALL:ERRNO, reset, absent, foreign, foreign-first or unknown")?;
-        let calls: Vec<_> = [Self::ANY_CALL].into_iter().chain(super::call_names()).collect();
+        let calls: Vec<_> = [Self::ANY_CALL].into_iter().chain(call_names()).collect();
         if !calls.contains(&call) {
             return Err(format!("`{call}` is not one of {}", calls.join(", ")));
         }
-        let Some(&(_, errno)) = ERRNOS.iter().find(|(name, _)| *name == errno) else {
-            return Err(format!(
-                "`{errno}` is not one of {}",
-                ERRNOS.map(|(name, _)| name).join(", ")
-            ));
+        let names = ERRNOS.map(|errno| format!("{errno:?}"));
+        let Some(index) = names.iter().position(|name| name == errno) else {
+            return Err(format!("`{errno}` is not one of {}", names.join(", ")));
         };
-        Ok(Self::Call { call: call.to_owned(), errno, first, last })
+        Ok(Self::Call { call: call.to_owned(), errno: ERRNOS[index] as i32, first, last })
     }
 }

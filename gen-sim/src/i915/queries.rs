@@ -1,6 +1,11 @@
 //! What the driver says about itself and the GPU.
 
-use super::{Call, Errno, INVALID, Reply, UNSUPPORTED, uapi, valid};
+use gen_commands::registers::TIMESTAMP;
+use nix::errno::Errno;
+
+use super::device::Call;
+use super::reply::{Reply, valid};
+use super::uapi;
 use crate::base::first_lanes;
 
 const TOPOLOGY: u64 = 1;
@@ -9,21 +14,11 @@ const MEMORY_REGIONS: u64 = 4;
 const APERTURE_BYTES: u64 = 4 << 30;
 const SYSTEM_MEMORY_BYTES: u64 = 8 << 30;
 
-pub fn driver_name(is_foreign: bool) -> &'static str {
-    if is_foreign { "amdgpu" } else { "i915" }
-}
-
 impl Call<'_> {
-    /// Cherry Trail had none between Linux's commits 0b718ba1e884 and 1c8ee8b92fb6.
-    pub(super) fn has_private_address_space(&self) -> bool {
-        let is_withdrawn = self.family().name == "chv" && self.since(5, 5) && !self.since(5, 8);
-        self.family().has_private_address_space && !is_withdrawn
-    }
-
     pub(super) fn version(&self, version: &mut uapi::Version) -> Reply {
         version.numbers = [1, 6, 0, 0];
         for (text, value) in [
-            (&mut version.name, driver_name(self.file.is_foreign)),
+            (&mut version.name, self.file.driver.name()),
             (&mut version.date, "20201103"),
             (&mut version.description, "Simulated graphics"),
         ] {
@@ -43,70 +38,16 @@ impl Call<'_> {
             PRIME => 3,
             SYNCOBJ if self.since(4, 14) => 1,
             SYNCOBJ_TIMELINE if self.since(5, 2) => 0,
-            _ => return Err(INVALID),
+            _ => return Err(Errno::EINVAL),
         };
         Ok(())
-    }
-
-    pub(super) fn getparam(&self, param: &mut uapi::GetParam) -> Reply {
-        let gpu = self.engine.machine.settings.gpu();
-        let family = gpu.family;
-        let topology = gpu.topology;
-        let (since, value) = match param.id {
-            4 => ((3, 0), self.engine.machine.settings.reported_pci_id().into()),
-            // GEM, execbuffer2, relaxed fencing and deltas, timed waits, no-reloc, handle lookup.
-            5 | 9 | 12 | 15 | 19 | 25 | 26 => ((3, 9), 1),
-            // Fence registers, which detile in the aperture. Every GPU has at least this many.
-            6 => ((3, 0), 16),
-            // The video, blitter and video-enhancement engines.
-            10 | 11 | 22 | 31 => ((3, 0), 0),
-            17 => ((3, 4), gpu.family.has_llc.into()),
-            // Whether each process has its own address space, or only an alias of the one.
-            18 => ((3, 4), 1 + u32::from(self.has_private_address_space())),
-            // The command parser's version.
-            28 if family.commands.has_command_parser => {
-                ((3, 16), if self.since(4, 10) { 9 } else { 2 })
-            }
-            28 => ((3, 16), 0),
-            // Write-combining mappings.
-            30 => ((4, 0), 1),
-            32 => ((4, 1), self.engine.machine.settings.part().revision.into()),
-            33 | 34 | 46 | 47 if !family.reports_topology => return Err(UNSUPPORTED),
-            33 => ((4, 1), topology.subslices()),
-            34 => ((4, 1), topology.eus()),
-            // Resets of one engine.
-            35 => ((4, 3), 2),
-            // Softpin.
-            37 => ((4, 5), 1),
-            // The version of mmap offsets: 4 has the ones that choose caching.
-            40 => ((4, 9), if self.since(5, 6) { 4 } else { 1 }),
-            // A scheduler, with priorities and preemption.
-            41 if self.since(4, 15) && family.has_private_address_space => {
-                ((4, 15), 3 | u32::from(family.commands.has_preemption_control) << 2)
-            }
-            41 => ((4, 10), 0),
-            // Asynchronous objects, sync files, error capture, batch first.
-            43 | 44 | 45 | 48 => ((4, 13), 1),
-            46 => ((4, 13), first_lanes(topology.slices)),
-            47 => ((4, 13), first_lanes(topology.subslices_per_slice)),
-            // Arrays of syncobjs.
-            49 => ((4, 14), 1),
-            // Context isolation, on the render engine.
-            50 => ((4, 16), 1),
-            51 => ((4, 16), gpu.family.timestamp_hz),
-            // Probing of user pointers.
-            56 => ((5, 16), 1),
-            _ => return Err(INVALID),
-        };
-        valid(self.since(since.0, since.1))?;
-        param.value.write::<u32>(0, value)
     }
 
     pub(super) fn query(&self, query: &mut uapi::Query) -> Reply {
         valid(query.flags == 0)?;
         for index in 0..query.count as usize {
             let mut item: uapi::QueryItem = query.items.read(index)?;
-            item.length = self.answer(&item).unwrap_or_else(|Errno(errno)| -errno);
+            item.length = self.answer(&item).unwrap_or_else(|errno| -(errno as i32));
             query.items.write(index, item)?;
         }
         Ok(())
@@ -119,13 +60,13 @@ impl Call<'_> {
         };
         let answer: Vec<u8> = match item.id {
             TOPOLOGY if self.family().reports_topology => self.topology(),
-            TOPOLOGY => return Err(UNSUPPORTED),
+            TOPOLOGY => return Err(Errno::ENODEV),
             ENGINES if self.since(5, 3) => list_of_one(&[0; 7]),
             MEMORY_REGIONS if self.since(5, 14) => {
                 let size = SYSTEM_MEMORY_BYTES;
                 list_of_one(&[0, size, size, size, size, 0, 0, 0, 0, 0, 0])
             }
-            _ => return Err(INVALID),
+            _ => return Err(Errno::EINVAL),
         };
         if item.length != 0 {
             valid(item.length as usize >= answer.len())?;
@@ -136,7 +77,7 @@ impl Call<'_> {
 
     /// A header of sizes, offsets and strides, then the masks of slices, subslices and EUs.
     fn topology(&self) -> Vec<u8> {
-        let topology = self.engine.machine.settings.gpu().topology;
+        let topology = self.settings().gpu().topology;
         let slices = topology.slices;
         let subslices = topology.subslices_per_slice;
         let eus = topology.eus_per_subslice;
@@ -160,8 +101,9 @@ impl Call<'_> {
 
     /// Only the timestamp may be read. Bit 0 asks for a safe 64-bit read.
     pub(super) fn reg_read(&self, register: &mut uapi::RegisterRead) -> Reply {
-        valid(register.offset & !1 == u64::from(gen_commands::registers::TIMESTAMP))?;
-        register.value = self.engine.machine.clock.ticks(self.engine.machine.clock.nanoseconds());
+        valid(register.offset & !1 == u64::from(TIMESTAMP))?;
+        let clock = &self.engine.machine.clock;
+        register.value = clock.ticks(clock.nanoseconds());
         Ok(())
     }
 }

@@ -4,7 +4,7 @@
 //! address in r3.0:uq, except on Gen7. Surface 0 is the data, and surface 1 is the test's own.
 
 use gen_device::{Encoding, Family, L3Control};
-use gen_sim::{Report, Rule, Settings, Violation};
+use gen_sim::{MakeWatcher, Report, Rule, Settings, Violation};
 
 use crate::node::{Node, PINNED, listed, settings};
 
@@ -75,8 +75,15 @@ pub struct Bench {
     pub front_end: [u32; 9],
     pub walker: [u32; 15],
     pub scratch_bytes: usize,
+    pub watchers: Vec<MakeWatcher>,
     /// Replaces the usual commands.
     pub batch: Option<Vec<u32>>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Partition {
+    WithoutLocalMemory,
+    WithLocalMemory,
 }
 
 pub struct Finished {
@@ -153,6 +160,7 @@ impl Bench {
             ],
             scratch_bytes: (gpu.thread_slots() * gpu.family.commands.scratch_field.bytes(0))
                 as usize,
+            watchers: Vec::new(),
             batch: None,
         };
         bench.surface = bench.laid_out(bench.surface);
@@ -184,14 +192,14 @@ impl Bench {
     }
 
     /// The commands that partition the L3, as Mesa does.
-    pub fn l3(&self, local_memory: bool) -> Vec<u32> {
+    pub fn l3(&self, partition: Partition) -> Vec<u32> {
         let (register, values) = match self.family().commands.l3 {
             L3Control::Unified => (0x7034, [0x8000_0340, L3_WITH_SLM[2]]),
             L3Control::SeparateLocalMemory => (0x7034, [0xa000_0720; 2]),
             L3Control::BayTrail => (0xb020, [0x0204_0040, 0x0204_0001]),
             _ => (0xb020, [0x0204_0040, 0x0204_00a1]),
         };
-        load_register(register, values[usize::from(local_memory)])
+        load_register(register, values[partition as usize])
     }
 
     pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
@@ -223,7 +231,14 @@ impl Bench {
                 vec![0x7000_0006, front_end[1], front_end[3] ^ GPGPU_MODE, 0, BYTES / 32, 0, 0, 0];
             front_end.extend([0x7001_0002, 0, BYTES, PAYLOAD + 32]);
         }
-        [vec![SELECT_GPGPU], self.l3(true), heaps, front_end, vec![0x7002_0002, 0, 32, 0]].concat()
+        [
+            vec![SELECT_GPGPU],
+            self.l3(Partition::WithLocalMemory),
+            heaps,
+            front_end,
+            vec![0x7002_0002, 0, 32, 0],
+        ]
+        .concat()
     }
 
     pub fn launch(&self) -> Vec<u32> {
@@ -290,7 +305,7 @@ impl Bench {
     }
 
     pub fn run(&self) -> Finished {
-        let node = Node::open(self.settings.clone());
+        let node = Node::try_open(self.settings.clone(), self.watchers.clone()).unwrap();
         let mut objects = self.objects(&node);
         node.submit(0, &mut objects).unwrap();
         Finished {

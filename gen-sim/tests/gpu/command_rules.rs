@@ -197,10 +197,10 @@ fn bad_submissions_are_refused_and_reported() {
     for address in [u64::from(DATA) + 64, 1 << 47, CODE.into()] {
         let mut objects = objects.clone();
         objects[0][3] = address;
-        assert_eq!(node.submit(0, &mut objects), Err(Errno(libc::EINVAL)));
+        assert_eq!(node.submit(0, &mut objects), Err(Errno::EINVAL));
     }
     let odd_length = [pointer(&mut objects), pair(5, 0), 4, 0, 0, 0, 0, 0];
-    assert_eq!(node.ioctl(EXECBUFFER, odd_length), Err(Errno(libc::EINVAL)));
+    assert_eq!(node.ioctl(EXECBUFFER, odd_length), Err(Errno::EINVAL));
     assert_eq!(
         Vec::from_iter(node.report().violations.iter().map(|violation| violation.rule)),
         [Rule::Submission; 4]

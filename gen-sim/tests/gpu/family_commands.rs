@@ -87,14 +87,19 @@ fn each_family_has_its_rules_for_stalls() {
 #[test]
 fn gen7s_l3_partition_is_whole_and_haswell_restores_it() {
     for gpu in ["ivb", "byt", "hsw"] {
-        before(gpu, &increment(gpu).l3(false)).breaks(Rule::L3Partition, "needs an L3 partition");
+        before(gpu, &increment(gpu).l3(Partition::WithoutLocalMemory))
+            .breaks(Rule::L3Partition, "needs an L3 partition");
         before(gpu, &load_register(0xb024, 8 << 1)).breaks(Rule::L3Partition, "add up to 72");
-        increment(gpu).then(|bench| bench.l3(false)).breaks(Rule::L3Partition, "CS stall");
+        increment(gpu)
+            .then(|bench| bench.l3(Partition::WithoutLocalMemory))
+            .breaks(Rule::L3Partition, "CS stall");
     }
     let nominal = |code| {
         Bench::on("ivb", code).with(|bench| {
             bench.descriptor[6] = 1 << 16;
-            bench.batch = Some([bench.set_up(), bench.l3(false), bench.launch()].concat());
+            bench.batch = Some(
+                [bench.set_up(), bench.l3(Partition::WithoutLocalMemory), bench.launch()].concat(),
+            );
         })
     };
     nominal("").results();
@@ -108,7 +113,11 @@ fn gen7s_l3_partition_is_whole_and_haswell_restores_it() {
         .breaks(Rule::L3Partition, "ways for data");
     let old = || increment("hsw").with(|bench| bench.settings.kernel = KernelVersion(4, 14));
     old().breaks(Rule::L3Partition, "other processes");
-    old().then(|bench| [bench.pipe_control(STALL | FLUSH), bench.l3(false)].concat()).results();
+    old()
+        .then(|bench| {
+            [bench.pipe_control(STALL | FLUSH), bench.l3(Partition::WithoutLocalMemory)].concat()
+        })
+        .results();
 }
 
 #[test]
@@ -125,7 +134,7 @@ fn the_command_parser_admits_only_its_list() {
         .breaks(Rule::CommandParser, "PIPE_CONTROL");
     before("bdw", &load_register(0xb038, 1)).results();
 
-    for (bytes, reply) in [(0, Ok(())), (8, Err(Errno(libc::EINVAL)))] {
+    for (bytes, reply) in [(0, Ok(())), (8, Err(Errno::EINVAL))] {
         let node = Node::open(settings("ivb"));
         let mut objects = increment("ivb").objects(&node);
         assert_eq!(node.submit_bytes(0, &mut objects, bytes), reply);
@@ -193,10 +202,7 @@ fn a_shared_address_space_moves_objects_and_relocates_32_bits() {
     }
     assert_eq!((node.read(target, 2), last_rule(&node)), (vec![77, 77], None));
     assert_ne!(places[0], places[1]);
-    assert_eq!(
-        node.submit(0, &mut [listed(batch, BATCH.into(), PINNED)]),
-        Err(Errno(libc::ENOSPC))
-    );
+    assert_eq!(node.submit(0, &mut [listed(batch, BATCH.into(), PINNED)]), Err(Errno::ENOSPC));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use gen_device::FAMILIES;
 
+use gen_isa::Direction;
 use gen_sim::Rule;
 
 use crate::bench::*;
@@ -444,8 +445,12 @@ fn image(gpu: &str, code: &str, header: u32) -> Bench {
 }
 
 /// Reads pixel 0 with a header, or writes it.
-fn typed(write: bool) -> String {
-    let send = if write { "null r4 0xC 0x060B5E01" } else { "r10 r4 0xC 0x04195E01" };
+fn typed(direction: Direction) -> String {
+    let send = if direction == Direction::Write {
+        "null r4 0xC 0x060B5E01"
+    } else {
+        "r10 r4 0xC 0x04195E01"
+    };
     format!("(W) mov (16|M0) r4.0<1>:d 0:w\n (W) mov (1|M0) r4.7<1>:d -1:w\n send (8|M0) {send}\n")
 }
 
@@ -456,8 +461,8 @@ fn ivy_bridge_fences_typed_writes_in_the_render_cache() {
         let code = format!(
             "(W) cmp (1|M0) (ne)f0.0 null<1>:d r1.0<0;1,0>:d 0:w {{Switch}}\n (W&f0.0) jmpi WRITTEN
             {}WRITTEN:\n (W) send (8|M0) r99 r0 {fence} 0x0219E000\n{AWAIT}{SIGNAL}{WAIT}{}",
-            typed(true),
-            typed(false)
+            typed(Direction::Write),
+            typed(Direction::Read)
         );
         image(gpu, &code, 1 << 29 | R32_UINT << 18).threads(1, 2)
     };
@@ -469,8 +474,9 @@ fn ivy_bridge_fences_typed_writes_in_the_render_cache() {
 #[test]
 fn typed_reads_convert_only_from_gen9_on() {
     const RGBA8_UNORM: u32 = 199;
-    image("bdw", &typed(false), 1 << 29 | RGBA8_UNORM << 18).breaks(Rule::MessageForm, "convert");
-    image("skl", &typed(false), 1 << 29 | RGBA8_UNORM << 18).results();
+    image("bdw", &typed(Direction::Read), 1 << 29 | RGBA8_UNORM << 18)
+        .breaks(Rule::MessageForm, "convert");
+    image("skl", &typed(Direction::Read), 1 << 29 | RGBA8_UNORM << 18).results();
 }
 
 #[test]

@@ -2,13 +2,13 @@
 
 use crate::bench::*;
 
-const R32_FLOAT: u32 = 216;
-const R32_UINT: u32 = 215;
+pub const R32_FLOAT: u32 = 216;
+pub const R32_UINT: u32 = 215;
 const RGBA8_UNORM: u32 = 199;
 /// The image starts this many dwords into the data.
 const IMAGE: usize = 1024;
 
-fn image(
+pub fn image(
     code: &str,
     format: u32,
     tiling: u32,
@@ -62,8 +62,14 @@ fn typed_messages_convert_and_clamp() {
     assert_eq!((data[IMAGE], data[0], data[8]), (0x80ff_0033, 0.2f32.to_bits(), 1f32.to_bits()));
 }
 
+/// Fields of the sampler's state.
+const NEAREST: u32 = 0;
+const LINEAR: u32 = 1 << 17 | 1 << 14;
+const NORMALIZED: u32 = 0;
+const IN_TEXELS: u32 = 1 << 10;
+
 /// Samples the row 10, 20, 30, 40, whose border is 99.
-fn sample(linear: bool, normalized: bool, mode: u32, at: &[f32]) -> Vec<f32> {
+fn sample(filter: u32, coordinates: u32, mode: u32, at: &[f32]) -> Vec<f32> {
     let code = format!(
         "{LOAD}mov (16|M0) r12.0<1>:f 0.5:f
             send (16|M0) r20:w r10 0x2 0x08258001
@@ -71,12 +77,7 @@ fn sample(linear: bool, normalized: bool, mode: u32, at: &[f32]) -> Vec<f32> {
     );
     let bench = image(&code, R32_FLOAT, 0, [4, 1, 16], &[10.0, 20.0, 30.0, 40.0].map(f32::to_bits))
         .with(|bench| {
-            bench.sampler = [
-                u32::from(linear) * (1 << 17 | 1 << 14),
-                0,
-                BORDER,
-                u32::from(!normalized) << 10 | mode << 6 | 2 << 3,
-            ];
+            bench.sampler = [filter, 0, BORDER, coordinates | mode << 6 | 2 << 3];
             bench.border = [99f32.to_bits(); 4];
         });
     let data = bench.input(&Vec::from_iter(at.iter().map(|at| at.to_bits()))).results();
@@ -86,15 +87,15 @@ fn sample(linear: bool, normalized: bool, mode: u32, at: &[f32]) -> Vec<f32> {
 #[test]
 fn address_modes_follow_opencls_definitions() {
     let at = [-0.3, 0.3, 1.1, 1.9];
-    assert_eq!(sample(false, true, 0, &at), [30.0, 20.0, 10.0, 40.0], "repeat");
-    assert_eq!(sample(false, true, 1, &at), [20.0, 20.0, 40.0, 10.0], "mirror");
-    assert_eq!(sample(false, true, 2, &at), [10.0, 20.0, 40.0, 40.0], "edge");
-    assert_eq!(sample(false, true, 4, &at), [99.0, 20.0, 99.0, 99.0], "border");
+    assert_eq!(sample(NEAREST, NORMALIZED, 0, &at), [30.0, 20.0, 10.0, 40.0], "repeat");
+    assert_eq!(sample(NEAREST, NORMALIZED, 1, &at), [20.0, 20.0, 40.0, 10.0], "mirror");
+    assert_eq!(sample(NEAREST, NORMALIZED, 2, &at), [10.0, 20.0, 40.0, 40.0], "edge");
+    assert_eq!(sample(NEAREST, NORMALIZED, 4, &at), [99.0, 20.0, 99.0, 99.0], "border");
 }
 
 #[test]
 fn linear_filtering_blends_neighbours_and_the_border() {
-    assert_eq!(sample(true, false, 4, &[0.5, 1.0, 2.75, 4.0]), [10.0, 15.0, 32.5, 69.5]);
+    assert_eq!(sample(LINEAR, IN_TEXELS, 4, &[0.5, 1.0, 2.75, 4.0]), [10.0, 15.0, 32.5, 69.5]);
 }
 
 #[test]

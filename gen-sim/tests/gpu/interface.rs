@@ -1,6 +1,7 @@
 //! The i915 interface: placement, waiting, sharing, resets and faults on demand.
 
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use gen_sim::{Errno, Fault, KernelVersion, MapRequest, Rule, Settings};
 
@@ -20,7 +21,7 @@ fn blocked() -> Bench {
     store_seven().with(|bench| bench.batch = Some(vec![0x0e00_c002, 1, DATA, 0]))
 }
 
-fn map(node: &Node, fd: &OwnedFd, offset: u64) -> &'static std::sync::atomic::AtomicU32 {
+fn map(node: &Node, fd: &OwnedFd, offset: u64) -> &'static AtomicU32 {
     let protection = libc::PROT_READ | libc::PROT_WRITE;
     let request = MapRequest {
         address: std::ptr::null_mut(),
@@ -30,11 +31,7 @@ fn map(node: &Node, fd: &OwnedFd, offset: u64) -> &'static std::sync::atomic::At
         offset,
     };
     // SAFETY: the mapping is new, and is never removed.
-    unsafe {
-        std::sync::atomic::AtomicU32::from_ptr(
-            node.device.map(fd.as_raw_fd(), request).unwrap().cast(),
-        )
-    }
+    unsafe { AtomicU32::from_ptr(node.device.map(fd.as_raw_fd(), request).unwrap().cast()) }
 }
 
 fn adopt(fd: u64) -> OwnedFd {
@@ -64,13 +61,13 @@ fn batches_run_on_another_thread_and_signal_their_fences() {
     let wait = |deadline: i64| {
         node.ioctl(0xc3, [pointer(&mut [syncobj]), deadline as u64, 1, 0]).map(drop)
     };
-    assert_eq!(wait(0), Err(Errno(libc::EINVAL)), "it has no fence yet");
+    assert_eq!(wait(0), Err(Errno::EINVAL), "it has no fence yet");
 
     let mut fences = [syncobj, 2];
     let request =
         [pointer(&mut objects), 5, 0, pair(0, 1), pointer(&mut fences), FENCE_OUT_AND_ARRAY, 0, 0];
     let sync_file = adopt(node.ioctl(EXECBUFFER, request).unwrap()[7] >> 32);
-    // SAFETY: the one entry is valid.
+    // SAFETY: the pointer is to one entry, as the count says, which lives through the call.
     let polls = || unsafe {
         libc::poll(
             &mut libc::pollfd { fd: sync_file.as_raw_fd(), events: libc::POLLIN, revents: 0 },
@@ -78,11 +75,11 @@ fn batches_run_on_another_thread_and_signal_their_fences() {
             0,
         )
     };
-    assert_eq!((wait(0), polls()), (Err(Errno(libc::ETIME)), 0));
-    assert_eq!(node.ioctl(GEM_WAIT, [objects[0][0], 1000]), Err(Errno(libc::ETIME)));
+    assert_eq!((wait(0), polls()), (Err(Errno::ETIME), 0));
+    assert_eq!(node.ioctl(GEM_WAIT, [objects[0][0], 1000]), Err(Errno::ETIME));
 
     let offset = node.ioctl(0x64, [objects[0][0], 0, 2]).unwrap()[1];
-    map(&node, &node.fd, offset).store(1, std::sync::atomic::Ordering::SeqCst);
+    map(&node, &node.fd, offset).store(1, SeqCst);
     assert_eq!((wait(i64::MAX), polls()), (Ok(()), 1));
 }
 
@@ -92,7 +89,7 @@ fn a_dma_buf_outlives_its_handle_and_imports_once() {
     let handle = node.create(8192, &[5]);
     let buffer = adopt(node.ioctl(0x2d, [pair(handle, libc::O_RDWR as u32), 0]).unwrap()[1]);
     node.ioctl(0x09, [handle.into()]).unwrap();
-    assert_eq!(map(&node, &buffer, 0).fetch_add(1, std::sync::atomic::Ordering::SeqCst), 5);
+    assert_eq!(map(&node, &buffer, 0).fetch_add(1, SeqCst), 5);
     let import = || node.ioctl(0x2e, [0, buffer.as_raw_fd() as u64]).unwrap()[0] as u32;
     assert_eq!((node.read(import(), 1), import()), (vec![6], import()));
     assert_eq!(std::fs::File::from(buffer).metadata().unwrap().len(), 8192);
@@ -102,7 +99,7 @@ fn a_dma_buf_outlives_its_handle_and_imports_once() {
 fn a_bad_user_pointer_fails_at_its_first_use() {
     let node = Node::open(skylake());
     let handle = node.ioctl(0x73, [0x1000, 4096, 0]).unwrap()[2] >> 32;
-    assert_eq!(node.ioctl(0x5f, [handle, 0]), Err(Errno(libc::EFAULT)));
+    assert_eq!(node.ioctl(0x5f, [handle, 0]), Err(Errno::EFAULT));
 }
 
 #[test]
@@ -113,7 +110,7 @@ fn a_reset_skips_the_batch_and_bans_an_unrecoverable_context() {
     let mut objects = store_seven().objects(&node);
     node.submit(context, &mut objects).unwrap();
     assert_eq!((node.read(objects[0][0] as u32, 1), node.resets(context)), (vec![0], 1));
-    assert_eq!(node.submit(context, &mut objects), Err(Errno(libc::EIO)));
+    assert_eq!(node.submit(context, &mut objects), Err(Errno::EIO));
     node.submit(0, &mut objects).unwrap();
     assert_eq!((node.read(objects[0][0] as u32, 1), node.resets(0)), (vec![7], 0));
     assert_eq!(node.report().violations, []);
@@ -121,10 +118,10 @@ fn a_reset_skips_the_batch_and_bans_an_unrecoverable_context() {
 
 #[test]
 fn calls_fail_when_asked_to() {
-    assert_eq!(Node::try_open(faulty(&["open:EACCES"])).err(), Some(Errno(libc::EACCES)));
+    assert_eq!(Node::try_open(faulty(&["open:EACCES"]), Vec::new()).err(), Some(Errno::EACCES));
     let node = Node::open(faulty(&["gem_create:EINTR@2", "any:ENOMEM@5+"]));
     let errors =
-        [(); 5].map(|()| node.ioctl(GEM_CREATE, [1, 0]).err().map_or(0, |Errno(errno)| errno));
+        [(); 5].map(|()| node.ioctl(GEM_CREATE, [1, 0]).err().map_or(0, |errno| errno as i32));
     assert_eq!(errors, [0, libc::EINTR, 0, libc::ENOMEM, libc::ENOMEM]);
     for text in ["", "open", "opne:EIO", "open:EWHAT", "open:EIO@0", "reset@x"] {
         assert!(text.parse::<Fault>().is_err(), "{text}");
@@ -202,7 +199,8 @@ fn traces_and_dumps_describe_what_ran() {
     let [trace, dump] = ["trace", "dump"].map(|name| folder.path().join(name));
     store_seven()
         .with(|bench| {
-            (bench.settings.trace, bench.settings.dump) = (Some(trace.clone()), Some(dump.clone()))
+            bench.settings.trace = Some(trace.clone());
+            bench.settings.dump = Some(dump.clone());
         })
         .results();
     let [trace, dump] = [trace, dump].map(|path| std::fs::read_to_string(path).unwrap());

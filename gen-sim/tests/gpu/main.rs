@@ -16,3 +16,4 @@ mod node;
 mod replies;
 mod timeouts;
 mod timing;
+mod watchers;

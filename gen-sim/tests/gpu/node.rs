@@ -3,7 +3,7 @@
 use std::os::fd::{AsRawFd, OwnedFd};
 
 use gen_device::Gpu;
-use gen_sim::{Device, Errno, Report, Session, Settings};
+use gen_sim::{Device, Errno, MakeWatcher, Report, Session, Settings};
 
 pub const GEM_CREATE: u8 = 0x5b;
 pub const EXECBUFFER: u8 = 0x69;
@@ -39,15 +39,15 @@ pub struct Node {
 }
 
 impl Node {
-    pub fn try_open(settings: Settings) -> Result<Self, Errno> {
+    pub fn try_open(settings: Settings, watchers: Vec<MakeWatcher>) -> Result<Self, Errno> {
         // Nothing is started, so any file will do as the library.
         let session = Session::new(std::env::current_exe().unwrap(), settings).unwrap();
-        let device = Device::new(session.folder()).unwrap();
-        Ok(Self { fd: device.open(true)?, device, session })
+        let device = Device::watched(session.folder(), watchers).unwrap();
+        Ok(Self { fd: device.open(libc::O_CLOEXEC)?, device, session })
     }
 
     pub fn open(settings: Settings) -> Self {
-        Self::try_open(settings).unwrap()
+        Self::try_open(settings, Vec::new()).unwrap()
     }
 
     /// Returns the argument as the device left it.

@@ -91,14 +91,14 @@ fn the_heartbeat_counts_the_batches_ahead_and_bans_the_context() {
     let report = node.report();
     assert_eq!((report.launches.len(), node.resets(context)), (1, 1));
     assert!(report.violations[0].message.contains("heartbeat"), "{report:?}");
-    assert_eq!(node.submit(context, &mut both[0]), Err(Errno(libc::EIO)));
+    assert_eq!(node.submit(context, &mut both[0]), Err(Errno::EIO));
 }
 
 #[test]
 fn closing_a_context_that_is_not_persistent_drops_its_batches() {
     for gpu in ["hsw", "bdw"] {
         let node = Node::open(crate::node::settings(gpu));
-        assert_eq!(context_without(&node, PERSISTENCE), Err(Errno(libc::ENODEV)));
+        assert_eq!(context_without(&node, PERSISTENCE), Err(Errno::ENODEV));
     }
     for (parameter, survives) in [(PERSISTENCE, false), (RECOVERABLE, true)] {
         // The first batch holds the engine for as long as the host leaves a semaphore unset.
