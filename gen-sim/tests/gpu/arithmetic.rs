@@ -141,7 +141,7 @@ fn denormals_are_flushed_unless_cr0_keeps_them() {
     assert_eq!(binary("mov (8|M0) r10.0<1>:f r20.0<8;8,1>:f", &[3], &[]), [3]);
 }
 
-/// Rule 17.
+/// What `Rule::InexactMath` describes.
 #[test]
 fn math_is_perturbed_within_its_documented_error() {
     type Function = fn(f64) -> f64;

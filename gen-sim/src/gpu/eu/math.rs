@@ -1,5 +1,5 @@
 //! The math unit. Its results are inexact on hardware, so here they are off by a repeatable amount
-//! within the bounds of the Ivy Bridge manual, volume 4 part 3 (rule 17).
+//! within the bounds of the Ivy Bridge manual, volume 4 part 3.
 
 use gen_isa::{MathFunction, Type};
 
