@@ -34,9 +34,9 @@
 //!   is written out, and each later one is its differences from the last.
 //!
 //! Fields hold plain values. A position knows if the hardware wants a count less one, a number of
-//! larger units, or mask bits beside it. [`Structure::pack`] refuses what does not fit: a value that
-//! is too large or misaligned, or anything but zero in a field that the encoding lacks. The tables
-//! are constants, so packing compiles to shifts and allocates nothing.
+//! larger units, or mask bits beside it. [`Structure::pack`] refuses what does not fit: a value
+//! that is too large or misaligned, or anything but zero in a field that the encoding lacks. The
+//! tables are constants, so packing compiles to shifts and allocates nothing.
 //!
 //! Sequences and choices are not here. `drm-intel` has the former, and `gen-device` the latter.
 //!

@@ -79,7 +79,7 @@ impl Batch {
         })
     }
 
-    pub fn family(&self) -> &'static Family {
+    pub(super) fn family(&self) -> &'static Family {
         self.family
     }
 

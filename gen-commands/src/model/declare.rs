@@ -109,9 +109,9 @@ macro_rules! commands {
     ($(
         $(#[$doc:meta])*
         struct $name:ident: $layout:ident = ($title:literal, $opcode:expr) $fields:tt
-    )*) => {
-        $($crate::model::structures!(@one $(#[$doc])* $name $layout $title Some($opcode), $fields);)*
-    };
+    )*) => {$(
+        $crate::model::structures!(@one $(#[$doc])* $name $layout $title Some($opcode), $fields);
+    )*};
 }
 
 /// Declares registers, each with its name and its offset.
