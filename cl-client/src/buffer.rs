@@ -1,13 +1,16 @@
 //! Typed buffers.
 
+use crate::argument::Argument;
+use crate::device::Device;
+use crate::error::Result;
 use crate::loader::{call, create};
-use crate::{Device, Pod, Result};
+use bytemuck::Pod;
 use opencl_sys::*;
 use std::{marker::PhantomData, ptr};
 
 pub struct Buffer<T> {
     device: Device,
-    pub(crate) handle: cl_mem,
+    handle: cl_mem,
     length: usize,
     element: PhantomData<T>,
 }
@@ -49,9 +52,15 @@ impl<T: Pod> Buffer<T> {
     }
 }
 
+impl<T> Argument for Buffer<T> {
+    fn encode(&self) -> (usize, Option<Vec<u8>>) {
+        (self.handle as usize).encode()
+    }
+}
+
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        // SAFETY: this is our own reference.
+        // SAFETY: the handle holds one reference, and is not used again.
         let _ = unsafe { call!(clReleaseMemObject(self.handle)) };
     }
 }

@@ -1,7 +1,7 @@
 //! A device with a context and an in-order queue.
 
+use crate::error::{Error, Result};
 use crate::loader::{call, create, query_text};
-use crate::{Error, Result};
 use opencl_sys::*;
 use std::{ptr, rc::Rc};
 
@@ -19,7 +19,8 @@ struct Handles {
 impl Device {
     /// Opens the first device of the first platform. `OCL_ICD_VENDORS` chooses the driver.
     pub fn open() -> Result<Self> {
-        let (mut platform, mut device) = (ptr::null_mut(), ptr::null_mut());
+        let mut platform = ptr::null_mut();
+        let mut device = ptr::null_mut();
         // SAFETY: each output has room for the one handle asked for, and each handle is used
         // only after the call that made it has succeeded.
         unsafe {
@@ -65,7 +66,7 @@ impl Device {
     }
 
     pub fn finish(&self) -> Result<()> {
-        // SAFETY: the queue is our own.
+        // SAFETY: `self` holds a reference to the queue.
         unsafe { call!(clFinish(self.queue())) }
     }
 
@@ -88,7 +89,8 @@ impl Device {
 
 impl Drop for Handles {
     fn drop(&mut self) {
-        // SAFETY: these are our own references. The loader refuses a null queue.
+        // SAFETY: each handle holds one reference, and is not used again. The loader refuses a
+        // null queue.
         unsafe {
             let _ = call!(clReleaseCommandQueue(self.queue));
             let _ = call!(clReleaseContext(self.context));

@@ -1,7 +1,10 @@
 //! Two-dimensional images.
 
+use crate::argument::Argument;
+use crate::device::Device;
+use crate::error::Result;
 use crate::loader::{call, create};
-use crate::{Argument, Device, Pod, Result};
+use bytemuck::Pod;
 use opencl_sys::*;
 use std::ptr;
 
@@ -50,8 +53,8 @@ impl Device {
             width * height * format.texel_bytes(),
             "the texels do not fill the image"
         );
-        let (flags, host) =
-            (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, texels.as_ptr().cast_mut().cast());
+        let flags = CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR;
+        let host = texels.as_ptr().cast_mut().cast();
         // SAFETY: zeros are a valid description. The driver reads only `texels`, during the call.
         let handle = unsafe {
             let shape = cl_image_desc {
@@ -97,7 +100,7 @@ impl Argument for Image {
 
 impl Drop for Image {
     fn drop(&mut self) {
-        // SAFETY: this is our own reference.
+        // SAFETY: the handle holds one reference, and is not used again.
         let _ = unsafe { call!(clReleaseMemObject(self.handle)) };
     }
 }

@@ -2,39 +2,30 @@
 //!
 //! Every transfer waits for its work, so host memory is never borrowed past a call.
 
-mod buffer;
-mod device;
-mod image;
+// Layer: what needs no driver.
+mod argument;
+mod error;
 mod installation;
+
+// Layer: the ICD loader.
 mod loader;
+
+// Layer: a device.
+mod device;
+
+// Layer: what is made on a device.
+mod buffer;
+mod image;
+mod kernel;
 mod program;
 
+pub use argument::{Argument, Local};
 pub use buffer::Buffer;
 pub use bytemuck::Pod;
 pub use device::Device;
+pub use error::{Error, Result};
 pub use image::{Format, Image};
 pub use installation::Installation;
-pub use program::{Argument, Kernel, Local, Program};
-
-use opencl_sys::cl_int;
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Error {
-    #[error("cannot load the OpenCL ICD loader (Debian: ocl-icd-libopencl1): {0}")]
-    Loader(String),
-    #[error("no OpenCL platform was found")]
-    NoPlatform,
-    #[error("{function} failed with status {status}")]
-    Call { function: &'static str, status: cl_int },
-    #[error("the build failed with status {status}:\n{log}")]
-    Build { status: cl_int, log: String },
-    #[error(transparent)]
-    Nul(#[from] std::ffi::NulError),
-}
-
-pub type Result<T> = std::result::Result<T, Error>;
-
-/// Fails if the machine has no ICD loader.
-pub fn find_loader() -> Result<()> {
-    loader::loader().map(drop)
-}
+pub use kernel::Kernel;
+pub use loader::find_loader;
+pub use program::Program;

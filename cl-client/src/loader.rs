@@ -1,7 +1,7 @@
 //! The ICD loader's entry points. It is opened at run time, so that `cruller doctor` and
 //! `cruller compile` work on a machine without one.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use libloading::Library;
 use opencl_sys::{CL_SUCCESS, cl_function_types as types, cl_int};
 use std::{ffi::c_void, ptr, sync::OnceLock};
@@ -58,6 +58,11 @@ pub(crate) fn loader() -> Result<&'static Loader> {
         Error::Loader(std::error::Error::source(&error).unwrap_or(&error).to_string())
     };
     LOADER.get_or_init(|| open().map_err(describe)).as_ref().map_err(Error::clone)
+}
+
+/// Fails if the machine has no ICD loader.
+pub fn find_loader() -> Result<()> {
+    loader().map(drop)
 }
 
 pub(crate) fn check(function: &'static str, status: cl_int) -> Result<()> {

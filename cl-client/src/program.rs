@@ -1,7 +1,9 @@
-//! Programs, kernels and launches.
+//! Programs and their builds.
 
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::kernel::Kernel;
 use crate::loader::{call, create, query_text};
-use crate::{Buffer, Device, Error, Pod, Result};
 use opencl_sys::*;
 use std::ffi::{CString, c_void};
 use std::ptr;
@@ -61,7 +63,8 @@ impl Program {
     }
 
     pub fn log(&self) -> Result<String> {
-        let (program, device) = (self.handle, self.device.id());
+        let program = self.handle;
+        let device = self.device.id();
         // SAFETY: `query_text` passes a buffer of the size that it states.
         query_text(|size, value, size_out| unsafe {
             call!(clGetProgramBuildInfo(
@@ -111,109 +114,7 @@ impl Program {
 
 impl Drop for Program {
     fn drop(&mut self) {
-        // SAFETY: this is our own reference.
+        // SAFETY: the handle holds one reference, and is not used again.
         let _ = unsafe { call!(clReleaseProgram(self.handle)) };
-    }
-}
-
-/// A buffer, [`Local`] memory, or a plain value (an array stands for a vector or a struct).
-pub trait Argument {
-    /// The argument's size, and its bytes unless it is local memory.
-    fn encode(&self) -> (usize, Option<Vec<u8>>);
-}
-
-/// This many bytes for a `__local` pointer argument.
-#[derive(Clone, Copy)]
-pub struct Local(pub usize);
-
-impl Argument for Local {
-    fn encode(&self) -> (usize, Option<Vec<u8>>) {
-        (self.0, None)
-    }
-}
-
-impl<T: Pod> Argument for T {
-    fn encode(&self) -> (usize, Option<Vec<u8>>) {
-        (size_of::<T>(), Some(bytemuck::bytes_of(self).to_vec()))
-    }
-}
-
-impl<T> Argument for Buffer<T> {
-    fn encode(&self) -> (usize, Option<Vec<u8>>) {
-        (self.handle as usize).encode()
-    }
-}
-
-pub struct Kernel {
-    device: Device,
-    handle: cl_kernel,
-}
-
-impl Kernel {
-    /// Sets the arguments, launches, and waits. An empty `local` leaves the choice to the driver.
-    pub fn run(
-        &self,
-        arguments: &[&dyn Argument],
-        global: &[usize],
-        local: &[usize],
-    ) -> Result<()> {
-        self.run_at(arguments, &[], global, local)
-    }
-
-    /// Like [`run`](Self::run), with a global offset unless `offset` is empty.
-    pub fn run_at(
-        &self,
-        arguments: &[&dyn Argument],
-        offset: &[usize],
-        global: &[usize],
-        local: &[usize],
-    ) -> Result<()> {
-        self.enqueue(arguments, offset, global, local)?;
-        self.device.finish()
-    }
-
-    /// Like [`run_at`](Self::run_at), but leaves the waiting to [`Device::finish`].
-    pub fn enqueue(
-        &self,
-        arguments: &[&dyn Argument],
-        offset: &[usize],
-        global: &[usize],
-        local: &[usize],
-    ) -> Result<()> {
-        for (index, argument) in (0..).zip(arguments) {
-            let (size, bytes) = argument.encode();
-            let value = bytes.as_ref().map_or(ptr::null(), |bytes| bytes.as_ptr().cast());
-            // SAFETY: `value` is null or holds `size` bytes.
-            unsafe { call!(clSetKernelArg(self.handle, index, size, value)) }?;
-        }
-        let optional = |sizes: &[usize]| {
-            assert!(sizes.is_empty() || sizes.len() == global.len(), "dimensions differ");
-            if sizes.is_empty() { ptr::null() } else { sizes.as_ptr() }
-        };
-        // SAFETY: each array is null or has one entry per dimension.
-        unsafe {
-            call!(clEnqueueNDRangeKernel(
-                self.device.queue(),
-                self.handle,
-                global.len() as cl_uint,
-                optional(offset),
-                global.as_ptr(),
-                optional(local),
-                0,
-                ptr::null(),
-                ptr::null_mut(),
-            ))
-        }
-    }
-
-    pub fn raw(&self) -> cl_kernel {
-        self.handle
-    }
-}
-
-impl Drop for Kernel {
-    fn drop(&mut self) {
-        // SAFETY: this is our own reference.
-        let _ = unsafe { call!(clReleaseKernel(self.handle)) };
     }
 }

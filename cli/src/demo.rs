@@ -1,5 +1,6 @@
 //! `cruller demo`: builds, runs and checks real kernels, as any application would.
 
+use crate::environment::{DRIVER_VARIABLE, is_simulated};
 use anyhow::{Context, Result, ensure};
 use cl_client::{Device, Installation};
 use std::os::unix::process::CommandExt;
@@ -18,16 +19,11 @@ pub struct Arguments {
     output: PathBuf,
 }
 
-/// Whether this process runs under `cruller sim`.
-pub fn is_simulated() -> bool {
-    env::var("LD_PRELOAD").is_ok_and(|libraries| libraries.contains("libcruller_sim"))
-}
-
 pub fn run(Arguments { output }: Arguments) -> Result<ExitCode> {
     let driver = Installation::current()?.driver();
     ensure!(driver.is_file(), "the driver {} is missing", driver.display());
     let has_gpu = drm_intel::discover().iter().any(|node| node.adapter.is_ok());
-    if has_gpu && env::var_os("OCL_ICD_VENDORS").is_some_and(|named| named == driver) {
+    if has_gpu && env::var_os(DRIVER_VARIABLE).is_some_and(|named| named == driver) {
         demonstrate(&output)?;
         return Ok(ExitCode::SUCCESS);
     }
@@ -40,7 +36,7 @@ pub fn run(Arguments { output }: Arguments) -> Result<ExitCode> {
         println!("No usable Intel GPU was found (`cruller doctor` says why), so one is simulated.");
         again.args(["sim", "--"]).arg(cruller);
     }
-    again.args(env::args_os().skip(1)).env("OCL_ICD_VENDORS", driver);
+    again.args(env::args_os().skip(1)).env(DRIVER_VARIABLE, driver);
     Err(again.exec()).context("cannot start the demo")
 }
 
@@ -63,8 +59,10 @@ fn demonstrate(output: &Path) -> Result<()> {
 fn picture(counts: &[u8]) -> Result<Vec<u8>> {
     let colour = |count: u8| {
         let heat = (f32::from(count % mandelbrot::LIMIT) / f32::from(mandelbrot::LIMIT)).sqrt();
-        [1.8 * heat, 1.2 * heat * heat.sqrt(), 1.6 * heat * (1.0 - heat)]
-            .map(|level| (255.0 * level) as u8)
+        let red = 1.8 * heat;
+        let green = 1.2 * heat * heat.sqrt();
+        let blue = 1.6 * heat * (1.0 - heat);
+        [red, green, blue].map(|level| (255.0 * level) as u8)
     };
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, WIDTH as u32, HEIGHT as u32);

@@ -37,23 +37,48 @@ fn show(program: &Program, name: &str) -> Result<()> {
         let mut instructions = gen_isa::decode_all(gpu.family.encoding, &kernel.code.instructions)
             .with_context(|| format!("{name}: kernel {kernel_name}"))?;
         writeln!(out, "// kernel {kernel_name} for {target}: {}", summary(&kernel.code))?;
-        let mut offsets = Vec::from_iter(instructions.iter().map(|it| it.offset)).into_iter();
+        let offsets = Vec::from_iter(instructions.iter().map(|decoded| decoded.offset));
         // Labels count from the start of the program, so that none repeats.
-        instructions.iter_mut().for_each(|decoded| decoded.offset += start);
-        start += kernel.code.instructions.len();
-        let mut rows = kernel.code.lines.rows.iter().peekable();
-        for line in gen_isa::listing(&instructions).lines() {
-            let offset = line.starts_with(' ').then(|| offsets.next()).flatten();
-            if let Some((_, location)) = rows.next_if(|row| Some(row.0 as usize) == offset)
-                && let Some(file) = kernel.code.lines.files.get(usize::from(location.file))
-            {
-                writeln!(out, "// {}", sources.describe(file, location.line))?;
-            }
-            writeln!(out, "{line}")?;
+        for decoded in &mut instructions {
+            decoded.offset += start;
         }
+        start += kernel.code.instructions.len();
+        let listing = gen_isa::listing(&instructions);
+        write_with_sources(&mut out, &listing, offsets, &kernel.code, &mut sources)?;
         writeln!(out)?;
     }
     Ok(())
+}
+
+/// Writes a kernel's listing, with each source line above the instruction that starts it.
+/// `offsets` are those of the listing's instructions within the kernel.
+fn write_with_sources(
+    out: &mut impl Write,
+    listing: &str,
+    offsets: Vec<usize>,
+    code: &Code,
+    sources: &mut Sources,
+) -> io::Result<()> {
+    let mut offsets = offsets.into_iter();
+    let mut rows = code.lines.rows.iter().peekable();
+    for line in listing.lines() {
+        let is_instruction = line.starts_with(' ');
+        if is_instruction
+            && let Some(offset) = offsets.next()
+            && let Some((_, location)) = rows.next_if(|(start, _)| *start as usize == offset)
+            && let Some(file) = code.lines.files.get(usize::from(location.file))
+        {
+            writeln!(out, "// {}", sources.describe(file, location.line))?;
+        }
+        writeln!(out, "{line}")?;
+    }
+    Ok(())
+}
+
+/// Nothing for a file that is gone, or for a pipe or device, whose reading might never end.
+fn read_lines(path: &Path) -> Vec<String> {
+    let bytes = if path.is_file() { fs::read(path).unwrap_or_default() } else { Vec::new() };
+    String::from_utf8_lossy(&bytes).lines().map(String::from).collect()
 }
 
 /// The lines of each source file that is still there.
@@ -62,10 +87,7 @@ struct Sources(HashMap<String, Vec<String>>);
 
 impl Sources {
     fn describe(&mut self, file: &str, line: u32) -> String {
-        let lines = self.0.entry(file.to_owned()).or_insert_with(|| {
-            let bytes = Path::new(file).is_file().then(|| fs::read(file).ok()).flatten();
-            String::from_utf8_lossy(&bytes.unwrap_or_default()).lines().map(String::from).collect()
-        });
+        let lines = self.0.entry(file.to_owned()).or_insert_with(|| read_lines(Path::new(file)));
         let text = (line as usize).checked_sub(1).and_then(|index| lines.get(index));
         let text = text.map_or(String::new(), |text| format!(": {}", text.trim()));
         format!("{file}:{line}{text}").replace(char::is_control, " ")

@@ -1,17 +1,19 @@
 //! The `cruller` command. Each subcommand is a module with its `Arguments` and a `run`.
 #![forbid(unsafe_code)]
 
+// Layer: what the subcommands share.
+mod environment;
+mod gpu_name;
+
+// Layer: the subcommands.
 mod compile;
-mod controls;
 mod demo;
 mod disasm;
 mod doctor;
 mod manual;
 mod sim;
 
-use clap::Parser;
-use gen_device::{GPUS, Gpu};
-use std::collections::BTreeSet;
+use clap::{CommandFactory, Parser};
 use std::io;
 use std::process::ExitCode;
 
@@ -51,14 +53,6 @@ enum Command {
     Manual(manual::Arguments),
 }
 
-fn parse_gpu(name: &str) -> Result<&'static Gpu, String> {
-    Gpu::by_name(name).ok_or_else(|| {
-        let families =
-            Vec::from_iter(GPUS.iter().map(|gpu| gpu.family.name).collect::<BTreeSet<_>>());
-        format!("expected {}, or the PCI id of such a GPU", families.join(", "))
-    })
-}
-
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Demo(arguments) => demo::run(arguments),
@@ -67,7 +61,7 @@ fn main() -> ExitCode {
         Command::Disasm(arguments) => disasm::run(arguments),
         Command::Doctor(arguments) => doctor::run(arguments),
         Command::SelfTest(arguments) => doctor::self_test::run(arguments),
-        Command::Manual(arguments) => manual::run(arguments),
+        Command::Manual(arguments) => manual::run(arguments, Command::command()),
     };
     outcome.unwrap_or_else(|error| {
         // A reader such as `head` may leave early.

@@ -1,7 +1,6 @@
 //! `cruller manual`: the manual pages and shell completions that `make install` installs.
 
 use anyhow::{Context, Result};
-use clap::CommandFactory;
 use clap_complete::{Generator, Shell};
 use std::fs;
 use std::path::PathBuf;
@@ -20,13 +19,12 @@ pub struct Arguments {
     share: PathBuf,
 }
 
-pub fn run(Arguments { share }: Arguments) -> Result<ExitCode> {
+pub fn run(Arguments { share }: Arguments, mut command: clap::Command) -> Result<ExitCode> {
     let folder = |name: &str| {
         let path = share.join(name);
-        let made = fs::create_dir_all(&path);
-        made.with_context(|| format!("cannot make {}", path.display())).map(|()| path)
+        fs::create_dir_all(&path).with_context(|| format!("cannot make {}", path.display()))?;
+        anyhow::Ok(path)
     };
-    let mut command = crate::Command::command();
     clap_mangen::generate_to(command.clone().disable_help_subcommand(true), folder("man/man1")?)?;
     for (shell, name) in COMPLETIONS {
         let mut script = Vec::new();

@@ -1,6 +1,6 @@
 //! The Mandelbrot set. Each operation is correctly rounded, so the host's picture is the same.
 
-use crate::compare;
+use crate::compare::compare;
 use anyhow::Result;
 use cl_client::{Device, Kernel};
 
@@ -17,13 +17,17 @@ pub fn draw(device: &Device, kernel: &Kernel, width: usize, height: usize) -> Re
     kernel.run(&[&counts, &corner, &step, &u32::from(LIMIT)], &[width, height], &[])?;
 
     let count = |at: usize| {
-        let (cx, cy) =
-            (corner[0] + step * (at % width) as f32, corner[1] + step * (at / width) as f32);
-        let next = |&(x, y): &(f32, f32)| Some((x * x - y * y + cx, 2.0 * x * y + cy));
-        let orbit = std::iter::successors(Some((0.0, 0.0)), next).take(LIMIT.into());
-        orbit.take_while(|(x, y)| x * x + y * y <= 4.0).count() as u8
+        let real = corner[0] + step * (at % width) as f32;
+        let imaginary = corner[1] + step * (at / width) as f32;
+        iterations(real, imaginary)
     };
     let counts = counts.read()?;
     compare(&counts, &(0..width * height).map(count).collect::<Vec<_>>())?;
     Ok(counts)
+}
+
+fn iterations(real: f32, imaginary: f32) -> u8 {
+    let next = |&(x, y): &(f32, f32)| Some((x * x - y * y + real, 2.0 * x * y + imaginary));
+    let orbit = std::iter::successors(Some((0.0, 0.0)), next).take(LIMIT.into());
+    orbit.take_while(|(x, y)| x * x + y * y <= 4.0).count() as u8
 }

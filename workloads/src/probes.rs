@@ -1,6 +1,7 @@
 //! Checks of what a simulator can only assume: hardware errata, caches, tiling and the watchdog.
 
-use crate::{Workload, compare};
+use crate::compare::compare;
+use crate::workload::Workload;
 use anyhow::{Result, ensure};
 use cl_client::{Device, Kernel};
 use std::time::{Duration, Instant};
@@ -58,24 +59,27 @@ fn thread_memory(device: &Device, kernel: &Kernel) -> Result<()> {
 }
 
 fn atomics(device: &Device, kernel: &Kernel) -> Result<()> {
-    let (counters, items) = (device.buffer(&[0u32; 3])?, ITEMS as u32);
+    let counters = device.buffer(&[0u32; 3])?;
+    let items = ITEMS as u32;
     kernel.run(&[&counters], &[ITEMS], &[])?;
     compare(&counters.read()?, &[(0..items).sum(), items - 1, items])
 }
 
 /// The driver reuses a released buffer, so each round finds the last one's lines in the caches.
 fn coherence(device: &Device, kernel: &Kernel) -> Result<()> {
-    (0..8).map(words).try_for_each(|values| {
+    for values in (0..8).map(words) {
         let sums = device.buffer(&values)?;
         kernel.run(&[&sums], &[ITEMS], &[])?;
         let expected = (0..).zip(values).map(|(id, value): (u32, u32)| value.wrapping_add(id));
-        compare(&sums.read()?, &Vec::from_iter(expected))
-    })
+        compare(&sums.read()?, &Vec::from_iter(expected))?;
+    }
+    Ok(())
 }
 
 fn tiling(device: &Device, kernel: &Kernel) -> Result<()> {
     const SIDE: usize = ITEMS.isqrt();
-    let (pixels, copy) = (words(1), device.buffer(&[0u32; ITEMS])?);
+    let pixels = words(1);
+    let copy = device.buffer(&[0u32; ITEMS])?;
     let image = device.image(cl_client::Format::R32Unsigned, [SIDE, SIDE], &pixels)?;
     kernel.run(&[&image, &copy], &[SIDE, SIDE], &[])?;
     compare(&copy.read()?, &pixels)
@@ -123,7 +127,8 @@ pub fn long_launch(device: &Device, least: Duration) -> Result<()> {
     let value = (0..2000).fold(1u32, |value, _| value.wrapping_mul(5).wrapping_add(value >> 7));
     let mut per_group = None;
     for groups in (0..26).map(|doublings| 1u32 << doublings) {
-        let (counters, start) = (device.buffer(&[value, 0])?, Instant::now());
+        let counters = device.buffer(&[value, 0])?;
+        let start = Instant::now();
         kernel.run(&[&counters], &[groups as usize * GROUP], &[GROUP])?;
         let matches = counters.read()?[1];
         let expected = groups * *per_group.get_or_insert(matches.max(1));

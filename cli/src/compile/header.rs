@@ -11,7 +11,8 @@ const TYPES: &str = include_str!("header_types.h");
 /// `path` is where the header goes, which gives its definitions their names.
 pub fn write(path: &Path, source: &Path, programs: &[Program]) -> String {
     let prefix = identifier(&path.file_stem().unwrap_or_default().to_string_lossy());
-    let (mut arguments, mut kernels) = (Vec::new(), Vec::new());
+    let mut arguments = Vec::new();
+    let mut kernels = Vec::new();
     for program in programs {
         for kernel in &program.kernels {
             let first = format!("{prefix}_arguments + {}", arguments.len());
@@ -41,7 +42,8 @@ pub fn write(path: &Path, source: &Path, programs: &[Program]) -> String {
 }
 
 fn kernel_row(kernel: &Kernel, gpu: &str, arguments: &str) -> String {
-    let (code, [x, y, z]) = (&kernel.code, kernel.required_group_size.unwrap_or_default());
+    let code = &kernel.code;
+    let [x, y, z] = kernel.required_group_size.unwrap_or_default();
     format!(
         "    {{{}, {}, {}, {arguments}, {}, {}, {}, {{{x}, {y}, {z}}}, {}}},\n",
         literal(kernel.name.as_bytes()),
@@ -81,10 +83,13 @@ fn literal(text: &[u8]) -> String {
 
 /// C++ reserves names with two underscores in a row.
 fn identifier(name: &str) -> String {
-    let spell = |c: char| if c.is_ascii() { c.into() } else { format!("u{:04x}", u32::from(c)) };
+    let spell =
+        |c: char| if c.is_ascii() { c.to_string() } else { format!("u{:04x}", u32::from(c)) };
     let words = name.split(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric());
-    let words = words.filter(|word| !word.is_empty());
-    words.fold("cruller".into(), |all, word| {
-        all + "_" + &word.chars().map(spell).collect::<String>()
-    })
+    let mut identifier = String::from("cruller");
+    for word in words.filter(|word| !word.is_empty()) {
+        identifier.push('_');
+        identifier.extend(word.chars().map(spell));
+    }
+    identifier
 }

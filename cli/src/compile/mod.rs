@@ -1,5 +1,6 @@
 //! `cruller compile`: the offline compiler.
 
+mod controls;
 mod header;
 mod output;
 
@@ -18,7 +19,7 @@ use std::{fs, path::PathBuf, process::ExitCode};
 pub struct Arguments {
     /// The GPUs to compile for, separated by commas: names such as skl, or PCI ids
     #[arg(short, long, value_name = "GPU", required = true, value_delimiter = ',')]
-    #[arg(value_parser = crate::parse_gpu)]
+    #[arg(value_parser = crate::gpu_name::parse)]
     target: Vec<&'static Gpu>,
     /// Where the result goes; - is standard output
     #[arg(short, long, value_name = "OUT")]
@@ -38,7 +39,7 @@ pub struct Arguments {
     /// OpenCL C source, a SPIR-V module or SPIR bitcode
     file: PathBuf,
     #[command(flatten)]
-    controls: crate::controls::ControlFlags,
+    controls: controls::ControlFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -71,7 +72,9 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     let mut families = HashSet::new();
     arguments.target.retain(|gpu| families.insert(gpu.family.name));
     arguments.check()?;
-    let Some((programs, emitted)) = arguments.compile()? else { return Ok(ExitCode::FAILURE) };
+    let Some(Compiled { programs, emitted }) = arguments.compile()? else {
+        return Ok(ExitCode::FAILURE);
+    };
 
     let bytes = emitted.unwrap_or_else(|| gen_binary::write_binary(&programs));
     let mut outputs = vec![Output::prepare(&arguments.output, bytes)?];
@@ -83,16 +86,22 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     outputs.into_iter().try_for_each(Output::finish)?;
     if arguments.stats {
         let lines = statistics(&programs);
-        match arguments.outputs().any(|path| is_standard_output(path)) {
-            true => io::stderr().write_all(lines.as_bytes())?,
-            false => io::stdout().write_all(lines.as_bytes())?,
+        if arguments.outputs().any(|path| is_standard_output(path)) {
+            io::stderr().write_all(lines.as_bytes())?;
+        } else {
+            io::stdout().write_all(lines.as_bytes())?;
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// A program for each GPU, and what `--emit` asked for.
-type Compiled = (Vec<Program>, Option<Vec<u8>>);
+#[derive(Default)]
+struct Compiled {
+    /// One for each GPU.
+    programs: Vec<Program>,
+    /// What `--emit` asked for, unless that is the binary.
+    emitted: Option<Vec<u8>>,
+}
 
 impl Arguments {
     fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
@@ -121,27 +130,29 @@ impl Arguments {
     fn job(&self) -> Result<Job> {
         let name = self.file.display().to_string();
         let text = fs::read(&self.file).with_context(|| format!("cannot read {name}"))?;
-        Ok(match il::is_spirv(&text) || il::is_bitcode(&text) {
-            true => Job::BuildIl(Il { module: text, ..Il::default() }),
-            false => Job::Build(Source { name, text }),
-        })
+        if il::is_spirv(&text) || il::is_bitcode(&text) {
+            Ok(Job::BuildIl(Il { module: text, ..Il::default() }))
+        } else {
+            Ok(Job::Build(Source { name, text }))
+        }
     }
 
     /// Prints the compiler's messages, and gives nothing if there were errors.
     fn compile(&self) -> Result<Option<Compiled>> {
-        let (compiler, job, emit) =
-            (Installation::current()?.compiler(), self.job()?, self.emit.emit());
+        let compiler = Installation::current()?.compiler();
+        let job = self.job()?;
+        let emit = self.emit.emit();
         let mut options = self.controls.after(self.options.clone());
         if self.header.is_some() {
             options.insert_str(0, "-cl-kernel-arg-info ");
         }
-        let (mut programs, mut emitted, mut logs) = (Vec::new(), None, HashSet::new());
+        let mut compiled = Compiled::default();
+        // GPUs usually give the same warnings, which are printed once.
+        let mut logs = HashSet::new();
         for gpu in &self.target {
-            let (options, job) = (options.clone(), job.clone());
-            let reply = protocol::run_compiler(
-                &compiler,
-                Request { pci_id: gpu.pci_id, options, job, emit },
-            );
+            let request =
+                Request { pci_id: gpu.pci_id, options: options.clone(), job: job.clone(), emit };
+            let reply = protocol::run_compiler(&compiler, request);
             if logs.insert(reply.log.clone()) {
                 io::stderr().write_all(reply.log.as_bytes())?;
             }
@@ -151,10 +162,10 @@ impl Arguments {
                 }
                 return Ok(None);
             };
-            programs.push(program);
-            emitted = emit.map(|_| reply.emitted);
+            compiled.programs.push(program);
+            compiled.emitted = emit.map(|_| reply.emitted);
         }
-        Ok(Some((programs, emitted)))
+        Ok(Some(compiled))
     }
 }
 
@@ -162,7 +173,8 @@ fn statistics(programs: &[Program]) -> String {
     let mut lines = String::new();
     for Program { target, kernels, .. } in programs {
         for kernel in kernels {
-            let (name, simd) = (kernel.name.escape_debug(), kernel.code.simd);
+            let name = kernel.name.escape_debug();
+            let simd = kernel.code.simd;
             let Statistics { instructions, registers, spills, fills, .. } = kernel.code.statistics;
             lines += &format!(
                 "{name} for {target}: SIMD{simd}, {instructions} instructions, \

@@ -1,6 +1,6 @@
 //! The doctor's kernels. Each check has a process of its own, so that a hang spoils no other.
 
-use crate::demo::is_simulated;
+use crate::environment::{DRIVER_VARIABLE, is_simulated};
 use anyhow::{Context, Result, ensure};
 use cl_client::Device;
 use std::env;
@@ -35,7 +35,8 @@ pub fn run(Arguments { name }: Arguments) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let probe = PROBES.iter().find(|probe| probe.name == name).context("there is no such check")?;
-    let (kernel, start) = (probe.build(&device, "")?, Instant::now());
+    let kernel = probe.build(&device, "")?;
+    let start = Instant::now();
     probe.check(&device, &kernel)?;
     while start.elapsed() < scaled(PROBE_TIME) {
         probe.check(&device, &kernel)?;
@@ -47,7 +48,7 @@ pub fn run(Arguments { name }: Arguments) -> Result<ExitCode> {
 /// Runs one check in a new process.
 pub fn start(name: &str, driver: &Path) -> Result<String> {
     let mut check = Command::new(env::current_exe()?);
-    check.args(["self-test", name]).env("OCL_ICD_VENDORS", driver).env("CRULLER_LOG", "warn");
+    check.args(["self-test", name]).env(DRIVER_VARIABLE, driver).env("CRULLER_LOG", "warn");
     Ok(output(&mut check).with_context(|| format!("the check {name} failed"))?.trim().into())
 }
 
@@ -61,7 +62,7 @@ pub fn demo() -> Result<String> {
 }
 
 /// What a command that must succeed prints.
-pub fn output(command: &mut Command) -> Result<String> {
+fn output(command: &mut Command) -> Result<String> {
     let output = command.output()?;
     let [printed, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
     ensure!(output.status.success(), "{}\n{printed}{errors}", output.status);

@@ -14,7 +14,8 @@ impl ControlFlags {
 
 impl FromArgMatches for ControlFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(ControlFlags(CONTROLS.iter().filter_map(|c| matches.get_one(c.name).cloned()).collect()))
+        let given = CONTROLS.iter().filter_map(|control| matches.get_one(control.name));
+        Ok(ControlFlags(given.cloned().collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -34,9 +35,10 @@ impl Args for ControlFlags {
                 .value_parser(move |text: &str| {
                     control.with(text).ok_or_else(|| format!("expected {expected}"))
                 });
-            match control.is_switch() {
-                true => flag.num_args(0..=1).require_equals(true).default_missing_value("on"),
-                false => flag,
+            if control.is_switch() {
+                flag.num_args(0..=1).require_equals(true).default_missing_value("on")
+            } else {
+                flag
             }
         }))
     }

@@ -1,5 +1,7 @@
 //! `cruller sim`: runs a program with a simulated GPU.
 
+mod summary;
+
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::Write;
@@ -9,14 +11,16 @@ use std::path::PathBuf;
 use std::process::{Child, Command, ExitCode, ExitStatus};
 use std::{env, io};
 
+use crate::environment::DRIVER_VARIABLE;
 use anyhow::Context;
 use cl_client::Installation;
 use gen_device::Gpu;
-use gen_sim::{Fault, Ignored, IgnoredRule, KernelVersion, Launch, Report, Session, Settings};
+use gen_sim::{Fault, IgnoredRule, KernelVersion, Session, Settings};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-const DRIVER_VARIABLE: &str = "OCL_ICD_VENDORS";
 /// Shells report a program that a signal ended as this plus the signal's number.
 const SIGNALLED: i32 = 128;
 
@@ -25,7 +29,7 @@ const SIGNALLED: i32 = 128;
     The exit status is the program's, or 1 if it succeeded but broke a rule.")]
 pub struct Arguments {
     /// The GPU to simulate: a short name or a PCI id
-    #[arg(long, default_value = "skl", value_parser = crate::parse_gpu)]
+    #[arg(long, default_value = "skl", value_parser = crate::gpu_name::parse)]
     gpu: &'static Gpu,
     /// Model cycles, and make timestamps follow them
     #[arg(long, conflicts_with = "no_exec")]
@@ -75,9 +79,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let installation = Installation::current()?;
     let cannot_write = |path: &PathBuf| format!("cannot write {}", path.display());
     // A bad path should not cost a long run.
-    let report_file = (arguments.report.as_ref())
-        .map(|path| File::create(path).with_context(|| cannot_write(path)).map(|file| (file, path)))
-        .transpose()?;
+    let report_file = match &arguments.report {
+        Some(path) => Some((File::create(path).with_context(|| cannot_write(path))?, path)),
+        None => None,
+    };
     let settings = Settings {
         timing: arguments.timing,
         slow_clock: arguments.slow_clock.unwrap_or(NonZero::<u32>::MIN),
@@ -114,13 +119,16 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         file.write_all(json.as_bytes()).with_context(|| cannot_write(path))?;
     }
     if arguments.summary {
-        eprint!("{}", summary(&report));
+        eprint!("{}", summary::summary(&report));
     }
     if !report.violations.is_empty() {
         eprintln!("cruller sim: broken rules: {}", report.violations.len());
     }
     let code = status.code().unwrap_or_else(|| SIGNALLED + status.signal().unwrap_or(0));
-    Ok(ExitCode::from(if code == 0 { u8::from(!report.violations.is_empty()) } else { code as u8 }))
+    if code == 0 && !report.violations.is_empty() {
+        return Ok(ExitCode::FAILURE);
+    }
+    Ok(ExitCode::from(code as u8))
 }
 
 /// Passes requests to stop on to the program, and outlives it to write the report and clean up.
@@ -129,63 +137,9 @@ fn supervise(mut child: Child, mut signals: Signals) -> io::Result<ExitStatus> {
         if let Some(status) = child.try_wait()? {
             return Ok(status);
         }
-        if let Some(signal) =
-            rustix::process::Signal::from_named_raw(signal).filter(|_| signal != SIGCHLD)
-        {
-            rustix::process::kill_process(rustix::process::Pid::from_child(&child), signal)?;
+        if signal != SIGCHLD {
+            kill(Pid::from_raw(child.id() as i32), Signal::try_from(signal)?)?;
         }
     }
     child.wait()
-}
-
-/// A row for each kernel, in the order of first launch. One that was built with `-g` has its name,
-/// and a row for each of its busiest lines.
-fn summary(report: &Report) -> String {
-    let mut kernels: Vec<Vec<&Launch>> = Vec::new();
-    for launch in &report.launches {
-        let key = |launch: &Launch| (launch.kernel, launch.simd, launch.name.clone());
-        match kernels.iter_mut().find(|known| key(known[0]) == key(launch)) {
-            Some(launches) => launches.push(launch),
-            None => kernels.push(vec![launch]),
-        }
-    }
-    let row = |cells: &[String]| {
-        cells.iter().map(|cell| format!("{cell:>15}")).collect::<String>() + "\n"
-    };
-    let headings =
-        ["kernel", "SIMD", "launches", "work-items", "instructions", "messages", "bytes", "cycles"];
-    let mut text = row(&headings.map(String::from));
-    for launches in kernels {
-        let total = |count: fn(&Launch) -> Option<u64>| {
-            let sum: Option<u64> = launches.iter().map(|launch| count(launch)).sum();
-            sum.map_or("-".to_owned(), |sum| sum.to_string())
-        };
-        text += &row(&[
-            launches[0].name.clone().unwrap_or(format!("{:#x}", launches[0].kernel)),
-            launches[0].simd.to_string(),
-            launches.len().to_string(),
-            total(|launch| Some(launch.work_items)),
-            total(|launch| Some(launch.instructions)),
-            total(|launch| Some(launch.messages)),
-            total(|launch| Some(launch.bytes)),
-            total(|launch| launch.cycles),
-        ]);
-        text += &busiest_lines(&launches);
-    }
-    for Ignored { rule, breaks, first } in &report.ignored {
-        text += &format!("ignored breaks of rule {rule}: {breaks}, the first: {first}\n");
-    }
-    text
-}
-
-fn busiest_lines(launches: &[&Launch]) -> String {
-    const SHOWN: usize = 10;
-    let mut sums = std::collections::BTreeMap::new();
-    for count in launches.iter().flat_map(|launch| &launch.lines) {
-        *sums.entry((&count.file, count.line)).or_insert(0) += count.instructions;
-    }
-    let mut lines = Vec::from_iter(sums);
-    lines.sort_by_key(|&(_, instructions)| std::cmp::Reverse(instructions));
-    let row = |((file, line), count)| format!("{:>60}{count:>15}\n", format!("{file}:{line}"));
-    lines.into_iter().take(SHOWN).map(row).collect()
 }
