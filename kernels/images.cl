@@ -35,7 +35,7 @@ kernel void describe(read_only image3d_t volume, write_only image1d_array_t line
     out[6] = get_image_channel_data_type(lines) == CLK_UNSIGNED_INT8;
 }
 
-#ifdef __opencl_c_read_write_images
+#if defined(__opencl_c_read_write_images) || defined(DEMAND_READ_WRITE)
 kernel void brighten_twice(read_write image2d_t image)
 {
     int2 at = (int2)(get_global_id(0), get_global_id(1));

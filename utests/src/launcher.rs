@@ -1,29 +1,37 @@
 //! Starts a test binary on the freshly built driver: on a real GPU if there is one, else on the
 //! simulator. `runner.sh` sends the binaries here.
 //!
-//! When neither a GPU nor a test is named, the binary's core tests then run again on a simulated
-//! GPU of each other design.
+//! When neither a GPU nor a test is named, part of the binary's tests then run again on a simulated
+//! GPU of each other family.
 
-use anyhow::{Context, Result};
-use gen_device::Gpu;
+use anyhow::{Context, Result, ensure};
+use gen_device::{FAMILIES, Family};
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 use utests::Installation;
 use utests::stack::{self, DEFAULT_GPU, Settings, Target};
 
-/// Between them these have every encoding, and both kinds of cache.
+/// Between them these have every instruction set, and both kinds of cache.
 const CORE_GPUS: [&str; 5] = ["ivb", "hsw", "chv", "skl", "icl"];
 
-/// The binaries that have core tests, and the filters that pick them.
-const CORE_TESTS: [(&str, &[&str]); 5] = [
-    (
-        "api",
-        &[
+/// The filters that pick a binary's tests for other GPUs.
+struct Repeats {
+    binary: &'static str,
+    /// For every family: subroutines, sub-groups, built-ins, and whatever needs a feature.
+    everywhere: &'static [&'static str],
+    /// For [`CORE_GPUS`] only.
+    core: &'static [&'static str],
+}
+
+const REPEATS: [Repeats; 5] = [
+    Repeats {
+        binary: "api",
+        everywhere: &["gpus::device"],
+        core: &[
             "callbacks::",
             "events::",
-            "gpus::device",
             "images::",
             "kernels::",
             "memory::",
@@ -32,15 +40,30 @@ const CORE_TESTS: [(&str, &[&str]); 5] = [
             "sharing::dma_buf",
             "sharing::planar",
         ],
-    ),
-    (
-        "compiler",
-        &[
+    },
+    Repeats {
+        binary: "builtins",
+        everywhere: &["conversions::", "groups::", "integers::", "maths::", "vectors::"],
+        core: &[],
+    },
+    Repeats {
+        binary: "compiler",
+        everywhere: &[
+            "blocks::",
+            "calls::",
+            "heavy::extreme_integers",
+            "images::a_",
+            "images::images_and_samplers_cross_calls",
+            "images::sub_groups",
+            "printing::",
+            "sub_groups::",
+            "speed::a_sub_group",
+            "unspecified::conversions",
+        ],
+        core: &[
             "arguments::",
             "arithmetic::",
             "atomics::",
-            "blocks::",
-            "calls::",
             "control::",
             "errata::",
             "images::",
@@ -48,22 +71,52 @@ const CORE_TESTS: [(&str, &[&str]); 5] = [
             "locks::",
             "long_code::",
             "memory::",
-            "printing::",
+            "quality::spills_go",
             "speed::",
             "unspecified::",
-            "quality::spills_go",
         ],
-    ),
-    ("builtins", &["maths::a_subnormal", "maths::nextafter"]),
-    ("language", &["extensions::"]),
-    ("random", &["small_kernels"]),
+    },
+    Repeats {
+        binary: "language",
+        everywhere: &["constructs::program_scope", "dialect::", "options::the_macros"],
+        core: &["constructs::", "extensions::"],
+    },
+    Repeats { binary: "random", everywhere: &[], core: &["small_kernels"] },
 ];
+
+impl Repeats {
+    /// `None` if the arguments choose tests themselves, or ask for something other than a run.
+    fn of(binary: &Path, arguments: &[OsString]) -> Option<&'static Repeats> {
+        let only_formats = |flag: &OsString| {
+            ["-q", "--quiet", "--nocapture", "--no-capture"].iter().any(|known| flag == known)
+        };
+        if !arguments.iter().all(only_formats) {
+            return None;
+        }
+        let (name, _hash) = binary.file_name()?.to_str()?.rsplit_once('-')?;
+        REPEATS.iter().find(|repeats| repeats.binary == name)
+    }
+
+    fn filters_for(&self, family: &Family) -> Vec<&'static str> {
+        let core = if CORE_GPUS.contains(&family.name) { self.core } else { &[] };
+        [self.everywhere, core].concat()
+    }
+
+    /// A test that is renamed must not quietly drop off the other GPUs.
+    fn check_filters(&self, binary: &OsStr) -> Result<()> {
+        let names = stack::output(Command::new(binary).arg("--list"))?;
+        for filter in self.everywhere.iter().chain(self.core) {
+            ensure!(names.contains(filter), "{} lists `{filter}`, which picks no test", file!());
+        }
+        Ok(())
+    }
+}
 
 fn main() -> Result<ExitCode> {
     let settings = Settings::read();
     if let Err(advice) = settings.kernels() {
         eprintln!("error: {advice}");
-        std::process::exit(1);
+        return Ok(ExitCode::FAILURE);
     }
     let is_chosen = settings.gpu.is_some() || settings.other_driver.is_some();
     let simulated_gpu = match settings.gpu {
@@ -89,23 +142,17 @@ fn main() -> Result<ExitCode> {
     };
 
     let mut passed = run(&target, &[])?;
-    if let Some(filters) = core_tests(test.as_ref(), &arguments).filter(|_| !is_chosen) {
-        let is_offered = |name: &&str| Gpu::by_name(name).is_some_and(|it| it.family.is_offered());
-        let is_new = |name: &&str| target.simulated_gpu.as_deref() != Some(name);
-        for gpu in CORE_GPUS.into_iter().filter(is_offered).filter(is_new) {
-            println!("The core tests, on a simulated {gpu}:");
-            passed &= run(&Target { simulated_gpu: Some(gpu.into()), ..target.clone() }, filters)?;
+    if !is_chosen && let Some(repeats) = Repeats::of(test.as_ref(), &arguments) {
+        repeats.check_filters(&test)?;
+        for family in FAMILIES.iter().filter(|family| family.is_offered()) {
+            let filters = repeats.filters_for(family);
+            let has_run = target.simulated_gpu.as_deref() == Some(family.name);
+            if !has_run && !filters.is_empty() {
+                println!("Again, on a simulated {}:", family.name);
+                let simulated_gpu = Some(family.name.into());
+                passed &= run(&Target { simulated_gpu, ..target.clone() }, &filters)?;
+            }
         }
     }
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-/// `None` if the arguments choose tests themselves, or ask for something other than a run.
-fn core_tests(binary: &Path, arguments: &[OsString]) -> Option<&'static [&'static str]> {
-    let (name, _hash) = binary.file_name()?.to_str()?.rsplit_once('-')?;
-    let only_formats = |flag: &OsString| {
-        ["-q", "--quiet", "--nocapture", "--no-capture"].iter().any(|known| flag == known)
-    };
-    let (_, filters) = CORE_TESTS.into_iter().find(|(known, _)| *known == name)?;
-    arguments.iter().all(only_formats).then_some(filters)
 }

@@ -3,122 +3,23 @@
 //! The functions here panic with the driver's message, as a test wants. For results instead of
 //! panics, use [`device`]'s methods; for the C API, call `opencl_sys` with its raw handles.
 
-mod needs;
+// Layer: the driver stack, and other programs.
 mod printed;
-pub mod random;
 pub mod spirv;
 pub mod stack;
 
+// Layer: what tests call.
+mod harness;
+mod needs;
+pub mod random;
+
 pub use cl_client::{Argument, Buffer, Device, Error, Installation, Kernel, Local, Pod, Program};
-pub use needs::{has, has_type, optional_features};
+pub use harness::{
+    VARIANTS, assert_same, buffer, build, device, installation, kernel_path, kernel_source, read,
+    run, succeed, variants, variants_of,
+};
+pub use needs::{
+    assert_refused_without, feature_of_type, has, has_type, optional_features, run_or_refuse,
+};
 pub use printed::printed_by;
 pub use workloads::compare;
-
-use stack::Settings;
-use std::fmt::{Debug, Display};
-use std::path::PathBuf;
-use std::process::Command;
-
-/// Build options that between them take a kernel down each path of the code generator.
-pub const VARIANTS: [&str; 6] = [
-    "-cruller-simd=8",
-    "-cruller-simd=16",
-    "-cruller-simd=32",
-    "-cruller-simd=16 -cruller-software-masks",
-    "-cruller-simd=16 -cruller-registers=48",
-    "-cruller-simd=8 -cruller-software-masks -cruller-registers=32",
-];
-
-#[track_caller]
-fn expect<T>(result: Result<T, impl Display>) -> T {
-    match result {
-        Ok(value) => value,
-        Err(error) => panic!("{error}"),
-    }
-}
-
-/// The device under test. Each thread has its own context, so one test's GPU reset spares the rest.
-pub fn device() -> Device {
-    thread_local!(static DEVICE: Device = open());
-    DEVICE.with(Device::clone)
-}
-
-fn open() -> Device {
-    let settings = Settings::read();
-    expect(settings.kernels());
-    let device = expect(Device::open());
-    if settings.other_driver.is_none() {
-        assert_eq!(expect(device.platform_name()), "Cruller", "run the tests with `cargo test`");
-    }
-    device
-}
-
-/// The [`variants_of`] the device under test.
-pub fn variants() -> &'static [&'static str] {
-    variants_of(&device())
-}
-
-/// [`VARIANTS`], or just no options on another driver, which would refuse them.
-pub fn variants_of(device: &Device) -> &'static [&'static str] {
-    if expect(device.platform_name()) == "Cruller" { &VARIANTS } else { &[""] }
-}
-
-/// The freshly built command, driver, compiler and simulator.
-pub fn installation() -> Installation {
-    expect(Settings::read().kernels());
-    expect(Installation::current())
-}
-
-/// The path of a file in `kernels/`.
-pub fn kernel_path(file: &str) -> PathBuf {
-    expect(Settings::read().kernels()).join(file)
-}
-
-/// The text of a file in `kernels/`.
-#[track_caller]
-pub fn kernel_source(file: &str) -> String {
-    let path = kernel_path(file);
-    expect(std::fs::read_to_string(&path).map_err(|error| format!("{}: {error}", path.display())))
-}
-
-#[track_caller]
-pub fn build(source: &str, options: &str) -> Program {
-    let Some(name) = Settings::read().spirv else { return expect(device().build(source, options)) };
-    let producer = spirv::Producer::named(&name).expect("CRULLER_TEST_SPIRV is O0, O2 or ocloc");
-    expect(device().build_il(&expect(producer.compile(source, options)), options))
-}
-
-#[track_caller]
-pub fn buffer<T: Pod>(data: &[T]) -> Buffer<T> {
-    expect(device().buffer(data))
-}
-
-#[track_caller]
-pub fn read<T: Pod>(buffer: &Buffer<T>) -> Vec<T> {
-    expect(buffer.read())
-}
-
-/// Runs a kernel and waits. An empty `local` leaves the group size to the driver.
-#[track_caller]
-pub fn run(
-    program: &Program,
-    kernel: &str,
-    arguments: &[&dyn Argument],
-    global: &[usize],
-    local: &[usize],
-) {
-    let outcome = program.kernel(kernel).and_then(|kernel| kernel.run(arguments, global, local));
-    expect(outcome.map_err(|error| format!("kernel {kernel}: {error}")));
-}
-
-/// Like `assert_eq!` on slices, with a message that stays short.
-#[track_caller]
-pub fn assert_same<T: PartialEq + Debug>(actual: &[T], expected: &[T], what: impl Display) {
-    expect(compare(actual, expected).map_err(|error| format!("{what}: {error}")));
-}
-
-/// What a program that must succeed prints on its standard output.
-#[track_caller]
-pub fn succeed(command: &mut Command) -> String {
-    expect(stack::output(command).map_err(|error| format!("{error:#}")))
-}

@@ -1,25 +1,19 @@
 //! Collects what kernels print.
 
+use nix::unistd::dup2_stdout;
 use std::io::{self, Read, Seek, Write};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
-
-fn send_output_to(file: BorrowedFd) -> io::Result<()> {
-    // SAFETY: both descriptors are open, and the second stays so.
-    match unsafe { libc::dup2(file.as_raw_fd(), libc::STDOUT_FILENO) } {
-        -1 => Err(io::Error::last_os_error()),
-        _ => Ok(()),
-    }
-}
+use std::os::fd::AsFd;
 
 /// The result of `run`, which must not panic, and what reached standard output meanwhile. Other
 /// callers and the test harness wait.
 pub fn printed_by<T>(run: impl FnOnce() -> T) -> io::Result<(T, String)> {
     let mut output = io::stdout().lock();
     output.flush()?;
-    let (mut file, original) = (tempfile::tempfile()?, output.as_fd().try_clone_to_owned()?);
-    send_output_to(file.as_fd())?;
+    let mut file = tempfile::tempfile()?;
+    let original = output.as_fd().try_clone_to_owned()?;
+    dup2_stdout(&file)?;
     let result = run();
-    send_output_to(original.as_fd())?;
+    dup2_stdout(&original)?;
     let mut text = String::new();
     file.rewind()?;
     file.read_to_string(&mut text)?;

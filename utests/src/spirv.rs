@@ -19,7 +19,12 @@ pub const PRODUCERS: [Producer; 3] =
 impl Producer {
     /// `O0`, `O2` or `ocloc`.
     pub fn named(name: &str) -> Option<Producer> {
-        PRODUCERS.into_iter().zip(["O0", "O2", "ocloc"]).find(|it| it.1 == name).map(|it| it.0)
+        match name {
+            "O0" => Some(Producer::Translator("-O0")),
+            "O2" => Some(Producer::Translator("-O2")),
+            "ocloc" => Some(Producer::Ocloc),
+            _ => None,
+        }
     }
 
     /// `options` are split at spaces, and Cruller's own are left out.

@@ -1,83 +1,16 @@
 //! A random kernel's launch: the geometry that its first line states, and fixed inputs.
 
-use super::types::{INT, Int, MIXED_BYTES, UINT};
-use crate::{Argument, Device, Error, Local, compare, printed_by};
+use super::interface::{ATOMICS, Geometry, INPUT_ELEMENTS, OUTPUTS_PER_ITEM};
+use super::types::{Int, MIXED_BYTES};
+use crate::printed::printed_by;
 use anyhow::{Context, Result, ensure};
+use cl_client::{Argument, Device, Error, Local};
 use fastrand::Rng;
-use std::fmt;
-
-pub const INPUT_ELEMENTS: u32 = 64;
-pub const OUTPUTS_PER_ITEM: usize = 16;
-
-/// The operation of each shared counter.
-pub const ATOMICS: [(&str, Int); 8] = [
-    ("add", UINT),
-    ("xor", UINT),
-    ("or", UINT),
-    ("and", UINT),
-    ("min", UINT),
-    ("max", UINT),
-    ("min", INT),
-    ("max", INT),
-];
-
-/// `host_entry.cl` passes the same arguments as [`Case::check`].
-pub const PARAMETERS: &str = "global ulong *out, global Mixed *a, global Mixed *b, global uint *counters,
-                   global const Mixed *in, constant Mixed *table, local Mixed *dynamic,
-                   int int_argument, char char_argument, ulong ulong_argument, Mixed struct_argument";
+use workloads::compare;
 
 /// The names of the buffers that a kernel writes, with the size of their elements.
 const WRITTEN: [(&str, usize); 4] =
     [("out", OUTPUTS_PER_ITEM * 8), ("a", MIXED_BYTES), ("b", MIXED_BYTES), ("counters", 4)];
-
-#[derive(Clone, Copy)]
-pub struct Geometry {
-    pub local: [usize; 3],
-    pub groups: [usize; 3],
-    pub offset: [usize; 3],
-}
-
-impl Geometry {
-    pub fn random(rng: &mut Rng) -> Self {
-        let local = match rng.u32(..10) {
-            0 | 1 => [8 << rng.u32(..4), 1, 1],
-            2 | 3 => [rng.usize(1..10), rng.usize(2..8), 1],
-            4 => [rng.usize(1..6), rng.usize(1..5), rng.usize(2..5)],
-            5 => [rng.usize(1..=256), 1, 1],
-            _ => [rng.usize(1..50), 1, 1],
-        };
-        let mut groups = [1; 3];
-        groups[rng.usize(..5).saturating_sub(2)] = rng.usize(1..=3);
-        let offset = if rng.u32(..4) == 0 { [(); 3].map(|()| rng.usize(..1000)) } else { [0; 3] };
-        Self { local, groups, offset }
-    }
-
-    fn parse(line: &str) -> Result<Self> {
-        let numbers: Vec<usize> = line.split([' ', ',']).flat_map(str::parse).collect();
-        match *numbers.as_chunks().0 {
-            [local, groups, offset] => Ok(Self { local, groups, offset }),
-            _ => anyhow::bail!(
-                "the first line must read `// local X Y Z, groups X Y Z, offset X Y Z`"
-            ),
-        }
-    }
-
-    pub fn group_size(&self) -> usize {
-        self.local.iter().product()
-    }
-
-    fn global(&self) -> [usize; 3] {
-        [0, 1, 2].map(|dimension| self.local[dimension] * self.groups[dimension])
-    }
-}
-
-impl fmt::Display for Geometry {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let [local, groups, offset] =
-            [self.local, self.groups, self.offset].map(|[x, y, z]| format!("{x} {y} {z}"));
-        write!(f, "// local {local}, groups {groups}, offset {offset}")
-    }
-}
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -107,7 +40,7 @@ fn by_work_item(printed: &str) -> Vec<&str> {
     lines
 }
 
-/// A parameter after [`PARAMETERS`]. The nth is made of the input's nth element.
+/// A parameter after the fixed ones. The nth is made of the input's nth element.
 #[derive(Clone, Copy)]
 enum Extra {
     Value(Int),
@@ -122,7 +55,8 @@ fn extra_parameters(source: &str) -> Result<Vec<Extra>> {
             name.and_then(Int::named).map(Extra::Value).context("a parameter's type is unknown")
         }
     };
-    rest.split(')').next().unwrap_or_default().split(',').skip(1).map(parse).collect()
+    let list = rest.split(')').next().unwrap_or_default();
+    list.split(',').skip(1).map(parse).collect()
 }
 
 struct Bytes(Vec<u8>);
@@ -156,14 +90,21 @@ impl Case {
         };
         let mut words = |bytes: usize| (0..bytes / 4).map(|_| word()).collect();
         let input = words(INPUT_ELEMENTS as usize * MIXED_BYTES);
-        let (a, b, counters) =
-            (words(items * MIXED_BYTES), words(items * MIXED_BYTES), words(ATOMICS.len() * 4));
+        let a = words(items * MIXED_BYTES);
+        let b = words(items * MIXED_BYTES);
+        let counters = words(ATOMICS.len() * 4);
+        let out = vec![0; items * OUTPUTS_PER_ITEM * 2];
         Ok(Self {
             extras: extra_parameters(&source)?,
             source,
             geometry,
-            buffers: [vec![0; items * OUTPUTS_PER_ITEM * 2], a, b, counters, input],
+            buffers: [out, a, b, counters, input],
         })
+    }
+
+    fn input(&self) -> &[u32] {
+        let [.., input] = &self.buffers;
+        input
     }
 
     pub(super) fn written_bytes(&self) -> usize {
@@ -189,7 +130,7 @@ impl Case {
                 Extra::Buffer => Box::new(device.buffer(element)?),
             })
         };
-        let elements = self.buffers[4].chunks(MIXED_BYTES / 4).cycle();
+        let elements = self.input().chunks(MIXED_BYTES / 4).cycle();
         self.extras.iter().zip(elements).map(argument).collect()
     }
 
@@ -199,7 +140,7 @@ impl Case {
         let buffers: Vec<_> =
             self.buffers.iter().map(|data| device.buffer(data)).collect::<Result<_, _>>()?;
         let first: [u32; MIXED_BYTES / 4] =
-            *self.buffers[4].first_chunk().expect("the input has an element");
+            *self.input().first_chunk().expect("the input has an element");
         let Geometry { local, offset, .. } = self.geometry;
         let fixed: [&dyn Argument; _] = [
             &buffers[0],
@@ -207,7 +148,7 @@ impl Case {
             &buffers[2],
             &buffers[3],
             &buffers[4],
-            &device.buffer(&self.buffers[4])?,
+            &device.buffer(self.input())?,
             &Local(self.geometry.group_size() * MIXED_BYTES),
             &first[0],
             &(first[1] as u8),
@@ -217,9 +158,10 @@ impl Case {
         let extras = self.extra_arguments(device)?;
         let arguments = Vec::from_iter(fixed.into_iter().chain(extras.iter().map(|it| &**it)));
         let launch = || kernel.run_at(&arguments, &offset, &self.geometry.global(), &local);
-        let (outcome, printed) = match self.source.contains("printf") {
-            true => printed_by(launch)?,
-            false => (launch(), String::new()),
+        let (outcome, printed) = if self.source.contains("printf") {
+            printed_by(launch)?
+        } else {
+            (launch(), String::new())
         };
         outcome?;
         let mut expected = &answer.words[..];

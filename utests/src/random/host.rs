@@ -1,6 +1,6 @@
 //! The reference: a kernel's own text, compiled unoptimised for this machine's CPU.
 
-use super::{Answer, Case};
+use super::case::{Answer, Case};
 use crate::stack::llvm_tool;
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
@@ -57,14 +57,8 @@ impl Host {
         let cache = cache.canonicalize()?;
         let scheduler = cached(&cache, SCHEDULER, |folder| {
             fs::write(folder.join("scheduler.c"), SCHEDULER)?;
-            run(command(llvm_tool("clang"), folder).args([
-                "-O1",
-                "-c",
-                "scheduler.c",
-                "-o",
-                "made",
-            ]))
-            .map(drop)
+            let mut clang = command(llvm_tool("clang"), folder);
+            run(clang.args(["-O1", "-c", "scheduler.c", "-o", "made"])).map(drop)
         })?;
         Ok(Self { cache, scheduler })
     }
@@ -72,30 +66,8 @@ impl Host {
     pub fn run(&self, case: &Case) -> Result<Answer> {
         let key = (BUILTINS, ENTRY, SCHEDULER, &case.source, &case.buffers);
         let answer = cached(&self.cache, key, |folder| {
-            let (extra, source) = (case.extra_arguments_on_host(), &case.source);
-            fs::write(
-                folder.join("host.cl"),
-                format!("{BUILTINS}#define EXTRA_ARGUMENTS {extra}\n#line 1\n{source}{ENTRY}"),
-            )?;
-            run(command(llvm_tool("clang"), folder)
-                .args([
-                    "-O0",
-                    "-w",
-                    "-cl-std=CL1.2",
-                    "-cl-no-stdinc",
-                    "-include",
-                    "opencl-c-base.h",
-                ])
-                .args(TRAPS)
-                .args(["host.cl", "-o", "host", "-lm"])
-                .arg(&self.scheduler))?;
-
-            fs::write(folder.join("input"), bytemuck::cast_slice(&case.buffers.concat()))?;
-            let geometry = [case.geometry.local, case.geometry.groups, case.geometry.offset];
-            let sizes = case.buffers.iter().map(|buffer| size_of_val(&buffer[..]));
-            let output = run(command(Command::new(folder.join("host")), folder)
-                .args(geometry.into_iter().flatten().chain(sizes).map(|number| number.to_string()))
-                .stdin(File::open(folder.join("input"))?))?;
+            let program = self.compile(case, folder)?;
+            let output = execute(&program, case, folder)?;
             Ok(fs::write(folder.join("made"), output)?)
         })?;
         let bytes = fs::read(answer)?;
@@ -106,4 +78,29 @@ impl Host {
             printed: String::from_utf8(printed.into())?,
         })
     }
+
+    /// Makes a program of the kernel, in `folder`.
+    fn compile(&self, case: &Case, folder: &Path) -> Result<PathBuf> {
+        let extra = case.extra_arguments_on_host();
+        let source = &case.source;
+        let text = format!("{BUILTINS}#define EXTRA_ARGUMENTS {extra}\n#line 1\n{source}{ENTRY}");
+        fs::write(folder.join("host.cl"), text)?;
+        let mut clang = command(llvm_tool("clang"), folder);
+        clang.args(["-O0", "-w", "-cl-std=CL1.2", "-cl-no-stdinc", "-include", "opencl-c-base.h"]);
+        clang.args(TRAPS);
+        clang.args(["host.cl", "-o", "host", "-lm"]).arg(&self.scheduler);
+        run(&mut clang)?;
+        Ok(folder.join("host"))
+    }
+}
+
+/// What the kernel prints, followed by the buffers that it writes.
+fn execute(program: &Path, case: &Case, folder: &Path) -> Result<Vec<u8>> {
+    let input = folder.join("input");
+    fs::write(&input, bytemuck::cast_slice(&case.buffers.concat()))?;
+    let geometry = [case.geometry.local, case.geometry.groups, case.geometry.offset];
+    let sizes = case.buffers.iter().map(|buffer| size_of_val(&buffer[..]));
+    let numbers = geometry.into_iter().flatten().chain(sizes);
+    let mut host = command(Command::new(program), folder);
+    run(host.args(numbers.map(|number| number.to_string())).stdin(File::open(input)?))
 }

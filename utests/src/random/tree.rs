@@ -16,6 +16,12 @@ pub enum Role {
     Fixed,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    Statement,
+    Expression,
+}
+
 pub const FLOAT_LIMIT: u32 = 2048;
 
 #[derive(Clone, Debug)]
@@ -65,8 +71,11 @@ impl Tree {
         self.children.iter_mut().find_map(|child| child.nth(index))
     }
 
-    pub fn is_statement(&self) -> bool {
-        matches!(self.role, Role::Statement | Role::Block)
+    pub fn level(&self) -> Level {
+        match self.role {
+            Role::Statement | Role::Block => Level::Statement,
+            Role::Integer(_) | Role::Float | Role::Fixed => Level::Expression,
+        }
     }
 
     /// What could stand in this node's place, smallest first.

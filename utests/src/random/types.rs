@@ -10,18 +10,14 @@ pub struct Int {
     pub lanes: usize,
 }
 
-const fn scalar(bits: u32, signed: bool) -> Int {
-    Int { bits, signed, lanes: 1 }
-}
-
-pub const CHAR: Int = scalar(8, true);
-pub const UCHAR: Int = scalar(8, false);
-pub const SHORT: Int = scalar(16, true);
-pub const USHORT: Int = scalar(16, false);
-pub const INT: Int = scalar(32, true);
-pub const UINT: Int = scalar(32, false);
-pub const LONG: Int = scalar(64, true);
-pub const ULONG: Int = scalar(64, false);
+pub const CHAR: Int = Int { bits: 8, signed: true, lanes: 1 };
+pub const SHORT: Int = Int { bits: 16, ..CHAR };
+pub const INT: Int = Int { bits: 32, ..CHAR };
+pub const LONG: Int = Int { bits: 64, ..CHAR };
+pub const UCHAR: Int = CHAR.to_unsigned();
+pub const USHORT: Int = SHORT.to_unsigned();
+pub const UINT: Int = INT.to_unsigned();
+pub const ULONG: Int = LONG.to_unsigned();
 
 impl Int {
     pub fn named(name: &str) -> Option<Self> {
@@ -34,13 +30,17 @@ impl Int {
         Self { lanes, ..self }
     }
 
-    pub const fn with_sign(self, signed: bool) -> Self {
-        Self { signed, ..self }
+    pub const fn to_signed(self) -> Self {
+        Self { signed: true, ..self }
+    }
+
+    pub const fn to_unsigned(self) -> Self {
+        Self { signed: false, ..self }
     }
 
     /// The type in which this one's arithmetic wraps. Narrow scalars would promote to `int`.
     pub const fn wrapping(self) -> Self {
-        if self.lanes == 1 && self.bits < 32 { UINT } else { self.with_sign(false) }
+        if self.lanes == 1 && self.bits < 32 { UINT } else { self.to_unsigned() }
     }
 }
 

@@ -1,48 +1,27 @@
 //! Conversions between every pair of types, in every mode.
 
-use crate::lanes::{Case, FLOATS, INTEGERS, Reference, Scalar, WIDTHS, assert_exact};
-use std::cmp::Ordering;
+use crate::case::{Case, Reference, WIDTHS, assert_exact};
+use crate::rounding::{ROUNDINGS, to_float};
+use crate::scalar::{DOUBLE, FLOATS, HALF, INTEGERS, Scalar};
 
-pub const ROUNDINGS: [&str; 5] = ["", "_rte", "_rtz", "_rtp", "_rtn"];
-
-/// The right bits, found by bisection: the magnitudes of floats are in the order of their bits.
-pub fn to_float(to: Scalar, from: Scalar, bits: u64, rounding: &str) -> u64 {
-    let number = if from.is_float() { from.real(bits) } else { from.whole(bits) as f64 };
-    if !number.is_finite() {
-        return to.near(number);
-    }
-    // What an integer lost in becoming `number`.
-    let lost =
-        if from.is_float() { 0.0 } else { (from.whole(bits).abs() - number.abs() as i128) as f64 };
-    let excess = |candidate: f64| number.abs() - candidate + lost;
-    let infinity = to.near(f64::INFINITY);
-    let (mut below, mut above) = (0, infinity);
-    while above - below > 1 {
-        let middle = below + (above - below) / 2;
-        *(if excess(to.real(middle)) >= 0.0 { &mut below } else { &mut above }) = middle;
-    }
-    let gap = if above == infinity {
-        to.real(below) - to.real(below - 1)
-    } else {
-        to.real(above) - to.real(below)
-    };
-    let rest = excess(to.real(below));
-    let outwards = match rounding {
-        "_rtz" => false,
-        "_rtp" => number > 0.0,
-        "_rtn" => number < 0.0,
-        _ => (2.0 * rest).total_cmp(&gap).then((below & 1).cmp(&0)) == Ordering::Greater,
-    };
-    (below + u64::from(rest > 0.0 && outwards))
-        | u64::from(number.is_sign_negative()) << (to.bits - 1)
+/// What becomes of a number that its new type cannot hold.
+#[derive(Clone, Copy, PartialEq)]
+enum Overflow {
+    Plain,
+    Saturated,
 }
 
-fn to_integer(to: Scalar, from: Scalar, bits: u64, rounding: &str, saturate: bool) -> Option<u64> {
+fn to_integer(
+    to: Scalar,
+    from: Scalar,
+    bits: u64,
+    rounding: &str,
+    overflow: Overflow,
+) -> Option<u64> {
     if !from.is_float() {
-        return Some(if saturate {
-            to.saturate(from.whole(bits))
-        } else {
-            to.wrap(from.whole(bits))
+        return Some(match overflow {
+            Overflow::Plain => to.wrap(from.whole(bits)),
+            Overflow::Saturated => to.saturate(from.whole(bits)),
         });
     }
     let number = from.real(bits);
@@ -53,25 +32,39 @@ fn to_integer(to: Scalar, from: Scalar, bits: u64, rounding: &str, saturate: boo
         _ => number,
     } as i128;
     let fits = to.whole(to.wrap(whole)) == whole && !number.is_nan();
-    (saturate || fits).then(|| to.saturate(whole))
+    (overflow == Overflow::Saturated || fits).then(|| to.saturate(whole))
+}
+
+fn conversion(
+    to: Scalar,
+    from: Scalar,
+    lanes: usize,
+    overflow: Overflow,
+    rounding: &'static str,
+) -> (Case, Reference) {
+    let suffix = if overflow == Overflow::Saturated { "_sat" } else { "" };
+    let call = format!("convert_{}{suffix}{rounding}(x)", to.vector(lanes));
+    let reference: Reference = if to.is_float() {
+        Box::new(move |x| Some(to_float(to, from, x[0], rounding)))
+    } else {
+        Box::new(move |x| to_integer(to, from, x[0], rounding, overflow))
+    };
+    (Case::new(&call, lanes, to, &[from], 200), reference)
 }
 
 fn check(targets: &[Scalar], sources: &[Scalar], roundings: &[&'static str]) {
     let mut tests = Vec::new();
-    for (&to, &from) in targets.iter().flat_map(|to| sources.iter().map(move |from| (to, from))) {
-        for saturate in [false, true].into_iter().filter(|&saturate| !(saturate && to.is_float())) {
-            for &rounding in roundings {
-                let lanes = WIDTHS[tests.len() % 4];
-                let name =
-                    format!("convert_{}{}", to.vector(lanes), if saturate { "_sat" } else { "" });
-                let reference: Reference = Box::new(move |x| match to.is_float() {
-                    true => Some(to_float(to, from, x[0], rounding)),
-                    false => to_integer(to, from, x[0], rounding, saturate),
-                });
-                tests.push((
-                    Case::new(&format!("{name}{rounding}(x)"), lanes, to, &[from], 200),
-                    reference,
-                ));
+    for &to in targets {
+        let overflows: &[Overflow] = if to.is_float() {
+            &[Overflow::Plain]
+        } else {
+            &[Overflow::Plain, Overflow::Saturated]
+        };
+        for &from in sources {
+            for &overflow in overflows {
+                for &rounding in roundings {
+                    tests.push(conversion(to, from, WIDTHS[tests.len() % 4], overflow, rounding));
+                }
             }
         }
     }
@@ -95,8 +88,7 @@ fn to_floats() {
 
 #[test]
 fn a_cast_from_double_to_half_rounds_once() {
-    let [half, _, double] = FLOATS;
-    let mut case = Case::new("(half)x", 1, half, &[double], 50);
+    let mut case = Case::new("(half)x", 1, HALF, &[DOUBLE], 50);
     case.rows[0][0] = (1.0 + 2f64.powi(-11) + 2f64.powi(-40)).to_bits();
-    assert_exact(vec![(case, Box::new(move |x| Some(to_float(half, double, x[0], ""))))], "");
+    assert_exact(vec![(case, Box::new(|x| Some(to_float(HALF, DOUBLE, x[0], ""))))], "");
 }

@@ -1,6 +1,6 @@
 //! Functions that a group's work-items use together: copies, collectives and atomics.
 
-use utests::{Local, assert_same, buffer, build, has, has_type, read, run, variants};
+use utests::{Local, assert_same, buffer, build, has_type, read, run, run_or_refuse, variants};
 
 #[test]
 fn asynchronous_copies_gather_and_scatter() {
@@ -121,12 +121,6 @@ fn c11_atomics_work_in_global_and_local_memory() {
 
 #[test]
 fn long_atomics_carry_between_their_halves() {
-    if !utests::has("cl_khr_int64_extended_atomics") {
-        return;
-    }
-    if !has("cl_khr_int64_extended_atomics") {
-        return;
-    }
     let source = "
         #define UPDATE(p)                                                  \\
             atom_add(p, 0xffffffffL), atom_dec(p + 1), atom_min(p + 2, -id << 32); \\
@@ -147,13 +141,13 @@ fn long_atomics_carry_between_their_halves() {
                 out[7 + id] = shared[id];
         }";
     let common = [70 * 0xffff_ffff, -70, -69 << 32, 69 << 31, -1 << 6, 70 << 30];
+    let expected = [&common[..], &[-105 << 32], &common, &[-35 << 32]].concat();
     for variant in variants() {
-        let out = buffer(&[0i64; 14]);
-        run(&build(source, &format!("-cl-std=CL3.0 {variant}")), "k", &[&out], &[70], &[70]);
-        assert_same(
-            &read(&out),
-            &[&common[..], &[-105 << 32], &common, &[-35 << 32]].concat(),
-            variant,
-        );
+        let options = format!("-cl-std=CL3.0 {variant}");
+        run_or_refuse("cl_khr_int64_extended_atomics", source, &options, |program| {
+            let out = buffer(&[0i64; 14]);
+            run(program, "k", &[&out], &[70], &[70]);
+            assert_same(&read(&out), &expected, variant);
+        });
     }
 }

@@ -1,6 +1,7 @@
 //! Integer functions and operators, and the relational functions.
 
-use crate::lanes::{Case, FLOATS, INTEGERS, Reference, Scalar, WIDTHS, assert_exact, integer};
+use crate::case::{Case, Reference, WIDTHS, assert_exact};
+use crate::scalar::{FLOATS, INTEGERS, Scalar, signed, unsigned};
 
 type Function = fn(Scalar, i128, i128, i128) -> Option<i128>;
 
@@ -61,11 +62,12 @@ fn integer_functions_are_exact() {
 fn halves_join_and_short_factors_multiply() {
     let mut tests: Vec<(Case, Reference)> = Vec::new();
     for (high, lanes) in INTEGERS.into_iter().zip(WIDTHS) {
-        let (wide, low) = (integer(2 * high.bits, high.is_signed()), integer(high.bits, false));
+        let wide = if high.is_signed() { signed(2 * high.bits) } else { unsigned(2 * high.bits) };
+        let low = unsigned(high.bits);
         let case = Case::new("upsample(x, y)", lanes, wide, &[high, low], 50);
         tests.push((case, Box::new(move |x| Some(x[0] << high.bits | x[1]))));
     }
-    for ty in [integer(32, true), integer(32, false)] {
+    for ty in [signed(32), unsigned(32)] {
         let case =
             Case::new("mad24(x >> 8, y >> 8, z) + mul24(x >> 8, z >> 8)", 4, ty, &[ty; 3], 50);
         let reference = move |[x, y, z]: [i128; 3]| ty.wrap((x >> 8) * ((y >> 8) + (z >> 8)) + z);
@@ -89,7 +91,7 @@ fn long_long_has_128_bits() {
             (((i128::from(x as i64) * 3 - y as i128) / i128::from(z as i64 | 1)) >> 2) as u128
         }),
     ];
-    let ty = integer(64, false);
+    let ty = unsigned(64);
     let tests = functions.map(|(expression, function)| {
         let reference: Reference =
             Box::new(move |x| Some(function(x[0].into(), x[1].into(), x[2].into()) as u64));
@@ -122,9 +124,7 @@ fn tests_give_one_for_scalars_and_all_ones_for_vectors() {
     let mut tests: Vec<(Case, Reference)> = Vec::new();
     for (ty, least) in FLOATS.into_iter().zip(least_normals) {
         for (expression, relation) in relations {
-            for (lanes, result, truth) in
-                [(1, integer(32, true), 1), (3, integer(ty.bits, true), -1)]
-            {
+            for (lanes, result, truth) in [(1, signed(32), 1), (3, signed(ty.bits), -1)] {
                 let holds = move |x: &[u64]| relation(ty.real(x[0]), ty.real(x[1]), least);
                 let case = Case::new(expression, lanes, result, &[ty; 2], 50);
                 tests.push((
@@ -141,10 +141,10 @@ fn tests_give_one_for_scalars_and_all_ones_for_vectors() {
 fn select_tests_all_of_a_scalar_and_the_top_bit_of_a_lane() {
     let mut tests: Vec<(Case, Reference)> = Vec::new();
     for ty in INTEGERS.into_iter().chain(FLOATS) {
-        for (lanes, signed) in [(1, true), (1, false), (2, true), (8, false)] {
+        let masks = [signed(ty.bits), unsigned(ty.bits)];
+        for (lanes, mask) in [1, 1, 2, 8].into_iter().zip(masks.into_iter().cycle()) {
             let shift = if lanes == 1 { 0 } else { ty.bits - 1 };
-            let case =
-                Case::new("select(x, y, z)", lanes, ty, &[ty, ty, integer(ty.bits, signed)], 50);
+            let case = Case::new("select(x, y, z)", lanes, ty, &[ty, ty, mask], 50);
             tests.push((case, Box::new(move |x| Some(x[usize::from(x[2] >> shift != 0)]))));
         }
     }

@@ -1,7 +1,8 @@
 //! The functions that work across a vector's lanes, and its loads and stores.
 
-use crate::conversions::{ROUNDINGS, to_float};
-use crate::lanes::{Case, FLOATS, WIDTHS, evaluate, integer, samples};
+use crate::case::{Case, WIDTHS, evaluate, samples};
+use crate::rounding::{ROUNDINGS, to_float};
+use crate::scalar::{DOUBLE, FLOAT, FLOATS, HALF, signed, unsigned};
 use utests::{assert_same, buffer, build, has_type, read, run};
 
 fn length(x: &[f64]) -> f64 {
@@ -41,14 +42,15 @@ const GEOMETRY: [(&str, Lane, i32); 9] = [
 #[test]
 fn geometry_is_accurate_and_lengths_neither_overflow_nor_underflow() {
     let mut rng = fastrand::Rng::with_seed(5);
-    let (mut cases, mut checks) = (Vec::new(), Vec::new());
+    let mut cases = Vec::new();
+    let mut checks = Vec::new();
     for (ty, (extreme, tolerance)) in
         FLOATS.into_iter().zip([(1e3, 4e-3), (1e30, 1e-6), (1e300, 2e-15)])
     {
         for ((expression, reference, power), lanes) in
             GEOMETRY.into_iter().flat_map(|g| (1..=4).map(move |n| (g, n)))
         {
-            if expression.contains("fast") && ty.name != "float"
+            if expression.contains("fast") && ty != FLOAT
                 || expression.starts_with("cross") && lanes < 3
             {
                 continue;
@@ -69,7 +71,8 @@ fn geometry_is_accurate_and_lengths_neither_overflow_nor_underflow() {
             let [x, y] = [0, 1].map(|column| {
                 rows.iter().map(|row| case.result.real(row[column])).collect::<Vec<_>>()
             });
-            let (actual, exact) = (case.result.real(bits), reference(&x, &y, index % case.lanes));
+            let actual = case.result.real(bits);
+            let exact = reference(&x, &y, index % case.lanes);
             assert!(
                 (actual - exact).abs() <= tolerances[index / 12],
                 "{}: {actual:e}, not {exact:e}",
@@ -81,25 +84,24 @@ fn geometry_is_accurate_and_lengths_neither_overflow_nor_underflow() {
 
 #[test]
 fn normalizing_a_huge_vector_keeps_its_small_lanes() {
-    let float = FLOATS[1];
     // The third lane's result is normal, and would not be if the vector were shrunk first.
     let lanes = [1.3e19, -7.8e9, 2.3e-19, 1.1e19];
-    let rows = lanes.map(|lane| vec![float.near(lane)]).into();
-    let case = Case { rows, ..Case::new("normalize(x)", 4, float, &[float], 0) };
+    let rows = lanes.map(|lane| vec![FLOAT.near(lane)]).into();
+    let case = Case { rows, ..Case::new("normalize(x)", 4, FLOAT, &[FLOAT], 0) };
     for (lane, bits) in lanes.iter().zip(evaluate([&case], "").remove(0)) {
-        let ratio = float.real(bits) / (lane / length(&lanes));
+        let ratio = FLOAT.real(bits) / (lane / length(&lanes));
         assert!((ratio - 1.0).abs() < 5e-7, "{lane:e} is off by a factor of {ratio}");
     }
 }
 
 #[test]
 fn normalized_lanes_just_below_one_are_within_three_ulp() {
-    let (float, mut rng) = (FLOATS[1], fastrand::Rng::with_seed(9));
-    let rows = (0..9600).map(|lane| vec![float.near((1.0 + rng.f64()) / [1.0, 1e3][lane % 2])]);
-    let case = Case { rows: rows.collect(), ..Case::new("normalize(x)", 2, float, &[float], 0) };
+    let mut rng = fastrand::Rng::with_seed(9);
+    let rows = (0..9600).map(|lane| vec![FLOAT.near((1.0 + rng.f64()) / [1.0, 1e3][lane % 2])]);
+    let case = Case { rows: rows.collect(), ..Case::new("normalize(x)", 2, FLOAT, &[FLOAT], 0) };
     for (rows, results) in case.rows.chunks(2).zip(evaluate([&case], "")[0].chunks(2)) {
-        let x = [float.real(rows[0][0]), float.real(rows[1][0])];
-        let ulps = (float.real(results[0]) - x[0] / length(&x)) * 2f64.powi(24);
+        let x = [FLOAT.real(rows[0][0]), FLOAT.real(rows[1][0])];
+        let ulps = (FLOAT.real(results[0]) - x[0] / length(&x)) * 2f64.powi(24);
         assert!(ulps.abs() <= 3.0, "{ulps} ULP for {x:?}");
     }
 }
@@ -117,7 +119,8 @@ fn shuffles_and_reductions_see_every_lane() {
         ("(R)all(x)", |rows, _, bits| rows.iter().all(|row| row[0] >> (bits - 1) != 0).into()),
     ];
     for (bits, lanes) in [(8, 16), (16, 8), (32, 2), (64, 4)] {
-        let (ty, mask) = (integer(bits, true), integer(bits, false));
+        let ty = signed(bits);
+        let mask = unsigned(bits);
         let cases =
             functions.map(|(expression, _)| Case::new(expression, lanes, ty, &[ty, ty, mask], 200));
         for ((case, (_, lane)), results) in cases.iter().zip(functions).zip(evaluate(&cases, "")) {
@@ -130,18 +133,15 @@ fn shuffles_and_reductions_see_every_lane() {
 
 #[test]
 fn halves_are_stored_in_every_rounding_and_loaded_exactly() {
-    let [half, float, double] = FLOATS;
     let widths = WIDTHS.into_iter().cycle();
-    let modes = [float, double]
+    let modes = [FLOAT, DOUBLE]
         .into_iter()
         .filter(|ty| has_type(ty.name))
         .flat_map(|ty| ROUNDINGS.map(|rounding| (ty, rounding)));
     for ((ty, rounding), lanes) in modes.zip(widths) {
-        let (n, a) = if lanes == 1 {
-            (String::new(), "")
-        } else {
-            (lanes.to_string(), if ty == float { "a" } else { "" })
-        };
+        let n = if lanes == 1 { String::new() } else { lanes.to_string() };
+        let is_aligned = lanes > 1 && ty == FLOAT;
+        let a = if is_aligned { "a" } else { "" };
         let source = format!(
             "kernel void k(global {t} *in, global half *halves, global float *out) {{
                 size_t i = get_global_id(0);
@@ -159,14 +159,14 @@ fn halves_are_stored_in_every_rounding_and_loaded_exactly() {
             .into_iter()
             .map(|x| if ty.real(x).is_nan() || ty.may_flush(ty.real(x)) { 0 } else { x })
             .collect();
-        let bytes = |bits: &u64| bits.to_le_bytes().into_iter().take(ty.bits as usize / 8);
-        let input = buffer(&rows.iter().flat_map(bytes).collect::<Vec<u8>>());
-        let (halves, out) = (buffer(&vec![0u16; 2 * rows.len()]), buffer(&vec![0f32; rows.len()]));
+        let input = buffer(&ty.bytes(rows.iter().copied()));
+        let halves = buffer(&vec![0u16; 2 * rows.len()]);
+        let out = buffer(&vec![0f32; rows.len()]);
         run(&build(&source, ""), "k", &[&input, &halves, &out], &[rows.len() / lanes], &[]);
 
         let rounded: Vec<u64> =
-            rows.iter().map(|&bits| to_float(half, ty, bits, rounding)).collect();
-        let stride = if a.is_empty() { lanes } else { lanes.next_power_of_two() };
+            rows.iter().map(|&bits| to_float(HALF, ty, bits, rounding)).collect();
+        let stride = if is_aligned { lanes.next_power_of_two() } else { lanes };
         let mut stored = vec![0; 2 * rows.len()];
         for (index, &bits) in rounded.iter().enumerate() {
             stored[index / lanes * stride + index % lanes] = bits as u16;
@@ -174,7 +174,7 @@ fn halves_are_stored_in_every_rounding_and_loaded_exactly() {
         assert_same(&read(&halves), &stored, &source);
         assert_same(
             &read(&out),
-            &rounded.iter().map(|&bits| half.real(bits) as f32).collect::<Vec<_>>(),
+            &rounded.iter().map(|&bits| HALF.real(bits) as f32).collect::<Vec<_>>(),
             &source,
         );
     }

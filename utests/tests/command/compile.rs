@@ -1,9 +1,73 @@
-//! `cruller compile`: SPIR-V, several GPUs, headers and statistics.
+//! `cruller compile` and `cruller disasm`.
 
-use super::{ANSWER, Desk, answer};
+use crate::desk::Desk;
 use std::{fs, process::Command};
 use utests::spirv::Producer;
 use utests::*;
+
+const ANSWER: &str = "kernel void answer(global int *out) { *out = ANSWER; }\n";
+
+fn answer(binary: &[u8]) -> i32 {
+    let out = buffer(&[0i32]);
+    run(&device().build_binary(binary).unwrap(), "answer", &[&out], &[1], &[]);
+    read(&out)[0]
+}
+
+#[test]
+fn a_compiled_binary_loads_and_runs() {
+    let desk = Desk::with_source(ANSWER);
+    succeed(&mut desk.cruller("compile -t skl -o k.bin --options -DANSWER=42 k.cl"));
+    assert_eq!(answer(&desk.read("k.bin")), 42);
+}
+
+#[test]
+fn sources_build_as_people_save_them() {
+    let desk = Desk::with_source("");
+    desk.write("mes données/clé.h", "\u{feff}#define ANSWER \\\r\n 7 // réponse\r\n");
+    desk.write("mes données/noyau é.cl", &format!("\u{feff}#include \"clé.h\"\r\n{ANSWER}"));
+    succeed(desk.cruller("compile -t 0x1912 -o k.bin").arg("mes données/noyau é.cl"));
+    assert_eq!(answer(&desk.read("k.bin")), 7);
+}
+
+#[test]
+fn a_failed_compilation_names_its_cause_and_loses_nothing() {
+    let desk = Desk::with_source(ANSWER);
+    desk.write("k.bin", "earlier");
+    for (words, cause) in [
+        ("compile -t skl -o k.bin k.cl", "k.cl:1:46: error: use of undeclared identifier 'ANSWER'"),
+        ("compile -t skl -o k.bin --options=-frobnicate k.cl", "-frobnicate"),
+        ("compile -t skl -o k.bin absent.cl", "cannot read absent.cl"),
+        ("compile -t voodoo -o k.bin k.cl", "kbl, skl, or the PCI id"),
+        ("compile -t skl -o ./k.cl --options=-DANSWER=1 k.cl", "would overwrite"),
+        ("compile -t skl -o no/k.bin --options=-DANSWER=1 k.cl", "cannot write no/k.bin"),
+        ("disasm k.cl", "not a Cruller program binary"),
+    ] {
+        let message = desk.refusal(words);
+        assert!(message.contains(cause), "{words}: {message}");
+    }
+    assert_eq!((desk.read("k.bin"), desk.read("k.cl")), (b"earlier".into(), ANSWER.into()));
+}
+
+#[test]
+fn each_stage_can_be_shown() {
+    let desk = Desk::with_source(&kernel_source("saxpy.cl"));
+    let emit =
+        |kind| succeed(&mut desk.cruller(&format!("compile -t skl -o - --emit {kind} k.cl")));
+    assert!(emit("llvm-ir").contains("@saxpy("));
+    assert!(emit("llvm-bc").starts_with("BC"));
+    assert!(emit("gen-ir").contains("saxpy"));
+
+    succeed(&mut desk.cruller("compile -t skl -o k.bin k.cl"));
+    let disassembly = succeed(&mut desk.cruller("disasm k.bin"));
+    assert!(disassembly.starts_with("// kernel saxpy for skl: SIMD"), "{disassembly}");
+    for assembly in [emit("asm"), disassembly] {
+        assert!(assembly.contains("mad") && assembly.contains("EOT"), "{assembly}");
+        desk.write("k.asm", &assembly);
+        succeed(
+            Command::new("iga64").current_dir(&desk.0).args(["-a", "-p=9", "k.asm", "-o", "k.krn"]),
+        );
+    }
+}
 
 #[test]
 fn spirv_compiles_for_several_gpus() {
@@ -60,7 +124,8 @@ fn the_assembly_of_several_kernels_assembles_as_one() {
 
 #[test]
 fn a_header_with_odd_names_compiles_as_c_and_cpp() {
-    let (desk, source) = (Desk::with_source(""), "a */\"b\\n??/\né.cl");
+    let desk = Desk::with_source("");
+    let source = "a */\"b\\n??/\né.cl";
     desk.write(
         source,
         "__attribute__((reqd_work_group_size(8, 2, 1), intel_reqd_sub_group_size(8)))
@@ -91,11 +156,8 @@ fn a_header_with_odd_names_compiles_as_c_and_cpp() {
             return 0;
         }"#,
     );
-    let code = gen_binary::Program::from_bytes(&{
-        succeed(desk.cruller("compile -t skl -o k.bin").arg(source));
-        desk.read("k.bin")
-    });
-    let code = code.unwrap().kernels.remove(0).code;
+    succeed(desk.cruller("compile -t skl -o k.bin").arg(source));
+    let code = gen_binary::Program::from_bytes(&desk.read("k.bin")).unwrap().kernels.remove(0).code;
     assert!(code.local_bytes >= 40 && code.private_bytes_per_lane >= 100);
     let expected = format!(
         "{source}|2 0|class $é|{} {} 2 8|int* größe 1 0|float4 new 0 16|int* l 3 0|image2d_t i 5 0|sampler_t s 7 0",

@@ -1,6 +1,6 @@
 //! Where the back end's controls come from, and what `-g` gives the tools.
 
-use super::Desk;
+use crate::desk::Desk;
 use utests::*;
 
 const SOURCE: &str = "#include \"é half.h\"
@@ -28,10 +28,11 @@ fn flags_beat_options_which_beat_variables() {
             let prefix =
                 if source.to_lowercase().ends_with("options") { "-cruller-simd=" } else { "" };
             let value = format!("{prefix}{}", if rank == winner { 8 } else { 16 });
-            match source.starts_with("--") {
-                true => command.args([source, &*value]),
-                false => command.env(source, value),
-            };
+            if source.starts_with("--") {
+                command.args([source, &*value]);
+            } else {
+                command.env(source, value);
+            }
         }
         assert!(succeed(&mut command).contains("SIMD8"), "{}", sources[winner]);
     }

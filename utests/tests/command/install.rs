@@ -11,7 +11,8 @@ fn files(root: &Path) -> String {
 #[test]
 fn an_installed_copy_works_and_uninstalls_without_a_trace() {
     let root = tempfile::Builder::new().prefix("with space").tempdir().unwrap();
-    let (root, folder) = (root.path(), stack::profile_folder().unwrap());
+    let root = root.path();
+    let folder = stack::profile_folder().unwrap();
     let script = |action| {
         let mut script = Command::new("scripts/install.sh");
         script

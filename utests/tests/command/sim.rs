@@ -1,6 +1,6 @@
 //! `cruller sim` around ordinary programs.
 
-use super::Desk;
+use crate::desk::Desk;
 use utests::succeed;
 
 fn shell(desk: &Desk, options: &str, script: &str) -> std::process::Command {

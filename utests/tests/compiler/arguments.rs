@@ -1,6 +1,6 @@
 //! What a thread is given: by-value arguments, and its place in the range.
 
-use crate::for_each_variant;
+use crate::support::for_each_variant;
 use utests::*;
 
 #[test]
@@ -46,7 +46,9 @@ fn work_items_know_their_place() {
             let items: usize = global.iter().product();
             let place = |(item, d): (usize, usize)| {
                 let get = |sizes: &[usize], default| sizes.get(d).copied().unwrap_or(default);
-                let (start, size, group) = (get(offset, 0), get(global, 1), get(local, 1));
+                let start = get(offset, 0);
+                let size = get(global, 1);
+                let group = get(local, 1);
                 let id = item / global.iter().take(d).product::<usize>() % size;
                 [start + id, id % group, id / group, size, group, size / group, start, global.len()]
             };

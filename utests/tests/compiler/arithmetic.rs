@@ -1,6 +1,6 @@
 //! Integer and float operations on every pair of a list of awkward values.
 
-use crate::for_each_variant;
+use crate::support::for_each_variant;
 use utests::*;
 
 const INTEGERS: [i64; 19] = [
@@ -83,7 +83,8 @@ macro_rules! integer_test {
                     run(program, kernel, &[&buffer(&values), &out], &global, &local);
                     assert_same(&read(&out), &expected, format!("{kernel} in {options}"));
                 }
-                let (integers, floats) = (buffer(&vec![3i64; 8 * n]), buffer(&vec![3f32; n]));
+                let integers = buffer(&vec![3i64; 8 * n]);
+                let floats = buffer(&vec![3f32; n]);
                 run(program, "convert", &[&buffer(&values), &integers, &floats], &[n], &[]);
                 assert_same(&read(&integers), &converted, options);
                 assert_same(&read(&floats), &values.map(|a| a as f32), options);
@@ -103,7 +104,8 @@ integer_test!(ulongs, u64, "-DT=ulong -DU=ulong -DW=ulong");
 
 #[test]
 fn floats() {
-    let (infinity, nan) = (f32::INFINITY, f32::NAN);
+    let infinity = f32::INFINITY;
+    let nan = f32::NAN;
     let values = [
         0.0,
         -0.0,
@@ -142,8 +144,8 @@ fn floats() {
     let expected: Vec<_> = pairs(&values).flat_map(operate).map(bits).collect();
     let expected_relations: Vec<_> = pairs(&values).flat_map(relate).collect();
     for_each_variant("floats.cl", "", |program, options| {
-        let (out, relations) =
-            (buffer(&vec![9f32; expected.len()]), buffer(&vec![9i32; expected.len()]));
+        let out = buffer(&vec![9f32; expected.len()]);
+        let relations = buffer(&vec![9i32; expected.len()]);
         run(program, "operate", &[&buffer(&values), &out, &relations], &[values.len(); 2], &[]);
         assert_same(&read(&out).into_iter().map(bits).collect::<Vec<_>>(), &expected, options);
         assert_same(&read(&relations), &expected_relations, options);

@@ -1,6 +1,6 @@
 //! 32-bit atomics, on which all work-items contend.
 
-use crate::{for_each_variant, words};
+use crate::support::{for_each_variant, words};
 use utests::*;
 
 const ITEMS: usize = 90;
@@ -21,7 +21,8 @@ fn every_update_counts() {
         |old, x| old ^ x,
         u32::wrapping_add,
     ];
-    let (values, start) = (words(ITEMS), 0x3456_789a);
+    let values = words(ITEMS);
+    let start = 0x3456_789a;
     let expected = operations.map(|operation| values.iter().copied().fold(start, operation));
     for_each_variant("atomics.cl", "", |program, options| {
         for (kernel, group) in [("in_global", 18), ("in_local", ITEMS)] {

@@ -1,6 +1,6 @@
 //! Block reads and writes whose pointer differs by lane. Intel's driver takes the first lane's.
 
-use crate::{code, count, family, words};
+use crate::support::{code, count, family, words};
 use gen_isa::Message;
 use utests::*;
 

@@ -1,6 +1,6 @@
 //! Subroutines: when the compiler makes them, and that they compute what inlined code does.
 
-use crate::{code, family, for_each_variant, words};
+use crate::support::{code, family, for_each_variant, words};
 use utests::*;
 
 /// Without calls that take a whole thread's lanes, all of a small kernel is inlined.
@@ -14,7 +14,8 @@ fn collatz(mut n: u32) -> u32 {
         if steps == 20 {
             return 1000 + n;
         }
-        (n, steps) = (if n & 1 == 1 { 3 * n + 1 } else { n / 2 }, steps + 1);
+        n = if n & 1 == 1 { 3 * n + 1 } else { n / 2 };
+        steps += 1;
     }
     steps
 }
@@ -88,7 +89,8 @@ fn nested_helpers_do_not_multiply_the_code() {
     assert!(size(13, "").instructions * 3 < size(13, "-cruller-calls=never").instructions);
     assert!(size(40, "").instructions < 20_000, "inlined, it would have 2^40 multiplies");
 
-    let (input, values) = (words(20), buffer(&words(20)));
+    let input = words(20);
+    let values = buffer(&words(20));
     run(&build(&nested(13), ""), "k", &[&values], &[20], &[]);
     assert_same(&read(&values), &input.iter().map(|&x| host(13, x)).collect::<Vec<_>>(), "f13");
 }
@@ -98,12 +100,11 @@ fn noinline_is_obeyed_unless_everything_is_inlined() {
     let source = "__attribute__((noinline)) int twice(int x) { return 2 * x; }
         kernel void k(global int *v) { *v = twice(*v); }";
     for (options, subroutines) in [("", where_callable(1)), ("-cruller-calls=never", 0)] {
-        let (program, value) = (build(source, options), buffer(&[21]));
+        let program = build(source, options);
+        let value = buffer(&[21]);
         run(&program, "k", &[&value], &[1], &[]);
-        assert_eq!(
-            (read(&value)[0], code(&program, "k").statistics.subroutines),
-            (42, subroutines)
-        );
+        assert_eq!(read(&value), [42]);
+        assert_eq!(code(&program, "k").statistics.subroutines, subroutines);
     }
 }
 
@@ -111,7 +112,8 @@ fn check_variants(source: &str, subroutines: u32, model: impl Fn(u32) -> u32) {
     let expected: Vec<u32> = words(21).into_iter().map(model).collect();
     for variant in variants() {
         let program = build(source, &format!("-cruller-calls=always {variant}"));
-        let (values, table) = (buffer(&words(21)), buffer(&words(64)));
+        let values = buffer(&words(21));
+        let table = buffer(&words(64));
         run(&program, "k", &[&values, &table], &[21], &[21]);
         assert_same(&read(&values), &expected, variant);
         assert!(code(&program, "k").statistics.subroutines >= subroutines, "{variant}");
@@ -174,7 +176,8 @@ fn wide_vectors_and_large_structs_cross_calls() {
         let mix = |a: [u64; 16], b: [u64; 16]| std::array::from_fn(|n| a[(n + 1) % 16] * 3 + b[n]);
         let a = std::array::from_fn(|n| u64::from(table[x as usize % 8 + n]) << 16);
         let a: [u64; 16] = mix(if x & 1 == 1 { mix(a, a) } else { a }, [x.into(); 16]);
-        let (mut second, at): (Vec<u32>, _) = ((0..301).collect(), x as usize % 301);
+        let mut second: Vec<u32> = (0..301).collect();
+        let at = x as usize % 301;
         second[at] = second[at].wrapping_add(x.wrapping_mul(2));
         second[300] = second[300].wrapping_add(2);
         let terms = [x % 301, second[at], second[300], second[299]];
@@ -187,7 +190,8 @@ fn a_kernels_own_arguments_cost_a_call_nothing() {
     let size = |pointers: usize| {
         let list =
             |prefix: &str| (0..pointers).map(|n| format!(", {prefix}t{n}")).collect::<String>();
-        let (formal, actual) = (list("global uint *"), list(""));
+        let formal = list("global uint *");
+        let actual = list("");
         let level = |n| {
             let call = format!("f{}(x{actual})", n - 1);
             format!(
@@ -224,6 +228,8 @@ fn halves_and_doubles_go_through_memory() {
                 let r = |n| 3 * a(n) + 101 - a(15 - n) * (a(n) + 2);
                 r(0) + (r(8) << 8) + (r(15) << 16)
             });
+        } else {
+            assert_refused_without(&format!("cl_khr_{extension}"), &source, "");
         }
     }
 }

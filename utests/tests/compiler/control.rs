@@ -1,10 +1,11 @@
 //! Divergent control flow, and the barrier that needs software masks.
 
-use crate::{for_each_variant, words};
+use crate::support::{for_each_variant, words};
 use utests::*;
 
 fn collatz(value: u32) -> u32 {
-    let (mut x, mut steps) = (value % 1000, 0);
+    let mut x = value % 1000;
+    let mut steps = 0;
     if x == 0 {
         return value;
     }
@@ -73,7 +74,8 @@ fn check_two_back_edges(defines: &str) {
     for_each_variant("barrier_back_edges.cl", defines, |program, options| {
         for group in [64, 43, 5] {
             let input = words(2 * group);
-            let (values, odd_rounds) = (buffer(&input), buffer(&vec![0u32; input.len()]));
+            let values = buffer(&input);
+            let odd_rounds = buffer(&vec![0u32; input.len()]);
             run(
                 program,
                 "two_back_edges",

@@ -1,7 +1,7 @@
 //! Each back-end control changes the code as documented, and leaves the results right.
 
-use crate::quality::stir;
-use crate::{code, count, instructions};
+use crate::pressure::{Values, stir};
+use crate::support::{code, count, instructions};
 use gen_binary::Code;
 use gen_isa::{Instruction, Opcode};
 use std::fs;
@@ -20,7 +20,8 @@ fn on_floats(body: &str, options: &str) -> (Vec<f32>, Code) {
         "kernel void k(global float *v) {{
             float x = v[get_global_id(0)];\n{body}\nv[get_global_id(0)] = x; }}"
     );
-    let (program, values) = (build(&source, options), buffer(&mapped(|x| x)));
+    let program = build(&source, options);
+    let values = buffer(&mapped(|x| x));
     run(&program, "k", &[&values], &[32], &[32]);
     (read(&values), code(&program, "k"))
 }
@@ -56,9 +57,10 @@ fn the_threshold_limits_unrolling_and_a_pragma_may_override_it() {
 
 #[test]
 fn the_scratch_limit_refuses_a_kernel_that_needs_more() {
-    let needed = stir(200, false, "").scratch_bytes_per_thread;
+    let needed = stir(200, Values::PerItem, "").scratch_bytes_per_thread;
     assert_eq!(
-        stir(200, false, &format!("-cruller-scratch-limit={needed}")).scratch_bytes_per_thread,
+        stir(200, Values::PerItem, &format!("-cruller-scratch-limit={needed}"))
+            .scratch_bytes_per_thread,
         needed
     );
     let options = format!("-DLIVE=200 -cruller-scratch-limit={}", needed - 1);
@@ -175,7 +177,8 @@ fn dumps_go_to_the_chosen_folder_and_name() {
 
 #[test]
 fn debug_information_adds_lines_and_changes_no_code() {
-    let (plain, with_lines) = (workload("mandelbrot", ""), workload("mandelbrot", "-g"));
+    let plain = workload("mandelbrot", "");
+    let with_lines = workload("mandelbrot", "-g");
     assert!(plain.lines.rows.is_empty() && with_lines.lines.rows.len() > 3);
     assert_eq!(plain.instructions, with_lines.instructions);
 }

@@ -1,6 +1,6 @@
 //! Kernels whose plainest code a GPU's errata forbid. The simulator's rules judge the code.
 
-use crate::{code, count, family, instructions};
+use crate::support::{code, count, family, instructions};
 use gen_isa::{Descriptor, Instruction, Message};
 use utests::*;
 
@@ -51,7 +51,8 @@ fn a_signalling_nan_loses_to_a_number() {
         float2 own = x[get_global_id(0)];
         x[get_global_id(0)] = (float2)(fmin(own.x, own.y), fmax(-own.y, own.x));
     }";
-    let (signalling, two) = (0x7f80_0001u32, 2f32.to_bits());
+    let signalling = 0x7f80_0001u32;
+    let two = 2f32.to_bits();
     let x = buffer(&[[signalling, two], [two, signalling]]);
     run(&build(source, ""), "k", &[&x], &[2], &[]);
     assert_eq!(read(&x), [[two, (-2f32).to_bits()], [two, two]]);

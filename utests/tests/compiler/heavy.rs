@@ -1,6 +1,6 @@
 //! The kinds of kernel on which other drivers' compilers have died, hung or given wrong answers.
 
-use crate::code;
+use crate::support::code;
 use utests::*;
 
 const WIDTHS: [&str; 3] = ["-cruller-simd=8", "-cruller-simd=16", "-cruller-simd=32"];
@@ -21,7 +21,8 @@ fn three_hundred_longs_stay_live_across_a_loop() {
         }}",
         each(&|n| format!("ulong v{n} = in[id + {n}];\n")),
         each(&|n| {
-            let (next, by) = ((n + 1) % LIVE, n % 63 + 1);
+            let next = (n + 1) % LIVE;
+            let by = n % 63 + 1;
             match n % 10 {
                 0 => format!("v{n} = SWAP(v{n}) ^ table[v{next} & 15];\n"),
                 _ => format!("v{n} = rotate(v{n}, {by}ul) + v{next};\n"),
@@ -32,7 +33,8 @@ fn three_hundred_longs_stay_live_across_a_loop() {
     let mut random = fastrand::Rng::with_seed(1);
     let input = Vec::from_iter((0..LIVE + ITEMS).map(|_| random.u64(..)));
     let expected = Vec::from_iter((0..ITEMS).map(|id| {
-        let (mut table, mut v) = (input[..16].to_vec(), input[id..][..LIVE].to_vec());
+        let mut table = input[..16].to_vec();
+        let mut v = input[id..][..LIVE].to_vec();
         for _ in 0..3 {
             for n in 0..LIVE {
                 let next = v[(n + 1) % LIVE];
@@ -46,7 +48,8 @@ fn three_hundred_longs_stay_live_across_a_loop() {
         v.iter().fold(0u64, |sum, value| sum.rotate_left(7) ^ value)
     }));
     for options in WIDTHS {
-        let (program, out) = (build(&source, options), buffer(&[0u64; ITEMS]));
+        let program = build(&source, options);
+        let out = buffer(&[0u64; ITEMS]);
         run(&program, "stir", &[&buffer(&input), &out, &3], &[ITEMS], &[]);
         assert_same(&read(&out), &expected, options);
     }
@@ -79,7 +82,8 @@ fn pbkdf2_gives_the_published_keys() {
     }));
     for options in ["", WIDTHS[0]] {
         let program = build(&kernel_source("pbkdf2.cl"), options);
-        let (states, remaining) = (buffer(&[[0u32; 20]; 4]), buffer(&vectors.map(|it| it.2 - 1)));
+        let states = buffer(&[[0u32; 20]; 4]);
+        let remaining = buffer(&vectors.map(|it| it.2 - 1));
         run(&program, "begin", &[&states, &keys, &salts], &[4], &[]);
         (0..5).for_each(|_| run(&program, "iterate", &[&states, &remaining, &1000u32], &[4], &[]));
         for (state, (.., expected)) in read(&states).iter().zip(vectors) {
@@ -121,7 +125,8 @@ fn nested_long_multiplications_grow_the_code_no_faster_than_the_source() {
     let mut random = fastrand::Rng::with_seed(1);
     let input = Vec::from_iter((0..19).map(|_| random.u128(..) | 1));
     let sizes = [1, 2, 4, 8].map(|steps| {
-        let (program, values) = (build(&source(steps), ""), buffer(&input));
+        let program = build(&source(steps), "");
+        let values = buffer(&input);
         run(&program, "k", &[&values], &[input.len()], &[]);
         let expected = input.iter().map(|&b| (0..steps).fold(b, |a, _| host(5, a, b)));
         assert_same(&read(&values), &Vec::from_iter(expected), steps);
@@ -132,9 +137,6 @@ fn nested_long_multiplications_grow_the_code_no_faster_than_the_source() {
 
 #[test]
 fn extreme_integers_become_doubles_in_divergent_lanes() {
-    if !has("cl_khr_fp64") {
-        return;
-    }
     let source = "kernel void k(global const long *in, global double *out) {
         size_t id = get_global_id(0);
         long x = in[id / 5];
@@ -159,8 +161,10 @@ fn extreme_integers_become_doubles_in_divergent_lanes() {
     let expected =
         input.map(|x: i64| [x as f64, x as u64 as f64, (x as i32).into(), (x as u32).into(), 0.5]);
     for options in variants() {
-        let out = buffer(&vec![0.5f64; 5 * input.len()]);
-        run(&build(source, options), "k", &[&buffer(&input), &out], &[5 * input.len()], &[]);
-        assert_same(&read(&out), expected.as_flattened(), options);
+        run_or_refuse("cl_khr_fp64", source, options, |program| {
+            let out = buffer(&vec![0.5f64; 5 * input.len()]);
+            run(program, "k", &[&buffer(&input), &out], &[5 * input.len()], &[]);
+            assert_same(&read(&out), expected.as_flattened(), options);
+        });
     }
 }

@@ -1,89 +1,10 @@
 //! The image functions.
 
-use crate::words;
+use crate::image::{Image, plane};
+use crate::support::{code, family, words};
 use opencl_sys::*;
 use std::ptr::{null, null_mut};
 use utests::*;
-
-/// Four bytes for each texel. The third size is the depth or the array's.
-struct Image {
-    handle: cl_mem,
-    region: [usize; 3],
-}
-
-impl Image {
-    fn new(
-        kind: cl_mem_object_type,
-        channel: cl_channel_type,
-        size: [usize; 3],
-        texels: &[u32],
-    ) -> Image {
-        let format =
-            cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: channel };
-        let description = cl_image_desc {
-            image_type: kind,
-            image_width: size[0],
-            image_height: size[1],
-            image_depth: size[2],
-            image_array_size: size[2],
-            image_row_pitch: 0,
-            image_slice_pitch: 0,
-            num_mip_levels: 0,
-            num_samples: 0,
-            buffer: null_mut(),
-        };
-        assert_eq!(texels.len(), size.iter().product::<usize>());
-        let (data, mut status) = (texels.as_ptr().cast_mut().cast(), 0);
-        // SAFETY: the texels fill the image, and are only read.
-        let handle = unsafe {
-            clCreateImage(
-                device().context(),
-                CL_MEM_COPY_HOST_PTR,
-                &format,
-                &description,
-                data,
-                &mut status,
-            )
-        };
-        assert_eq!(status, CL_SUCCESS);
-        let is_lines = kind == CL_MEM_OBJECT_IMAGE1D_ARRAY;
-        Image { handle, region: if is_lines { [size[0], size[2], 1] } else { size } }
-    }
-
-    fn texels(&self) -> Vec<u32> {
-        let mut texels = vec![0; self.region.iter().product()];
-        let (queue, origin, data) = (device().queue(), [0; 3], texels.as_mut_ptr().cast());
-        let (origin, region) = (origin.as_ptr(), self.region.as_ptr());
-        // SAFETY: the read blocks, and the vector holds the region.
-        let status = unsafe {
-            clEnqueueReadImage(
-                queue,
-                self.handle,
-                CL_TRUE,
-                origin,
-                region,
-                0,
-                0,
-                data,
-                0,
-                null(),
-                null_mut(),
-            )
-        };
-        assert_eq!(status, CL_SUCCESS);
-        texels
-    }
-}
-
-impl Argument for Image {
-    fn encode(&self) -> (usize, Option<Vec<u8>>) {
-        (self.handle as usize).encode()
-    }
-}
-
-fn plane(channel: cl_channel_type, width: usize, texels: &[u32]) -> Image {
-    Image::new(CL_MEM_OBJECT_IMAGE2D, channel, [width, texels.len() / width, 1], texels)
-}
 
 fn program(image: &str, at: &str, options: &str) -> Program {
     let options = format!("-cl-std=CL3.0 -DIMAGE={image}_t -DAT(x,y,z)={at} {options}");
@@ -92,6 +13,11 @@ fn program(image: &str, at: &str, options: &str) -> Program {
 
 fn plane_program(options: &str) -> Program {
     program("image2d", "(int2)(x,y)", options)
+}
+
+fn with_read_write_images(options: &str, check: impl FnOnce(&Program)) {
+    let options = format!("-cl-std=CL3.0 -DDEMAND_READ_WRITE {options}");
+    run_or_refuse("__opencl_c_read_write_images", &kernel_source("images.cl"), &options, check);
 }
 
 #[test]
@@ -167,27 +93,26 @@ fn images_describe_themselves() {
 
 #[test]
 fn a_fence_shows_a_kernel_its_own_writes() {
-    if !has("__opencl_c_read_write_images") {
-        return;
-    }
     let texels: Vec<u32> = words(20 * 6).iter().map(|texel| texel & 0x7f7f_7f7f).collect();
-    let image = plane(CL_UNORM_INT8, 20, &texels);
-    run(&plane_program(""), "brighten_twice", &[&image], &[20, 6], &[]);
     let expected: Vec<u32> = texels.iter().map(|texel| texel + 0x0606_0606).collect();
-    assert_same(&image.texels(), &expected, "texels");
+    with_read_write_images("", |program| {
+        let image = plane(CL_UNORM_INT8, 20, &texels);
+        run(program, "brighten_twice", &[&image], &[20, 6], &[]);
+        assert_same(&image.texels(), &expected, "texels");
+    });
 }
 
 #[test]
 fn a_read_gives_the_texel_from_before_a_later_write() {
-    if !has("__opencl_c_read_write_images") {
-        return;
-    }
     let texels = Vec::from_iter(0..128);
     for options in variants() {
-        let (image, out) = (plane(CL_UNSIGNED_INT8, 64, &texels), buffer(&[0u32; 64]));
-        run(&plane_program(options), "take_and_clear", &[&image, &out], &[64], &[64]);
-        assert_same(&read(&out), &Vec::from_iter((0..64).map(|x| x << 8 | (x + 64))), options);
-        assert_same(&image.texels(), &[0; 128], options);
+        with_read_write_images(options, |program| {
+            let image = plane(CL_UNSIGNED_INT8, 64, &texels);
+            let out = buffer(&[0u32; 64]);
+            run(program, "take_and_clear", &[&image, &out], &[64], &[64]);
+            assert_same(&read(&out), &Vec::from_iter((0..64).map(|x| x << 8 | (x + 64))), options);
+            assert_same(&image.texels(), &[0; 128], options);
+        });
     }
 }
 
@@ -216,11 +141,9 @@ fn a_binary_with_a_global_barrier_beside_a_read_write_image_runs_on_any_gpu() {
 
 #[test]
 fn sub_groups_move_rectangles() {
-    if !has("cl_intel_media_block_io") {
-        return;
-    }
     let texels = words(20 * 4);
-    let (from, to) = (plane(CL_UNSIGNED_INT8, 20, &texels), plane(CL_UNSIGNED_INT8, 16, &[0; 32]));
+    let from = plane(CL_UNSIGNED_INT8, 20, &texels);
+    let to = plane(CL_UNSIGNED_INT8, 16, &[0; 32]);
     let out = buffer(&[[0u8; 2]; 16]);
     run(&plane_program(""), "blocks", &[&from, &to, &out], &[16], &[16]);
     assert_same(&to.texels(), &[&texels[21..37], &texels[41..57]].concat(), "block");
@@ -238,7 +161,8 @@ fn a_rectangle_starts_at_the_first_lanes_place() {
             intel_sub_group_block_write2(to, (int2)(4 * l, l), rows);
         }";
     let texels = words(20 * 4);
-    let (from, to) = (plane(CL_UNSIGNED_INT8, 20, &texels), plane(CL_UNSIGNED_INT8, 8, &[0; 16]));
+    let from = plane(CL_UNSIGNED_INT8, 20, &texels);
+    let to = plane(CL_UNSIGNED_INT8, 8, &[0; 16]);
     run(&build(source, ""), "k", &[&from, &to], &[8], &[8]);
     assert_same(&to.texels(), &[&texels[22..30], &texels[42..50]].concat(), "block");
 }
@@ -255,16 +179,18 @@ fn images_and_samplers_cross_calls() {
             int i = get_global_id(0);
             out[i] = pair(b, edge, i) + 10 * pair(b, edge, i + 2) + either(a, i) - either(b, i);
         }";
-    let (a, b) = (plane(CL_UNSIGNED_INT8, 3, &[9, 8, 7]), plane(CL_UNSIGNED_INT8, 3, &[1, 2, 4]));
-    let (program, out) = (build(source, "-cruller-calls=always"), buffer(&[0u32; 3]));
+    let a = plane(CL_UNSIGNED_INT8, 3, &[9, 8, 7]);
+    let b = plane(CL_UNSIGNED_INT8, 3, &[1, 2, 4]);
+    let program = build(source, "-cruller-calls=always");
+    let out = buffer(&[0u32; 3]);
     run(&program, "k", &[&a, &b, &out], &[3], &[]);
     assert_same(&read(&out), &[3 + 50 + 8, 6 + 30 + 6, 5 + 60 + 3], "sums");
-    assert_eq!(crate::code(&program, "k").statistics.subroutines, 2, "`either` has two images");
+    assert_eq!(code(&program, "k").statistics.subroutines, 2, "`either` has two images");
 }
 
 #[test]
 fn the_most_images_and_samplers_serve_one_kernel() {
-    let count = if crate::family().commands.has_indirect_payload { 127 } else { 90 };
+    let count = if family().commands.has_indirect_payload { 127 } else { 90 };
     let each = |count, item: &dyn Fn(usize) -> String| (0..count).map(item).collect::<String>();
     let images = each(count, &|n| format!(", read_only image2d_array_t i{n}"));
     let properties = each(count, &|n| {
@@ -283,7 +209,8 @@ fn the_most_images_and_samplers_serve_one_kernel() {
         each(16, &|n| format!(" + read_imagef(image, s{n}, (float4)0).x")),
     );
     let image = Image::new(CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_UNORM_INT8, [3, 2, 4], &[255; 24]);
-    let (program, out) = (build(&source, ""), buffer(&[0f32]));
+    let program = build(&source, "");
+    let out = buffer(&[0f32]);
     let mut arguments: Vec<&dyn Argument> = vec![&out];
     arguments.resize(count + 1, &image);
     run(&program, "k", &arguments, &[1], &[]);

@@ -1,6 +1,6 @@
 //! Kernels that need more of something than the hardware gives directly.
 
-use crate::{code, family, words};
+use crate::support::{code, family, words};
 use utests::*;
 
 fn list(count: usize, separator: &str, item: impl Fn(usize) -> String) -> String {
@@ -72,7 +72,8 @@ fn spills_share_private_memory_with_a_large_array() {
     );
     let program = build(&source, "");
     assert!(code(&program, "k").statistics.spills > 200);
-    let (input, out) = (words(LIVE + 40), buffer(&[0u32; 40]));
+    let input = words(LIVE + 40);
+    let out = buffer(&[0u32; 40]);
     run(&program, "k", &[&buffer(&input), &out], &[40], &[20]);
     let fold = |all: &[u32]| all.iter().rfold(0u32, |sum, value| (sum ^ value).wrapping_mul(31));
     let sums = input.windows(LIVE).map(fold).zip(0..40).map(|(sum, i)| sum.wrapping_add(i));

@@ -67,7 +67,8 @@ fn every_work_item_gets_its_turn() {
             let program =
                 device().build(&source(space), &format!("-cl-std=CL3.0 {options}")).unwrap();
             for (index, idiom) in IDIOMS.iter().enumerate() {
-                let (words, kernel) = (buffer(&[0; 4]), program.kernel(&format!("k{index}")));
+                let words = buffer(&[0; 4]);
+                let kernel = program.kernel(&format!("k{index}"));
                 let outcome = kernel.unwrap().run(&[&words, &0], &[ITEMS], &[GROUP]);
                 let count = outcome.map(|()| read(&words)[3]).map_err(|error| error.to_string());
                 assert_eq!(count, Ok(ITEMS as i32), "{space} {options}: {idiom}");

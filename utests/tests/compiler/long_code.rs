@@ -1,6 +1,6 @@
 //! Code that Gen7's branches, with their reach of 256 KiB, cannot pass in one step.
 
-use crate::{code, family, words};
+use crate::support::{code, family, words};
 use utests::*;
 
 const REACH: usize = 256 << 10;
@@ -104,7 +104,8 @@ fn spills_can_make_a_block_long() {
     for (options, is_long) in
         [("-cruller-simd=8", false), ("-cruller-simd=16 -cruller-registers=32", true)]
     {
-        let (program, values) = (build(&source, options), buffer(&words(ITEMS)));
+        let program = build(&source, options);
+        let values = buffer(&words(ITEMS));
         run(&program, "k", &[&values], &[ITEMS], &[ITEMS]);
         assert_same(&read(&values), &expected, options);
         let software_masks = code(&program, "k").statistics.software_masks;

@@ -1,6 +1,6 @@
 //! Each address space, and each kind of access.
 
-use crate::{for_each_variant, words};
+use crate::support::{for_each_variant, words};
 use utests::*;
 
 const ITEMS: usize = 150;
@@ -28,7 +28,8 @@ fn maps(
     options: &str,
     item: impl Fn(usize) -> u32,
 ) {
-    let (input, out) = (buffer(input), buffer(&[0u32; ITEMS]));
+    let input = buffer(input);
+    let out = buffer(&[0u32; ITEMS]);
     run(program, kernel, &[&[&input as &dyn Argument, &out], extra].concat(), &[ITEMS], &[GROUP]);
     assert_same(
         &read(&out),
@@ -63,7 +64,9 @@ fn locals(program: &Program, input: &[u32], options: &str) {
 
 fn unknown_pointers(program: &Program, input: &[u32], options: &str) {
     let input = &input[..ITEMS];
-    let (a, b, null) = (buffer(input), buffer(input), 0usize);
+    let a = buffer(input);
+    let b = buffer(input);
+    let null = 0usize;
     run(program, "unknown_pointers", &[&a, &b, &null, &buffer(&[0u64; ITEMS])], &[ITEMS], &[GROUP]);
     for (buffer, takes_multiples) in [(a, false), (b, true)] {
         let item = |(i, &x): (usize, &u32)| {

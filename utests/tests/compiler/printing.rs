@@ -4,7 +4,8 @@ use utests::spirv::Producer;
 use utests::*;
 
 fn printed(program: &Program, values: &[u32]) -> String {
-    let (kernel, input) = (program.kernel("k").unwrap(), buffer(values));
+    let kernel = program.kernel("k").unwrap();
+    let input = buffer(values);
     let (outcome, text) = printed_by(|| kernel.run(&[&input], &[1], &[])).unwrap();
     outcome.unwrap();
     text
@@ -36,10 +37,10 @@ fn floats_print_exactly_with_or_without_doubles() {
 
 #[test]
 fn halves_print() {
-    if has("cl_khr_fp16") {
-        let source = r#"
-            #pragma OPENCL EXTENSION cl_khr_fp16 : enable
-            kernel void k(global half2 *x) { printf("%g %v2hg", x->x, *x); }"#;
-        assert_eq!(printed(&build(source, ""), &[0x7bff_b800]), "-0.5 -0.5,65504");
-    }
+    let source = r#"
+        #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(global half2 *x) { printf("%g %v2hg", x->x, *x); }"#;
+    run_or_refuse("cl_khr_fp16", source, "", |program| {
+        assert_eq!(printed(program, &[0x7bff_b800]), "-0.5 -0.5,65504");
+    });
 }

@@ -1,6 +1,7 @@
 //! The choices that the compiler makes unasked, as its binaries show them.
 
-use crate::{code, count, family, words};
+use crate::pressure::{Values, stir};
+use crate::support::{code, count, family, words};
 use gen_binary::Code;
 use gen_isa::{Instruction, Opcode};
 use utests::*;
@@ -13,40 +14,19 @@ fn compile(file: &str, kernel: &str, options: &str) -> Code {
     code(&build(&kernel_source(file), options), kernel)
 }
 
-/// Runs `pressure.cl` with this many live values, checks it, and returns its code.
-pub fn stir(live: usize, shared: bool, options: &str) -> Code {
-    const GROUP: usize = 21;
-    const ROUNDS: u32 = 3;
-    let options = format!("{options} -DLIVE={live} {}", if shared { "-DSHARED" } else { "" });
-    let program = build(&kernel_source("pressure.cl"), &options);
-    let (input, out) = (words(live + 2 * GROUP), buffer(&[0u32; 2 * GROUP]));
-    run(&program, "stir", &[&buffer(&input), &out, &ROUNDS], &[2 * GROUP], &[GROUP]);
-    let item = |i: usize| {
-        let mut values = input[if shared { i / GROUP } else { i }..][..live].to_vec();
-        for round in 0..ROUNDS {
-            for n in 0..live {
-                values[n] ^= values[(n + 1) % live].wrapping_add(round);
-            }
-        }
-        values.into_iter().fold(0u32, |sum, x| sum.wrapping_mul(31).wrapping_add(x))
-    };
-    assert_same(&read(&out), &(0..2 * GROUP).map(item).collect::<Vec<_>>(), options);
-    code(&program, "stir")
-}
-
 #[test]
 fn pressure_chooses_the_width_and_then_spills() {
     let choice = |code: Code| (code.simd, code.statistics.spills > 0);
-    assert_eq!(choice(stir(10, false, "")), (widest(), false));
-    assert_eq!(choice(stir(40, false, "")), (16, false));
-    assert_eq!(choice(stir(90, false, "")), (8, false));
-    assert_eq!(choice(stir(200, false, "")), (8, true));
-    assert_eq!(choice(stir(200, false, "-cruller-simd=16")), (16, true));
+    assert_eq!(choice(stir(10, Values::PerItem, "")), (widest(), false));
+    assert_eq!(choice(stir(40, Values::PerItem, "")), (16, false));
+    assert_eq!(choice(stir(90, Values::PerItem, "")), (8, false));
+    assert_eq!(choice(stir(200, Values::PerItem, "")), (8, true));
+    assert_eq!(choice(stir(200, Values::PerItem, "-cruller-simd=16")), (16, true));
 }
 
 #[test]
 fn a_shrunken_register_file_is_kept_to() {
-    let statistics = stir(40, false, "-cruller-simd=16 -cruller-registers=32").statistics;
+    let statistics = stir(40, Values::PerItem, "-cruller-simd=16 -cruller-registers=32").statistics;
     assert!(statistics.spills > 0 && statistics.registers <= 32, "{statistics:?}");
 }
 
@@ -63,7 +43,8 @@ fn spills_go_past_the_reach_of_a_scratch_message() {
     // Where scratch space is too small, private memory takes the spills.
     let Code { scratch_bytes_per_thread, private_bytes_per_lane, .. } = code(&program, "k");
     assert!(scratch_bytes_per_thread + 16 * private_bytes_per_lane > 128 << 10);
-    let (input, out) = (words(LIVE + 40), buffer(&[0u32; 40]));
+    let input = words(LIVE + 40);
+    let out = buffer(&[0u32; 40]);
     run(&program, "k", &[&buffer(&input), &out], &[40], &[20]);
     let fold = |all: &[u32]| all.iter().rfold(0u32, |sum, value| (sum ^ value).wrapping_mul(31));
     let expected: Vec<u32> = input.windows(LIVE).take(40).map(fold).collect();
@@ -72,7 +53,7 @@ fn spills_go_past_the_reach_of_a_scratch_message() {
 
 #[test]
 fn uniform_values_take_scalar_registers() {
-    let code = stir(200, true, "");
+    let code = stir(200, Values::PerGroup, "");
     assert_eq!((code.simd, code.statistics.spills), (widest(), 0));
 }
 

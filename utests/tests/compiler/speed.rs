@@ -1,6 +1,6 @@
 //! The faster forms that the compiler finds: each must be used, and give the right results.
 
-use crate::{code, count, family, instructions, words};
+use crate::support::{code, count, family, instructions, words};
 use gen_isa::{Instruction, Message, Opcode, Options, REGISTER_BYTES};
 use utests::*;
 
@@ -24,7 +24,8 @@ fn a_sub_group_reads_its_rows_in_blocks() {
         }";
     for (size, messages) in [(8, 2), (16, 3)] {
         let program = build(source, &format!("-DSIZE={size}"));
-        let (input, out) = (words(5 * size + 3), buffer(&vec![0u32; size]));
+        let input = words(5 * size + 3);
+        let out = buffer(&vec![0u32; size]);
         run(&program, "k", &[&buffer(&input), &out, &3], &[size], &[size]);
         let lane = |lane: usize| {
             let term = |row: usize| input[3 + row * size + lane].wrapping_mul(2 * row as u32 + 1);
@@ -55,7 +56,8 @@ fn a_rotation_is_one_instruction_where_there_is_one() {
         uint x = v[get_global_id(0)];
         v[get_global_id(0)] = rotate(x, 7u) + (x << 9 | x >> 22);
     }";
-    let (program, input) = (build(source, "-cruller-simd=8"), words(8));
+    let program = build(source, "-cruller-simd=8");
+    let input = words(8);
     let values = buffer(&input);
     run(&program, "k", &[&values], &[8], &[]);
     let expected: Vec<u32> =

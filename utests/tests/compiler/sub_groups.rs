@@ -1,6 +1,6 @@
 //! Functions across a thread's lanes.
 
-use crate::words;
+use crate::support::words;
 use utests::*;
 
 fn program(simd: usize, ty: &str, extra: &str) -> Program {
@@ -36,52 +36,54 @@ fn an_impossible_size_is_refused() {
     assert!(error.err().unwrap().to_string().contains("sub-groups of 32"));
 }
 
-#[test]
-fn collectives_see_only_the_lanes_that_run() {
+/// What one lane of a thread gets from the kernel `collectives`, where the lanes hold `x`.
+fn collectives(x: &[i64], lane: usize, group: usize) -> [i64; 12] {
+    [
+        x.iter().sum(),
+        *x.iter().min().unwrap(),
+        *x.iter().max().unwrap(),
+        x[..=lane].iter().sum(),
+        x[..lane].iter().sum(),
+        *x[..=lane].iter().min().unwrap(),
+        x[2],
+        x[group],
+        x[(lane * 5 + 1) % x.len()],
+        x.iter().any(|&value| value > 6).into(),
+        x.iter().all(|&value| value > 0).into(),
+        x[(lane + x.len() - 1) % x.len()],
+    ]
+}
+
+fn check_collectives(types: &[&str]) {
     const GROUP: usize = 27;
-    let signed = ["char", "short", "int", "long", "half", "float", "double"].map(|ty| (ty, -7));
-    for (ty, least) in
-        signed.into_iter().chain(["uchar", "ushort", "uint", "ulong"].map(|ty| (ty, 0)))
-    {
-        if !has_type(ty) {
-            continue;
-        }
+    const BUILDS: [(usize, &str); 3] =
+        [(8, ""), (16, ""), (16, "-cruller-registers=32 -cruller-software-masks")];
+    for ty in types.iter().filter(|ty| has_type(ty)) {
+        let least = if ty.starts_with('u') { 0 } else { -7 };
         let input: Vec<i64> = words(2 * GROUP).iter().map(|w| least + i64::from(w % 15)).collect();
-        for (simd, extra) in
-            [(8, ""), (16, ""), (16, "-cruller-registers=32 -cruller-software-masks")]
-        {
+        for (simd, extra) in BUILDS {
+            let program = program(simd, ty, extra);
             let out = buffer(&[0i64; 12 * 2 * GROUP]);
-            run(
-                &program(simd, ty, extra),
-                "collectives",
-                &[&buffer(&input), &out],
-                &[2 * GROUP],
-                &[GROUP],
-            );
-            let threads = input.chunks(GROUP).enumerate();
-            let threads =
-                threads.flat_map(|(group, all)| all.chunks(simd).map(move |x| (group, x)));
-            let items = threads.flat_map(|(group, x)| {
-                (0..x.len()).map(move |lane| {
-                    [
-                        x.iter().sum(),
-                        *x.iter().min().unwrap(),
-                        *x.iter().max().unwrap(),
-                        x[..=lane].iter().sum(),
-                        x[..lane].iter().sum(),
-                        *x[..=lane].iter().min().unwrap(),
-                        x[2],
-                        x[group],
-                        x[(lane * 5 + 1) % x.len()],
-                        x.iter().any(|&value| value > 6).into(),
-                        x.iter().all(|&value| value > 0).into(),
-                        x[(lane + x.len() - 1) % x.len()],
-                    ]
-                })
-            });
-            assert_same(&read(&out), &rows(items), format!("{ty} at {simd} {extra}"));
+            run(&program, "collectives", &[&buffer(&input), &out], &[2 * GROUP], &[GROUP]);
+            let mut items = Vec::new();
+            for (group, values) in input.chunks(GROUP).enumerate() {
+                for thread in values.chunks(simd) {
+                    items.extend((0..thread.len()).map(|lane| collectives(thread, lane, group)));
+                }
+            }
+            assert_same(&read(&out), &rows(items.into_iter()), format!("{ty} at {simd} {extra}"));
         }
     }
+}
+
+#[test]
+fn collectives_of_integers_see_only_the_lanes_that_run() {
+    check_collectives(&["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"]);
+}
+
+#[test]
+fn collectives_of_floats_see_only_the_lanes_that_run() {
+    check_collectives(&["half", "float", "double"]);
 }
 
 #[test]

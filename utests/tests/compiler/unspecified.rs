@@ -1,6 +1,6 @@
 //! A result that the language leaves open is one ordinary value, and affects nothing else.
 
-use crate::{code, count};
+use crate::support::{code, count};
 use gen_isa::Opcode;
 use utests::*;
 
@@ -58,7 +58,8 @@ fn a_division_by_zero_has_one_value() {
             );
             results(&body, "", &[0])[0]
         };
-        let (signed, unsigned) = (i64::from(i32::MAX), i64::from(u32::MAX));
+        let signed = i64::from(i32::MAX);
+        let unsigned = i64::from(u32::MAX);
         let values = [value("int", '/'), value("int", '%'), value("uint", '%'), value("long", '/')];
         assert_eq!(values, [signed, signed, unsigned, unsigned], "{divisor}");
     }
@@ -93,7 +94,8 @@ fn conversions_to_integers_saturate() {
         ("ulong", |x| x as u64 as i64),
     ];
     for float in ["half", "float", "double"].into_iter().filter(|name| has_type(name)) {
-        let (mut body, mut expected) = (String::new(), Vec::new());
+        let mut body = String::new();
+        let mut expected = Vec::new();
         for (name, cast) in integers {
             let constants = literals.split(", ").map(|it| format!("(long)({name})({float}){it}"));
             body += &format!(
@@ -147,7 +149,8 @@ fn spirv_shifts_and_conversions_give_ordinary_values() {
         OpStore %p %both
         OpReturn
         OpFunctionEnd"#;
-    let (module, word) = (spirv::assemble(text, "1.0").unwrap(), buffer(&[3]));
+    let module = spirv::assemble(text, "1.0").unwrap();
+    let word = buffer(&[3]);
     run(&device().build_il(&module, "").unwrap(), "k", &[&word], &[1], &[]);
     assert_eq!(read(&word), [0x3ff]);
 }

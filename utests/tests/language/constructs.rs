@@ -1,7 +1,7 @@
 //! Constructs that the importer must take apart, with and without optimisation.
 
-use crate::results;
-use utests::{assert_same, buffer, build, read, run};
+use crate::support::results;
+use utests::{assert_same, buffer, build, read, run, run_or_refuse};
 
 const LEVELS: [&str; 2] = ["-cl-std=CL3.0", "-cl-std=CL3.0 -cl-opt-disable"];
 
@@ -62,16 +62,14 @@ fn constants_may_point_at_each_other() {
             out[i] = row.numbers[i % 3] * row.scale.z + row.tag + words[i & 1][i % 3];
         }";
     check(source, |i| {
-        let (row, column) = (i as usize & 1, i as usize % 3);
+        let row = i as usize & 1;
+        let column = i as usize % 3;
         [[16, 19, 22], [-51, -111, -171]][row][column] + i32::from([b"one", b"two"][row][column])
     });
 }
 
 #[test]
 fn program_scope_variables_outlast_a_launch() {
-    if !utests::has("__opencl_c_program_scope_global_variables") {
-        return;
-    }
     let source = "
         global int total = 5, table[3];
         global int *global last = &table[2];
@@ -79,10 +77,14 @@ fn program_scope_variables_outlast_a_launch() {
         kernel void add(int n) { total += n; *last += next(); }
         kernel void report(global int *out) { out[0] = total, out[1] = table[2]; }";
     for options in LEVELS.into_iter().chain(["-cl-std=CL2.0"]) {
-        let (program, out) = (build(source, options), buffer(&[0; 2]));
-        [10, 20].iter().for_each(|n| run(&program, "add", &[n], &[1], &[]));
-        run(&program, "report", &[&out], &[1], &[]);
-        assert_eq!(read(&out), [35, 3]);
+        run_or_refuse("__opencl_c_program_scope_global_variables", source, options, |program| {
+            for n in [10, 20] {
+                run(program, "add", &[&n], &[1], &[]);
+            }
+            let out = buffer(&[0; 2]);
+            run(program, "report", &[&out], &[1], &[]);
+            assert_eq!(read(&out), [35, 3]);
+        });
     }
 }
 
@@ -132,7 +134,8 @@ fn a_struct_argument_can_be_read_indexed_and_written() {
             out[i] = s.list[0] + s.list[1] + s.list[2] + s.tag;
         }";
     for options in LEVELS {
-        let (program, out) = (build(source, options), buffer(&[0; 3]));
+        let program = build(source, options);
+        let out = buffer(&[0; 3]);
         let argument: [u16; 8] = [5, 10, 20, 30, 0, 0, 7, 0];
         run(&program, "fixed", &[&out, &argument], &[3], &[]);
         assert_eq!(read(&out), [32; 3]);

@@ -1,5 +1,6 @@
 //! Programs that must not build, and what their logs say.
 
+use crate::support::results;
 use utests::{Error, build, device};
 
 #[track_caller]
@@ -54,13 +55,13 @@ fn functions_that_no_kernel_can_reach_need_no_definition() {
         int absent(int);
         int unused(int n) { return absent(n) + unused(n - 1); }
         kernel void k(global int *out) { int never = 0; *out = never ? absent(1) : 7; }";
-    assert_eq!(crate::results(source, "", 1, 1), [7]);
+    assert_eq!(results(source, "", 1, 1), [7]);
 }
 
 #[test]
 fn deep_expressions_build() {
     let source = format!("kernel void k(global int *out) {{ *out = {}*out; }}", "!".repeat(20_001));
-    assert_eq!(crate::results(&source, "", 1, 1), [1]);
+    assert_eq!(results(&source, "", 1, 1), [1]);
 }
 
 #[test]

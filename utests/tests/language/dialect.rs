@@ -1,12 +1,16 @@
 //! What Intel's driver accepts beyond the specification, and programs therefore rely on.
 
-use crate::results;
-use utests::{build, has};
+use crate::support::{results, results_of};
+use utests::{build, has, run_or_refuse};
 
-/// What four work-items leave in `out`. Each knows its number as `i`.
+/// A program in which each work-item knows its number as `i`.
+fn source(prologue: &str, body: &str) -> String {
+    format!("{prologue}\nkernel void k(global int *out) {{ int i = get_local_id(0); {body} }}")
+}
+
+/// What four work-items leave in `out`.
 fn outcome(options: &str, prologue: &str, body: &str) -> Vec<i32> {
-    let kernel = format!("kernel void k(global int *out) {{ int i = get_local_id(0); {body} }}");
-    results(&format!("{prologue}\n{kernel}"), options, 4, 4)
+    results(&source(prologue, body), options, 4, 4)
 }
 
 #[test]
@@ -16,21 +20,25 @@ fn missed_functions_are_declared_unless_the_program_has_its_own() {
     assert_eq!(outcome("", "int ctz(int x) { return -x; }", "out[i] = ctz(i);"), [0, -1, -2, -3]);
     let body = "prefetch((global void *)out, 4); out[i] = sub_group_reduce_max(i) + ctz(2);";
     assert_eq!(outcome("-cl-std=CL1.1", "", body), [4; 4]);
-    if has("cl_khr_fp64") {
-        let body = "double2 x = 1e200 * i * i, one = (int)(i < 9);
-            out[i] = (native_divide(native_sqrt(x), one * 1e100) + native_exp10(one) * native_cos(one - 1)
-                + native_powr(one + 1, one + 2) + native_log2(one + 3) + 0.5).y;";
-        assert_eq!(outcome("", "", body), [20, 21, 22, 23]);
-    }
+}
+
+#[test]
+fn native_functions_take_doubles() {
+    let body = "double2 x = 1e200 * i * i, one = (int)(i < 9);
+        out[i] = (native_divide(native_sqrt(x), one * 1e100) + native_exp10(one) * native_cos(one - 1)
+            + native_powr(one + 1, one + 2) + native_log2(one + 3) + 0.5).y;";
+    run_or_refuse("cl_khr_fp64", &source("", body), "", |program| {
+        assert_eq!(results_of(program, 4, 4), [20, 21, 22, 23]);
+    });
 }
 
 #[test]
 fn half_needs_no_pragma() {
-    if has("cl_khr_fp16") {
-        let twice = "half2 twice(half x) { return (half2)(x * 2.0h); }";
-        let body = "out[i] = intel_sub_group_shuffle(twice(i).y, i) + M_PI_H;";
-        assert_eq!(outcome("-Werror", twice, body), [3, 5, 7, 9]);
-    }
+    let twice = "half2 twice(half x) { return (half2)(x * 2.0h); }";
+    let body = "out[i] = intel_sub_group_shuffle(twice(i).y, i) + M_PI_H;";
+    run_or_refuse("cl_khr_fp16", &source(twice, body), "-Werror", |program| {
+        assert_eq!(results_of(program, 4, 4), [3, 5, 7, 9]);
+    });
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What clang takes beyond OpenCL C either works, or is refused with its line.
 
-use crate::results;
+use crate::support::results;
 use utests::{Error, assert_same, buffer, build, device, has_type, read, run};
 
 const WIDE: [u128; 10] = [
@@ -107,9 +107,10 @@ fn assert_refused(body: &str, cause: &str) {
 #[test]
 fn long_double_is_double() {
     let body = "p[i] = i * 2.5L;";
-    match has_type("double") {
-        true => assert_eq!(results(&kernel(body), "", 4, 4), [0, 2, 5, 7]),
-        false => assert_refused(body, "double precision"),
+    if has_type("double") {
+        assert_eq!(results(&kernel(body), "", 4, 4), [0, 2, 5, 7]);
+    } else {
+        assert_refused(body, "double precision");
     }
 }
 

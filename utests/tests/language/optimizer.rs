@@ -1,6 +1,6 @@
 //! The shape of the Gen IR that the front end makes.
 
-use crate::Source;
+use crate::support::Source;
 use utests::succeed;
 
 fn gen_ir(body: &str) -> String {

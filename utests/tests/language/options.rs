@@ -1,6 +1,6 @@
 //! What build options and the device's features look like from inside a program.
 
-use crate::{Source, results};
+use crate::support::{Source, results};
 use gen_binary::features;
 use std::fs;
 use utests::succeed;
@@ -11,8 +11,8 @@ fn value_of(prologue: &str, expression: &str, options: &str) -> i32 {
 }
 
 fn holds(condition: &str, options: &str) -> bool {
-    value_of(&format!("#if {condition}\n#define V 1\n#else\n#define V 0\n#endif"), "V", options)
-        == 1
+    let prologue = format!("#if {condition}\n#define V 1\n#else\n#define V 0\n#endif");
+    value_of(&prologue, "V", options) == 1
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn intels_functions_are_declared_though_the_source_never_spells_their_names() {
         kernel void k(global int *out) {
             out[get_global_id(0)] = CALL(intel, shuffle_xor)((int)get_global_id(0), 1);
         }";
-    assert_eq!(crate::results(source, "", 4, 4), [1, 0, 3, 2]);
+    assert_eq!(results(source, "", 4, 4), [1, 0, 3, 2]);
 }
 
 #[test]

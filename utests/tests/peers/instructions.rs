@@ -1,5 +1,6 @@
 //! iga64 and our decoder must read the same meaning in our code and in Intel's.
 
+use crate::intel::INTEL_GPUS;
 use gen_device::{Encoding, Gpu};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -101,7 +102,7 @@ fn iga_agrees_on_intels_code_for_the_test_kernels() {
     // Intel's runtime defines this macro, and ocloc does not.
     let options = format!("{LANGUAGE} -Dcl_intel_media_block_io");
     for (source, gpu) in
-        files(&kernel_path(""), ".cl").into_iter().zip(crate::INTEL_GPUS.into_iter().cycle())
+        files(&kernel_path(""), ".cl").into_iter().zip(INTEL_GPUS.into_iter().cycle())
     {
         let gpu = able_gpu(&source, gpu);
         let device = if gpu == "icl" { "icllp" } else { gpu };

@@ -1,24 +1,13 @@
 //! Mesa's OpenGL drivers, crocus and iris, run compute shaders on the simulator.
 
-use std::env;
-use std::ffi::{CStr, CString, c_char, c_void};
-use std::ptr::{null, null_mut};
-
+use crate::egl::{Egl, ITEMS};
+use crate::mesa_listing;
+use crate::rerun::rerun;
 use gen_device::{Encoding, Gpu};
+use std::env;
 use utests::assert_same;
 
 const IN_CHILD: &str = "CRULLER_TEST_MESA";
-const ITEMS: u32 = 512;
-const SHADER_STORAGE_BUFFER: u32 = 0x90d2;
-const TEXTURE_2D: u32 = 0x0de1;
-
-/// What every shader starts with. `data[i]` holds `i * i` at first.
-const PRELUDE: &str = "#version 430
-    layout(local_size_x = 64) in;
-    layout(std430, binding = 0) buffer Data { uint data[]; };
-    #define i gl_GlobalInvocationID.x
-    #define here ivec2(i % 32u, i / 32u)\n";
-
 /// A name, shaders that run in turn, and what `data[i]` must then be.
 type Case = (&'static str, &'static [&'static str], fn(u32) -> u32);
 
@@ -116,95 +105,6 @@ const CASES: &[Case] = &[
     ),
 ];
 
-struct Egl(libloading::Library);
-
-/// Calls an EGL or OpenGL function, whose C types the arguments must have.
-macro_rules! call {
-    ($egl:expr, $name:ident($($argument:expr),*) -> $result:ty) => {{
-        let function: unsafe extern "C" fn($(call!(@type $argument)),*) -> $result =
-            std::mem::transmute::<*const c_void, _>($egl.address(stringify!($name)));
-        function($($argument),*)
-    }};
-    ($egl:expr, $name:ident($($argument:expr),*)) => { call!($egl, $name($($argument),*) -> ()) };
-    (@type $argument:expr) => { _ };
-}
-
-impl Egl {
-    /// Makes a context current that has no window, with one 32 by 16 image bound.
-    fn start() -> Self {
-        const SURFACELESS: u32 = 0x31dd;
-        const OPENGL: u32 = 0x30a2;
-        const VERSION_4_3: [i32; 5] = [0x3098, 4, 0x30fb, 3, 0x3038];
-        const RGBA8: u32 = 0x8058;
-        const READ_WRITE: u32 = 0x88ba;
-        // SAFETY: the calls follow the EGL and OpenGL specifications.
-        unsafe {
-            let egl =
-                Self(libloading::Library::new("libEGL.so.1").expect("Debian's libegl1 is needed"));
-            let none = null_mut::<c_void>();
-            let display = call!(egl, eglGetPlatformDisplay(SURFACELESS, none, none) -> *mut c_void);
-            assert_eq!(call!(egl, eglInitialize(display, none, none) -> u32), 1);
-            call!(egl, eglBindAPI(OPENGL) -> u32);
-            let context = call!(egl, eglCreateContext(display, none, none, VERSION_4_3.as_ptr()) -> *mut c_void);
-            assert_eq!(call!(egl, eglMakeCurrent(display, none, none, context) -> u32), 1);
-
-            let [mut buffer, mut texture] = [0u32; 2];
-            call!(egl, glGenBuffers(1, &raw mut buffer));
-            call!(egl, glBindBufferBase(SHADER_STORAGE_BUFFER, 0, buffer));
-            call!(egl, glGenTextures(1, &raw mut texture));
-            call!(egl, glBindTexture(TEXTURE_2D, texture));
-            call!(egl, glTexStorage2D(TEXTURE_2D, 1, RGBA8, 32, 16));
-            call!(egl, glBindImageTexture(0, texture, 0, 0u8, 0, READ_WRITE, RGBA8));
-            egl
-        }
-    }
-
-    fn address(&self, name: &str) -> *const c_void {
-        type Lookup = unsafe extern "C" fn(*const c_char) -> *const c_void;
-        // SAFETY: this is the function's type, and the name is a C string.
-        let address = unsafe {
-            self.0.get::<Lookup>("eglGetProcAddress").unwrap()(CString::new(name).unwrap().as_ptr())
-        };
-        assert!(!address.is_null(), "{name} is missing");
-        address
-    }
-
-    fn renderer(&self) -> String {
-        const RENDERER: u32 = 0x1f01;
-        // SAFETY: a current context has a renderer string.
-        unsafe { CStr::from_ptr(call!(self, glGetString(RENDERER) -> *const c_char)) }
-            .to_string_lossy()
-            .into_owned()
-    }
-
-    fn run(&self, shaders: &[&str]) -> Vec<u32> {
-        const COMPUTE_SHADER: u32 = 0x91b9;
-        const DYNAMIC_READ: u32 = 0x88e9;
-        let mut data = Vec::<u32>::from_iter((0..ITEMS).map(|i| i * i));
-        let bytes = size_of_val(&data[..]);
-        // SAFETY: the calls follow the OpenGL specification, and `data` has `bytes`.
-        unsafe {
-            call!(self, glBufferData(SHADER_STORAGE_BUFFER, bytes, null::<u32>(), DYNAMIC_READ));
-            call!(self, glBufferSubData(SHADER_STORAGE_BUFFER, 0usize, bytes, data.as_ptr()));
-            for shader in shaders {
-                let source = CString::new([PRELUDE, *shader].concat()).unwrap();
-                let program =
-                    call!(self, glCreateShaderProgramv(COMPUTE_SHADER, 1, &source.as_ptr()) -> u32);
-                call!(self, glUseProgram(program));
-                call!(self, glDispatchCompute(ITEMS / 64, 1, 1));
-                call!(self, glMemoryBarrier(u32::MAX));
-            }
-            call!(self, glFinish());
-            call!(
-                self,
-                glGetBufferSubData(SHADER_STORAGE_BUFFER, 0usize, bytes, data.as_mut_ptr())
-            );
-            assert_eq!(call!(self, glGetError() -> u32), 0, "{shaders:?}");
-        }
-        data
-    }
-}
-
 #[test]
 fn mesa_is_right_on_the_simulator() {
     if env::var_os(IN_CHILD).is_some() {
@@ -228,11 +128,11 @@ fn mesa_is_right_on_the_simulator() {
             ("MESA_GLSL_VERSION_OVERRIDE", "430"),
         ];
         let (launches, log) =
-            crate::rerun("mesa::mesa_is_right_on_the_simulator", gpu, "none", &variables);
+            rerun("mesa::mesa_is_right_on_the_simulator", gpu, "none", &variables);
         assert_eq!(launches, shaders, "{gpu}");
         let encoding = Gpu::by_name(gpu).unwrap().family.encoding;
         if encoding < Encoding::Gen8 {
-            assert!(crate::mesa_listing::check(encoding, &log) > 300, "{gpu}");
+            assert!(mesa_listing::check(encoding, &log) > 300, "{gpu}");
         }
     }
 }

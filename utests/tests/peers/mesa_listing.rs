@@ -34,7 +34,7 @@ fn ours(word: &str) -> &str {
 }
 
 /// From `-g2.8<8,8,1>UW` or `0x0008UW` to our syntax.
-fn operand(text: &str, three_sources: bool) -> String {
+fn operand(text: &str, opcode: Opcode) -> String {
     let Some((name, rest)) = text.split_once('<') else {
         let types = ["UD", "UW", "UV", "DF", "VF", "D", "W", "V", "F"];
         let ty = types.iter().find(|ty| text.ends_with(*ty)).expect(text);
@@ -42,26 +42,57 @@ fn operand(text: &str, three_sources: bool) -> String {
     };
     let (region, ty) = rest.split_once('>').expect(text);
     let region = match region {
-        "4,4,1" if three_sources => "1".to_owned(),
+        "4,4,1" if opcode.is_three_source() => "1".to_owned(),
         _ => region.replacen(',', ";", 1),
     };
     format!("{}<{region}>:{}", name.replacen('g', "r", 1), ty.to_lowercase())
 }
 
+/// The operands of any instruction but a branch.
+fn operands(opcode: Opcode, words: &[&str], saturation: &str) -> String {
+    if opcode.is_send() {
+        let whole = |text| {
+            operand(text, opcode).replace("<1>", "").replace("<8;8,1>", "").replace("<0;1,0>", "")
+        };
+        let descriptor = u32::from_str_radix(&words[2][2..], 16).expect(words[2]) & !(1 << 31);
+        return format!(
+            "{} {} {} {descriptor:#x}",
+            whole(words[0]),
+            whole(words[1]),
+            ours(words[3])
+        );
+    }
+    if opcode == Opcode::Wait {
+        return operand(&words[0].replace("<1>", "<0,1,0>"), opcode);
+    }
+    let is_used = |&(index, word): &(usize, &&str)| index == 0 || !word.starts_with("null");
+    let used = words.iter().enumerate().filter(is_used);
+    let operands = Vec::from_iter(used.map(|(_, word)| operand(word, opcode)));
+    let operands = format!("{saturation}{}", operands.join(" "));
+    // These operands have the types of others only in name.
+    match opcode {
+        Opcode::Dim => operands.replace(":f", ":df"),
+        Opcode::F16to32 | Opcode::F32to16 => operands.replace(":uw", ":w"),
+        _ => operands,
+    }
+}
+
 /// An instruction in our syntax, and the labels that it names.
 fn translate(text: &str) -> (String, Vec<&str>) {
     let (body, options) = text.split_once('{').expect(text);
-    let (mut masks, mut first_lane, mut kept) = (Vec::new(), 0, Vec::new());
+    let mut masks = Vec::new();
+    let mut first_lane = 0;
+    let mut kept = Vec::new();
     for option in options.split_whitespace() {
         match option.as_bytes() {
             b"WE_all" => masks.push("W".to_owned()),
             &[place @ b'1'..=b'8', unit] => {
-                first_lane = (place - b'1')
-                    * match unit {
-                        b'N' => 4,
-                        b'Q' => 8,
-                        _ => 16,
-                    };
+                let lanes = match unit {
+                    b'N' => 4,
+                    b'Q' => 8,
+                    _ => 16,
+                };
+                first_lane = (place - b'1') * lanes;
             }
             b"align1" | b"align16" | b"compacted" | b"};" => {}
             _ => kept.push(ours(option)),
@@ -84,28 +115,8 @@ fn translate(text: &str) -> (String, Vec<&str>) {
     let opcode = Opcode::from_name(name.split('.').next().unwrap()).expect(text);
     let words = Vec::from_iter(rest.split("/*").next().unwrap().split_whitespace());
     let labels = Vec::from_iter(words.iter().copied().filter(|word| word.starts_with("LABEL")));
-    let operands = if opcode.is_branch() {
-        labels.join(" ")
-    } else if opcode.is_send() {
-        let whole = |text| {
-            operand(text, false).replace("<1>", "").replace("<8;8,1>", "").replace("<0;1,0>", "")
-        };
-        let descriptor = u32::from_str_radix(&words[2][2..], 16).expect(text) & !(1 << 31);
-        format!("{} {} {} {descriptor:#x}", whole(words[0]), whole(words[1]), ours(words[3]))
-    } else if opcode == Opcode::Wait {
-        operand(&words[0].replace("<1>", "<0,1,0>"), false)
-    } else {
-        let is_used = |&(index, word): &(usize, &&str)| index == 0 || !word.starts_with("null");
-        let used = words.iter().enumerate().filter(is_used);
-        let operands = used.map(|(_, word)| operand(word, opcode.is_three_source()));
-        let operands = format!("{saturation}{}", Vec::from_iter(operands).join(" "));
-        // These operands have the types of others only in name.
-        match opcode {
-            Opcode::Dim => operands.replace(":f", ":df"),
-            Opcode::F16to32 | Opcode::F32to16 => operands.replace(":uw", ":w"),
-            _ => operands,
-        }
-    };
+    let operands =
+        if opcode.is_branch() { labels.join(" ") } else { operands(opcode, &words, saturation) };
     let masks = if masks.is_empty() { String::new() } else { format!("({})", masks.join("&")) };
     (
         format!(
@@ -117,7 +128,9 @@ fn translate(text: &str) -> (String, Vec<&str>) {
 }
 
 fn check_kernel(encoding: Encoding, text: &str) -> usize {
-    let (mut code, mut theirs, mut places) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut code = Vec::new();
+    let mut theirs = Vec::new();
+    let mut places = HashMap::new();
     let mut lines = text.lines();
     while let Some(line) = lines.next() {
         let (hex, text) = line.split_at_checked(HEX_COLUMNS).unwrap_or(("", line));
@@ -125,8 +138,9 @@ fn check_kernel(encoding: Encoding, text: &str) -> usize {
             hex.split_whitespace().map(|byte| u8::from_str_radix(byte, 16)).collect();
         if let Some(bytes) = bytes.ok().filter(|bytes| bytes.len() >= 8) {
             code.extend(bytes);
-            theirs
-                .push([text, if text.contains('{') { "" } else { lines.next().unwrap() }].concat());
+            // A message's options are on the next line.
+            let rest = if text.contains('{') { "" } else { lines.next().unwrap() };
+            theirs.push([text, rest].concat());
         } else if let Some(label) = line.strip_suffix(':') {
             places.insert(label, code.len());
         }

@@ -1,26 +1,10 @@
 //! Where values come from and go to: variables, work-item functions and memory.
 
-use super::case::INPUT_ELEMENTS;
-use super::expression::Want;
-use super::kernel::Generator;
-use super::tree::{Role, Tree, tree};
-use super::types::*;
-
-/// The variables in scope.
-#[derive(Clone, Default)]
-pub struct Names {
-    pub varying: Vec<(String, Int)>,
-    /// Assigned only uniform values, and only where the whole group passes.
-    pub uniform: Vec<(String, Int)>,
-    /// The counters of the enclosing loops, and whether each is uniform. Bodies only read them.
-    pub counters: Vec<(String, bool)>,
-    pub floats: Vec<String>,
-    pub vectors: Vec<(String, Int)>,
-    /// Private arrays, with their lengths.
-    pub arrays: Vec<(String, Int, u32)>,
-    /// Texts that name a `Mixed` which is this work-item's alone.
-    pub structs: Vec<&'static str>,
-}
+use super::Generator;
+use super::context::{Spread, Use, Want};
+use crate::random::interface::INPUT_ELEMENTS;
+use crate::random::tree::{Role, Tree, tree};
+use crate::random::types::*;
 
 impl Generator {
     pub fn leaf(&mut self, ty: Int, want: Want) -> Tree {
@@ -29,15 +13,15 @@ impl Generator {
             .names
             .counters
             .iter()
-            .filter(|(_, uniform)| *uniform || !want.uniform)
+            .filter(|(_, spread)| *spread == Spread::Uniform || !want.is_uniform())
             .cloned()
             .collect();
         let (name, from) = match self.rng.u32(..16) {
             0 => return self.constant(ty),
-            1..=3 => return tree!(role, "({ty})@", self.memory(want, false).0),
+            1..=3 => return tree!(role, "({ty})@", self.memory(want, Use::Read).0),
             4 | 5 if !counters.is_empty() => (self.pick(&counters).0, INT),
             6 if self.in_kernel => return tree!(role, "({ty})@", self.launch_value(want)),
-            7.. if !want.uniform => self.pick(&self.names.varying.clone()),
+            7.. if !want.is_uniform() => self.pick(&self.names.varying.clone()),
             _ => self.pick(&self.names.uniform.clone()),
         };
         if from == ty { tree!(role, "{name}") } else { tree!(role, "({ty}){name}") }
@@ -55,7 +39,7 @@ impl Generator {
             "local_id",
             "global_id",
         ];
-        let function = self.pick(&functions[..if want.uniform { 5 } else { 9 }]);
+        let function = self.pick(&functions[..if want.is_uniform() { 5 } else { 9 }]);
         let dimension = self.pick(&[0, 0, 0, 1, 2]);
         match self.rng.u32(..3) {
             0 => {
@@ -70,8 +54,8 @@ impl Generator {
     pub fn target(&mut self) -> (Tree, Int) {
         match self.rng.u32(..8) {
             0..=2 => {
-                let want = self.want(false);
-                self.memory(want.deeper(), true)
+                let want = self.want(Spread::Varying);
+                self.memory(want.deeper(), Use::Write)
             }
             3 if !self.names.vectors.is_empty() => {
                 let (name, ty) = self.pick(&self.names.vectors.clone());
@@ -86,15 +70,15 @@ impl Generator {
     }
 
     /// A scalar in memory.
-    fn memory(&mut self, want: Want, written: bool) -> (Tree, Int) {
-        if !want.uniform && !self.names.arrays.is_empty() && self.rng.bool() {
+    fn memory(&mut self, want: Want, usage: Use) -> (Tree, Int) {
+        if !want.is_uniform() && !self.names.arrays.is_empty() && self.rng.bool() {
             let (name, ty, length) = self.pick(&self.names.arrays.clone());
             return (tree!(Role::Fixed, "{name}[@]", self.index(length, want)), ty);
         }
-        if !written && self.one_in(5) {
+        if usage == Use::Read && self.one_in(5) {
             return (tree!(Role::Fixed, "primes[@]", self.index(8, want)), USHORT);
         }
-        let base = self.structure(want, written);
+        let base = self.structure(want, usage);
         self.field(base, want)
     }
 
@@ -116,8 +100,10 @@ impl Generator {
     }
 
     /// A `Mixed`: this work-item's own, or one that nobody writes.
-    pub fn structure(&mut self, want: Want, written: bool) -> Tree {
-        if written || !want.uniform && (!self.in_kernel || self.rng.bool()) {
+    pub fn structure(&mut self, want: Want, usage: Use) -> Tree {
+        let is_own =
+            usage == Use::Write || !want.is_uniform() && (!self.in_kernel || self.rng.bool());
+        if is_own {
             return match self.pick(&self.names.structs.clone()) {
                 "several" => tree!(Role::Fixed, "several[@].inner", self.index(2, want)),
                 own => tree!(Role::Fixed, "{own}"),
@@ -132,8 +118,8 @@ impl Generator {
     }
 
     /// The address of `lanes` adjacent scalars, aligned only as one of them is.
-    pub fn vector_address(&mut self, lanes: usize, want: Want, written: bool) -> (Tree, Int) {
-        let base = self.structure(want, written);
+    pub fn vector_address(&mut self, lanes: usize, want: Want, usage: Use) -> (Tree, Int) {
+        let base = self.structure(want, usage);
         let (field, ty, length) = match self.rng.u32(..3) {
             0 if lanes < 4 => ("ui", UINT, 3),
             1 if lanes < 4 => ("us", USHORT, 3),

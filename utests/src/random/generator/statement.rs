@@ -1,42 +1,15 @@
 //! Random statements. Every loop counts up to a small bound, so every kernel ends.
 
-use super::case::{ATOMICS, OUTPUTS_PER_ITEM};
-use super::expression::Want;
-use super::kernel::Generator;
-use super::tree::Role::{Fixed, Statement};
-use super::tree::{Tree, tree};
-use super::types::*;
+use super::Generator;
+use super::context::{Flow, Spread, Use, Want};
+use crate::random::interface::{ATOMICS, OUTPUTS_PER_ITEM};
+use crate::random::tree::Role::{Fixed, Statement};
+use crate::random::tree::{Tree, tree};
+use crate::random::types::*;
 
 const MAX_DEPTH: u32 = 5;
 const MAX_LOOP_DEPTH: usize = 3;
 const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n";
-
-/// What may happen at a point of the program.
-#[derive(Clone, Copy, Default)]
-pub struct Flow {
-    pub depth: u32,
-    /// The whole group passes here together, so a barrier may stand here.
-    pub convergent: bool,
-    pub may_break: bool,
-    pub may_continue: bool,
-    pub may_return: bool,
-}
-
-impl Flow {
-    /// The flow under a branch. Part of a group must not leave what the whole group is in.
-    fn inside(self, convergent: bool) -> Self {
-        let depth = self.depth + 1;
-        if self.convergent && !convergent {
-            Self { depth, ..Self::default() }
-        } else {
-            Self { depth, ..self }
-        }
-    }
-
-    fn in_loop(self, convergent: bool) -> Self {
-        Self { may_break: true, may_continue: true, ..self.inside(convergent) }
-    }
-}
 
 impl Generator {
     /// Statements, until `size` of them, nested ones included, have been made.
@@ -70,7 +43,7 @@ impl Generator {
             17 | 18 if self.features.atomics && self.in_kernel => self.atomic(),
             19 | 20 if flow.convergent => {
                 let (name, ty) = self.pick(&self.names.uniform.clone());
-                self.update(tree!(Fixed, "{name}"), ty, true)
+                self.update(tree!(Fixed, "{name}"), ty, Spread::Uniform)
             }
             26 | 27 if self.features.printf && self.in_kernel => self.print(),
             21..=25 => self.compound_assignment(),
@@ -80,19 +53,19 @@ impl Generator {
 
     fn assignment(&mut self) -> Tree {
         let (target, ty) = self.target();
-        self.update(target, ty, false)
+        self.update(target, ty, Spread::Varying)
     }
 
     /// Mostly folds the old value in, so that an error is not overwritten before it is seen.
-    fn update(&mut self, target: Tree, ty: Int, uniform: bool) -> Tree {
-        let want = self.want(uniform);
+    fn update(&mut self, target: Tree, ty: Int, spread: Spread) -> Tree {
+        let want = self.want(spread);
         let op = self.pick(&["=", "^=", if ty == ty.wrapping() { "+=" } else { "^=" }]);
         tree!(Statement, "@ {op} @;\n", target, self.integer(ty, want))
     }
 
     /// Assigns a float, a vector, a struct or a pointer, or calls a function.
     fn compound_assignment(&mut self) -> Tree {
-        let want = self.want(false);
+        let want = self.want(Spread::Varying);
         let shallow = Want { depth: want.depth.min(1), ..want };
         match self.rng.u32(..7) {
             0 if !self.names.floats.is_empty() => {
@@ -105,11 +78,12 @@ impl Generator {
             }
             2 if self.features.vectors => {
                 let lanes = self.rng.usize(2..=4);
-                let (address, ty) = self.vector_address(lanes, shallow, true);
+                let (address, ty) = self.vector_address(lanes, shallow, Use::Write);
                 tree!(Statement, "vstore{lanes}(@, 0, @);\n", self.integer(ty, shallow), address)
             }
             3 if self.features.structs => {
-                let (to, from) = (self.structure(shallow, true), self.structure(shallow, false));
+                let to = self.structure(shallow, Use::Write);
+                let from = self.structure(shallow, Use::Read);
                 let field = self.pick(&["", ".v"]);
                 tree!(Statement, "@{field} = @{field};\n", to, from)
             }
@@ -118,14 +92,12 @@ impl Generator {
                 tree!(Statement, "{pointer} = @ ? {first} : {second};\n", self.condition(want))
             }
             6 if !self.functions.is_empty() => {
-                let (function, (name, _)) =
-                    (self.pick(&self.functions.clone()), self.pick(&self.names.varying.clone()));
+                let function = self.pick(&self.functions.clone());
+                let (name, _) = self.pick(&self.names.varying.clone());
                 let own = if self.in_kernel { "&mine" } else { "own" };
-                let (x, y, value) = (
-                    self.any_integer(want),
-                    self.any_integer(want),
-                    self.structure(shallow, false),
-                );
+                let x = self.any_integer(want);
+                let y = self.any_integer(want);
+                let value = self.structure(shallow, Use::Read);
                 tree!(Statement, "{name} ^= {function}(@, @, @, {own});\n", x, y, value)
             }
             _ => self.assignment(),
@@ -133,15 +105,17 @@ impl Generator {
     }
 
     /// Chooses whether a construct keeps the group together, and what its conditions must be.
-    fn control(&mut self, flow: Flow) -> (bool, Want) {
-        let convergent = flow.convergent && self.rng.bool();
-        let uniform = convergent || self.one_in(5);
-        (convergent, self.want(uniform))
+    fn control(&mut self, flow: Flow) -> (Spread, Want) {
+        let stays_together = flow.convergent && self.rng.bool();
+        let paths = if stays_together { Spread::Uniform } else { Spread::Varying };
+        let conditions = self.sometimes_uniform(paths, 5);
+        (paths, self.want(conditions))
     }
 
     fn branch(&mut self, flow: Flow) -> Tree {
-        let (convergent, want) = self.control(flow);
-        let (condition, flow) = (self.condition(want), flow.inside(convergent));
+        let (paths, want) = self.control(flow);
+        let condition = self.condition(want);
+        let flow = flow.inside(paths);
         if self.rng.bool() {
             tree!(Statement, "if (@) {{\n@}}\n", condition, self.block(flow))
         } else {
@@ -156,9 +130,10 @@ impl Generator {
     }
 
     fn switch(&mut self, flow: Flow) -> Tree {
-        let (convergent, want) = self.control(flow);
-        let flow = Flow { may_break: true, ..flow.inside(convergent) };
-        let (stride, selector) = (self.pick(&[1, 1, 3, 1000]), self.index(8, want));
+        let (paths, want) = self.control(flow);
+        let flow = Flow { may_break: true, ..flow.inside(paths) };
+        let stride = self.pick(&[1, 1, 3, 1000]);
+        let selector = self.index(8, want);
         let mut labels: Vec<_> = (0..8).map(|case| format!("case {}", case * stride)).collect();
         labels.push("default".into());
         self.rng.shuffle(&mut labels);
@@ -172,19 +147,21 @@ impl Generator {
     }
 
     fn leave(&mut self, flow: Flow) -> Tree {
-        let want = self.want(flow.convergent);
+        let want = self.want(if flow.convergent { Spread::Uniform } else { Spread::Varying });
         let exits = [
             ("break", flow.may_break),
             ("continue", flow.may_continue),
             ("return", flow.may_return),
         ];
-        let exits: Vec<_> = exits.iter().filter(|exit| exit.1).map(|exit| exit.0).collect();
+        let exits: Vec<_> =
+            exits.into_iter().filter_map(|(exit, is_allowed)| is_allowed.then_some(exit)).collect();
         let condition = self.condition(want);
         match self.pick(&exits) {
             "return" => {
                 // Returns are rare, or little of what follows them would run.
-                let (rare, slot) = (self.index(8, want), self.rng.usize(..OUTPUTS_PER_ITEM));
-                let value = self.any_integer(Want { depth: 2, uniform: false });
+                let rare = self.index(8, want);
+                let slot = self.rng.usize(..OUTPUTS_PER_ITEM);
+                let value = self.any_integer(Want::varying(2));
                 let exit = if self.in_kernel {
                     tree!(Fixed, "out[{slot}] = @;\nreturn;", value)
                 } else {
@@ -198,10 +175,10 @@ impl Generator {
 
     /// Makes a loop's parts with its counter in scope. The counter's last value is then used, so
     /// that a value leaves the loop.
-    fn with_counter(&mut self, uniform: bool, make: impl FnOnce(&mut Self, &str) -> Tree) -> Tree {
+    fn with_counter(&mut self, spread: Spread, make: impl FnOnce(&mut Self, &str) -> Tree) -> Tree {
         let counter = self.fresh("i");
         self.declare(&counter, tree!(Fixed, "int {counter} = 0;\n"));
-        self.names.counters.push((counter.clone(), uniform));
+        self.names.counters.push((counter.clone(), spread));
         let made = make(self, &counter);
         self.names.counters.pop();
         let (name, _) = self.pick(&self.names.varying.clone());
@@ -224,9 +201,10 @@ impl Generator {
     }
 
     fn counted_loop(&mut self, flow: Flow) -> Tree {
-        let (convergent, want) = self.control(flow);
-        let (bound, flow) = (self.bound(want), flow.in_loop(convergent));
-        self.with_counter(convergent, |this, i| {
+        let (paths, want) = self.control(flow);
+        let bound = self.bound(want);
+        let flow = flow.in_loop(paths);
+        self.with_counter(paths, |this, i| {
             let body = this.block(flow);
             match this.rng.u32(..4) {
                 0 => tree!(Statement, "{i} = 0;\ndo {{\n@}} while (++{i} < @);\n", body, bound),
@@ -246,11 +224,12 @@ impl Generator {
     }
 
     fn jump_into_loop(&mut self, flow: Flow) -> Tree {
-        let (convergent, want) = self.control(flow);
-        let (condition, bound, flow) =
-            (self.condition(want), self.bound(want), flow.in_loop(convergent));
+        let (paths, want) = self.control(flow);
+        let condition = self.condition(want);
+        let bound = self.bound(want);
+        let flow = flow.in_loop(paths);
         let label = self.fresh("inside");
-        self.with_counter(convergent, |this, i| {
+        self.with_counter(paths, |this, i| {
             tree!(
                 Statement,
                 "{i} = 0;\nif (@) goto {label};\nfor (; {i} < @; {i}++) {{\n@{label}:;\n@}}\n",
@@ -264,10 +243,10 @@ impl Generator {
 
     /// Blocks that jump to one another freely, which gives irreducible graphs.
     fn tangle(&mut self, flow: Flow) -> Tree {
-        let (convergent, want) = self.control(flow);
-        let flow = flow.inside(convergent);
+        let (paths, want) = self.control(flow);
+        let flow = flow.inside(paths);
         let labels: Vec<_> = (0..self.rng.u32(2..=4)).map(|_| self.fresh("knot")).collect();
-        self.with_counter(convergent, |this, i| {
+        self.with_counter(paths, |this, i| {
             let jump = |this: &mut Self| {
                 let label = this.pick(&labels);
                 tree!(Statement, "if (@ && {i}++ < 4) goto {label};\n", this.condition(want))
@@ -282,11 +261,16 @@ impl Generator {
 
     /// All work-items make the same number of rounds, but come back to the barrier by two ways.
     fn barrier_with_back_edges(&mut self, flow: Flow) -> Tree {
-        let (uniform, varying) = (self.want(true), Want { depth: 2, uniform: false });
-        let (bound, apart, label) = (self.bound(uniform), flow.inside(false), self.fresh("again"));
-        self.with_counter(true, |this, i| {
-            let (exchange, condition) = (this.exchange(), this.condition(varying));
-            let (first, second) = (this.block(apart), this.block(apart));
+        let uniform = self.want(Spread::Uniform);
+        let varying = Want::varying(2);
+        let bound = self.bound(uniform);
+        let apart = flow.inside(Spread::Varying);
+        let label = self.fresh("again");
+        self.with_counter(Spread::Uniform, |this, i| {
+            let exchange = this.exchange();
+            let condition = this.condition(varying);
+            let first = this.block(apart);
+            let second = this.block(apart);
             tree!(
                 Statement,
                 "{i} = 0;\n{label}:;\n@if ({i}++ < @) {{\nif (@) {{\n@goto {label};\n}}\n@goto {label};\n}}\n",
@@ -301,7 +285,8 @@ impl Generator {
 
     /// Reads what other work-items wrote, while nobody writes.
     fn exchange(&mut self) -> Tree {
-        let (want, size) = (self.want(false), self.geometry.group_size() as u32);
+        let want = self.want(Spread::Varying);
+        let size = self.geometry.group_size() as u32;
         let (name, _) = self.pick(&self.names.varying.clone());
         let (array, start) = self.pick(&[("shared", ""), ("dynamic", ""), ("a", "gid - lid + ")]);
         let step = self.rng.u32(..size);
@@ -322,7 +307,7 @@ impl Generator {
             _ => {
                 let (own, ty) = self.field(tree!(Fixed, "{array}[{start}lid]"), want.deeper());
                 let read = self.field(tree!(Fixed, "{array}[{start}@]", other), want.deeper()).0;
-                (self.update(own, ty, false), read)
+                (self.update(own, ty, Spread::Varying), read)
             }
         };
         tree!(Statement, "@{BARRIER}{name} ^= @;\n{BARRIER}", written, read)
@@ -331,9 +316,9 @@ impl Generator {
     /// A shared counter always takes the same commuting operation, and its old value is dropped.
     /// Old values come from a work-item's own memory.
     fn atomic(&mut self) -> Tree {
-        let want = self.want(false);
-        let (slot, local) =
-            (self.rng.usize(..ATOMICS.len()), self.features.barriers && self.rng.bool());
+        let want = self.want(Spread::Varying);
+        let slot = self.rng.usize(..ATOMICS.len());
+        let local = self.features.barriers && self.rng.bool();
         let (operation, ty) = ATOMICS[slot];
         let (space, counters, own) = if local {
             ("local", "local_counters", "shared[lid]")

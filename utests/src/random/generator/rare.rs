@@ -2,12 +2,12 @@
 //!
 //! The macros that differ on the host are defined for it in `host_builtins.cl`.
 
-use super::case::OUTPUTS_PER_ITEM;
-use super::expression::Want;
-use super::kernel::Generator;
-use super::tree::Role::{self, Fixed, Statement};
-use super::tree::{Tree, tree};
-use super::types::*;
+use super::Generator;
+use super::context::{Spread, Want};
+use crate::random::interface::OUTPUTS_PER_ITEM;
+use crate::random::tree::Role::{self, Fixed, Statement};
+use crate::random::tree::{Tree, tree};
+use crate::random::types::*;
 
 /// Each name, and the rest of its definition.
 pub const MACROS: [(&str, &str); 5] = [
@@ -25,7 +25,8 @@ const MOST_VECTOR_ARGUMENTS: usize = 3;
 impl Generator {
     /// Computes a value that may be unspecified, and takes `b` in its place where it is.
     pub fn unspecified(&mut self, ty: Int, a: Tree, b: Tree, want: Want) -> Tree {
-        let (lowest, wrapping) = (1u64 << (ty.bits - 1), ty.wrapping());
+        let lowest = 1u64 << (ty.bits - 1);
+        let wrapping = ty.wrapping();
         let (setup, is_open, value) = match self.rng.u32(..8) {
             0 => {
                 let scale = self.pick(&[-3, 5, ty.bits as i32 - 9, ty.bits as i32 - 2, 120]);
@@ -37,7 +38,8 @@ impl Generator {
             }
             1 => {
                 let vector = ty.with_lanes(self.pick(&[2, 3, 4]));
-                let (lanes, index) = (self.integer(vector, want.deeper()), self.index(8, want));
+                let lanes = self.integer(vector, want.deeper());
+                let index = self.index(8, want);
                 let setup = tree!(Fixed, "{vector} lanes = @; uint at = @;", lanes, index);
                 (setup, format!("at >= {}", vector.lanes), "left ^ lanes[at]".into())
             }
@@ -76,8 +78,10 @@ impl Generator {
 
     /// Each line starts with its work-item's number. Few print, so that the buffer never fills.
     pub fn print(&mut self) -> Tree {
-        let (want, residue) = (self.want(false), self.rng.u32(..8));
-        let (mut format, mut arguments) = (String::new(), vec![tree!(Fixed, "gid")]);
+        let want = self.want(Spread::Varying);
+        let residue = self.rng.u32(..8);
+        let mut format = String::new();
+        let mut arguments = vec![tree!(Fixed, "gid")];
         for _ in 0..self.rng.u32(..5) {
             let (conversion, argument) = match self.rng.u32(..6) {
                 0 | 1 => (
@@ -93,8 +97,8 @@ impl Generator {
                 _ => {
                     let ty = self.scalar_type();
                     let length = ["hh", "h", "", "l"][ty.bits.ilog2() as usize - 3];
-                    let (flags, letter) =
-                        (self.pick(&["", "08", "-5"]), self.pick(&['d', 'u', 'x']));
+                    let flags = self.pick(&["", "08", "-5"]);
+                    let letter = self.pick(&['d', 'u', 'x']);
                     (format!("%{flags}{length}{letter}"), self.integer(ty, want))
                 }
             };
@@ -108,16 +112,18 @@ impl Generator {
     /// Thousands of instructions with no branch, for the branches around them to jump over.
     pub fn long_block(&mut self) -> Tree {
         let steps = (0..self.pick(&[1, 2, 4, 14])).map(|_| {
-            let (shift, addend) = (self.rng.u32(1..32), self.rng.u32(..) | 1);
+            let shift = self.rng.u32(1..32);
+            let addend = self.rng.u32(..) | 1;
             tree!(Statement, "p += (q ^ q >> {shift}) + {addend:#x}u; q ^= p + (p << 3); ")
         });
-        let (steps, want) = (Tree::block(steps.collect()), self.want(false));
-        let ((name, _), start) = (self.pick(&self.names.varying.clone()), self.any_integer(want));
-        let opening = match self.rng.bool() {
-            true => tree!(Fixed, "if (@)", self.condition(want)),
-            false => {
-                tree!(Fixed, "for (uint n = 0, count = @; n < count; n++)", self.index(3, want))
-            }
+        let steps = Tree::block(steps.collect());
+        let want = self.want(Spread::Varying);
+        let (name, _) = self.pick(&self.names.varying.clone());
+        let start = self.any_integer(want);
+        let opening = if self.rng.bool() {
+            tree!(Fixed, "if (@)", self.condition(want))
+        } else {
+            tree!(Fixed, "for (uint n = 0, count = @; n < count; n++)", self.index(3, want))
         };
         tree!(
             Statement,
@@ -130,19 +136,23 @@ impl Generator {
 
     /// Their declarations, and statements that use those which are no plain variables.
     pub fn extra_arguments(&mut self) -> (Vec<String>, Vec<Tree>) {
-        let (mut declarations, mut uses) = (Vec::new(), Vec::new());
-        let (count, buffer_share) = (self.rng.usize(8..=MOST_EXTRA_ARGUMENTS), self.rng.u32(..=10));
+        let mut declarations = Vec::new();
+        let mut uses = Vec::new();
+        let count = self.rng.usize(8..=MOST_EXTRA_ARGUMENTS);
+        let buffer_share = self.rng.u32(..=10);
         let mut last_buffer = String::from("in");
         for index in 0..count {
-            let (name, slot) = (self.fresh("extra"), index % OUTPUTS_PER_ITEM);
+            let name = self.fresh("extra");
+            let slot = index % OUTPUTS_PER_ITEM;
             if index < MOST_VECTOR_ARGUMENTS {
                 let ty = self.scalar_type().with_lanes(2);
                 declarations.push(format!("{ty} {name}"));
                 uses.push(tree!(Statement, "out[{slot}] += {name}.x ^ {name}.y >> 1;\n"));
             } else if self.rng.u32(..10) < buffer_share {
-                let chosen = match self.one_in(4) {
-                    true => format!("(gid & 1 ? {name} : {last_buffer})"),
-                    false => name.clone(),
+                let chosen = if self.one_in(4) {
+                    format!("(gid & 1 ? {name} : {last_buffer})")
+                } else {
+                    name.clone()
                 };
                 declarations.push(format!("global const Mixed *{name}"));
                 uses.push(tree!(Statement, "out[{slot}] += {chosen}->ui[gid % 3];\n"));

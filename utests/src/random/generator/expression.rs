@@ -1,27 +1,20 @@
 //! Random expressions. None has a side effect, and each binds at least as tightly as a cast.
 
-use super::kernel::Generator;
-use super::tree::{FLOAT_LIMIT, Role, Tree, tree};
-use super::types::*;
-
-/// What is asked of an expression.
-#[derive(Clone, Copy)]
-pub struct Want {
-    pub depth: u32,
-    /// The same value throughout the group.
-    pub uniform: bool,
-}
-
-impl Want {
-    pub fn deeper(self) -> Self {
-        Self { depth: self.depth.saturating_sub(1), ..self }
-    }
-}
+use super::Generator;
+use super::context::{Spread, Use, Want};
+use crate::random::tree::{FLOAT_LIMIT, Role, Tree, tree};
+use crate::random::types::*;
 
 impl Generator {
     /// Mostly varying, but often enough uniform for scalar code to meet per-lane code.
-    pub fn want(&mut self, uniform: bool) -> Want {
-        Want { depth: self.rng.u32(1..=3), uniform: uniform || self.one_in(6) }
+    pub fn want(&mut self, spread: Spread) -> Want {
+        let depth = self.rng.u32(1..=3);
+        Want { depth, spread: self.sometimes_uniform(spread, 6) }
+    }
+
+    /// `spread`, or else uniform one time in `n`.
+    pub fn sometimes_uniform(&mut self, spread: Spread, n: u32) -> Spread {
+        if spread == Spread::Uniform || self.one_in(n) { Spread::Uniform } else { Spread::Varying }
     }
 
     pub fn scalar_type(&mut self) -> Int {
@@ -47,13 +40,14 @@ impl Generator {
 
     pub fn constant(&mut self, ty: Int) -> Tree {
         let power = 1u64 << self.rng.u32(..ty.bits);
-        let value = match self.rng.u32(..8) {
+        let bits = match self.rng.u32(..8) {
             0..=2 => self.rng.u64(..20),
             3 => self.rng.u64(1..20).wrapping_neg(),
             4 => power - self.rng.u64(..2),
             5 => (1 << (ty.bits - 1)) - self.rng.u64(..2),
             _ => self.rng.u64(..),
-        } & (u64::MAX >> (64 - ty.bits));
+        };
+        let value = bits & (u64::MAX >> (64 - ty.bits));
         if ty.lanes == 1 {
             tree!(Role::Integer(ty), "({ty}){value:#x}")
         } else {
@@ -69,8 +63,9 @@ impl Generator {
         if want.depth == 0 {
             return self.leaf(ty, want);
         }
-        let (role, wrapping) = (Role::Integer(ty), ty.wrapping());
-        let want = Want { uniform: want.uniform || self.one_in(10), ..want.deeper() };
+        let role = Role::Integer(ty);
+        let wrapping = ty.wrapping();
+        let want = Want { spread: self.sometimes_uniform(want.spread, 10), ..want.deeper() };
         let a = self.integer(ty, want);
         let b = if self.one_in(4) { self.constant(ty) } else { self.integer(ty, want) };
         match self.rng.u32(..24) {
@@ -87,8 +82,8 @@ impl Generator {
             11 => tree!(role, "({ty})(@ >> @)", a, b),
             12 => {
                 // Signed arithmetic that cannot overflow, which the optimiser may rely on.
-                let (half, op) =
-                    (if ty.bits == 64 { INT } else { SHORT }, self.pick(&["+", "-", "*"]));
+                let half = if ty.bits == 64 { INT } else { SHORT };
+                let op = self.pick(&["+", "-", "*"]);
                 let whole = if ty.bits == 64 { LONG } else { INT };
                 tree!(role, "({ty})(({whole})({half})@ {op} ({whole})({half})@)", a, b)
             }
@@ -105,7 +100,9 @@ impl Generator {
 
     /// No divisor is 0 or -1.
     fn division(&mut self, ty: Int, a: Tree, b: Tree) -> Tree {
-        let (role, op, element) = (Role::Integer(ty), self.pick(&["/", "%"]), ty.with_lanes(1));
+        let role = Role::Integer(ty);
+        let op = self.pick(&["/", "%"]);
+        let element = ty.with_lanes(1);
         match self.rng.u32(..4) {
             0 => tree!(role, "({ty})(@ {op} ((@ & ({element})~1) | ({element})2))", a, b),
             1 => tree!(role, "({ty})(@ {op} ((@ & ({element})63) + ({element})1))", a, b),
@@ -144,7 +141,8 @@ impl Generator {
 
     /// An `int` that is 0 or 1, each often enough.
     pub fn condition(&mut self, want: Want) -> Tree {
-        let (role, inner) = (Role::Integer(INT), want.deeper());
+        let role = Role::Integer(INT);
+        let inner = want.deeper();
         let op = self.pick(&["<", "<=", ">", ">="]);
         match self.rng.u32(..10) {
             0 | 1 if want.depth > 0 => {
@@ -155,12 +153,13 @@ impl Generator {
                 let op = self.pick(&[op, op, "==", "!="]);
                 tree!(role, "(@ {op} @)", self.float(inner), self.float(inner))
             }
-            3 if self.in_kernel && !want.uniform => {
+            3 if self.in_kernel && !want.is_uniform() => {
                 let bound = self.rng.usize(..=self.geometry.group_size());
                 tree!(role, "(lid {op} {bound})")
             }
             4..=6 => {
-                let (mask, op) = (self.pick(&[1, 2, 3, 4, 6, 16]), self.pick(&["==", "!="]));
+                let mask = self.pick(&[1, 2, 3, 4, 6, 16]);
+                let op = self.pick(&["==", "!="]);
                 tree!(role, "((@ & {mask}) {op} 0)", self.any_integer(inner))
             }
             _ => {
@@ -185,24 +184,28 @@ impl Generator {
     }
 
     pub fn float(&mut self, want: Want) -> Tree {
-        let (role, inner, limit) = (Role::Float, want.deeper(), FLOAT_LIMIT);
+        let role = Role::Float;
+        let inner = want.deeper();
+        let limit = FLOAT_LIMIT;
         if want.depth == 0 {
             return match self.rng.u32(..4) {
                 0 => {
                     let value = self.rng.i32(-9..40);
                     tree!(role, "({value}.0f)")
                 }
-                1 | 2 if !want.uniform && !self.names.floats.is_empty() => {
+                1 | 2 if !want.is_uniform() && !self.names.floats.is_empty() => {
                     let name = self.pick(&self.names.floats.clone());
                     tree!(role, "{name}")
                 }
                 _ => {
-                    let (from, narrow) = (self.scalar_type(), self.pick(&[CHAR, UCHAR]));
+                    let from = self.scalar_type();
+                    let narrow = self.pick(&[CHAR, UCHAR]);
                     tree!(role, "(float)({from})(({narrow})@ & 0x7ff)", self.any_integer(want))
                 }
             };
         }
-        let (a, b) = (self.float(inner), self.float(inner));
+        let a = self.float(inner);
+        let b = self.float(inner);
         match self.rng.u32(..7) {
             0 => tree!(role, "(float)((int)(@ * @ - @) % {limit})", a, b, self.float(inner)),
             1 => tree!(role, "fmin(fabs(@ + @), {limit}.0f)", a, b),
@@ -223,7 +226,8 @@ impl Generator {
     /// A scalar made from a vector: one element, or all its bits.
     fn vector_part(&mut self, want: Want) -> Tree {
         let ty = self.vector_type();
-        let (vector, bits) = (self.vector(ty, want), ty.bits * ty.lanes as u32);
+        let vector = self.vector(ty, want);
+        let bits = ty.bits * ty.lanes as u32;
         if bits <= 64 && bits.is_power_of_two() {
             let whole = Int { bits, ..UINT };
             tree!(Role::Integer(whole), "as_{whole}(@)", vector)
@@ -234,12 +238,15 @@ impl Generator {
     }
 
     fn vector(&mut self, ty: Int, want: Want) -> Tree {
-        let (role, inner) = (Role::Integer(ty), want.deeper());
+        let role = Role::Integer(ty);
+        let inner = want.deeper();
         if want.depth == 0 {
             return self.vector_leaf(ty, want);
         }
-        let (a, b) = (self.vector(ty, inner), self.vector(ty, inner));
-        let (wrapping, mask) = (ty.wrapping(), ty.with_sign(true));
+        let a = self.vector(ty, inner);
+        let b = self.vector(ty, inner);
+        let wrapping = ty.wrapping();
+        let mask = ty.to_signed();
         match self.rng.u32(..8) {
             0 => tree!(role, "(@ >> @)", a, b),
             1 => tree!(role, "(as_{mask}(@) < ({mask})0 ? @ : ~@)", self.vector(ty, inner), a, b),
@@ -257,17 +264,19 @@ impl Generator {
     }
 
     fn vector_leaf(&mut self, ty: Int, want: Want) -> Tree {
-        let (role, element) = (Role::Integer(ty), ty.with_lanes(1));
+        let role = Role::Integer(ty);
+        let element = ty.with_lanes(1);
         let bits = ty.bits * ty.lanes as u32;
         match self.rng.u32(..8) {
-            0..=3 if !want.uniform && !self.names.vectors.is_empty() => {
+            0..=3 if !want.is_uniform() && !self.names.vectors.is_empty() => {
                 let (name, from) = self.pick(&self.names.vectors.clone());
                 let lanes = (0..ty.lanes).map(|_| format!("{:x}", self.rng.usize(..from.lanes)));
                 let swizzle: String = lanes.collect();
                 tree!(role, "convert_{ty}({name}.s{swizzle})")
             }
             4 if ty.lanes <= 4 && self.in_kernel => {
-                let (lanes, address) = (ty.lanes, self.vector_address(ty.lanes, want, false).0);
+                let lanes = ty.lanes;
+                let address = self.vector_address(ty.lanes, want, Use::Read).0;
                 tree!(role, "convert_{ty}(vload{lanes}(0, @))", address)
             }
             5 if bits <= 64 && bits.is_power_of_two() => {

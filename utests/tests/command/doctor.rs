@@ -1,0 +1,45 @@
+//! `cruller doctor`.
+
+use crate::desk::Desk;
+use utests::{installation, succeed};
+
+#[test]
+fn the_doctor_says_why_there_is_no_device() {
+    let desk = Desk::with_source("");
+    for (flags, reason) in [
+        ("--fault open:EACCES", "Join its group, then log in again: sudo usermod -aG"),
+        ("--fault open:EACCES", "/dev/dri/renderD128 cannot be used"),
+        ("--fault absent", "there is no render node in /dev/dri"),
+        ("--fault foreign", "belongs to the amdgpu driver"),
+        ("--fault unknown", "PCI id 0x9a49, is not one that this driver knows"),
+        ("--linux 4.4", "Upgrade Linux"),
+    ] {
+        let mut doctor = desk.cruller(&format!("sim {flags} --"));
+        let output = doctor.arg(installation().command()).arg("doctor").output().unwrap();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(!output.status.success() && printed.contains(reason), "{flags}: {printed}");
+    }
+}
+
+#[test]
+fn the_doctor_notices_a_hidden_driver() {
+    let desk = Desk::with_source("");
+    desk.write("vendors/cruller.icd", &format!("{}\n", installation().driver().display()));
+    let healthy = succeed(desk.cruller("doctor").env("OCL_ICD_VENDORS", "vendors"));
+    assert!(
+        healthy.contains("vendors/cruller.icd") && healthy.contains("right answers"),
+        "{healthy}"
+    );
+
+    let report = String::from_utf8(desk.read("cruller-report.txt")).unwrap();
+    assert!(report.contains("\nLinux ") && report.contains("ok       atomics are"), "{report}");
+
+    let mut unregistered = desk.cruller("sim --fault absent -- env -u OCL_ICD_VENDORS");
+    unregistered.arg(installation().command()).arg("doctor").env("OPENCL_VENDOR_PATH", ".");
+    let printed = String::from_utf8(unregistered.output().unwrap().stdout).unwrap();
+    assert!(printed.contains("no ICD file in . names this driver"), "{printed}");
+
+    let output = desk.cruller("doctor").env("OCL_ICD_VENDORS", ".").output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(!output.status.success() && printed.contains("OCL_ICD_VENDORS=. hides"), "{printed}");
+}
