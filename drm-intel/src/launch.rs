@@ -1,8 +1,8 @@
 //! What one walker needs.
 
-use crate::adapter::Adapter;
-use crate::buffer::Buffer;
+use crate::gpu::Adapter;
 use crate::image::{Image, Sampler};
+use crate::memory::Buffer;
 use crate::payload::{GroupShape, REGISTER_BYTES, local_id_bytes};
 use std::sync::Arc;
 

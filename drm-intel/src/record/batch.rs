@@ -2,13 +2,11 @@
 
 use super::control::{self, DRAIN, INVALIDATE_DATA, STALL};
 use super::{sampler, surface};
-use crate::buffer::{Buffer, NOT_NULL};
-use crate::device::Device;
 use crate::error::Result;
 use crate::image::Sampler;
 use crate::kernel::PAGE_BYTES;
 use crate::launch::{Binding, Footprint, Launch, MAX_SAMPLERS};
-use crate::placement::Placement;
+use crate::memory::{Buffer, Device, NOT_NULL, Placement};
 use gen_commands::pipeline::{PipeControl, PostSync};
 use gen_commands::state::{BindingEntry, SamplerState};
 use gen_commands::streamer::{BatchEnd, LoadRegisterImmediate, Noop, RegisterWrite};

@@ -4,10 +4,10 @@
 use super::batch::{Batch, STATE_BYTES};
 use super::control::{DRAIN, FLUSH_ALL, INVALIDATE_ALL};
 use super::l3::{self, Partition};
-use crate::adapter::Adapter;
 use crate::error::Result;
+use crate::gpu::Adapter;
 use crate::launch::Launch;
-use crate::scratch::Scratch;
+use crate::memory::Scratch;
 use gen_commands::media::FrontEnd;
 use gen_commands::pipeline::{
     self, BaseAddress, ColorCalculator, Heap, PipelineMask, PipelineSelect,

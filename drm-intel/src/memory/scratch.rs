@@ -1,9 +1,9 @@
 //! The memory that threads spill their registers to.
 
-use crate::buffer::Buffer;
-use crate::device::Device;
+use super::buffer::Buffer;
+use super::device::Device;
+use super::placement::Area;
 use crate::error::{Error, Result};
-use crate::placement::Area;
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! Packs small buffers into shared objects, because Linux allows a process only 65,530 mappings.
 
-use crate::address::{End, Zone};
+use super::address::{End, Zone};
 use crate::kernel::PAGE_BYTES;
 use rustc_hash::FxHashMap;
 

@@ -1,6 +1,6 @@
 //! Finds the render nodes, and says why each one that cannot be used was refused.
 
-use crate::adapter::Adapter;
+use super::adapter::Adapter;
 use crate::error::Error;
 use crate::image::Tiling;
 use crate::kernel::uapi::{self, ContextParam, Param};

@@ -1,9 +1,9 @@
 //! GEM objects, and the requests that make and unmake them.
 
+use super::placement::Placement;
 use crate::error::Result;
 use crate::kernel::uapi::{Caching, GemSetCaching};
 use crate::kernel::{DrmFile, unmap};
-use crate::placement::Placement;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

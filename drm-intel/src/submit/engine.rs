@@ -1,17 +1,15 @@
 //! A hardware context on the render engine. It records launches into a batch, with the state
 //! changes and stalls that they need, and submits it.
 
-use crate::buffer::Buffer;
-use crate::device::Device;
+use super::execute::execute;
+use super::residency::{Access, Residency};
+use super::submission::{Submission, Timestamp};
 use crate::error::Result;
-use crate::execute::execute;
 use crate::kernel::uapi::{self, ContextParam};
 use crate::launch::{Footprint, Launch};
+use crate::memory::{Buffer, Device, Scratch};
 use crate::payload::LocalIds;
 use crate::record::{Batch, Pipeline, Sampled, record_walker};
-use crate::residency::{Access, Residency};
-use crate::scratch::Scratch;
-use crate::submission::{Submission, Timestamp};
 use gen_device::Family;
 use std::sync::Arc;
 

@@ -1,12 +1,12 @@
 //! Memory that the CPU and the GPU share.
 
-use crate::device::Device;
+use super::device::Device;
+use super::object::{Object, Owner};
+use super::placement::{Area, Placement};
 use crate::error::Result;
 use crate::image::Tiling;
 use crate::kernel::uapi::{self, Domains, Relocation};
 use crate::kernel::{DmaBuf, PAGE_BYTES};
-use crate::object::{Object, Owner};
-use crate::placement::{Area, Placement};
 use crate::sync::lock;
 use std::os::fd::BorrowedFd;
 use std::ptr::NonNull;

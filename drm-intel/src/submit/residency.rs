@@ -1,6 +1,6 @@
 //! The buffers that the open batch uses, and the uses that need a stall between them.
 
-use crate::buffer::Buffer;
+use crate::memory::Buffer;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 

@@ -39,7 +39,7 @@ impl<T> Cache<T> {
         self.objects.push_back((size, object));
         self.bytes += size;
         while self.bytes > MAX_BYTES || self.objects.len() > MAX_OBJECTS {
-            self.take_oldest().map(&mut evict);
+            evict(self.take_oldest().expect("an empty cache is within its limits"));
         }
     }
 

@@ -1,10 +1,10 @@
 //! A batch that the kernel has taken.
 
-use crate::buffer::Buffer;
+use super::residency::Resident;
 use crate::error::{Error, Result};
 use crate::kernel::uapi;
+use crate::memory::Buffer;
 use crate::record::MARK;
-use crate::residency::Resident;
 use crate::sync::lock;
 use gen_device::Family;
 use std::sync::Mutex;
@@ -15,6 +15,9 @@ use std::time::{Duration, Instant};
 /// it has reset a GPU that hangs.
 const POLL: Duration = Duration::from_millis(1);
 const PATIENCE: Duration = Duration::from_secs(30);
+
+/// The width of the GPU's timestamp counter.
+pub const TIMESTAMP_BITS: u32 = 36;
 
 /// A place in a batch where the GPU records its clock.
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,8 @@
 //! Counts the users of objects that several buffers stand for: imported dma-bufs, and areas.
 
+use super::object::Object;
+use super::placement::Area;
 use crate::kernel::DmaBuf;
-use crate::object::Object;
-use crate::placement::Area;
 use memmap2::MmapRaw;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -77,9 +77,9 @@ impl Sharing {
 
 #[cfg(test)]
 mod tests {
+    use super::super::object::Owner;
+    use super::super::placement::Placement;
     use super::*;
-    use crate::object::Owner;
-    use crate::placement::Placement;
     use std::ptr::NonNull;
 
     fn scratch(handle: u32) -> Object {

@@ -1,14 +1,14 @@
 //! A device's memory: how much of it is claimed, where objects lie, and which are kept for reuse.
 
-use crate::adapter::Adapter;
-use crate::address::{End, Zone};
-use crate::cache::{Cache, size_class};
+use super::address::{End, Zone};
+use super::cache::{Cache, size_class};
+use super::object::{Object, Owner};
+use super::placement::{Area, Placement};
+use super::slab::{self, MAX_CHUNK_BYTES, SLAB_BYTES, Slabs};
 use crate::error::{Error, Result};
+use crate::gpu::Adapter;
 use crate::kernel::uapi::Caching;
 use crate::kernel::{DrmFile, PAGE_BYTES};
-use crate::object::{Object, Owner};
-use crate::placement::{Area, Placement};
-use crate::slab::{self, MAX_CHUNK_BYTES, SLAB_BYTES, Slabs};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 

@@ -1,14 +1,14 @@
 //! An open GPU, and the memory that it allocates or imports.
 
-use crate::adapter::Adapter;
+use super::heap::{self, Heap};
+use super::object::{Object, Owner};
+use super::placement::{Area, Placement};
+use super::sharing::{Import, Release, Sharing};
 use crate::error::{Error, Result};
-use crate::heap::{self, Heap};
+use crate::gpu::Adapter;
 use crate::image::Tiling;
 use crate::kernel::uapi::{self, Domains};
 use crate::kernel::{DmaBuf, DrmFile, PAGE_BYTES};
-use crate::object::{Object, Owner};
-use crate::placement::{Area, Placement};
-use crate::sharing::{Import, Release, Sharing};
 use crate::sync::lock;
 use std::os::fd::BorrowedFd;
 use std::ptr::NonNull;

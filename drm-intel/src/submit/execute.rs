@@ -3,11 +3,10 @@
 //! Where a context has its own address space, each object is pinned at its address. Elsewhere that
 //! address is only a name: the kernel places the object, and relocates every dword that holds one.
 
-use crate::buffer::Buffer;
+use super::residency::{Access, Resident};
 use crate::error::Result;
 use crate::kernel::uapi::{ExecFlags, ExecObject2, Execbuffer2, ObjectFlags, Relocation};
-use crate::object::Object;
-use crate::residency::{Access, Resident};
+use crate::memory::{Buffer, Object};
 use std::cmp::Reverse;
 
 /// Submits `batch`, in which the dwords at `addresses` point into it or into `buffers`.
