@@ -1,6 +1,6 @@
 //! What the compiler reports when `CRULLER_LOG` is set.
 
-use super::Desk;
+use crate::desk::Desk;
 use std::env;
 use std::process::Command;
 use utests::*;
