@@ -127,9 +127,9 @@ impl Callbacks {
             return;
         }
         let patience = PATIENCE / 2u32.saturating_pow(state.overdue);
-        let (mut state, wait) = (self.shared.returned)
-            .wait_timeout_while(state, patience, |state| state.returned < awaited)
-            .unwrap_or_else(PoisonError::into_inner);
+        let is_behind = |state: &mut State| state.returned < awaited;
+        let waited = self.shared.returned.wait_timeout_while(state, patience, is_behind);
+        let (mut state, wait) = waited.unwrap_or_else(PoisonError::into_inner);
         if wait.timed_out() {
             state.overdue = state.overdue.saturating_add(1);
             state.stuck_at = Some(state.returned);

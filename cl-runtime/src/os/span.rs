@@ -72,7 +72,7 @@ impl Span {
         let from = source.at(source_offset, len);
         let to = self.at(offset, len);
         if from != to {
-            // SAFETY: both ranges lie within their spans.
+            // SAFETY: `at` has found both ranges within their spans, and `copy` allows overlap.
             unsafe { ptr::copy(from, to, len) };
         }
     }

@@ -18,3 +18,6 @@ mod scheduler;
 pub use scheduler::Scheduler;
 pub use signal::{Moment, Signal, Signals};
 pub use work::Work;
+
+#[cfg(test)]
+mod tests;

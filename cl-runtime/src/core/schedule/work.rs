@@ -120,3 +120,27 @@ fn change_memory(command: &Command) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::os::span::Span;
+
+    fn copy(target: &Span, source: Vec<u8>) -> Command {
+        Command::Copy {
+            target: Operand::host(target.clone()),
+            source: Operand::host(Span::owned(source)),
+        }
+    }
+
+    #[test]
+    fn a_command_can_run_again() {
+        let target = Span::owned(vec![0; 3]);
+        let command = copy(&target, vec![1, 2, 3]);
+        for _ in 0..2 {
+            target.fill(&[9]);
+            run_on_cpu(&command).unwrap();
+            assert_eq!(target.to_vec(), [1, 2, 3]);
+        }
+    }
+}
