@@ -8,6 +8,7 @@ use crate::portable;
 use crate::process::{inputs, phase};
 use crate::read::{clang, il};
 use crate::settings::{self, Settings};
+use crate::signature;
 use gen_binary::il::{Il, is_bitcode};
 use gen_binary::options::{Options, Stage};
 use gen_binary::protocol::{Emit, Failure, Job, Portable, Reply, Request, Source};
@@ -114,6 +115,9 @@ impl Build<'_> {
         let Some(module) = module else { return Err(Error::Clang(messages)) };
         self.log += &messages;
         refusals::check_casts(&module)?;
+        if !self.options.kernel_argument_info {
+            module.kernels().for_each(signature::hide_argument_names);
+        }
         module.add_note(OPTIONS_NOTE, &self.request.options);
         Ok(module)
     }

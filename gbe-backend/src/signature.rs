@@ -8,19 +8,30 @@ use gen_binary::{Argument, ArgumentKind, Code, ImageAccess, Kernel};
 /// Kernels often cast a `local char *` to something wider.
 const LEAST_LOCAL_ALIGNMENT: u32 = 16;
 
+const NAMES: &str = "kernel_arg_name";
+const HIDDEN_NAMES: &str = "cruller.hidden_argument_names";
+
+/// Keeps the names from `clGetKernelArgInfo`, through any later link or rebuild.
+pub fn hide_argument_names(kernel: Value) {
+    kernel.set_metadata(HIDDEN_NAMES, &kernel.metadata(NAMES));
+    kernel.set_metadata(NAMES, &[]);
+}
+
 /// All but the code.
 pub fn describe(module: &Module, kernel: Value) -> Result<Kernel> {
     if let Some(size) = sub_group_size(kernel).filter(|size| !matches!(size, 8 | 16)) {
         return Err(Error::at(kernel, Problem::SubGroupSize(size)));
     }
     let texts = |kind| kernel.metadata(kind).into_iter().map(Value::metadata_text);
-    let mut names = texts("kernel_arg_name");
+    let mut names = texts(NAMES);
+    let mut declared_names = texts(NAMES).chain(texts(HIDDEN_NAMES));
     let mut types = texts("kernel_arg_type");
     let mut qualifiers = texts("kernel_arg_type_qual");
     let arguments = (0..).zip(kernel.parameters()).map(|(index, _)| {
         Ok(Argument {
             kind: argument_kind(module, kernel, index)?,
             name: names.next().unwrap_or_default(),
+            declared_name: declared_names.next().unwrap_or_default(),
             type_name: types.next().unwrap_or_default(),
             type_qualifiers: qualifiers.next().unwrap_or_default(),
         })

@@ -322,6 +322,7 @@ mod tests {
             arguments: vec![Argument {
                 kind: ArgumentKind::Global,
                 name: "größe".into(),
+                declared_name: "größe".into(),
                 type_name: "int*".into(),
                 type_qualifiers: "const".into(),
             }],

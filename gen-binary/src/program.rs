@@ -62,6 +62,9 @@ pub struct Argument {
     pub kind: ArgumentKind,
     /// Empty unless the program was built with `-cl-kernel-arg-info`.
     pub name: String,
+    /// The name for messages, which needs no option. SPIR-V and SPIR may have none.
+    #[serde(default)]
+    pub declared_name: String,
     pub type_name: String,
     /// Any of `const`, `restrict` and `volatile`, separated by spaces.
     pub type_qualifiers: String,

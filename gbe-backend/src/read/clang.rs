@@ -21,10 +21,11 @@ const STAND_IN_FOLDER: &str = "/<built-in>/include";
 /// Kernels commonly read one type as another, so types prove nothing about aliasing, and pass
 /// variables that they have not set, which must not count as unreachable.
 /// Casts from floating point saturate, and `long double` is `double`.
+/// The runtime's errors name arguments, whether or not the application may ask for the names.
 const FIXED_ARGUMENTS: &str = "-triple spir64 -x cl -O2 -nostdsysteminc \
     -nobuiltininc -disable-free -discard-value-names -disable-lifetime-markers -relaxed-aliasing \
     -fno-builtin -fdebug-compilation-dir=. -ferror-limit 20 \
-    -fno-strict-float-cast-overflow -mlong-double-64 \
+    -fno-strict-float-cast-overflow -mlong-double-64 -cl-kernel-arg-info \
     -fbracket-depth 1024 -no-enable-noundef-analysis -D__OPENCL_VERSION__=300";
 
 /// Compilers that kernels were written for lack these, so `-Werror` must not find them.
@@ -112,7 +113,6 @@ fn arguments(family: &Family, options: &Options) -> Vec<String> {
         (math.no_signed_zeros, "-fno-signed-zeros"),
         (math.unsafe_optimizations, "-mreassociate -freciprocal-math"),
         (options.uniform_group_size, "-cl-uniform-work-group-size"),
-        (options.kernel_argument_info, "-cl-kernel-arg-info"),
         (options.no_warnings, "-w"),
         (options.warnings_are_errors, "-Werror"),
         (!options.warnings_are_errors, OLD_WARNINGS),

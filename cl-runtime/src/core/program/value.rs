@@ -40,9 +40,8 @@ pub struct ArgumentName<'a> {
 impl fmt::Display for ArgumentName<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "argument {}", self.index)?;
-        // SPIR-V need not name them.
-        match self.kernel.arguments.get(self.index).filter(|it| !it.name.is_empty()) {
-            Some(argument) => write!(f, ", {},", argument.name),
+        match self.kernel.arguments.get(self.index).filter(|it| !it.declared_name.is_empty()) {
+            Some(argument) => write!(f, ", {},", argument.declared_name),
             None => Ok(()),
         }
     }
