@@ -144,8 +144,8 @@ fn clEnqueueReadBufferRect(
     let to = rect(&host_origin, &region, [host_row_pitch, host_slice_pitch])?;
     // SAFETY: the application promises the box that it describes at `ptr`, until the read has
     // finished.
-    let target =
-        Operand::host(Rows { span: unsafe { host_memory(ptr, to.end, "ptr") }?, rect: to });
+    let span = unsafe { host_memory(ptr, to.end, "ptr") }?;
+    let target = Operand::host(Rows { span, rect: to });
     check_host_access(&buffer, HostAccess::Read)?;
     let copy = Command::CopyRows { target, source };
     enqueue.blocking(blocking_read).submit(CL_COMMAND_READ_BUFFER_RECT, copy)
@@ -171,8 +171,8 @@ fn clEnqueueWriteBufferRect(
     let from = rect(&host_origin, &region, [host_row_pitch, host_slice_pitch])?;
     // SAFETY: the application promises the box that it describes at `ptr`, until the write has
     // finished.
-    let source =
-        Operand::host(Rows { span: unsafe { host_memory(ptr, from.end, "ptr") }?, rect: from });
+    let span = unsafe { host_memory(ptr, from.end, "ptr") }?;
+    let source = Operand::host(Rows { span, rect: from });
     check_host_access(&buffer, HostAccess::Write)?;
     let copy = Command::CopyRows { target, source };
     enqueue.blocking(blocking_write).submit(CL_COMMAND_WRITE_BUFFER_RECT, copy)

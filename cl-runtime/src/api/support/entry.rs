@@ -128,11 +128,11 @@ macro_rules! entry_point {
                     name: stringify!($parameter),
                     len: { $(parameter::Count { name: stringify!($len), value: $len })? },
                 };
-                #[allow(unused_variables, reason = "some arguments are only checked, or counts")]
                 // SAFETY: the parameter's type states what the specification makes the application
                 // promise of this argument, and the value lasts only for the body.
-                let $parameter: $type =
-                    unsafe { parameter::Parameter::receive($parameter, label, call) }?;
+                let received = unsafe { parameter::Parameter::receive($parameter, label, call) };
+                #[allow(unused_variables, reason = "some arguments are only checked, or counts")]
+                let $parameter: $type = received?;
             )*
             $body
         })
