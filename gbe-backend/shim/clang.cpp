@@ -159,10 +159,10 @@ struct GenerateModule : ASTFrontendAction {
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  StringRef name) override {
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<ObservedMacros>(observer));
-    std::unique_ptr<CodeGenerator> owned(CreateLLVMCodeGen(
-        compiler.getDiagnostics(), name, &compiler.getVirtualFileSystem(),
-        compiler.getHeaderSearchOpts(), compiler.getPreprocessorOpts(), compiler.getCodeGenOpts(),
-        context));
+    std::unique_ptr<CodeGenerator> owned(
+        CreateLLVMCodeGen(compiler.getDiagnostics(), name, &compiler.getVirtualFileSystem(),
+                          compiler.getHeaderSearchOpts(), compiler.getPreprocessorOpts(),
+                          compiler.getCodeGenOpts(), context));
     generator = owned.get();
     std::vector<std::unique_ptr<ASTConsumer>> consumers;
     consumers.push_back(std::make_unique<ChooseLinkage>(wholeProgram));

@@ -12,14 +12,17 @@ using namespace llvm;
 
 namespace {
 
-constexpr unsigned GenericSpace = 4, GlobalAndLocalFence = 3;
+constexpr unsigned GenericSpace = 4;
+constexpr unsigned GlobalAndLocalFence = 3;
 
 // `parameters` are mangled.
 Value *callBuiltIn(IRBuilder<> &builder, StringRef name, const Twine &parameters, Type *result,
                    ArrayRef<Value *> arguments) {
   auto types = map_to_vector(arguments, [](Value *argument) { return argument->getType(); });
-  FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      ("_Z" + Twine(name.size()) + name + parameters).str(), FunctionType::get(result, types, false));
+  std::string symbol = ("_Z" + Twine(name.size()) + name + parameters).str();
+  Module *module = builder.GetInsertBlock()->getModule();
+  FunctionCallee callee =
+      module->getOrInsertFunction(symbol, FunctionType::get(result, types, false));
   CallInst *call = builder.CreateCall(callee, arguments);
   if (auto *function = dyn_cast<Function>(callee.getCallee()))
     call->setCallingConv(function->getCallingConv());
@@ -27,22 +30,25 @@ Value *callBuiltIn(IRBuilder<> &builder, StringRef name, const Twine &parameters
 }
 
 Value *fence(IRBuilder<> &builder) {
-  return callBuiltIn(builder, "mem_fence", "j", builder.getVoidTy(), builder.getInt32(GlobalAndLocalFence));
+  return callBuiltIn(builder, "mem_fence", "j", builder.getVoidTy(),
+                     builder.getInt32(GlobalAndLocalFence));
 }
 
 enum class Sign { Unsigned, Signed };
 
 // Gives the old value, or null if OpenCL C has no such function.
-Value *atomic(IRBuilder<> &builder, StringRef name, Sign sign, AtomicOrdering ordering, Value *pointer,
-              SmallVector<Value *> arguments) {
+Value *atomic(IRBuilder<> &builder, StringRef name, Sign sign, AtomicOrdering ordering,
+              Value *pointer, SmallVector<Value *> arguments) {
   Type *type = arguments[0]->getType();
   if (!type->isIntegerTy(32) && !type->isIntegerTy(64))
     return nullptr;
   char code = (sign == Sign::Signed ? "il" : "jm")[type->isIntegerTy(64)];
-  arguments.insert(arguments.begin(), builder.CreateAddrSpaceCast(pointer, builder.getPtrTy(GenericSpace)));
+  Value *generic = builder.CreateAddrSpaceCast(pointer, builder.getPtrTy(GenericSpace));
+  arguments.insert(arguments.begin(), generic);
   if (isReleaseOrStronger(ordering))
     fence(builder);
-  Value *old = callBuiltIn(builder, name, "PU3AS4" + std::string(arguments.size(), code), type, arguments);
+  std::string parameters = "PU3AS4" + std::string(arguments.size(), code);
+  Value *old = callBuiltIn(builder, name, parameters, type, arguments);
   if (isAcquireOrStronger(ordering))
     fence(builder);
   return old;
@@ -50,14 +56,20 @@ Value *atomic(IRBuilder<> &builder, StringRef name, Sign sign, AtomicOrdering or
 
 Value *update(IRBuilder<> &builder, AtomicRMWInst &update) {
   static constexpr std::tuple<AtomicRMWInst::BinOp, const char *, Sign> Functions[] = {
-      {AtomicRMWInst::Xchg, "atom_xchg", Sign::Unsigned}, {AtomicRMWInst::Add, "atom_add", Sign::Unsigned},
-      {AtomicRMWInst::Sub, "atom_sub", Sign::Unsigned},   {AtomicRMWInst::And, "atom_and", Sign::Unsigned},
-      {AtomicRMWInst::Or, "atom_or", Sign::Unsigned},     {AtomicRMWInst::Xor, "atom_xor", Sign::Unsigned},
-      {AtomicRMWInst::Min, "atom_min", Sign::Signed},     {AtomicRMWInst::Max, "atom_max", Sign::Signed},
-      {AtomicRMWInst::UMin, "atom_min", Sign::Unsigned},  {AtomicRMWInst::UMax, "atom_max", Sign::Unsigned}};
+      {AtomicRMWInst::Xchg, "atom_xchg", Sign::Unsigned},
+      {AtomicRMWInst::Add, "atom_add", Sign::Unsigned},
+      {AtomicRMWInst::Sub, "atom_sub", Sign::Unsigned},
+      {AtomicRMWInst::And, "atom_and", Sign::Unsigned},
+      {AtomicRMWInst::Or, "atom_or", Sign::Unsigned},
+      {AtomicRMWInst::Xor, "atom_xor", Sign::Unsigned},
+      {AtomicRMWInst::Min, "atom_min", Sign::Signed},
+      {AtomicRMWInst::Max, "atom_max", Sign::Signed},
+      {AtomicRMWInst::UMin, "atom_min", Sign::Unsigned},
+      {AtomicRMWInst::UMax, "atom_max", Sign::Unsigned}};
   for (auto [operation, name, sign] : Functions)
     if (operation == update.getOperation())
-      return atomic(builder, name, sign, update.getOrdering(), update.getPointerOperand(), {update.getValOperand()});
+      return atomic(builder, name, sign, update.getOrdering(), update.getPointerOperand(),
+                    {update.getValOperand()});
   return nullptr;
 }
 
@@ -75,7 +87,8 @@ Value *compareExchange(IRBuilder<> &builder, AtomicCmpXchgInst &exchange) {
 Value *emptyAssembly(IRBuilder<> &builder, CallInst &call, InlineAsm &assembly) {
   if (!StringRef(assembly.getAsmString()).trim().empty())
     return nullptr;
-  Value *result = builder.CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
+  Value *result =
+      builder.CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
   if (call.getType()->isVoidTy())
     return result;
   result = Constant::getNullValue(call.getType());
@@ -106,8 +119,10 @@ Value *intrinsic(IRBuilder<> &builder, IntrinsicInst &call) {
   case Intrinsic::var_annotation:
     return call.getArgOperand(0);
   case Intrinsic::ptrmask: {
-    Value *pointer = call.getArgOperand(0), *mask = call.getArgOperand(1);
-    Value *excess = builder.CreateAnd(builder.CreatePtrToInt(pointer, mask->getType()), builder.CreateNot(mask));
+    Value *pointer = call.getArgOperand(0);
+    Value *mask = call.getArgOperand(1);
+    Value *excess = builder.CreateAnd(builder.CreatePtrToInt(pointer, mask->getType()),
+                                      builder.CreateNot(mask));
     return builder.CreatePtrAdd(pointer, builder.CreateNeg(excess));
   }
   default:
@@ -128,7 +143,8 @@ Value *replacement(Instruction &instruction) {
   if (auto *it = dyn_cast<StoreInst>(&instruction); it && it->isAtomic())
     return atomic(builder, "atom_xchg", Sign::Unsigned, it->getOrdering(), it->getPointerOperand(),
                   {it->getValueOperand()});
-  if (auto *it = dyn_cast<FenceInst>(&instruction); it && it->getSyncScopeID() != SyncScope::SingleThread)
+  if (auto *it = dyn_cast<FenceInst>(&instruction);
+      it && it->getSyncScopeID() != SyncScope::SingleThread)
     return fence(builder);
   if (auto *it = dyn_cast<IntrinsicInst>(&instruction))
     return intrinsic(builder, *it);

@@ -72,8 +72,9 @@ struct Observers {
   SetVector<Function *> functions;
 
   explicit Observers(Module &module) {
+    auto observes = [](Instruction &it) { return isVolatileLoad(it) || isBuiltIn(it); };
     for (Function &function : module)
-      if (any_of(instructions(function), [](Instruction &it) { return isVolatileLoad(it) || isBuiltIn(it); }))
+      if (any_of(instructions(function), observes))
         functions.insert(&function);
     for (size_t next = 0; next < functions.size(); next++)
       for (User *user : functions[next]->users())
@@ -83,7 +84,8 @@ struct Observers {
 
   static bool isBuiltIn(Instruction &call) {
     StringRef name = calleeName(call);
-    return name.starts_with("_Z") && (name.contains("mem_fence") || (name.contains("atom") && !call.use_empty()));
+    bool readsAtomically = name.contains("atom") && !call.use_empty();
+    return name.starts_with("_Z") && (name.contains("mem_fence") || readsAtomically);
   }
 
   bool isCall(Instruction &instruction) const {
@@ -107,7 +109,9 @@ void hideCondition(Instruction &exit) {
   exit.setOperand(0, IRBuilder<>(&exit).CreateCall(callee, {condition}));
 }
 
-bool isAtomic(Instruction &instruction) { return calleeName(instruction).starts_with("gen.atomic."); }
+bool isAtomic(Instruction &instruction) {
+  return calleeName(instruction).starts_with("gen.atomic.");
+}
 
 // Operand 0 is its address.
 bool isPoll(Instruction &instruction) {
@@ -126,11 +130,11 @@ SmallVector<Instruction *> waitingPolls(const Loop &loop) {
       return false;
     if (!comesFrom(loop, poll.getOperand(0), isPhi))
       polls.push_back(&poll);
-    return any_of(drop_begin(poll.operands()), [&](Value *data) { return comesFrom(loop, data, isNew); });
+    auto isNewData = [&](Value *data) { return comesFrom(loop, data, isNew); };
+    return any_of(drop_begin(poll.operands()), isNewData);
   });
-  auto waits = [&](Instruction *exit) {
-    return comesFrom(loop, exit->getOperand(0), [&](Instruction &it) { return isPoll(it) || isChoice(loop, it); });
-  };
+  auto tells = [&](Instruction &it) { return isPoll(it) || isChoice(loop, it); };
+  auto waits = [&](Instruction *exit) { return comesFrom(loop, exit->getOperand(0), tells); };
   if (retries || polls.empty() || none_of(exitsOf(loop), waits))
     polls.clear();
   return polls;
@@ -139,8 +143,11 @@ SmallVector<Instruction *> waitingPolls(const Loop &loop) {
 enum class Overlap { None, SameObject, SameAddress };
 
 Overlap overlap(Value *a, Value *b, const DataLayout &layout) {
-  int64_t first = 0, second = 0;
-  if (GetPointerBaseWithConstantOffset(a, first, layout) == GetPointerBaseWithConstantOffset(b, second, layout))
+  int64_t first = 0;
+  int64_t second = 0;
+  Value *baseOfA = GetPointerBaseWithConstantOffset(a, first, layout);
+  Value *baseOfB = GetPointerBaseWithConstantOffset(b, second, layout);
+  if (baseOfA == baseOfB)
     return first == second ? Overlap::SameAddress : Overlap::None;
   return getUnderlyingObject(a) == getUnderlyingObject(b) ? Overlap::SameObject : Overlap::None;
 }
@@ -184,7 +191,8 @@ struct Releases {
     };
     for (size_t next = 0; next < blocks.size(); next++) {
       BasicBlock *block = blocks[next];
-      if (!loop.contains(block) && dominators.dominates(loop.getHeader(), block) && none_of(*block, endsWay))
+      if (!loop.contains(block) && dominators.dominates(loop.getHeader(), block) &&
+          none_of(*block, endsWay))
         blocks.insert(succ_begin(block), succ_end(block));
     }
     return found;
@@ -192,17 +200,23 @@ struct Releases {
 
   SmallVector<Instruction *> outside(const Loop &loop, Value *lock) const {
     auto found = after(loop, lock, Overlap::SameAddress);
-    auto releases = [&](Instruction &it) { return !isPoll(it) && writes(it, lock) == Overlap::SameAddress; };
-    return found.empty() && !anyInstruction(loop, releases) ? after(loop, lock, Overlap::SameObject) : found;
+    auto releases = [&](Instruction &it) {
+      return !isPoll(it) && writes(it, lock) == Overlap::SameAddress;
+    };
+    if (found.empty() && !anyInstruction(loop, releases))
+      return after(loop, lock, Overlap::SameObject);
+    return found;
   }
 };
 
 // A way back that is never taken makes all before it part of the loop.
 void extendLoop(BasicBlock &header, Instruction &release) {
-  BasicBlock *block = release.getParent(), *rest = block->splitBasicBlock(release.getNextNode());
+  BasicBlock *block = release.getParent();
+  BasicBlock *rest = block->splitBasicBlock(release.getNextNode());
   block->getTerminator()->eraseFromParent();
   IRBuilder<> builder(block);
-  FunctionCallee dimensions = header.getModule()->getOrInsertFunction("gen.work_dimensions", builder.getInt32Ty());
+  FunctionCallee dimensions =
+      header.getModule()->getOrInsertFunction("gen.work_dimensions", builder.getInt32Ty());
   builder.CreateCondBr(builder.CreateIsNull(builder.CreateCall(dimensions)), &header, rest);
   for (PHINode &phi : header.phis())
     phi.addIncoming(&phi, block);
@@ -222,7 +236,8 @@ bool hideWaitingExits(Module &module) {
       bool calls = anyInstruction(*loop, [&](Instruction &it) { return observers.isCall(it); });
       // A call may leave its answer in memory.
       auto tells = [&](Instruction &it) {
-        return observers.isCall(it) || isVolatileLoad(it) || isChoice(*loop, it) || (calls && isa<LoadInst>(it));
+        return observers.isCall(it) || isVolatileLoad(it) || isChoice(*loop, it) ||
+               (calls && isa<LoadInst>(it));
       };
       if (calls || anyInstruction(*loop, isVolatileLoad))
         for (Instruction *exit : exitsOf(*loop))
@@ -241,7 +256,8 @@ bool hideWaitingExits(Module &module) {
 // Undoes that, and takes into each waiting loop the releases that the source has after it, or
 // before a `break`. Must follow every pass that changes branches.
 bool encloseReleases(Function &function) {
-  bool changed = false, polls = false;
+  bool changed = false;
+  bool polls = false;
   for (Instruction &instruction : make_early_inc_range(instructions(function))) {
     polls |= isPoll(instruction);
     if (calleeName(instruction).starts_with(ExitPrefix)) {

@@ -17,20 +17,26 @@
 using namespace llvm;
 
 // The passes in this folder's other files. Each tells whether it changed anything.
-bool lowerExtensions(Function &), defineResults(Function &), settleValues(Function &),
-    revealLongDivisions(Function &), revealDivisions(Function &), hideWaitingExits(Module &),
-    encloseReleases(Function &);
+bool lowerExtensions(Function &);
+bool defineResults(Function &);
+bool settleValues(Function &);
+bool revealLongDivisions(Function &);
+bool revealDivisions(Function &);
+bool hideWaitingExits(Module &);
+bool encloseReleases(Function &);
 
 namespace {
 
-constexpr unsigned ConstantSpace = 2, GenericSpace = 4;
+constexpr unsigned ConstantSpace = 2;
+constexpr unsigned GenericSpace = 4;
 
 // The module flag that holds what a loop may grow to, in LLVM's instruction costs.
 constexpr char UnrolledCostFlag[] = "cruller.unroll";
 // How many times that it may grow if that frees an array.
 constexpr unsigned PromotionFactor = 10;
 // A short loop that loads is repeated, so that its loads overlap and neighbouring ones merge.
-constexpr unsigned ShortLoopInstructions = 32, ShortLoopCopies = 4;
+constexpr unsigned ShortLoopInstructions = 32;
+constexpr unsigned ShortLoopCopies = 4;
 // Twice a SIMD8 thread's registers. A larger array is better left in memory.
 constexpr uint64_t PromotedArrayBytes = 1024;
 
@@ -55,7 +61,10 @@ struct GenTarget : TargetTransformInfoImplCRTPBase<GenTarget> {
   void getUnrollingPreferences(Loop *loop, ScalarEvolution &evolution,
                                TTI::UnrollingPreferences &unrolling,
                                OptimizationRemarkEmitter *) const {
-    bool hasBarrier = false, freesArray = false, loads = false, stores = false;
+    bool hasBarrier = false;
+    bool freesArray = false;
+    bool loads = false;
+    bool stores = false;
     unsigned size = 0;
     for (BasicBlock *block : loop->blocks())
       for (Instruction &instruction : *block) {
@@ -71,7 +80,8 @@ struct GenTarget : TargetTransformInfoImplCRTPBase<GenTarget> {
     unrolling.Threshold = mdconst::extract<ConstantInt>(cost)->getZExtValue();
     // At 0, LLVM would ignore pragmas too.
     unrolling.Threshold = std::max(1u, unrolling.Threshold * (freesArray ? PromotionFactor : 1));
-    if (loads && !stores && !hasBarrier && size <= ShortLoopInstructions && loop->getNumBlocks() == 1) {
+    bool isShort = size <= ShortLoopInstructions && loop->getNumBlocks() == 1;
+    if (isShort && loads && !stores && !hasBarrier) {
       unrolling.Partial = unrolling.Runtime = unrolling.AllowExpensiveTripCount = true;
       unrolling.PartialThreshold = unrolling.Threshold;
       unrolling.DefaultUnrollRuntimeCount = unrolling.MaxCount = ShortLoopCopies;
@@ -115,25 +125,27 @@ struct SpaceAliasing : AnalysisInfoMixin<SpaceAliasing> {
   Result run(Function &, FunctionAnalysisManager &) { return Result(); }
 };
 
+enum class Branches { Kept, Changed };
+
 template <typename Unit> struct OwnPass : PassInfoMixin<OwnPass<Unit>> {
   bool (*change)(Unit &);
-  bool keepsBranches;
+  Branches branches;
 
   PreservedAnalyses run(Unit &unit, AnalysisManager<Unit> &) {
     if (!change(unit))
       return PreservedAnalyses::all();
-    return keepsBranches ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::none();
+    if (branches == Branches::Kept)
+      return PreservedAnalyses::allInSet<CFGAnalyses>();
+    return PreservedAnalyses::none();
   }
 };
-
-enum class Branches { Kept, Changed };
 
 template <typename Unit>
 void offerPass(PassBuilder &builder, StringRef name, bool (*change)(Unit &), Branches branches) {
   builder.registerPipelineParsingCallback(
       [=](StringRef wanted, PassManager<Unit> &passes, ArrayRef<PassBuilder::PipelineElement>) {
         if (wanted == name)
-          passes.addPass(OwnPass<Unit>{{}, change, branches == Branches::Kept});
+          passes.addPass(OwnPass<Unit>{{}, change, branches});
         return wanted == name;
       });
 }

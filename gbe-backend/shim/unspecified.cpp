@@ -34,7 +34,8 @@ void replace(Instruction &old, Value *replacement) {
 Value *hiddenDivision(IRBuilder<> &builder, Operator operation, Value *a, Value *b) {
   Type *type = a->getType();
   std::string name;
-  raw_string_ostream(name) << DivisionPrefix << Instruction::getOpcodeName(operation) << '.' << *type;
+  raw_string_ostream(name) << DivisionPrefix << Instruction::getOpcodeName(operation) << '.'
+                           << *type;
   FunctionCallee callee =
       builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, type, type, type);
   auto *function = cast<Function>(callee.getCallee());
@@ -73,9 +74,9 @@ Value *knownDivision(IRBuilder<> &builder, Operator operation, Value *a, Value *
     return nullptr;
   Type *narrow = type->getWithNewBitWidth(NativeDivisionBits);
   Value *dividend = builder.CreateTrunc(a, narrow);
-  return builder.CreateZExt(hiddenDivision(builder, isQuotient ? Operator::UDiv : Operator::URem,
-                                           dividend, builder.CreateTrunc(b, narrow)),
-                            type);
+  Value *narrowDivisor = builder.CreateTrunc(b, narrow);
+  Operator narrowed = isQuotient ? Operator::UDiv : Operator::URem;
+  return builder.CreateZExt(hiddenDivision(builder, narrowed, dividend, narrowDivisor), type);
 }
 
 bool isBelow(IRBuilder<> &builder, Value *value, unsigned limit) {
@@ -87,14 +88,17 @@ Value *atMost(IRBuilder<> &builder, Value *index, unsigned most) {
                                        ConstantInt::get(index->getType(), most));
 }
 
-unsigned laneCount(Value *vector) { return cast<FixedVectorType>(vector->getType())->getNumElements(); }
+unsigned laneCount(Value *vector) {
+  return cast<FixedVectorType>(vector->getType())->getNumElements();
+}
 
 // An index out of range writes to a spare lane, which is then dropped.
 Value *boundedInsertion(IRBuilder<> &builder, Value *vector, Value *lane, Value *index) {
   unsigned lanes = laneCount(vector);
   SmallVector<int> order(lanes + 1);
   std::iota(order.begin(), order.end(), 0);
-  Value *longer = builder.CreateShuffleVector(vector, Constant::getNullValue(vector->getType()), order);
+  Value *longer =
+      builder.CreateShuffleVector(vector, Constant::getNullValue(vector->getType()), order);
   longer = builder.CreateInsertElement(longer, lane, atMost(builder, index, lanes));
   return builder.CreateShuffleVector(longer, ArrayRef(order).drop_back());
 }
@@ -110,7 +114,8 @@ void chooseEveryLane(ShuffleVectorInst &shuffle) {
 
 bool holdsOnlyNumbers(Type *type) {
   return type->isIntegerTy() || type->isFloatingPointTy() ||
-         ((type->isVectorTy() || type->isAggregateType()) && all_of(type->subtypes(), holdsOnlyNumbers));
+         ((type->isVectorTy() || type->isAggregateType()) &&
+          all_of(type->subtypes(), holdsOnlyNumbers));
 }
 
 // After the first pass, poison is only LLVM's own mark for what nothing reads.
@@ -120,15 +125,17 @@ bool zeroOperands(Instruction &instruction, Unset unset) {
   bool changed = false;
   for (Use &operand : instruction.operands()) {
     auto *constant = dyn_cast<Constant>(operand);
-    if (!constant || !isa<UndefValue, ConstantVector>(constant) || !holdsOnlyNumbers(constant->getType()))
+    if (!constant || !isa<UndefValue, ConstantVector>(constant) ||
+        !holdsOnlyNumbers(constant->getType()))
       continue;
-    bool isPoison = isa<UndefValue>(constant) ? isa<PoisonValue>(constant) : !constant->containsUndefElement();
+    bool isPoison =
+        isa<UndefValue>(constant) ? isa<PoisonValue>(constant) : !constant->containsUndefElement();
     if (isPoison && unset == Unset::Undef)
       continue;
     Type *type = constant->getType();
-    operand.set(isa<UndefValue>(constant)
-                    ? Constant::getNullValue(type)
-                    : Constant::replaceUndefsWith(constant, Constant::getNullValue(type->getScalarType())));
+    Constant *zeroLane = Constant::getNullValue(type->getScalarType());
+    operand.set(isa<UndefValue>(constant) ? Constant::getNullValue(type)
+                                          : Constant::replaceUndefsWith(constant, zeroLane));
     changed = true;
   }
   return changed;
@@ -172,16 +179,20 @@ void define(Instruction &instruction) {
   if (instruction.isIntDivRem()) {
     auto operation = cast<BinaryOperator>(instruction).getOpcode();
     Value *known = knownDivision(builder, operation, operand(0), operand(1));
-    replace(instruction, known ? known : hiddenDivision(builder, operation, operand(0), operand(1)));
+    replace(instruction,
+            known ? known : hiddenDivision(builder, operation, operand(0), operand(1)));
   } else if (instruction.isShift() && !isBelow(builder, operand(1), type->getScalarSizeInBits())) {
     Value *width = ConstantInt::get(type, type->getScalarSizeInBits());
     instruction.setOperand(1, builder.CreateURem(operand(1), width));
   } else if (isa<FPToSIInst, FPToUIInst>(instruction)) {
     auto saturating = isa<FPToSIInst>(instruction) ? Intrinsic::fptosi_sat : Intrinsic::fptoui_sat;
-    replace(instruction, builder.CreateIntrinsic(saturating, {type, operand(0)->getType()}, {operand(0)}));
-  } else if (isa<ExtractElementInst>(instruction) && !isBelow(builder, operand(1), laneCount(operand(0)))) {
+    replace(instruction,
+            builder.CreateIntrinsic(saturating, {type, operand(0)->getType()}, {operand(0)}));
+  } else if (isa<ExtractElementInst>(instruction) &&
+             !isBelow(builder, operand(1), laneCount(operand(0)))) {
     instruction.setOperand(1, atMost(builder, operand(1), laneCount(operand(0)) - 1));
-  } else if (isa<InsertElementInst>(instruction) && !isBelow(builder, operand(2), laneCount(operand(0)))) {
+  } else if (isa<InsertElementInst>(instruction) &&
+             !isBelow(builder, operand(2), laneCount(operand(0)))) {
     replace(instruction, boundedInsertion(builder, operand(0), operand(1), operand(2)));
   }
 }
@@ -224,7 +235,8 @@ bool settleValues(Function &function) {
     if (!call)
       continue;
     IRBuilder<> builder(call);
-    Value *known = knownDivision(builder, *hiddenOperator(*call), call->getOperand(0), call->getOperand(1));
+    Value *known =
+        knownDivision(builder, *hiddenOperator(*call), call->getOperand(0), call->getOperand(1));
     if (!known)
       continue;
     changed = true;
@@ -242,7 +254,9 @@ bool settleValues(Function &function) {
 }
 
 // Those that become calls of the library, which must happen before any other pass.
-bool revealLongDivisions(Function &function) { return revealDivisionsOver(function, NativeDivisionBits); }
+bool revealLongDivisions(Function &function) {
+  return revealDivisionsOver(function, NativeDivisionBits);
+}
 
 // Must follow every other pass.
 bool revealDivisions(Function &function) { return revealDivisionsOver(function, 0); }
