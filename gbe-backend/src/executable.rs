@@ -8,7 +8,7 @@ use crate::process::phase;
 use crate::settings::Settings;
 use crate::{optimize, signature};
 use gbe_codegen::Compiler;
-use gen_binary::controls::{Controls, Dump};
+use gen_binary::controls::Dump;
 use gen_binary::protocol::Emit;
 use gen_binary::{Kernel, MAX_GROUP_SIZE, Program};
 use gen_device::Family;
@@ -83,8 +83,9 @@ impl Executable<'_> {
         let import = || import::kernel(module, source, kernel, data, family, &settings.controls);
         let Imported { functions, files } = phase(format_args!("importing {name}"), import)?;
         let mut controls = settings.controls.clone();
-        if let required @ Some(_) = width.or(required_width(kernel, family)) {
-            controls = Controls { simd: required, sub_group_size: None, ..controls };
+        if let Some(required) = width.or(required_width(kernel, family)) {
+            controls.simd = Some(required);
+            controls.sub_group_size = None;
         }
         if emit == Some(Emit::GenIr) {
             let mut compiler =

@@ -1,5 +1,6 @@
 //! Finds the parameters for which every call under one kernel gives the same thing: an argument of
-//! that kernel, a constant or a sampler. The kernel's copy of the function needs no call to pass it.
+//! that kernel, a constant or a sampler. The kernel's copy of the function needs no call to pass
+//! it.
 
 use super::callees_first;
 use crate::builtins::ImageFunction;

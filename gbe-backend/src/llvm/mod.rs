@@ -5,11 +5,11 @@
 //!
 //! - No handle dangles. The context, which owns the types, is never freed. A [`Value`], [`Block`]
 //!   or [`Layout`] borrows its [`Module`], and whatever frees a part of one takes `&mut Module`.
-//! - LLVM's C API casts its arguments unchecked, so each method checks what its call needs, and
-//!   panics if that does not hold.
+//! - LLVM's C API casts its arguments unchecked, so each method checks their kinds, and panics if
+//!   one is wrong.
 //!
-//! This cannot keep LLVM itself from failing on IR that it does not expect. That is one reason why
-//! the compiler is a process of its own.
+//! What a [`Builder`] writes is not verified, and LLVM's passes may crash on ill-typed IR. That is
+//! one reason why the compiler is a process of its own.
 
 // Layer: the C interfaces
 mod ffi;

@@ -27,7 +27,10 @@ fn the_command_shows_the_phases_only_when_asked() {
     let compile = |level| reported(&mut desk.cruller("compile -t skl -o k.bin k.cl"), level);
     assert_eq!(compile(None), "");
     assert_eq!(compile(Some("warn")), "");
-    assert_names_the_phases(&compile(Some("info")));
+    let brief = compile(Some("info"));
+    assert_names_the_phases(&brief);
+    assert!(!brief.contains("gbe_codegen"), "{brief}");
+    assert!(compile(Some("debug")).contains("gbe_codegen"));
 }
 
 #[test]

@@ -66,7 +66,7 @@ impl Reader<'_> {
                 let inner = Instruction { op, words: instruction.rest(1), ..*instruction };
                 self.fold(&inner, &ty)?.retyped(&ty)
             }
-            _ => return Err(Unsupported::OutsideFunction.into()),
+            _ => Err(Unsupported::OutsideFunction.into()),
         }
     }
 
@@ -74,7 +74,7 @@ impl Reader<'_> {
     pub(super) fn known(&self, id: u32) -> Result<Value> {
         match self.entity(id)? {
             Entity::Value(value) if !matches!(value.form, Form::Sampler(_)) => Ok(value.clone()),
-            _ => return Err(Error::NotConstant(id)),
+            _ => Err(Error::NotConstant(id)),
         }
     }
 }

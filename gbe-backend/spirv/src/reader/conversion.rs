@@ -14,7 +14,7 @@ use std::cmp::Ordering;
 pub fn rounding_suffix(mode: u32) -> Result<&'static str> {
     match ["_rte", "_rtz", "_rtp", "_rtn"].get(mode as usize) {
         Some(suffix) => Ok(suffix),
-        None => return Err(Error::UnknownRounding(mode)),
+        None => Err(Error::UnknownRounding(mode)),
     }
 }
 

@@ -70,9 +70,7 @@ impl Reader<'_> {
             return Err(Unsupported::Capability(name).into());
         };
         match needed.iter().find(|&&feature| !features::offers(self.family, feature)) {
-            Some(absent) => {
-                return Err(Error::AbsentFeature { capability: name, feature: *absent, gpu });
-            }
+            Some(absent) => Err(Error::AbsentFeature { capability: name, feature: *absent, gpu }),
             None => Ok(()),
         }
     }

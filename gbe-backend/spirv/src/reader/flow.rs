@@ -51,7 +51,7 @@ fn is_terminator(instruction: &Instruction) -> bool {
 fn reverse_postorder(entry: Id, blocks: &FxHashMap<Id, Block>) -> Result<Vec<Id>> {
     let visit = |label: Id| match blocks.get(&label) {
         Some(block) => Ok((label, block.successors.iter().rev())),
-        None => return Err(Error::ForeignBlock(label)),
+        None => Err(Error::ForeignBlock(label)),
     };
     let mut seen = FxHashSet::from_iter([entry]);
     let mut order = Vec::new();

@@ -103,7 +103,7 @@ fn bits_of(value: &Value) -> Result<u128> {
     match value.form {
         Form::Bits(bits) => Ok(bits),
         Form::Undefined if value.ty.bits() != 0 => Ok(0),
-        _ => return Err(Unsupported::AddressArithmetic.into()),
+        _ => Err(Unsupported::AddressArithmetic.into()),
     }
 }
 

@@ -27,7 +27,7 @@ impl Reader<'_> {
         match Scope::from_u32(number) {
             Some(Scope::Subgroup) => Ok(true),
             Some(Scope::Workgroup) => Ok(false),
-            _ => return Err(Unsupported::Scope(name_of(number, Scope::from_u32)).into()),
+            _ => Err(Unsupported::Scope(name_of(number, Scope::from_u32)).into()),
         }
     }
 

@@ -42,7 +42,7 @@ impl Reader<'_> {
             Entity::Value(Value { ty, form: Form::Bits(bits) }) if ty.is_integer() => {
                 Ok(*bits as u64)
             }
-            _ => return Err(Error::WrongEntity { id, expected: "a constant integer" }),
+            _ => Err(Error::WrongEntity { id, expected: "a constant integer" }),
         }
     }
 }

@@ -72,15 +72,13 @@ impl<'m> Value<'m> {
 
     /// Of an instruction or a constant expression.
     pub fn opcode(self) -> Option<Opcode> {
-        match self.kind() {
+        Some(match self.kind() {
             // SAFETY: this is an instruction.
-            ValueKind::LLVMInstructionValueKind => {
-                Some(unsafe { LLVMGetInstructionOpcode(self.0) })
-            }
+            ValueKind::LLVMInstructionValueKind => unsafe { LLVMGetInstructionOpcode(self.0) },
             // SAFETY: this is a constant expression.
-            ValueKind::LLVMConstantExprValueKind => Some(unsafe { LLVMGetConstOpcode(self.0) }),
-            _ => None,
-        }
+            ValueKind::LLVMConstantExprValueKind => unsafe { LLVMGetConstOpcode(self.0) },
+            _ => return None,
+        })
     }
 
     pub fn is(self, opcode: Opcode) -> bool {
@@ -102,7 +100,8 @@ impl<'m> Value<'m> {
         pub fn like(self, bits: u64) -> Value<'m> where self.ty().is_integer()
             => LLVMConstInt(self.ty().0, bits, 0);
         /// The zero or null of this value's type.
-        pub fn zero_like(self) -> Value<'m> where !self.ty().is_void() => LLVMConstNull(self.ty().0);
+        pub fn zero_like(self) -> Value<'m> where !self.ty().is_void()
+            => LLVMConstNull(self.ty().0);
     }
 
     /// Whether this is a constant integer or float.
