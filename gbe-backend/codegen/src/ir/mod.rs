@@ -16,7 +16,7 @@ pub mod walk;
 pub use gen_binary::lines::Location;
 pub use op::*;
 pub use parse::ParseError;
-pub use types::{Const, Type};
+pub use types::{Const, Sign, Type};
 pub use verify::VerifyError;
 
 use smallvec::SmallVec;

@@ -1,6 +1,6 @@
 //! The operations of Gen IR.
 
-use super::Type;
+use super::{Sign, Type};
 pub use gen_binary::{Input, Sampler, Surface};
 use gen_isa::named_enum;
 
@@ -95,6 +95,16 @@ impl Alu {
         matches!(self, Add | And | Or | Xor | MinS | MinU | MaxS | MaxU | FAdd | FMin | FMax)
     }
 
+    /// Those for which it makes no difference count as signed.
+    pub fn sign(self) -> Sign {
+        use Alu::*;
+        match self {
+            MulHighU | DivU | RemU | ShrU | MinU | MaxU | AddSatU | SubSatU => Sign::Unsigned,
+            LeadingZeros | TrailingZeros | PopCount | BitReverse => Sign::Unsigned,
+            _ => Sign::Signed,
+        }
+    }
+
     pub fn is_division(self) -> bool {
         matches!(self, Alu::DivS | Alu::DivU | Alu::RemS | Alu::RemU)
     }
@@ -145,6 +155,10 @@ impl Cond {
         matches!(self, Cond::LtS | Cond::LeS | Cond::GtS | Cond::GeS)
     }
 
+    pub fn sign(self) -> Sign {
+        if self.is_signed() { Sign::Signed } else { Sign::Unsigned }
+    }
+
     /// The same test on unsigned numbers.
     pub fn unsigned(self) -> Cond {
         use Cond::*;
@@ -190,6 +204,16 @@ named_enum! {
         Bitcast = "bitcast",
         /// The upper `i32` of an `i64`.
         High = "high",
+    }
+}
+
+impl Convert {
+    /// Of the integer that it reads or makes.
+    pub fn sign(self) -> Sign {
+        match self {
+            Convert::SignExtend | Convert::FloatToSigned | Convert::SignedToFloat => Sign::Signed,
+            _ => Sign::Unsigned,
+        }
     }
 }
 

@@ -66,6 +66,13 @@ impl Type {
     }
 }
 
+/// How an operation reads an integer's highest bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sign {
+    Signed,
+    Unsigned,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Const {
     ty: Type,

@@ -129,7 +129,8 @@ impl Area<'_> {
 
     fn load(mut self, values: Vec<Value>) {
         for value in values {
-            let (ty, low) = (self.function.type_of(value), self.load_dword());
+            let ty = self.function.type_of(value);
+            let low = self.load_dword();
             let bits = if ty.bits() == 64 {
                 let halves = [low, self.load_dword()];
                 self.function.append(self.block, Op::Pack, Type::I64, &halves)

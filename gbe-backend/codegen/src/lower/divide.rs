@@ -6,7 +6,8 @@ use crate::ir::{Alu, Const, Operand};
 use crate::opt::builder::Builder;
 
 pub fn by_constant(b: &mut Builder<'_>, op: Alu, x: Operand, divisor: Const) -> Operand {
-    let (ty, bits) = (divisor.ty(), divisor.bits());
+    let ty = divisor.ty();
+    let bits = divisor.bits();
     let quotient = match op {
         Alu::DivU | Alu::RemU if bits == 0 => return Operand::constant(ty, u64::MAX),
         _ if bits == 0 => {
@@ -33,11 +34,13 @@ fn multiply_high(b: &mut Builder<'_>, op: Alu, x: Operand, factor: u128) -> Oper
 }
 
 fn unsigned(b: &mut Builder<'_>, x: Operand, divisor: u64) -> Operand {
-    let (ty, log) = (b.type_of(x), divisor.ilog2());
+    let ty = b.type_of(x);
+    let log = divisor.ilog2();
     if divisor.is_power_of_two() {
         return b.immediate(Alu::ShrU, x, log);
     }
-    let (divisor, largest) = (u128::from(divisor), u128::from(b.known(x).possible(ty)));
+    let divisor = u128::from(divisor);
+    let largest = u128::from(b.known(x).possible(ty));
     for shift in 0..=log {
         let scale = 1u128 << (ty.bits() + shift);
         let factor = scale.div_ceil(divisor);
@@ -56,7 +59,8 @@ fn unsigned(b: &mut Builder<'_>, x: Operand, divisor: u64) -> Operand {
 }
 
 fn signed(b: &mut Builder<'_>, x: Operand, magnitude: u64) -> Operand {
-    let (width, log) = (b.type_of(x).bits(), magnitude.ilog2());
+    let width = b.type_of(x).bits();
+    let log = magnitude.ilog2();
     if magnitude == 1 || b.known(x).leading_zeros > 0 {
         return unsigned(b, x, magnitude);
     }

@@ -2,6 +2,7 @@
 //! directly to or from bytes and halves (Mesa, `brw_eu_validate.c`).
 
 use super::lowered;
+use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{Alu, Cond, Convert, Op, Operand, Type};
 use crate::opt::builder::Builder;
 
@@ -34,20 +35,21 @@ pub fn expand_conversion(
         (FloatToUnsigned, F64, I8 | I16) => {
             let dword = b.build(op, I32, &[x]);
             let bounded = b.immediate(Alu::MinU, dword, to.mask());
-            return Some(b.resize(bounded, to, false));
+            return Some(b.resize(bounded, to, Unsigned));
         }
         (FloatToSigned, F64, I8 | I16) => {
-            let (dword, highest) = (b.build(op, I32, &[x]), to.sign_bit() - 1);
+            let dword = b.build(op, I32, &[x]);
+            let highest = to.sign_bit() - 1;
             let below = b.immediate(Alu::MinS, dword, highest);
             let bounded = b.immediate(Alu::MaxS, below, !highest);
-            return Some(b.resize(bounded, to, false));
+            return Some(b.resize(bounded, to, Unsigned));
         }
         // An integer that a float cannot hold exactly overflows a half, so it rounds only once.
         (SignedToFloat | UnsignedToFloat, _, F16) => {
             let single = b.build(op, F32, &[x]);
             return Some(resize(b, single, F16));
         }
-        (SignedToFloat | UnsignedToFloat, I8 | I16, F64) => b.resize(x, I32, op == SignedToFloat),
+        (SignedToFloat | UnsignedToFloat, I8 | I16, F64) => b.resize(x, I32, op.sign()),
         (FloatResize, F64, F16) => round_to_odd(b, x),
         _ => return None,
     };
@@ -63,11 +65,13 @@ fn resize(b: &mut Builder<'_>, x: Operand, to: Type) -> Operand {
 fn round_to_odd(b: &mut Builder<'_>, x: Operand) -> Operand {
     let nearest = resize(b, x, Type::F32);
     let back = resize(b, nearest, Type::F64);
-    let (size, rounded_size) = (b.unary(Alu::FAbs, x), b.unary(Alu::FAbs, back));
+    let size = b.unary(Alu::FAbs, x);
+    let rounded_size = b.unary(Alu::FAbs, back);
     let grew = b.compare(Cond::FGt, rounded_size, size);
     let inexact = b.compare(Cond::FNe, rounded_size, size);
     let bits = b.bitcast(nearest, Type::I32);
-    let (step, sticky) = (b.resize(grew, Type::I32, true), b.resize(inexact, Type::I32, false));
+    let step = b.resize(grew, Type::I32, Signed);
+    let sticky = b.resize(inexact, Type::I32, Unsigned);
     let truncated = b.binary(Alu::Add, bits, step);
     let odd = b.binary(Alu::Or, truncated, sticky);
     b.bitcast(odd, Type::F32)

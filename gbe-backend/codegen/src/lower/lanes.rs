@@ -1,17 +1,21 @@
 //! Operations across a thread's lanes.
 
 use crate::error::Error;
+use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{Alu, Cond, Function, Op, Operand, Type};
 use crate::opt::builder::Builder;
+use crate::opt::{address, branches};
 use gen_device::Family;
 
+/// Makes the width a constant, and optimises what that allows.
 pub fn fix_lane_count(function: &mut Function, family: &Family, simd: u32) -> Result<(), Error> {
     let mut insts = function.blocks.iter_mut().flat_map(|block| &mut block.insts);
     let Some(inst) = insts.find(|inst| inst.op == Op::LaneCount) else { return Ok(()) };
-    (inst.op, inst.args) = (Op::Copy, [Operand::i32(simd)][..].into());
+    inst.op = Op::Copy;
+    inst.args.push(Operand::i32(simd));
     super::arithmetic(function, family)?;
-    crate::opt::branches::run(function);
-    crate::opt::address::run(function);
+    branches::run(function);
+    address::run(function);
     Ok(())
 }
 
@@ -22,15 +26,15 @@ pub fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Operand]) -> Option
     };
     match (op, ty) {
         (_, Type::Bool) => {
-            let dword = b.resize(args[0], Type::I32, true);
+            let dword = b.resize(args[0], Type::I32, Signed);
             let result = on(b, dword);
             Some(b.compare(Cond::Ne, result, Operand::i32(0)))
         }
         (_, Type::I8) => {
-            let word =
-                b.resize(args[0], Type::I16, matches!(op, Op::Reduce(Alu::MinS | Alu::MaxS)));
+            let is_signed = matches!(op, Op::Reduce(Alu::MinS | Alu::MaxS));
+            let word = b.resize(args[0], Type::I16, if is_signed { Signed } else { Unsigned });
             let result = on(b, word);
-            Some(b.resize(result, ty, false))
+            Some(b.resize(result, ty, Unsigned))
         }
         (Op::Shuffle, Type::I64 | Type::F64) => {
             let bits = b.bitcast(args[0], Type::I64);

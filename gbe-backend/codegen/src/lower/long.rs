@@ -2,6 +2,7 @@
 //!
 //! Afterwards an `i64` is only packed, taken apart, sent in a message, or made from a double.
 
+use crate::ir::Sign::{self, Signed, Unsigned};
 use crate::ir::{Alu, Cond, Convert, Function, Inst, Op, Operand, Type};
 use crate::opt::builder::{Builder, rewrite};
 
@@ -48,18 +49,22 @@ fn split_params(function: &mut Function) {
 
 fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Operand]) -> Option<Operand> {
     use Convert::*;
-    let (first, last) = (*args.first()?, *args.last()?);
+    let first = *args.first()?;
+    let last = *args.last()?;
     let [low, high] = match (op, b.type_of(last), ty) {
         (Op::Alu(alu), _, Type::I64) => {
-            let (x, y) = (split(b, first), split(b, last));
+            let x = split(b, first);
+            let y = split(b, last);
             arithmetic(b, alu, x, y)?
         }
         (Op::Cmp(cond), Type::I64, _) => {
-            let (x, y) = (split(b, first), split(b, last));
+            let x = split(b, first);
+            let y = split(b, last);
             return Some(compare(b, cond, x, y));
         }
         (Op::Select, _, Type::I64) => {
-            let (yes, no) = (split(b, args[1]), split(b, last));
+            let yes = split(b, args[1]);
+            let no = split(b, last);
             select(b, first, yes, no)
         }
         (Op::MulWide { signed }, ..) => {
@@ -72,7 +77,7 @@ fn expand(b: &mut Builder<'_>, op: Op, ty: Type, args: &[Operand]) -> Option<Ope
         }
         (Op::Convert(from @ (SignedToFloat | UnsignedToFloat)), Type::I64, Type::F32) => {
             let x = split(b, first);
-            return Some(to_float(b, x, from == SignedToFloat));
+            return Some(to_float(b, x, from.sign()));
         }
         (Op::Convert(FloatToUnsigned), Type::F32, Type::I64) => to_unsigned(b, first),
         (Op::Convert(FloatToSigned), Type::F32, Type::I64) => to_signed(b, first),
@@ -121,7 +126,7 @@ fn add(b: &mut Builder<'_>, op: Alu, x: Pair, y: Pair) -> Pair {
     let [low, high] = [0, 1].map(|half| b.binary(op, x[half], y[half]));
     let (smaller, undo) = if op == Alu::Add { (low, Alu::Sub) } else { (x[0], Alu::Add) };
     let wraps = b.compare(Cond::LtU, smaller, y[0]);
-    let minus_one = b.resize(wraps, Type::I32, true);
+    let minus_one = b.resize(wraps, Type::I32, Signed);
     let is_exact = y[0].bits() == Some(0);
     [low, if is_exact { high } else { b.binary(undo, high, minus_one) }]
 }
@@ -189,10 +194,10 @@ fn reduce(b: &mut Builder<'_>, op: Alu, x: Pair) -> Pair {
 }
 
 /// Rounds the 32 leading bits, with the last one set if any bit below them is.
-fn to_float(b: &mut Builder<'_>, x: Pair, signed: bool) -> Operand {
-    let is_negative = match signed {
-        true => b.compare(Cond::LtS, x[1], Operand::i32(0)),
-        false => Operand::constant(Type::Bool, 0),
+fn to_float(b: &mut Builder<'_>, x: Pair, sign: Sign) -> Operand {
+    let is_negative = match sign {
+        Signed => b.compare(Cond::LtS, x[1], Operand::i32(0)),
+        Unsigned => Operand::constant(Type::Bool, 0),
     };
     let magnitude = negate_if(b, is_negative, x);
     let zeros = b.unary(Alu::LeadingZeros, magnitude[1]);

@@ -2,6 +2,7 @@
 //! dwords alternate, so that lanes using one offset touch one cache line. Large
 //! variables have a stretch for each work-item instead.
 
+use crate::ir::Sign::Unsigned;
 use crate::ir::{Alu, Function, Input, Op, Operand, Space, Surface, Type};
 use crate::opt::builder::{Builder, rewrite_blocks};
 
@@ -69,7 +70,8 @@ fn work_items_start(b: &mut Builder<'_>, item_bytes: u32) -> Operand {
         let skipped = b.binary(Alu::Mul, group, stride);
         group_start = b.binary(Alu::Add, group_start, skipped);
         let id = b.build(Op::LocalId(axis), Type::I16, &[]);
-        let (id, rows) = (b.resize(id, Type::I32, false), b.binary(Alu::Mul, item, size));
+        let id = b.resize(id, Type::I32, Unsigned);
+        let rows = b.binary(Alu::Mul, item, size);
         item = b.binary(Alu::Add, rows, id);
     }
     let within = b.immediate(Alu::Mul, item, item_bytes);
@@ -90,7 +92,7 @@ pub fn interleave_private_memory(function: &mut Function, simd: u32, more: u32) 
         let slot = b.build(Op::ThreadSlot, Type::I32, &[]);
         let thread_start = b.immediate(Alu::Mul, slot, thread_bytes);
         let lane = b.build(Op::LaneId, Type::I16, &[]);
-        let lane = b.resize(lane, Type::I32, false);
+        let lane = b.resize(lane, Type::I32, Unsigned);
         let lane_offset = b.immediate(Alu::Mul, lane, 4u32);
         let start = b.binary(Alu::Add, thread_start, lane_offset);
         for mut inst in insts {

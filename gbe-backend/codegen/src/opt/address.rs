@@ -133,7 +133,8 @@ impl Splitter<'_> {
         depth: u32,
     ) -> Option<Terms> {
         let place = (0..2).max_by_key(|&place| self.kind(factors[place]))?;
-        let (factor, kind) = (factors[place], self.kind(factors[place]));
+        let factor = factors[place];
+        let kind = self.kind(factor);
         let mut terms = self.split(b, factors[1 - place], depth);
         let zero = Operand::constant(b.type_of(factor), 0);
         if terms[CONSTANT] == zero || kind == CHANGING {

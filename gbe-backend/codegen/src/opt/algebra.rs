@@ -2,6 +2,7 @@
 //! registers. None brings back an operation that lowering has removed.
 
 use super::builder::{Builder, Expr};
+use crate::ir::Sign::{self, Signed, Unsigned};
 use crate::ir::{Alu, Cond, Const, Convert, Op, Operand, Type};
 
 pub fn simplify(b: &mut Builder<'_>, expr: Expr, ty: Type) -> Option<Operand> {
@@ -16,7 +17,7 @@ pub fn simplify(b: &mut Builder<'_>, expr: Expr, ty: Type) -> Option<Operand> {
         Op::Cmp(cond) if !cond.is_float() => comparison(b, cond, x, y),
         Op::Convert(convert) => conversion(b, convert, x, ty),
         Op::Select => selection(b, x, y, z),
-        Op::Pack if y.bits() == Some(0) => Some(b.resize(x, Type::I64, false)),
+        Op::Pack if y.bits() == Some(0) => Some(b.resize(x, Type::I64, Unsigned)),
         Op::Pack => {
             let (whole, _) = b.arguments(y, Convert::High)?;
             (b.arguments(x, Convert::Truncate)?.0 == whole).then_some(whole)
@@ -37,7 +38,8 @@ fn of_values(b: &mut Builder<'_>, op: Alu, x: Operand, y: Operand) -> Option<Ope
 
 fn with_constant(b: &mut Builder<'_>, op: Alu, x: Operand, constant: Const) -> Option<Operand> {
     use Alu::*;
-    let (ty, bits) = (constant.ty(), constant.bits());
+    let ty = constant.ty();
+    let bits = constant.bits();
     let possible = b.known(x).possible(ty);
     let zero = Operand::constant(ty, 0);
     match op {
@@ -62,7 +64,7 @@ fn with_constant(b: &mut Builder<'_>, op: Alu, x: Operand, constant: Const) -> O
         (And, _) if ty == Type::I64 && bits >> 32 == 0 => {
             let low = b.low(x);
             let masked = b.immediate(And, low, bits);
-            Some(b.resize(masked, ty, false))
+            Some(b.resize(masked, ty, Unsigned))
         }
         (Or | Xor | DivU | RemU, _) => in_32_bits(b, op, x, constant.into()),
         _ => None,
@@ -70,12 +72,12 @@ fn with_constant(b: &mut Builder<'_>, op: Alu, x: Operand, constant: Const) -> O
 }
 
 /// The 32-bit value whose zero or sign extension is `x`, where naming it costs nothing.
-fn unextended(b: &mut Builder<'_>, x: Operand, signed: bool) -> Option<Operand> {
+fn unextended(b: &mut Builder<'_>, x: Operand, sign: Sign) -> Option<Operand> {
     let unsigned_bits = 64 - b.known(x).leading_zeros;
     let fits = match x {
         _ if b.type_of(x) != Type::I64 => false,
-        Operand::Const(c) if signed => i32::try_from(c.signed()).is_ok(),
-        _ if signed => unsigned_bits < 32 || b.arguments(x, Convert::SignExtend).is_some(),
+        Operand::Const(c) if sign == Signed => i32::try_from(c.signed()).is_ok(),
+        _ if sign == Signed => unsigned_bits < 32 || b.arguments(x, Convert::SignExtend).is_some(),
         _ => unsigned_bits <= 32,
     };
     fits.then(|| b.low(x))
@@ -83,9 +85,10 @@ fn unextended(b: &mut Builder<'_>, x: Operand, signed: bool) -> Option<Operand> 
 
 /// Narrows an operation whose result has no high half when its arguments have none.
 fn in_32_bits(b: &mut Builder<'_>, op: Alu, x: Operand, y: Operand) -> Option<Operand> {
-    let (x, y) = (unextended(b, x, false)?, unextended(b, y, false)?);
+    let x = unextended(b, x, Unsigned)?;
+    let y = unextended(b, y, Unsigned)?;
     let narrow = b.binary(op, x, y);
-    Some(b.resize(narrow, Type::I64, false))
+    Some(b.resize(narrow, Type::I64, Unsigned))
 }
 
 fn shift(b: &mut Builder<'_>, op: Alu, x: Operand, count: u64) -> Option<Operand> {
@@ -104,19 +107,18 @@ fn shift(b: &mut Builder<'_>, op: Alu, x: Operand, count: u64) -> Option<Operand
         return Some(b.immediate(op, inner, total.min(width - 1)));
     }
     let known = b.known(x);
-    let signed = op == Alu::ShrS;
-    if signed && known.leading_zeros > 0 {
+    if op == Alu::ShrS && known.leading_zeros > 0 {
         return Some(b.immediate(Alu::ShrU, x, count));
     }
     if op == Alu::Shl || ty != Type::I64 {
         return None;
     }
     if count < 32 && known.trailing_zeros < 32 {
-        return if signed { None } else { in_32_bits(b, op, x, Operand::constant(ty, count)) };
+        return (op == Alu::ShrU).then(|| in_32_bits(b, op, x, Operand::constant(ty, count)))?;
     }
     let high = b.high(x);
     let high = b.immediate(op, high, count.saturating_sub(32));
-    let extended = b.resize(high, ty, signed);
+    let extended = b.resize(high, ty, op.sign());
     Some(b.immediate(Alu::Shl, extended, 32u64.saturating_sub(count)))
 }
 
@@ -131,18 +133,19 @@ fn comparison(b: &mut Builder<'_>, cond: Cond, x: Operand, y: Operand) -> Option
         return Some(if cond == Cond::Eq { b.not(inner) } else { inner });
     }
     // Either extension keeps the unsigned order, and sign extension keeps the signed one too.
-    [true, false].into_iter().find_map(|signed| {
-        let (x, y) = (unextended(b, x, signed)?, unextended(b, y, signed)?);
-        Some(b.compare(if signed { cond } else { cond.unsigned() }, x, y))
+    [Signed, Unsigned].into_iter().find_map(|sign| {
+        let x = unextended(b, x, sign)?;
+        let y = unextended(b, y, sign)?;
+        Some(b.compare(if sign == Signed { cond } else { cond.unsigned() }, x, y))
     })
 }
 
-/// What `x` extends, and whether with its sign.
-fn extension(b: &Builder<'_>, x: Operand) -> Option<(Operand, bool)> {
+/// What `x` extends, and how.
+fn extension(b: &Builder<'_>, x: Operand) -> Option<(Operand, Sign)> {
     let expr = b.definition(x)?;
     match expr.op {
-        Op::Convert(Convert::ZeroExtend) => Some((expr.args[0], false)),
-        Op::Convert(Convert::SignExtend) => Some((expr.args[0], true)),
+        Op::Convert(Convert::ZeroExtend) => Some((expr.args[0], Unsigned)),
+        Op::Convert(Convert::SignExtend) => Some((expr.args[0], Signed)),
         _ => None,
     }
 }
@@ -158,15 +161,15 @@ fn conversion(b: &mut Builder<'_>, convert: Convert, x: Operand, to: Type) -> Op
         (Convert::Truncate, _) if known.trailing_zeros >= to.bits() => {
             Some(Operand::constant(to, 0))
         }
-        (Convert::Truncate | Convert::SignExtend, Some((inner, signed)))
-        | (Convert::ZeroExtend, Some((inner, signed @ false))) => Some(b.resize(inner, to, signed)),
+        (Convert::Truncate | Convert::SignExtend, Some((inner, sign)))
+        | (Convert::ZeroExtend, Some((inner, sign @ Unsigned))) => Some(b.resize(inner, to, sign)),
         (Convert::Truncate, None) => {
             let (inner, _) = b.arguments(x, convert).or(b.arguments(x, Op::Pack))?;
-            Some(b.resize(inner, to, false))
+            Some(b.resize(inner, to, Unsigned))
         }
-        (Convert::SignExtend, None) if known.leading_zeros > 0 => Some(b.resize(x, to, false)),
+        (Convert::SignExtend, None) if known.leading_zeros > 0 => Some(b.resize(x, to, Unsigned)),
         (Convert::High, _) if known.leading_zeros >= 32 => Some(Operand::i32(0)),
-        (Convert::High, Some((_, true))) => {
+        (Convert::High, Some((_, Signed))) => {
             let low = b.low(x);
             Some(b.immediate(Alu::ShrS, low, 31u64))
         }

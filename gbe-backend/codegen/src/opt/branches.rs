@@ -44,7 +44,8 @@ fn fold_branches(function: &mut Function) -> bool {
         let edge = match condition.bits() {
             Some(bit) => edges[1 - bit as usize].clone(),
             None if edges[0].target == edges[1].target => {
-                let (condition, edges) = (*condition, edges.clone());
+                let condition = *condition;
+                let edges = edges.clone();
                 merge_edges(function, id, condition, &edges)
             }
             None => continue,

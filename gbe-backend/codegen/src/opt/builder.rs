@@ -2,6 +2,7 @@
 //! shared with an equal expression that dominates it.
 
 use super::{algebra, dead, fold, known::KnownBits};
+use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::cfg::Cfg;
 use crate::ir::*;
 use rustc_hash::FxHashMap;
@@ -98,7 +99,7 @@ impl Builder<'_> {
         self.function.type_of(operand)
     }
 
-    /// What stands for `operand` now.
+    /// What stands for `operand` in the rebuilt function.
     pub fn current(&self, operand: Operand) -> Operand {
         self.facts_of(operand).and_then(|facts| facts.replacement).unwrap_or(operand)
     }
@@ -233,11 +234,11 @@ impl Builder<'_> {
     }
 
     /// Truncates or extends an integer, as `to` requires.
-    pub fn resize(&mut self, a: Operand, to: Type, signed: bool) -> Operand {
+    pub fn resize(&mut self, a: Operand, to: Type, sign: Sign) -> Operand {
         match to.bits().cmp(&self.type_of(a).bits()) {
             std::cmp::Ordering::Equal => a,
             std::cmp::Ordering::Less => self.build(Convert::Truncate, to, &[a]),
-            _ if signed => self.build(Convert::SignExtend, to, &[a]),
+            _ if sign == Signed => self.build(Convert::SignExtend, to, &[a]),
             _ => self.build(Convert::ZeroExtend, to, &[a]),
         }
     }
@@ -247,7 +248,7 @@ impl Builder<'_> {
     }
 
     pub fn low(&mut self, a: Operand) -> Operand {
-        self.resize(a, Type::I32, false)
+        self.resize(a, Type::I32, Unsigned)
     }
 
     pub fn high(&mut self, a: Operand) -> Operand {

@@ -24,7 +24,8 @@ pub fn run(function: &mut Function) {
         for mut inst in take(&mut function[id].insts) {
             if inst.op == Op::FirstLane {
                 let first = finder.first(function, id, inst.args[0], MAX_DEPTH);
-                (inst.op, inst.args[0]) = (Op::Copy, first);
+                inst.op = Op::Copy;
+                inst.args[0] = first;
             }
             function[id].insts.push(inst);
         }
@@ -39,7 +40,8 @@ pub fn run(function: &mut Function) {
                 function[id].insts.push(Inst::new(Op::Shuffle, &[(*value).into(), lane], &[first]));
             }
         };
-        let (params, insts) = (function[id].params.clone(), take(&mut function[id].insts));
+        let params = function[id].params.clone();
+        let insts = take(&mut function[id].insts);
         take_from(function, &params);
         for inst in insts {
             let results = inst.results.clone();
@@ -106,7 +108,8 @@ impl Finder {
         depth: u32,
     ) -> Operand {
         let Some(value) = x.as_value() else { return x };
-        let (ty, definition) = (function.type_of(value), self.pure.get(&value).cloned());
+        let ty = function.type_of(value);
+        let definition = self.pure.get(&value).cloned();
         let is_input = definition.as_ref().is_some_and(|(_, args)| args.is_empty());
         if self.uniformity.is_uniform(value) && (is_input || !self.diverges) {
             return x;

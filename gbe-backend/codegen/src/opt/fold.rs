@@ -22,7 +22,8 @@ pub fn evaluate(op: Op, ty: Type, args: &[Operand]) -> Option<Const> {
 }
 
 fn unary(op: Alu, a: Const) -> Option<u64> {
-    let (ty, bits) = (a.ty(), a.bits());
+    let ty = a.ty();
+    let bits = a.bits();
     Some(match op {
         Alu::Abs => a.signed().unsigned_abs(),
         Alu::LeadingZeros => (bits.leading_zeros() - (64 - ty.bits())).into(),
@@ -36,9 +37,10 @@ fn unary(op: Alu, a: Const) -> Option<u64> {
 }
 
 fn binary(op: Alu, a: Const, b: Const) -> Option<u64> {
-    let (ty, width) = (a.ty(), a.ty().bits());
-    let (ua, ub) = (u128::from(a.bits()), u128::from(b.bits()));
-    let (sa, sb) = (i128::from(a.signed()), i128::from(b.signed()));
+    let ty = a.ty();
+    let width = ty.bits();
+    let [ua, ub] = [a, b].map(|x| u128::from(x.bits()));
+    let [sa, sb] = [a, b].map(|x| i128::from(x.signed()));
     let count = b.bits() % u64::from(width);
     let limit = i128::from(ty.sign_bit());
     // Narrower types are divided as dwords.

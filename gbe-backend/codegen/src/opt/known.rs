@@ -18,13 +18,15 @@ impl KnownBits {
     }
 
     pub fn of_constant(constant: Const) -> KnownBits {
-        let (ty, bits) = (constant.ty(), constant.bits());
+        let ty = constant.ty();
+        let bits = constant.bits();
         KnownBits::new(ty, bits.leading_zeros() - (64 - ty.bits()), bits.trailing_zeros())
     }
 
     pub(super) fn of_expr(builder: &Builder<'_>, expr: Expr, ty: Type) -> KnownBits {
         let [a, b, c] = expr.args.map(|arg| builder.known(arg));
-        let (width, from) = (ty.bits(), builder.type_of(expr.args[0]).bits());
+        let width = ty.bits();
+        let from = builder.type_of(expr.args[0]).bits();
         let shift = expr.args[1].bits().map(|count| count as u32 % width);
         let either = |a: KnownBits, b: KnownBits| {
             (a.leading_zeros.min(b.leading_zeros), a.trailing_zeros.min(b.trailing_zeros))

@@ -3,6 +3,7 @@
 //! Afterwards an access is one value of up to four bytes, or up to four aligned dwords.
 
 use super::builder::{Builder, rewrite, rewrite_blocks};
+use crate::ir::Sign::Unsigned;
 use crate::ir::*;
 use rustc_hash::FxHashMap;
 
@@ -80,15 +81,16 @@ fn integer_of_bytes(bytes: u32) -> Type {
 fn extract(b: &mut Builder<'_>, whole: Operand, offset: u32, ty: Type) -> Operand {
     let bits = b.bitcast(whole, b.type_of(whole).as_integer());
     let shifted = b.immediate(Alu::ShrU, bits, offset * 8);
-    let part = b.resize(shifted, ty.as_integer(), false);
+    let part = b.resize(shifted, ty.as_integer(), Unsigned);
     b.bitcast(part, ty)
 }
 
 /// The value of type `ty` whose bytes are those of `parts`.
 fn concatenate(b: &mut Builder<'_>, parts: &[Operand], ty: Type) -> Operand {
     if ty.bytes() == 8 {
-        let (low, high) = parts.split_at(parts.len() / 2);
-        let (low, high) = (concatenate(b, low, Type::I32), concatenate(b, high, Type::I32));
+        let (low_parts, high_parts) = parts.split_at(parts.len() / 2);
+        let low = concatenate(b, low_parts, Type::I32);
+        let high = concatenate(b, high_parts, Type::I32);
         let packed = b.pack(low, high);
         return b.bitcast(packed, ty);
     }
@@ -96,7 +98,7 @@ fn concatenate(b: &mut Builder<'_>, parts: &[Operand], ty: Type) -> Operand {
     let mut shift = 0;
     for &part in parts {
         let bits = b.bitcast(part, b.type_of(part).as_integer());
-        let widened = b.resize(bits, ty.as_integer(), false);
+        let widened = b.resize(bits, ty.as_integer(), Unsigned);
         let placed = b.immediate(Alu::Shl, widened, shift);
         joined = b.binary(Alu::Or, joined, placed);
         shift += b.type_of(part).bits();
@@ -242,7 +244,8 @@ fn into_messages(mut pieces: Vec<Piece>) -> Vec<Message> {
                     messages.push(Message { words: vec![word.to_vec()], align });
                 }
             }
-            (extensible, run) = (is_dword, rest);
+            extensible = is_dword;
+            run = rest;
         }
     }
     messages

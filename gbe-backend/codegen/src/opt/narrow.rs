@@ -3,6 +3,7 @@
 
 use super::builder::rewrite;
 use crate::analysis::closure::Closure;
+use crate::ir::Sign::Unsigned;
 use crate::ir::{Alu, Convert, Function, Inst, Op, Operand, Type, Value};
 
 pub fn run(function: &mut Function) {
@@ -19,7 +20,7 @@ pub fn run(function: &mut Function) {
             let narrow = |&arg| if b.type_of(arg) == Type::I64 { b.low(arg) } else { arg };
             let args: Vec<Operand> = inst.args.iter().map(narrow).collect();
             let low = b.build(inst.op, Type::I32, &args);
-            let whole = b.resize(low, Type::I64, false);
+            let whole = b.resize(low, Type::I64, Unsigned);
             b.replace(result, whole);
         }
         _ => b.keep(inst),

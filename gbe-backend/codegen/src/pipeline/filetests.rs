@@ -134,7 +134,9 @@ impl Test {
             if line.starts_with("kernel ") || line.starts_with("subroutine ") {
                 texts.push("\n".repeat(index));
             }
-            texts.last_mut().map(|text| writeln!(text, "{line}"));
+            if let Some(text) = texts.last_mut() {
+                writeln!(text, "{line}")?;
+            }
         }
         assert!(!texts.is_empty(), "{} has no kernel", self.path.display());
         let read = |text: &String| {

@@ -1,7 +1,9 @@
 //! Selects the pure operations.
 
 use super::Selector;
+use super::operand::Spread::Varying;
 use super::operand::{Slot, gen_type, slot_type};
+use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{self, Alu, Cond, Convert, Op, Operand, Type};
 use crate::lower::has_native_longs;
 use crate::machine::{Guard, Inst, Kind, Lanes, REGISTER_BYTES, Ref};
@@ -12,7 +14,8 @@ const THREE_SOURCE_ALIGN: u32 = 16;
 
 impl Selector<'_> {
     pub(super) fn select_arithmetic(&mut self, inst: &ir::Inst) {
-        let (to, ty) = (self.slot(inst.results[0]), self.function.type_of(inst.results[0]));
+        let to = self.slot(inst.results[0]);
+        let ty = self.function.type_of(inst.results[0]);
         match (inst.op, &inst.args[..]) {
             _ if let Some(unclamped) = self.clamped_to_unit(inst) => self.saturate(to, unclamped),
             (Op::Alu(op), args) if ty.is_float() => self.float_operation(op, to, ty, args),
@@ -32,9 +35,10 @@ impl Selector<'_> {
                 }
             }
             (Op::MulWide { signed }, &[x, y]) => {
-                let from = gen_type(Type::I32, signed);
+                let sign = if signed { Signed } else { Unsigned };
+                let from = gen_type(Type::I32, sign);
                 let sources = [self.register(x, from), self.register_or_immediate(y, from)];
-                self.compute(Kind::Alu(Opcode::Mul), to, to.write(gen_type(ty, signed)), &sources);
+                self.compute(Kind::Alu(Opcode::Mul), to, to.write(gen_type(ty, sign)), &sources);
             }
             (Op::Copy, &[x]) => self.copy(to, x),
             (Op::LaneId, []) => self.number_lanes(to),
@@ -74,7 +78,8 @@ impl Selector<'_> {
     }
 
     fn number_lanes(&mut self, to: Slot) {
-        let (eight, first) = (Lanes::unmasked(8), to.write(GenType::Uw));
+        let eight = Lanes::unmasked(8);
+        let first = to.write(GenType::Uw);
         self.push(Inst::mov(eight, first, GenOperand::immediate(0x7654_3210, GenType::V).into()));
         for lane in (8..self.program.simd).step_by(8) {
             let dst = to.offset_by(2 * lane).write(GenType::Uw).merging();
@@ -88,8 +93,8 @@ impl Selector<'_> {
     }
 
     fn integer_unary(&mut self, op: Alu, to: Slot, ty: Type, x: Operand) {
-        let source = self.register(x, gen_type(ty, op == Alu::Abs));
-        let dst = to.write(slot_type(ty, false));
+        let source = self.register(x, gen_type(ty, op.sign()));
+        let dst = to.write(slot_type(ty, Unsigned));
         let opcode = match op {
             Alu::Abs => return self.mov(to, dst, source.map(GenOperand::absolute)),
             Alu::LeadingZeros => Opcode::Lzd,
@@ -97,7 +102,7 @@ impl Selector<'_> {
             Alu::BitReverse => Opcode::Bfrev,
             _ => {
                 // `fbl` gives all ones for 0.
-                let found = self.temporary(4, to.uniform);
+                let found = self.temporary(4, to.spread);
                 self.compute(Kind::Alu(Opcode::Fbl), found, found.write(GenType::Ud), &[source]);
                 let sources = [found.read(GenType::Ud), GenOperand::ud(32).into()];
                 return self.compute(minimum(), to, dst, &sources);
@@ -108,9 +113,8 @@ impl Selector<'_> {
 
     fn integer_binary(&mut self, op: Alu, to: Slot, ty: Type, x: Operand, y: Operand) {
         use Alu::*;
-        let signed = !matches!(op, DivU | RemU | ShrU | MinU | MaxU | AddSatU | MulHighU);
-        let read = gen_type(ty, signed);
-        let mut dst = to.write(slot_type(ty, signed));
+        let read = gen_type(ty, op.sign());
+        let mut dst = to.write(slot_type(ty, op.sign()));
         let mut plain = || [self.register(x, read), self.register_or_immediate(y, read)];
         let (kind, sources) = match op {
             MinS | MinU => (minimum(), plain()),
@@ -119,7 +123,7 @@ impl Selector<'_> {
                 dst = to.write(read);
                 (Kind::Saturating(Opcode::Add), plain())
             }
-            Add => (Kind::Alu(Opcode::Add), self.integer_pair(x, y, true)),
+            Add => (Kind::Alu(Opcode::Add), self.integer_pair(x, y, Signed)),
             Sub => {
                 let negated = self.register(y, read).map(GenOperand::negated);
                 (Kind::Alu(Opcode::Add), [negated, self.register_or_immediate(x, read)])
@@ -150,9 +154,9 @@ impl Selector<'_> {
             And => (Kind::Alu(Opcode::And), self.logic_pair(ty, x, y)),
             Or => (Kind::Alu(Opcode::Or), self.logic_pair(ty, x, y)),
             Xor => (Kind::Alu(Opcode::Xor), self.logic_pair(ty, x, y)),
-            Shl => (Kind::Alu(Opcode::Shl), self.shift_pair(read, x, y, true)),
-            ShrS => (Kind::Alu(Opcode::Asr), self.shift_pair(read, x, y, false)),
-            ShrU => (Kind::Alu(Opcode::Shr), self.shift_pair(read, x, y, false)),
+            Shl => (Kind::Alu(Opcode::Shl), self.shift_pair(op, read, x, y)),
+            ShrS => (Kind::Alu(Opcode::Asr), self.shift_pair(op, read, x, y)),
+            ShrU => (Kind::Alu(Opcode::Shr), self.shift_pair(op, read, x, y)),
             DivS | DivU => (Kind::Math(MathFunction::IntQuotient), self.packed_pair(x, y, read)),
             RemS | RemU => (Kind::Math(MathFunction::IntRemainder), self.packed_pair(x, y, read)),
             _ => unreachable!("`{}` is lowered before selection", op.name()),
@@ -167,14 +171,15 @@ impl Selector<'_> {
                 [x, y].into_iter().find_map(|z| self.nearby(z).filter(|i| i.op == op.into()))?;
             Some((inst.args[0], inst.args[1].bits()? as u32))
         };
-        let (left, right) = (shift(Alu::Shl)?, shift(Alu::ShrU)?);
+        let left = shift(Alu::Shl)?;
+        let right = shift(Alu::ShrU)?;
         let is_whole = left.0 == right.0 && left.1 % 32 + right.1 % 32 == 32;
         (self.family.alu.has_rotate && ty == Type::I32 && is_whole).then_some(left)
     }
 
     /// A dword times a word runs at twice the rate, and takes the word second.
     fn factors(&mut self, ty: Type, x: Operand, y: Operand) -> [Ref; 2] {
-        let read = gen_type(ty, true);
+        let read = gen_type(ty, Signed);
         if ty != Type::I32 {
             return [self.register(x, read), self.register_or_immediate(y, read)];
         }
@@ -182,7 +187,7 @@ impl Selector<'_> {
             let signed = i16::try_from(constant.signed()).map(GenOperand::w);
             signed.or(u16::try_from(constant.signed()).map(GenOperand::uw)).ok()
         });
-        match (self.unextended(x, true), small.map(Ref::from).or(self.unextended(y, true))) {
+        match (self.unextended(x, Signed), small.map(Ref::from).or(self.unextended(y, Signed))) {
             (Some(first), Some(second)) => [first, second],
             (None, Some(second)) => [self.register(x, read), second],
             (Some(second), None) => [self.register(y, read), second],
@@ -192,8 +197,9 @@ impl Selector<'_> {
 
     /// Of the product with `y`'s high word, only the low word matters.
     fn multiply_by_words(&mut self, to: Slot, x: Operand, y: Operand) {
-        let (dword, word) = (GenType::Ud, GenType::Uw);
-        let upper = self.temporary(4, to.uniform);
+        let dword = GenType::Ud;
+        let word = GenType::Uw;
+        let upper = self.temporary(4, to.spread);
         for (product, offset) in [(upper, 2), (to, 0)] {
             let factor = match y.bits() {
                 Some(bits) => GenOperand::uw((bits >> (8 * offset)) as u16).into(),
@@ -210,12 +216,12 @@ impl Selector<'_> {
     /// The result's channels must line up with the accumulator's. Gen7 needs them all enabled
     /// (Beignet, commit 2b16af28).
     fn multiply_high(&mut self, to: Slot, ty: GenType, sources: [Ref; 2]) {
-        if to.uniform || !self.family.alu.truncates_multiplier_implicitly {
+        if to.is_uniform() || !self.family.alu.truncates_multiplier_implicitly {
             self.align(to, REGISTER_BYTES);
             return self.compute(Kind::MultiplyHigh, to, to.write(ty), &sources);
         }
-        let (lanes, all) =
-            (Lanes::unmasked(self.program.simd), self.elements(self.program.simd, Type::I32));
+        let lanes = Lanes::unmasked(self.program.simd);
+        let all = self.elements(self.program.simd, Type::I32);
         self.push(Inst::new(Kind::MultiplyHigh, lanes, &[all.write(ty)], &sources));
         self.copy_slot(to, all, Type::I32);
     }
@@ -226,20 +232,20 @@ impl Selector<'_> {
     }
 
     fn logic_pair(&mut self, ty: Type, x: Operand, y: Operand) -> [Ref; 2] {
-        let read = gen_type(ty, true);
+        let read = gen_type(ty, Signed);
         let (x, y) = if self.complement_of(y).is_some() { (y, x) } else { (x, y) };
         match self.complement_of(x).filter(|_| self.family.alu.logic_negation_inverts) {
             Some(plain) => [
                 self.register(plain, read).map(GenOperand::negated),
                 self.register_or_immediate(y, read),
             ],
-            None => self.integer_pair(x, y, true),
+            None => self.integer_pair(x, y, Signed),
         }
     }
 
-    fn shift_pair(&mut self, read: GenType, x: Operand, count: Operand, left: bool) -> [Ref; 2] {
+    fn shift_pair(&mut self, op: Alu, read: GenType, x: Operand, count: Operand) -> [Ref; 2] {
         let is_dword = read.bytes() == 4;
-        let narrow = if left && is_dword { self.unextended(x, true) } else { None };
+        let narrow = if op == Alu::Shl && is_dword { self.unextended(x, Signed) } else { None };
         let count_type = read.resized(read.bytes().min(4));
         let count = self.register_or_immediate(count, count_type);
         [narrow.unwrap_or_else(|| self.register(x, read)), count]
@@ -255,8 +261,9 @@ impl Selector<'_> {
         let (plain, with_signs) = self.strip_signs(operand);
         let mut slot = self.locate(plain);
         let bytes = ty.bytes() as u32;
-        if if slot.uniform { bytes != 4 } else { slot.step != bytes } {
-            let spread = self.temporary(bytes, false);
+        let is_usable = if slot.is_uniform() { bytes == 4 } else { slot.step == bytes };
+        if !is_usable {
+            let spread = self.temporary(bytes, Varying);
             self.copy_slot(spread, slot, self.function.type_of(plain));
             slot = spread;
         }
@@ -264,8 +271,9 @@ impl Selector<'_> {
     }
 
     fn float_operation(&mut self, op: Alu, to: Slot, ty: Type, args: &[Operand]) {
-        let (x, y) = (args[0], args[args.len() - 1]);
-        let read = gen_type(ty, true);
+        let x = args[0];
+        let y = args[args.len() - 1];
+        let read = gen_type(ty, Signed);
         let mut pair = || vec![self.float(x), self.float_or_immediate(y)];
         let (kind, sources) = match op {
             Alu::FAdd => (Kind::Alu(Opcode::Add), pair()),
@@ -301,7 +309,7 @@ impl Selector<'_> {
         let test = self.comparison(cond, x, y);
         let ty = self.function.type_of(x);
         if ty.bits() == 32 {
-            let dst = to.write(gen_type(ty, true));
+            let dst = to.write(gen_type(ty, Signed));
             self.compute(Kind::Conditional(Opcode::Cmp, test.condition), to, dst, &test.operands);
         } else {
             let guard = Guard { tests: vec![test], any: false, inverted: false };
@@ -311,20 +319,21 @@ impl Selector<'_> {
 
     fn choose(&mut self, to: Slot, mut guard: Guard, mut yes: Operand, mut no: Operand) {
         if yes.as_const().is_some() {
-            (yes, no, guard.inverted) = (no, yes, !guard.inverted);
+            std::mem::swap(&mut yes, &mut no);
+            guard.inverted = !guard.inverted;
         }
         let ty = self.function.type_of(yes).as_integer();
-        let read = gen_type(ty, true);
+        let read = gen_type(ty, Signed);
         let sources = [self.register(yes, read), self.register_or_immediate(no, read)];
-        let dst = to.write(slot_type(ty, true));
-        let select = Inst::new(Kind::Alu(Opcode::Sel), self.lanes(to.uniform), &[dst], &sources);
+        let dst = to.write(slot_type(ty, Signed));
+        let select = Inst::new(Kind::Alu(Opcode::Sel), self.lanes(to.spread), &[dst], &sources);
         self.push(Inst { guard: Some(guard), ..select });
     }
 
     fn conversion(&mut self, convert: Convert, to: Slot, ty: Type, x: Operand) {
         use Convert::*;
         let from = self.function.type_of(x);
-        let signed = matches!(convert, SignExtend | FloatToSigned | SignedToFloat);
+        let sign = convert.sign();
         let source = match convert {
             Bitcast => return self.copy(to, x),
             Truncate | High => {
@@ -339,30 +348,32 @@ impl Selector<'_> {
             }
             ZeroExtend | SignExtend if from == Type::Bool => {
                 let guard = self.guard(x);
-                let truth = Operand::constant(ty, if signed { u64::MAX } else { 1 });
+                let truth = Operand::constant(ty, if sign == Signed { u64::MAX } else { 1 });
                 return self.choose(to, guard, truth, Operand::constant(ty, 0));
             }
             ZeroExtend | SignExtend if (from, ty) == (Type::I8, Type::I64) => {
-                let (byte, dword) = (gen_type(from, signed), gen_type(Type::I32, signed));
-                let (source, halfway) = (self.register(x, byte), self.temporary(4, to.uniform));
+                let byte = gen_type(from, sign);
+                let dword = gen_type(Type::I32, sign);
+                let source = self.register(x, byte);
+                let halfway = self.temporary(4, to.spread);
                 self.mov(halfway, halfway.write(dword), source);
                 halfway.read(dword)
             }
             _ if from.is_float() => self.float(x),
             _ => {
-                let narrow = if ty == Type::F32 { self.unextended(x, signed) } else { None };
-                narrow.unwrap_or_else(|| self.register(x, gen_type(from, signed)))
+                let narrow = if ty == Type::F32 { self.unextended(x, sign) } else { None };
+                narrow.unwrap_or_else(|| self.register(x, gen_type(from, sign)))
             }
         };
-        let written = slot_type(ty, signed);
+        let written = slot_type(ty, sign);
         let source = self.in_qwords_for(written, source);
         if source.operand.ty.bytes() <= written.bytes() {
             return self.mov(to, to.write(written), source);
         }
         // A narrower result keeps the source's stride (Mesa, `brw_eu_validate.c`).
-        let spread = self.temporary(source.operand.ty.bytes() as u32, to.uniform);
+        let spread = self.temporary(source.operand.ty.bytes() as u32, to.spread);
         if from.is_float() && matches!(ty, Type::I8 | Type::I16) {
-            let narrow = gen_type(ty, signed);
+            let narrow = gen_type(ty, sign);
             self.compute(Kind::Saturating(Opcode::Mov), spread, spread.write(narrow), &[source]);
             return self.mov(to, to.write(written), spread.read(narrow));
         }
@@ -374,7 +385,7 @@ impl Selector<'_> {
         let low = match self.function.type_of(x) {
             Type::I32 => self.locate(x),
             _ => {
-                let dword = self.temporary(4, to.uniform);
+                let dword = self.temporary(4, to.spread);
                 self.conversion(convert, dword, Type::I32, x);
                 dword
             }
@@ -396,7 +407,7 @@ impl Selector<'_> {
         if !(widens && self.family.regions.needs_aligned_qwords) {
             return source;
         }
-        let spread = self.temporary(8, false);
+        let spread = self.temporary(8, Varying);
         self.mov(spread, spread.write(ty), source);
         spread.read(ty)
     }

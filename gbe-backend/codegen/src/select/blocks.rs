@@ -2,7 +2,7 @@
 //! one address. `intel_sub_group_block_read` and private variables are read so.
 
 use super::Selector;
-use super::operand::Slot;
+use super::operand::{Slot, Spread::Uniform};
 use crate::error::Error;
 use crate::ir::{self, Access, Alu, BlockId, Op, Operand, Space, Surface, Value};
 use crate::machine::{Inst, Kind, Lanes, Ordering, REGISTER_BYTES, Ref, Storage};
@@ -42,9 +42,10 @@ impl Selector<'_> {
             };
             let continued = open.and_then(|first| plan.get_mut(&first)?.as_mut()).filter(|read| {
                 let bytes = read.rows.len() as u32 * row_bytes;
-                (read.access.space, read.access.invariant)
-                    == (row.access.space, row.access.invariant)
-                    && (&read.terms, read.offset.wrapping_add(bytes)) == (&row.terms, row.offset)
+                read.access.space == row.access.space
+                    && read.access.invariant == row.access.invariant
+                    && read.terms == row.terms
+                    && read.offset.wrapping_add(bytes) == row.offset
                     && bytes < MAX_BLOCK_BYTES
             });
             if let Some(read) = continued {
@@ -59,14 +60,13 @@ impl Selector<'_> {
     }
 
     fn as_row(&self, inst: &ir::Inst, id: BlockId) -> Option<BlockRead> {
-        let (Op::Load(access), &[result], None) = (inst.op, &inst.results[..], inst.guard) else {
-            return None;
-        };
+        let Op::Load(access) = inst.op else { return None };
+        let [result] = inst.results[..] else { return None };
         let is_dword = self.function.type_of(result).bytes() == 4 && access.align >= 4;
         // A subroutine may run without lane 0, whose address may then lie before the buffer.
         let is_safe = matches!(access.space, Space::Surface(surface)
             if surface == Surface::Private || !self.function.is_subroutine);
-        if !is_safe || !is_dword || access.volatile {
+        if !is_safe || !is_dword || access.volatile || inst.guard.is_some() {
             return None;
         }
         let definition =
@@ -107,8 +107,8 @@ impl Selector<'_> {
                 true => Ordering::Free,
                 false => Ordering::Reads(read.access.space.alias_class()),
             };
-            let (kind, replies) =
-                (Kind::Send(Descriptor::new(message), ordering), self.whole_slots(rows));
+            let kind = Kind::Send(Descriptor::new(message), ordering);
+            let replies = self.whole_slots(rows);
             self.push(Inst::new(kind, Lanes::unmasked(self.program.simd), &replies, &[header]));
             offset = offset.wrapping_add(bytes);
         }
@@ -117,7 +117,7 @@ impl Selector<'_> {
 
     /// The header's other dwords are ignored for a surface, and IGC leaves them unset too.
     fn address_header(&mut self, terms: &[Operand], offset: u32) -> Ref {
-        let header = Slot::new(self.program.add_vreg(Storage::holding(REGISTER_BYTES)), 4, true);
+        let header = Slot::new(self.program.add_vreg(Storage::holding(REGISTER_BYTES)), 4, Uniform);
         let field = header.offset_by(4 * ADDRESS_DWORD);
         let mut sources: Vec<Ref> = terms.iter().map(|&x| self.register(x, GenType::Ud)).collect();
         if offset != 0 || terms.is_empty() {

@@ -1,6 +1,7 @@
 //! Turns Booleans into the comparisons that set a flag.
 
 use super::Selector;
+use crate::ir::Sign::Signed;
 use crate::ir::{Alu, Cond, Op, Operand};
 use crate::machine::{Guard, Test};
 use gen_isa::{Condition, Operand as GenOperand, Type as GenType};
@@ -12,7 +13,8 @@ impl Selector<'_> {
     pub(super) fn guard(&mut self, mut condition: Operand) -> Guard {
         let mut inverted = false;
         while let Some(opposite) = self.complement_of(condition) {
-            (condition, inverted) = (opposite, !inverted);
+            condition = opposite;
+            inverted = !inverted;
         }
         let any = self.nearby(condition).is_some_and(|inst| inst.op == Op::Alu(Alu::Or));
         let joiner = Op::Alu(if any { Alu::Or } else { Alu::And });
@@ -57,8 +59,8 @@ impl Selector<'_> {
         };
         let operands = match cond {
             _ if cond.is_float() => [self.float(x), self.float_or_immediate(y)],
-            Cond::Eq | Cond::Ne => self.integer_pair(x, y, true),
-            _ => self.integer_pair(x, y, cond.is_signed()),
+            Cond::Eq | Cond::Ne => self.integer_pair(x, y, Signed),
+            _ => self.integer_pair(x, y, cond.sign()),
         };
         Test { condition, operands }
     }

@@ -2,9 +2,11 @@
 
 use super::Selector;
 use super::memory::{binding, table_index};
+use super::operand::Spread::Varying;
 use super::operand::{Slot, gen_type, slot_type};
-use super::send::{NARROWEST_MESSAGE, Request};
+use super::send::{Header, NARROWEST_MESSAGE, Request};
 use crate::error::Error;
+use crate::ir::Sign::Unsigned;
 use crate::ir::{self, ImageOp, Operand, Rectangle, Space, Surface};
 use crate::machine::{Inst, Kind, Lanes, Ordering, REGISTER_BYTES, Ref, Storage};
 use gen_isa::{Descriptor, Direction, Message, Operand as GenOperand, SampleKind, Type as GenType};
@@ -20,6 +22,37 @@ fn ordering(direction: Direction) -> Ordering {
     match direction {
         Direction::Read => Ordering::Reads(Space::Flat.alias_class()),
         Direction::Write => Ordering::Writes(Space::Flat.alias_class()),
+    }
+}
+
+/// The part of a rectangle that one media block message moves, through a buffer.
+struct Strip {
+    descriptor: Descriptor,
+    header: Ref,
+    lanes: Lanes,
+    /// Of the values.
+    ty: ir::Type,
+    bytes: u32,
+    buffer: Slot,
+    buffer_bytes: u32,
+}
+
+impl Strip {
+    fn registers(&self) -> u8 {
+        self.bytes.div_ceil(REGISTER_BYTES) as u8
+    }
+
+    fn value_bytes(&self) -> u32 {
+        u32::from(self.lanes.count) * self.ty.bytes()
+    }
+
+    /// Values that lie past the rectangle are not written, and are undefined when read.
+    fn places(&self) -> impl Iterator<Item = Slot> {
+        (0..).map(|index| self.buffer.offset_by(index * self.value_bytes() % self.buffer_bytes))
+    }
+
+    fn own_lanes(&self, whole: Ref) -> Ref {
+        whole.map(|operand| operand.from_lane(self.lanes.first.into()))
     }
 }
 
@@ -61,7 +94,8 @@ impl Selector<'_> {
         };
         let mut args = inst.args.to_vec();
         level_place.into_iter().for_each(|place| args.insert(place, Operand::i32(0)));
-        let (sampler, width) = (sampler.unwrap_or(0), self.program.simd);
+        let sampler = sampler.unwrap_or(0);
+        let width = self.program.simd;
         // From Gen9 on, a shorter reply leaves out the last channels (Mesa, `nir_emit_texture`).
         let is_needed = |result: &ir::Value| {
             self.use_counts[result.index()] > 0 || !self.family.sampling.has_level_zero_messages
@@ -80,8 +114,8 @@ impl Selector<'_> {
             },
             ordering,
             width,
-            uniform: false,
-            has_header: false,
+            spread: Varying,
+            header: Header::Absent,
             args: &args,
             replies: &replies,
             guard: None,
@@ -90,12 +124,13 @@ impl Selector<'_> {
 
     fn typed_write(&mut self, inst: &ir::Inst, surface: u8) {
         let direction = Direction::Write;
+        let needs_header = self.family.messages.needs_typed_header;
         self.send(Request {
             message: Message::Typed { direction, surface, channels: 0xf, high_lanes: false },
             ordering: ordering(direction),
             width: NARROWEST_MESSAGE,
-            uniform: false,
-            has_header: self.family.messages.needs_typed_header,
+            spread: Varying,
+            header: if needs_header { Header::Present } else { Header::Absent },
             args: &inst.args,
             replies: &[],
             guard: None,
@@ -113,63 +148,80 @@ impl Selector<'_> {
         let results = inst.results.iter().map(|&result| Operand::from(result));
         let values: Vec<Operand> = results.chain(inst.args[2..].iter().copied()).collect();
         let ty = self.function.type_of(values[0]);
-        let (element, simd, rows) = (gen_type(ty, false), self.program.simd, u32::from(size.rows));
+        let simd = self.program.simd;
+        let rows = u32::from(size.rows);
         let full_width = size.width.map_or(simd * ty.bytes(), u32::from);
-        let (width, strips) =
-            (full_width.min(MAX_BLOCK_WIDTH), full_width.div_ceil(MAX_BLOCK_WIDTH));
+        let width = full_width.min(MAX_BLOCK_WIDTH);
+        let strips = full_width.div_ceil(MAX_BLOCK_WIDTH);
         let bytes = width.next_power_of_two() * rows;
         if bytes > MAX_BLOCK_BYTES {
             return Err(Error::limit("bytes in an image block", bytes, MAX_BLOCK_BYTES));
         }
-        for strip in 0..strips {
+        for index in 0..strips {
             let lanes =
-                Lanes { first: (strip * simd / strips) as u8, ..Lanes::masked(simd / strips) };
+                Lanes { first: (index * simd / strips) as u8, ..Lanes::masked(simd / strips) };
             let value_bytes = u32::from(lanes.count) * ty.bytes();
             let storage = Storage::holding(bytes.max(value_bytes));
-            let buffer = Slot::new(self.program.add_vreg(storage), ty.bytes(), false);
-            // Values that lie past the rectangle are not written, and are undefined when read.
-            let places = (0..).map(|index| buffer.offset_by(index * value_bytes % storage.bytes));
-            let own_lanes = |whole: Ref| whole.map(|operand| operand.from_lane(lanes.first.into()));
-
-            let header = self.block_header(inst, strip * width, (rows - 1) << 16 | (width - 1));
-            let registers = bytes.div_ceil(REGISTER_BYTES) as u8;
-            let message = Message::MediaBlock { direction, surface };
-            let mut descriptor = Descriptor::new(message);
-            let send = |descriptor, dsts: &[Ref], srcs: &[Ref]| {
-                Inst::new(
-                    Kind::Send(descriptor, ordering(direction)),
-                    Lanes::unmasked(8),
-                    dsts,
-                    srcs,
-                )
+            let strip = Strip {
+                descriptor: Descriptor::new(Message::MediaBlock { direction, surface }),
+                lanes,
+                ty,
+                bytes,
+                buffer: Slot::new(self.program.add_vreg(storage), ty.bytes(), Varying),
+                buffer_bytes: storage.bytes,
+                header: self.block_header(inst, index * width, (rows - 1) << 16 | (width - 1)),
             };
-            if direction == Direction::Read {
-                descriptor.response = registers;
-                self.push(send(descriptor, &[buffer.write(element)], &[header]));
-                for (&result, place) in inst.results.iter().zip(places) {
-                    let dst = own_lanes(self.slot(result).write(slot_type(ty, false)));
-                    self.push(Inst::mov(lanes, dst.as_part(strip), place.read(element)));
-                }
-            } else {
-                for (&value, place) in
-                    values.iter().zip(places).take(bytes.div_ceil(value_bytes) as usize)
-                {
-                    let source = own_lanes(self.register(value, element));
-                    self.push(Inst::mov(lanes, place.write(element).as_part(place.offset), source));
-                }
-                match self.family.has_split_send {
-                    true => descriptor.split_payload = registers,
-                    false => descriptor.payload += registers,
-                }
-                self.push(send(descriptor, &[], &[header, buffer.read(element)]));
+            match direction {
+                Direction::Read => self.read_strip(strip, &inst.results),
+                Direction::Write => self.write_strip(strip, &values),
             }
         }
         Ok(())
     }
 
+    fn read_strip(&mut self, mut strip: Strip, results: &[ir::Value]) {
+        let element = gen_type(strip.ty, Unsigned);
+        strip.descriptor.response = strip.registers();
+        let kind = Kind::Send(strip.descriptor, ordering(Direction::Read));
+        self.push(Inst::new(
+            kind,
+            Lanes::unmasked(8),
+            &[strip.buffer.write(element)],
+            &[strip.header],
+        ));
+        for (&result, place) in results.iter().zip(strip.places()) {
+            let dst = strip.own_lanes(self.slot(result).write(slot_type(strip.ty, Unsigned)));
+            self.push(Inst::mov(
+                strip.lanes,
+                dst.as_part(strip.lanes.first.into()),
+                place.read(element),
+            ));
+        }
+    }
+
+    fn write_strip(&mut self, mut strip: Strip, values: &[Operand]) {
+        let element = gen_type(strip.ty, Unsigned);
+        let fitting = strip.bytes.div_ceil(strip.value_bytes()) as usize;
+        for (&value, place) in values.iter().zip(strip.places()).take(fitting) {
+            let source = strip.own_lanes(self.register(value, element));
+            self.push(Inst::mov(strip.lanes, place.write(element).as_part(place.offset), source));
+        }
+        match self.family.has_split_send {
+            true => strip.descriptor.split_payload = strip.registers(),
+            false => strip.descriptor.payload += strip.registers(),
+        }
+        let kind = Kind::Send(strip.descriptor, ordering(Direction::Write));
+        self.push(Inst::new(
+            kind,
+            Lanes::unmasked(8),
+            &[],
+            &[strip.header, strip.buffer.read(element)],
+        ));
+    }
+
     /// A copy of r0 that starts with x, y and the rectangle's size.
     fn block_header(&mut self, inst: &ir::Inst, x_offset: u32, size: u32) -> Ref {
-        let header = Slot::new(self.program.add_vreg(Storage::holding(REGISTER_BYTES)), 4, false);
+        let header = Slot::new(self.program.add_vreg(Storage::holding(REGISTER_BYTES)), 4, Varying);
         let dword = |index: u32| header.offset_by(4 * index).write(GenType::D).merging();
         let r0 = GenOperand::grf(0, 0, GenType::Ud);
         self.push(Inst::mov(Lanes::unmasked(8), header.write(GenType::Ud), r0.into()));

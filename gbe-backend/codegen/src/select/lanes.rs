@@ -2,25 +2,29 @@
 
 use super::Selector;
 use super::arithmetic::{maximum, minimum};
+use super::operand::Spread::{Uniform, Varying};
 use super::operand::{Slot, gen_type};
+use crate::ir::Sign::Unsigned;
 use crate::ir::{self, Alu, Convert, Op, Operand, Type};
 use crate::machine::{Inst, Kind, Lanes, Storage};
 use gen_isa::{Opcode, Operand as GenOperand, Type as GenType};
 
 impl Selector<'_> {
     pub(super) fn shuffle(&mut self, inst: &ir::Inst) {
-        let (to, ty) = (self.slot(inst.results[0]), self.function.type_of(inst.results[0]));
+        let to = self.slot(inst.results[0]);
+        let ty = self.function.type_of(inst.results[0]);
         let from = self.locate(inst.args[0]);
         let last_lane = self.program.simd - 1;
-        let is_first = from.uniform || self.is_lane_zero(inst.args[1]);
+        let is_first = from.is_uniform() || self.is_lane_zero(inst.args[1]);
         if let Some(lane) = inst.args[1].bits().or(is_first.then_some(0)) {
             let one = self.locate_lane(inst.args[0], lane);
             return self.copy_slot(to, one, ty);
         }
         // Idle lanes get an offset too, since from Gen11 on theirs must be valid.
-        let (word, count) = (GenType::Uw, self.lanes(to.uniform).count.into());
+        let word = GenType::Uw;
+        let count = self.lanes(to.spread).count.into();
         let [lane, offset] =
-            [(); 2].map(|()| Slot { uniform: to.uniform, ..self.elements(count, Type::I16) });
+            [(); 2].map(|()| Slot { spread: to.spread, ..self.elements(count, Type::I16) });
         let steps = [
             (Opcode::And, lane, self.register(inst.args[1], word), last_lane),
             (Opcode::Shl, offset, lane.read(word), from.step.ilog2()),
@@ -34,7 +38,7 @@ impl Selector<'_> {
                 &sources,
             ));
         }
-        let raw = gen_type(ty.as_integer(), false);
+        let raw = gen_type(ty.as_integer(), Unsigned);
         self.compute(Kind::Gather, to, to.write(raw), &[from.read(raw), offset.read(word)]);
     }
 
@@ -54,18 +58,18 @@ impl Selector<'_> {
     /// One lane's bytes of `operand`, for all lanes to read.
     pub(super) fn locate_lane(&mut self, operand: Operand, lane: u64) -> Slot {
         let all = self.locate(operand);
-        let offset = if all.uniform { 0 } else { lane as u32 % self.program.simd * all.step };
-        Slot { uniform: true, ..all.offset_by(offset) }
+        let offset = if all.is_uniform() { 0 } else { lane as u32 % self.program.simd * all.step };
+        Slot { spread: Uniform, ..all.offset_by(offset) }
     }
 
     /// Fills idle lanes with the identity, then combines halves until one element is left.
     pub(super) fn reduce(&mut self, inst: &ir::Inst, op: Alu) {
         let ty = self.function.type_of(inst.results[0]);
-        let typed = gen_type(ty, !matches!(op, Alu::MinU | Alu::MaxU));
+        let typed = gen_type(ty, op.sign());
         let (kind, identity) = reduction(op, ty);
         let mut count = self.program.simd;
         let mut partial = self.elements(count, ty);
-        let raw = gen_type(ty.as_integer(), false);
+        let raw = gen_type(ty.as_integer(), Unsigned);
         let identity =
             self.register_or_immediate(Operand::constant(ty.as_integer(), identity), raw);
         self.push(Inst::mov(Lanes::unmasked(count), partial.write(raw), identity));
@@ -79,11 +83,11 @@ impl Selector<'_> {
             self.push(Inst::new(kind, Lanes::unmasked(count), &[partial.write(typed)], &halves));
         }
         let to = self.slot(inst.results[0]);
-        self.copy_slot(to, Slot { uniform: true, ..partial }, ty);
+        self.copy_slot(to, Slot { spread: Uniform, ..partial }, ty);
     }
 
     pub(super) fn elements(&mut self, count: u32, ty: Type) -> Slot {
-        Slot::new(self.program.add_vreg(Storage::shared(count * ty.bytes())), ty.bytes(), false)
+        Slot::new(self.program.add_vreg(Storage::shared(count * ty.bytes())), ty.bytes(), Varying)
     }
 }
 

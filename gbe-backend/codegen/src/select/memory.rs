@@ -1,9 +1,11 @@
 //! Selects messages. An access whose operands are all uniform is sent for one lane.
 
 use super::Selector;
+use super::operand::Spread::{Uniform, Varying};
 use super::operand::{Slot, gen_type};
-use super::send::{NARROWEST_MESSAGE, Request};
+use super::send::{Header, NARROWEST_MESSAGE, Request};
 use crate::error::Error;
+use crate::ir::Sign::Unsigned;
 use crate::ir::{self, Access, AtomicOp, Op, Operand, Space, Surface, Value};
 use crate::machine::{Inst, Kind, Lanes, Ordering, REGISTER_BYTES, Ref, Storage};
 use gen_binary::Code;
@@ -20,31 +22,38 @@ impl Selector<'_> {
             Op::Load(access) => self.transfer(inst, access, Direction::Read)?,
             Op::Store(access) => self.transfer(inst, access, Direction::Write)?,
             Op::Atomic(op, space) => self.atomic(inst, op, space)?,
-            Op::Fence { global } => {
-                self.fence(global);
-                self.forget_texels(global);
-            }
-            Op::Barrier { global } => {
-                self.fence(global);
-                self.push(Inst::new(Kind::Barrier, Lanes::SCALAR, &[], &[]));
-                self.forget_texels(global);
-                self.code.uses_barrier = true;
+            Op::Fence { global } | Op::Barrier { global } => {
+                if global {
+                    self.fence_global_memory();
+                } else {
+                    self.await_reply(None);
+                }
+                self.fence_local_memory();
+                if matches!(inst.op, Op::Barrier { .. }) {
+                    self.push(Inst::new(Kind::Barrier, Lanes::SCALAR, &[], &[]));
+                    self.code.uses_barrier = true;
+                }
+                if global && self.flushes_sampler() {
+                    self.await_reply(Some(Message::SamplerFlush));
+                }
             }
             _ => unreachable!("`{}` is no message", inst.op),
         }
         Ok(())
     }
 
-    /// Local memory that lies in L3 keeps a thread's accesses in order by itself: IGC sends no
-    /// fence for it either.
-    fn fence(&mut self, global: bool) {
-        let (habits, messages) = (self.habits, &self.family.messages);
+    fn fence_global_memory(&mut self) {
         let flushes = if self.flushes_sampler() { FLUSH_FOR_SAMPLER } else { 0 };
-        self.await_reply(global.then_some(Message::Fence { commit: true, flushes }));
-        if global && habits.writes_images && messages.needs_render_cache_fence {
+        self.await_reply(Some(Message::Fence { commit: true, flushes }));
+        if self.habits.writes_images && self.family.messages.needs_render_cache_fence {
             self.await_reply(Some(Message::RenderFence));
         }
-        if habits.uses_local_memory && messages.has_local_fence {
+    }
+
+    /// Local memory that lies in L3 keeps a thread's accesses in order by itself: IGC sends no
+    /// fence for it either.
+    fn fence_local_memory(&mut self) {
+        if self.habits.uses_local_memory && self.family.messages.has_local_fence {
             self.await_reply(Some(Message::LocalFence));
         }
     }
@@ -55,12 +64,7 @@ impl Selector<'_> {
         self.habits.rereads_images && self.family.sampling.has_flush_message
     }
 
-    fn forget_texels(&mut self, global: bool) {
-        if global && self.flushes_sampler() {
-            self.await_reply(Some(Message::SamplerFlush));
-        }
-    }
-
+    /// Without a message, it only keeps the scheduler from moving accesses past it.
     fn await_reply(&mut self, message: Option<Message>) {
         let reply =
             message.map(|_| Ref::whole(self.program.add_vreg(Storage::holding(REGISTER_BYTES))));
@@ -84,12 +88,12 @@ impl Selector<'_> {
         direction: Direction,
     ) -> Result<(), Error> {
         let results = || inst.results.iter().map(|&result| Operand::from(result));
-        let uniform = !self.lanes_for(inst.operands().chain(results())).masked;
+        let spread = self.spread_of(inst.operands().chain(results()));
         let mut data = results().chain(inst.args[1..].iter().copied());
         let bytes = data.next().map_or(0, |first| self.function.type_of(first).bytes() as u8);
         let space = self.message_space(access.space)?;
-        let is_narrow =
-            uniform || access.space == Space::Flat && !self.family.messages.has_simd16_a64;
+        let is_narrow = spread == Uniform
+            || access.space == Space::Flat && !self.family.messages.has_simd16_a64;
         let width = if is_narrow { NARROWEST_MESSAGE } else { self.program.simd } as u8;
         let message = if bytes == 4 && access.align >= 4 {
             Message::Untyped { direction, space, lanes: width, channels: (2 << data.count()) - 1 }
@@ -103,13 +107,13 @@ impl Selector<'_> {
         };
 
         let replies: Vec<Slot> =
-            inst.results.iter().map(|_| self.component_slot(4, uniform)).collect();
+            inst.results.iter().map(|_| self.component_slot(4, spread)).collect();
         self.send(Request {
             message,
             ordering,
             width: width.into(),
-            uniform,
-            has_header: false,
+            spread,
+            header: Header::Absent,
             args: &inst.args,
             replies: &replies.iter().map(|reply| reply.write(GenType::Ud)).collect::<Vec<_>>(),
             guard: inst.guard,
@@ -123,7 +127,7 @@ impl Selector<'_> {
     /// Leaves a value in its reply, unless it lives long and is much smaller than that.
     fn receive(&mut self, result: Value, reply: Slot) {
         let ty = self.function.type_of(result);
-        if self.lives_long[result.index()] && (reply.uniform || ty.slot_bytes() < reply.step) {
+        if self.lives_long[result.index()] && (reply.is_uniform() || ty.slot_bytes() < reply.step) {
             let slot = self.slot(result);
             self.copy_slot(slot, reply, ty);
         } else {
@@ -147,8 +151,8 @@ impl Selector<'_> {
             message,
             ordering: Ordering::Writes(space.alias_class()),
             width,
-            uniform: false,
-            has_header: false,
+            spread: Varying,
+            header: Header::Absent,
             args: &inst.args,
             replies: &replies,
             guard: inst.guard,
@@ -158,7 +162,7 @@ impl Selector<'_> {
 
     /// For a reply to fill.
     pub(super) fn whole_slots(&mut self, results: &[Value]) -> Vec<Ref> {
-        let raw = |value| gen_type(self.function.type_of(value).as_integer(), false);
+        let raw = |value| gen_type(self.function.type_of(value).as_integer(), Unsigned);
         let types: Vec<GenType> = results.iter().map(|&result| raw(result)).collect();
         results.iter().zip(types).map(|(&result, ty)| self.slot(result).write(ty)).collect()
     }

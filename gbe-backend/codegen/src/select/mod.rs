@@ -24,7 +24,7 @@ use crate::layout::Layout;
 use crate::machine::{Flow, HALF, Habits, Inst, Kind, Lanes, Program, Ref, Storage};
 use gen_binary::Code;
 use gen_device::Family;
-use operand::Slot;
+use operand::{Slot, Spread};
 use rustc_hash::FxHashMap;
 
 /// Adds to `code` the function's surfaces and, for a kernel, its payload.
@@ -135,7 +135,8 @@ impl<'a> Selector<'a> {
         self.block = id;
         let block = &self.function[id];
         for &param in &block.params {
-            let (own, incoming) = (self.slot(param), self.incoming(param));
+            let own = self.slot(param);
+            let incoming = self.incoming(param);
             self.copy_slot(own, incoming, self.function.type_of(param));
         }
         for inst in &block.insts {
@@ -163,7 +164,10 @@ impl<'a> Selector<'a> {
         let branch = block.terminator.condition().map(|condition| {
             self.location = self.nearby(condition).map_or(self.location, |test| test.location);
             let guard = Some(self.guard(condition));
-            Inst { guard, ..Inst::new(Kind::Branch, self.lanes_for([condition]), &[], &[]) }
+            Inst {
+                guard,
+                ..Inst::new(Kind::Branch, self.lanes(self.spread_of([condition])), &[], &[])
+            }
         });
         for edge in block.terminator.edges() {
             for (&arg, &param) in edge.args.iter().zip(&self.function[edge.target].params) {
@@ -188,30 +192,33 @@ impl<'a> Selector<'a> {
 
     /// Writes `dst`, which is a view of `slot`, for all of the slot's lanes.
     fn compute(&mut self, kind: Kind, slot: Slot, dst: Ref, srcs: &[Ref]) {
-        self.push(Inst::new(kind, self.lanes(slot.uniform), &[dst], srcs));
+        self.push(Inst::new(kind, self.lanes(slot.spread), &[dst], srcs));
     }
 
-    fn lanes(&self, uniform: bool) -> Lanes {
-        if uniform { Lanes::SCALAR } else { Lanes::masked(self.program.simd) }
+    fn lanes(&self, spread: Spread) -> Lanes {
+        match spread {
+            Spread::Uniform => Lanes::SCALAR,
+            Spread::Varying => Lanes::masked(self.program.simd),
+        }
     }
 
-    fn lanes_for(&self, operands: impl IntoIterator<Item = Operand>) -> Lanes {
-        self.lanes(operands.into_iter().all(|operand| self.layout.uniformity.is_uniform(operand)))
+    /// Varying, if any of them is.
+    fn spread_of(&self, operands: impl IntoIterator<Item = Operand>) -> Spread {
+        let is_uniform = operands.into_iter().all(|x| self.layout.uniformity.is_uniform(x));
+        if is_uniform { Spread::Uniform } else { Spread::Varying }
     }
 
-    /// A new register with `step` bytes for each lane, or for all of them.
-    fn temporary(&mut self, step: u32, uniform: bool) -> Slot {
-        let storage = if uniform {
-            Storage::shared(step)
-        } else {
-            Storage::per_lane(step * self.program.simd)
+    /// A new register with `step` bytes for each element.
+    fn temporary(&mut self, step: u32, spread: Spread) -> Slot {
+        let storage = match spread {
+            Spread::Uniform => Storage::shared(step),
+            Spread::Varying => Storage::per_lane(step * self.program.simd),
         };
-        Slot::new(self.program.add_vreg(storage), step, uniform)
+        Slot::new(self.program.add_vreg(storage), step, spread)
     }
 
     fn slot_like(&mut self, value: Value) -> Slot {
-        let uniform = self.layout.uniformity.is_uniform(value);
-        self.temporary(self.function.type_of(value).slot_bytes(), uniform)
+        self.temporary(self.function.type_of(value).slot_bytes(), self.spread_of([value.into()]))
     }
 
     /// Where `value` itself is kept.

@@ -1,9 +1,20 @@
 //! Turns IR operands into regions, source modifiers and immediates.
 
+use self::Spread::{Uniform, Varying};
 use super::Selector;
+use crate::ir::Sign::{self, Signed, Unsigned};
 use crate::ir::{Alu, Const, Convert, Op, Operand, Type};
 use crate::machine::{Inst, Kind, Lanes, Ref, VReg};
 use gen_isa::{Opcode, Operand as GenOperand, Type as GenType};
+
+/// How many elements a value has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spread {
+    /// One, which all lanes share.
+    Uniform,
+    /// One for each lane.
+    Varying,
+}
 
 /// Where a value's bytes are, before they are given a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,17 +24,21 @@ pub struct Slot {
     pub offset: u32,
     /// The bytes from one lane to the next.
     pub step: u32,
-    pub uniform: bool,
+    pub spread: Spread,
 }
 
 impl Slot {
-    pub fn new(vreg: VReg, step: u32, uniform: bool) -> Slot {
-        Slot { vreg: Some(vreg), offset: 0, step, uniform }
+    pub fn new(vreg: VReg, step: u32, spread: Spread) -> Slot {
+        Slot { vreg: Some(vreg), offset: 0, step, spread }
     }
 
     /// A dword of the thread's header.
     pub fn header(dword: u32) -> Slot {
-        Slot { vreg: None, offset: 4 * dword, step: 4, uniform: true }
+        Slot { vreg: None, offset: 4 * dword, step: 4, spread: Uniform }
+    }
+
+    pub fn is_uniform(self) -> bool {
+        self.spread == Uniform
     }
 
     pub fn offset_by(self, bytes: u32) -> Slot {
@@ -37,13 +52,13 @@ impl Slot {
     }
 
     pub fn read(self, ty: GenType) -> Ref {
-        self.write(ty).map(|operand| if self.uniform { operand.scalar() } else { operand })
+        self.write(ty).map(|operand| if self.is_uniform() { operand.scalar() } else { operand })
     }
 }
 
 /// The type in which to read a value.
-pub fn gen_type(ty: Type, signed: bool) -> GenType {
-    let integer = if signed { GenType::signed } else { GenType::unsigned };
+pub fn gen_type(ty: Type, sign: Sign) -> GenType {
+    let integer = if sign == Signed { GenType::signed } else { GenType::unsigned };
     match ty {
         Type::F16 => GenType::Hf,
         Type::F32 => GenType::F,
@@ -54,8 +69,8 @@ pub fn gen_type(ty: Type, signed: bool) -> GenType {
 }
 
 /// The type in which to write one: a byte fills its word.
-pub fn slot_type(ty: Type, signed: bool) -> GenType {
-    gen_type(if ty == Type::I8 { Type::I16 } else { ty }, signed)
+pub fn slot_type(ty: Type, sign: Sign) -> GenType {
+    gen_type(if ty == Type::I8 { Type::I16 } else { ty }, sign)
 }
 
 /// An immediate that reads as `constant` does in type `ty`, in at most 32 bits if it can be.
@@ -124,8 +139,8 @@ impl Selector<'_> {
         if let Some(&slot) = self.constants.get(&(constant, block)) {
             return slot;
         }
-        let slot = self.temporary(constant.ty().slot_bytes(), true);
-        let ty = slot_type(constant.ty().as_integer(), false);
+        let slot = self.temporary(constant.ty().slot_bytes(), Uniform);
+        let ty = slot_type(constant.ty().as_integer(), Unsigned);
         let load = Inst::mov(Lanes::SCALAR, slot.write(ty), immediate(constant, ty).into());
         match block {
             Some(_) => self.push(load),
@@ -151,7 +166,8 @@ impl Selector<'_> {
     /// Strips negations and absolute values from a float. Gives what is left, and a function that
     /// puts them back as source modifiers.
     pub(super) fn strip_signs(&self, mut x: Operand) -> (Operand, impl Fn(Ref) -> Ref + use<>) {
-        let (mut negate, mut abs) = (false, false);
+        let mut negate = false;
+        let mut abs = false;
         while let Some(inst) = self.nearby(x) {
             match inst.op {
                 Op::Alu(Alu::FNeg) => negate ^= !abs,
@@ -165,25 +181,26 @@ impl Selector<'_> {
 
     pub(super) fn float(&mut self, operand: Operand) -> Ref {
         let (plain, with_signs) = self.strip_signs(operand);
-        with_signs(self.register(plain, gen_type(self.function.type_of(operand), true)))
+        with_signs(self.register(plain, gen_type(self.function.type_of(operand), Signed)))
     }
 
     pub(super) fn float_or_immediate(&mut self, operand: Operand) -> Ref {
         match operand {
-            Operand::Const(c) => self.register_or_immediate(operand, gen_type(c.ty(), true)),
+            Operand::Const(c) => self.register_or_immediate(operand, gen_type(c.ty(), Signed)),
             Operand::Value(_) => self.float(operand),
         }
     }
 
     /// The narrower region that `operand` extends, which an instruction can extend for itself.
-    pub(super) fn unextended(&mut self, operand: Operand, allow_signed: bool) -> Option<Ref> {
+    /// One that reads unsigned numbers can extend only with zeros.
+    pub(super) fn unextended(&mut self, operand: Operand, read_as: Sign) -> Option<Ref> {
         let inst = self.nearby(operand)?;
         let inner = *inst.args.first()?;
-        let (narrow, signed) = match (inst.op, inst.args.get(1).and_then(|mask| mask.bits())) {
-            (Op::Convert(Convert::ZeroExtend), _) => (self.function.type_of(inner), false),
-            (Op::Convert(Convert::SignExtend), _) => (self.function.type_of(inner), true),
-            (Op::Alu(Alu::And), Some(0xff)) => (Type::I8, false),
-            (Op::Alu(Alu::And), Some(0xffff)) => (Type::I16, false),
+        let (narrow, sign) = match (inst.op, inst.args.get(1).and_then(|mask| mask.bits())) {
+            (Op::Convert(Convert::ZeroExtend), _) => (self.function.type_of(inner), Unsigned),
+            (Op::Convert(Convert::SignExtend), _) => (self.function.type_of(inner), Signed),
+            (Op::Alu(Alu::And), Some(0xff)) => (Type::I8, Unsigned),
+            (Op::Alu(Alu::And), Some(0xffff)) => (Type::I16, Unsigned),
             _ => return None,
         };
         let is_legal = match self.function.type_of(operand) {
@@ -191,18 +208,18 @@ impl Selector<'_> {
             Type::I64 => narrow == Type::I32,
             _ => false,
         };
-        (is_legal && (allow_signed || !signed))
-            .then(|| self.locate_low_part(inner, narrow.bytes()).read(gen_type(narrow, signed)))
+        (is_legal && (read_as == Signed || sign == Unsigned))
+            .then(|| self.locate_low_part(inner, narrow.bytes()).read(gen_type(narrow, sign)))
     }
 
     /// Two integer sources, of which one may be narrower than the other and the second immediate.
-    pub(super) fn integer_pair(&mut self, x: Operand, y: Operand, signed: bool) -> [Ref; 2] {
-        let ty = gen_type(self.function.type_of(x), signed);
-        if let Some(second) = self.unextended(y, signed) {
+    pub(super) fn integer_pair(&mut self, x: Operand, y: Operand, sign: Sign) -> [Ref; 2] {
+        let ty = gen_type(self.function.type_of(x), sign);
+        if let Some(second) = self.unextended(y, sign) {
             return [self.register(x, ty), second];
         }
         let second = self.register_or_immediate(y, ty);
-        let first = self.unextended(x, signed).filter(|_| second.operand.ty.bytes() == ty.bytes());
+        let first = self.unextended(x, sign).filter(|_| second.operand.ty.bytes() == ty.bytes());
         [first.unwrap_or_else(|| self.register(x, ty)), second]
     }
 
@@ -211,7 +228,8 @@ impl Selector<'_> {
         let GenOperand { ty, negate, .. } = source.operand;
         if ty.bytes() == 1 {
             let word = ty.resized(2);
-            let slot = self.temporary(2, source.operand.lane_offset(1) == 0);
+            let spread = if source.operand.lane_offset(1) == 0 { Uniform } else { Varying };
+            let slot = self.temporary(2, spread);
             self.mov(
                 slot,
                 slot.write(word),
@@ -225,7 +243,7 @@ impl Selector<'_> {
         let ty = self.function.type_of(from);
         match from {
             Operand::Const(constant) => {
-                let raw = slot_type(ty.as_integer(), false);
+                let raw = slot_type(ty.as_integer(), Unsigned);
                 self.mov(to, to.write(raw), immediate(constant, raw).into());
             }
             Operand::Value(_) => {
@@ -237,7 +255,7 @@ impl Selector<'_> {
 
     /// Copies as integers, which keeps every bit of a float.
     pub(super) fn copy_slot(&mut self, to: Slot, from: Slot, ty: Type) {
-        let raw = slot_type(ty.as_integer(), false);
+        let raw = slot_type(ty.as_integer(), Unsigned);
         let is_odd_byte = from.offset % 2 == 1;
         self.mov(to, to.write(raw), from.read(if is_odd_byte { GenType::Ub } else { raw }));
     }

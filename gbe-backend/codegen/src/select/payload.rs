@@ -26,7 +26,8 @@ pub fn check_inputs(function: &Function) -> Result<(), Error> {
 impl Selector<'_> {
     pub(super) fn place_payload(&mut self) -> Result<(), Error> {
         let mut inputs = Vec::new();
-        let (mut dimensions, id_bytes) = (1, (2 * self.code.simd).max(REGISTER_BYTES));
+        let mut dimensions = 1;
+        let id_bytes = (2 * self.code.simd).max(REGISTER_BYTES);
         for inst in &self.function[BlockId::ENTRY].insts {
             match inst.op {
                 Op::Input(input) => inputs.push((input, inst.results[0])),
@@ -40,7 +41,8 @@ impl Selector<'_> {
 
         // Largest first leaves each aligned without padding.
         inputs.sort_by_key(|&(_, value)| Reverse(self.function.type_of(value).bytes()));
-        let (mut offset, mut word) = (0, None);
+        let mut offset = 0;
+        let mut word = None;
         for (input, value) in inputs {
             let ty = self.function.type_of(value);
             match word.take() {

@@ -1,8 +1,10 @@
 //! Assembles a message's payload and reply, and sends it for as many lanes at a time as it takes.
 
 use super::Selector;
+use super::operand::Spread::{self, Uniform, Varying};
 use super::operand::{Slot, gen_type};
 use crate::ir::Operand;
+use crate::ir::Sign::Unsigned;
 use crate::machine::{Inst, Kind, Lanes, Ordering, REGISTER_BYTES, Ref, Storage};
 use gen_isa::{Descriptor, Message, Operand as GenOperand, Type as GenType};
 
@@ -11,15 +13,21 @@ pub const NARROWEST_MESSAGE: u32 = 8;
 /// The dword of a header that holds the pixel mask, which is combined with the lanes' own.
 const MASK_DWORD: usize = 7;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Header {
+    Absent,
+    Present,
+}
+
 pub struct Request<'a> {
     /// For the thread's first lanes.
     pub message: Message,
     pub ordering: Ordering,
     /// The lanes of one message.
     pub width: u32,
-    /// It is sent for one lane.
-    pub uniform: bool,
-    pub has_header: bool,
+    /// A uniform one is sent for one lane.
+    pub spread: Spread,
+    pub header: Header,
     /// The address or first coordinate, then the rest.
     pub args: &'a [Operand],
     pub replies: &'a [Ref],
@@ -28,8 +36,9 @@ pub struct Request<'a> {
 
 impl Selector<'_> {
     pub(super) fn send(&mut self, request: Request<'_>) {
-        let Request { ordering, width, uniform, has_header, .. } = request;
-        let args: Vec<Ref> = request.args.iter().map(|&arg| self.component(arg, uniform)).collect();
+        let Request { ordering, width, spread, header, .. } = request;
+        let has_header = header == Header::Present;
+        let args: Vec<Ref> = request.args.iter().map(|&arg| self.component(arg, spread)).collect();
         let guard = request.guard.map(|guard| self.guard(guard));
         let registers = |components: &[Ref]| {
             let bytes: usize =
@@ -44,25 +53,25 @@ impl Selector<'_> {
             split_payload: registers(&args[apart..]),
             response: registers(request.replies),
         };
-        let is_whole = uniform || width == self.program.simd;
-        for first in (0..if uniform { 1 } else { self.program.simd }).step_by(width as usize) {
-            let lanes = if uniform {
-                Lanes::SCALAR
-            } else {
-                Lanes { first: first as u8, ..Lanes::masked(width) }
+        let end = self.lanes(spread).count;
+        for first in (0..end).step_by(width as usize) {
+            let lanes = match spread {
+                Uniform => Lanes::SCALAR,
+                Varying => Lanes { first, ..Lanes::masked(width) },
             };
             // Only a header has a pixel mask to choose from. Without one, IGC uses the low slots.
             if let Message::Typed { high_lanes, .. } = &mut descriptor.message {
                 *high_lanes = has_header && first % 16 == 8;
             }
-            let part = |whole: &Ref| whole.map(|operand| operand.from_lane(first as usize));
+            let part = |whole: &Ref| whole.map(|operand| operand.from_lane(first.into()));
             let parts: Vec<Ref> = args.iter().map(part).collect();
-            let mut srcs = self.payload(has_header, &parts[..apart], lanes, is_whole);
-            srcs.extend(self.payload(false, &parts[apart..], lanes, is_whole));
-            let dsts: Vec<Ref> = request.replies.iter().map(|r| part(r).as_part(first)).collect();
-            let places =
-                if is_whole || dsts.len() < 2 { Vec::new() } else { self.staging(0, &dsts, width) };
-            let replies = if places.is_empty() { &dsts[..] } else { &places[..1] };
+            let mut srcs = self.payload(header, &parts[..apart], lanes);
+            srcs.extend(self.payload(Header::Absent, &parts[apart..], lanes));
+            let dsts: Vec<Ref> =
+                request.replies.iter().map(|r| part(r).as_part(first.into())).collect();
+            let is_staged = !self.are_all(lanes) && dsts.len() > 1;
+            let places = if is_staged { self.staging(0, &dsts, width) } else { Vec::new() };
+            let replies = if is_staged { &places[..1] } else { &dsts[..] };
             let send = Inst::new(Kind::Send(descriptor, ordering), lanes, replies, &srcs);
             self.push(Inst { guard: guard.clone(), ..send });
             for (place, component) in places.into_iter().zip(dsts) {
@@ -71,16 +80,16 @@ impl Selector<'_> {
         }
     }
 
+    /// Whether a message for these lanes takes each component whole.
+    fn are_all(&self, lanes: Lanes) -> bool {
+        !lanes.masked || u32::from(lanes.count) == self.program.simd
+    }
+
     /// Registers that must lie side by side. Whole components stay where they are, for the
     /// allocator to tie, and parts of them are copied into one.
-    fn payload(
-        &mut self,
-        has_header: bool,
-        components: &[Ref],
-        lanes: Lanes,
-        is_whole: bool,
-    ) -> Vec<Ref> {
-        if is_whole || usize::from(has_header) + components.len() < 2 {
+    fn payload(&mut self, header: Header, components: &[Ref], lanes: Lanes) -> Vec<Ref> {
+        let has_header = header == Header::Present;
+        if self.are_all(lanes) || usize::from(has_header) + components.len() < 2 {
             let header = has_header.then(|| {
                 let header = Ref::whole(self.program.add_vreg(Storage::holding(REGISTER_BYTES)));
                 self.write_header(header);
@@ -122,35 +131,37 @@ impl Selector<'_> {
         components.iter().scan(start, place).collect()
     }
 
-    pub(super) fn component_slot(&mut self, step: u32, uniform: bool) -> Slot {
-        if !uniform {
-            return self.temporary(step, false);
+    pub(super) fn component_slot(&mut self, step: u32, spread: Spread) -> Slot {
+        match spread {
+            Uniform => Slot::new(self.program.add_vreg(scalar_component(step)), step, Uniform),
+            Varying => self.temporary(step, Varying),
         }
-        Slot::new(self.program.add_vreg(scalar_component(step)), step, true)
     }
 
     /// `operand` in whole registers of its own, with a dword or an address for each lane.
-    fn component(&mut self, operand: Operand, uniform: bool) -> Ref {
+    fn component(&mut self, operand: Operand, spread: Spread) -> Ref {
         let ty = self.function.type_of(operand).as_integer();
         let step = ty.bytes().max(4);
         let whole = GenType::unsigned(step as usize);
         let found = operand.as_value().map(|_| self.locate(operand));
         if let Some(slot @ Slot { vreg: Some(vreg), offset: 0, .. }) = found
-            && (slot.step, slot.uniform, self.program[vreg].fixed) == (step, uniform, None)
-            && self.program[vreg].per_lane != uniform
+            && slot.step == step
+            && slot.spread == spread
+            && self.program[vreg].fixed.is_none()
+            && self.program[vreg].per_lane == (spread == Varying)
         {
             // A scalar that is made for this message alone can be made in place.
             let is_made_here = self.nearby(operand).is_some_and(|inst| !inst.args.is_empty());
-            if uniform && self.has_one_use(operand) && is_made_here {
+            if spread == Uniform && self.has_one_use(operand) && is_made_here {
                 self.program.storage[vreg.index()] = scalar_component(step);
             }
             if self.program[vreg].bytes >= step * NARROWEST_MESSAGE {
                 return slot.write(whole);
             }
         }
-        let slot = self.component_slot(step, uniform);
+        let slot = self.component_slot(step, spread);
         if ty.bytes() < 4 {
-            let narrow = self.register_or_immediate(operand, gen_type(ty, false));
+            let narrow = self.register_or_immediate(operand, gen_type(ty, Unsigned));
             self.mov(slot, slot.write(GenType::Ud), narrow);
         } else {
             self.copy(slot, operand);

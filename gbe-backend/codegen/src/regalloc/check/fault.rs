@@ -48,7 +48,7 @@ pub enum Problem {
 pub struct Fault {
     block: BlockId,
     point: String,
-    pub problem: Problem,
+    problem: Problem,
 }
 
 impl Fault {

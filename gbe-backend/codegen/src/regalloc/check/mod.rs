@@ -21,6 +21,10 @@ mod values;
 mod effects;
 mod needs;
 
+// Layer: tests
+#[cfg(test)]
+mod tests;
+
 use super::allocation::Allocation;
 use super::calls::Window;
 use crate::ir::BlockId;
