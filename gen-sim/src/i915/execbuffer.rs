@@ -59,6 +59,10 @@ impl Call<'_> {
         if exec.flags.contains(ExecFlags::FENCE_OUT) {
             exec.sync_files[1] = self.sync_file(fence)?;
         }
+        // Drivers batch and reuse memory according to what has finished, so dumps would vary.
+        if self.settings().no_exec && self.settings().dump.is_some() {
+            self.engine.wait(fence, None);
+        }
         Ok(())
     }
 

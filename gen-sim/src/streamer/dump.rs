@@ -1,14 +1,32 @@
 //! The text of `--dump`.
 
+use std::hash::{DefaultHasher, Hasher};
+
 use gen_commands::state::Descriptor;
 use gen_commands::{Kind, Structure};
 use gen_device::Family;
 use gen_isa::REGISTER_BYTES;
 
 use super::commands::Located;
-use crate::base::memory::Memory;
+use crate::base::memory::{Mapping, Memory, PAGE_BYTES};
 use crate::gpu::dispatch::Dispatch;
 use crate::gpu::state::{read_sampler_state, read_surface, read_surface_state};
+
+/// Opens a batch with a line for each object. Its digest stands for the code, state or data in it.
+pub fn batch(memory: &Memory) -> String {
+    let mut text = format!("batch of process {}\n", std::process::id());
+    for Mapping { address, span, .. } in memory.mappings() {
+        let mut digest = DefaultHasher::new();
+        let mut page = [0; PAGE_BYTES as usize];
+        for offset in (0..span.len()).step_by(page.len()) {
+            span.read(offset, &mut page);
+            digest.write(&page);
+        }
+        let digest = digest.finish();
+        text += &format!("object at {address:#x}: {} bytes, digest {digest:016x}\n", span.len());
+    }
+    text
+}
 
 /// A line with a command's fields, and one with its dwords.
 pub fn command(family: &Family, command: Located, dwords: &[u32]) -> String {

@@ -131,7 +131,7 @@ pub fn execute(
         needs_media_flush: false,
         modelled_start: settings.timing.then(|| machine.clock.next_tick()),
         stopwatch,
-        dump: settings.dump.as_ref().map(|_| format!("batch of process {}\n", std::process::id())),
+        dump: settings.dump.as_ref().map(|_| dump::batch(&batch.memory)),
     };
     let outcome = streamer.run(batch.start);
     streamer.write_findings();

@@ -209,6 +209,7 @@ fn traces_and_dumps_describe_what_ran() {
         "{trace}"
     );
     for part in [
+        "object at 0x1000000: ",
         "GPGPU_WALKER descriptor = 0x0,",
         "simd = SIMD16,",
         "7105000d 00000000",
