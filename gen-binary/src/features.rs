@@ -1,5 +1,5 @@
-//! The extensions and OpenCL C features on offer: the one list behind both the device's queries
-//! and the compiler's macros.
+//! The extensions that kernels see, and the features of OpenCL C: the one list behind both the
+//! device's queries and the compiler's macros.
 
 use gen_device::Family;
 use std::fmt;
@@ -9,10 +9,7 @@ pub const LANGUAGE_VERSIONS: [(u32, u32); 4] = [(1, 0), (1, 1), (1, 2), (3, 0)];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
-    /// An extension that kernels do not see.
-    ApiExtension,
-    /// An extension that is also a macro.
-    LanguageExtension,
+    Extension,
     /// An optional feature of OpenCL C 3.0.
     LanguageFeature,
 }
@@ -45,20 +42,7 @@ macro_rules! features {
 }
 
 features! {
-    ApiExtension {
-        KhrIcd = "cl_khr_icd",
-        KhrIlProgram = "cl_khr_il_program",
-        KhrSpir = "cl_khr_spir",
-        KhrSpirvLinkonceOdr = "cl_khr_spirv_linkonce_odr",
-        KhrSpirvNoIntegerWrapDecoration = "cl_khr_spirv_no_integer_wrap_decoration",
-        KhrExpectAssume = "cl_khr_expect_assume",
-        IntelSpirvSubgroups = "cl_intel_spirv_subgroups",
-        IntelSpirvMediaBlockIo = "cl_intel_spirv_media_block_io",
-        KhrExternalMemory = "cl_khr_external_memory",
-        KhrExternalMemoryDmaBuf = "cl_khr_external_memory_dma_buf",
-        IntelVaApiMediaSharing = "cl_intel_va_api_media_sharing",
-    }
-    LanguageExtension {
+    Extension {
         IntelPlanarYuv = "cl_intel_planar_yuv",
         KhrImage2dFromBuffer = "cl_khr_image2d_from_buffer",
         KhrByteAddressableStore = "cl_khr_byte_addressable_store",
@@ -103,20 +87,11 @@ impl Feature {
 
     /// Major, minor and patch.
     pub fn version(self) -> (u32, u32, u32) {
-        match self {
-            Feature::KhrExternalMemory => (1, 0, 1),
-            _ if self.is_extension() => (1, 0, 0),
-            _ => (3, 0, 0),
-        }
+        if self.is_extension() { (1, 0, 0) } else { (3, 0, 0) }
     }
 
     pub fn is_extension(self) -> bool {
-        self.kind() != Kind::LanguageFeature
-    }
-
-    /// Whether kernels see it as a macro.
-    pub fn is_in_language(self) -> bool {
-        self.kind() != Kind::ApiExtension
+        self.kind() == Kind::Extension
     }
 }
 
@@ -145,7 +120,7 @@ pub fn offered(family: &Family) -> impl Iterator<Item = Feature> {
     Feature::ALL.iter().copied().filter(move |&feature| offers(family, feature))
 }
 
-/// The answer to `CL_DEVICE_EXTENSIONS`.
+/// The compiler's part of `CL_DEVICE_EXTENSIONS`.
 pub fn extensions(family: &Family) -> impl Iterator<Item = Feature> {
     offered(family).filter(|feature| feature.is_extension())
 }

@@ -136,7 +136,7 @@ fn arguments(family: &Family, options: &Options) -> Vec<String> {
 }
 
 fn offered(family: &Family) -> impl Iterator<Item = &'static str> {
-    features::offered(family).filter(|feature| feature.is_in_language()).map(Feature::name)
+    features::offered(family).map(Feature::name)
 }
 
 /// Clang's header, without its claims that a SPIR target has every feature.

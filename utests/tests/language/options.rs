@@ -51,8 +51,7 @@ fn options_set_their_macros() {
 fn the_macros_are_those_of_the_features_on_offer() {
     let binary = gen_binary::Program::from_bytes(&utests::build("", "").binary().unwrap()).unwrap();
     let family = gen_device::Gpu::by_name(&binary.target).unwrap().family;
-    let offered: Vec<_> =
-        features::offered(family).filter(|it| it.is_in_language()).map(|it| it.name()).collect();
+    let offered: Vec<_> = features::offered(family).map(|it| it.name()).collect();
     let check = |name: &&str| format!("#ifndef {name}\n#error {name}\n#endif\n");
     utests::build(&offered.iter().map(check).collect::<String>(), "-cl-std=CL3.0");
     let others = [

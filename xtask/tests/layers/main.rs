@@ -48,6 +48,7 @@ struct Dependency {
     name: String,
     /// Only the workspace's crates have one.
     path: Option<PathBuf>,
+    kind: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -71,7 +72,8 @@ fn each_crate_uses_only_those_that_it_may() {
         }
         let row = MAY_USE.iter().find(|(listed, _)| *listed == name);
         let (_, allowed) = row.unwrap_or_else(|| panic!("{name} needs a row in MAY_USE"));
-        for used in dependencies.iter().filter(|dependency| dependency.path.is_some()) {
+        let is_linked = |used: &&Dependency| used.kind.as_deref() != Some("dev");
+        for used in dependencies.iter().filter(is_linked).filter(|used| used.path.is_some()) {
             assert!(allowed.contains(&used.name.as_str()), "{name} may not use {}", used.name);
         }
     }

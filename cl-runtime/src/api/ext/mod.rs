@@ -50,9 +50,8 @@ fn offered_by(device: &Device) -> impl Iterator<Item = &'static Extension> {
 /// The names and versions of the device's extensions.
 pub fn names(device: &Device) -> impl Iterator<Item = (&'static str, Version)> {
     let of_api = offered_by(device).filter_map(Extension::api_name);
-    let of_language = features::extensions(device.family())
-        .filter(|feature| feature.is_in_language())
-        .map(|feature| (feature.name(), feature.version()));
+    let of_language =
+        features::extensions(device.family()).map(|feature| (feature.name(), feature.version()));
     of_api.chain(of_language)
 }
 
