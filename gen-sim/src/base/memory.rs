@@ -112,6 +112,17 @@ impl Mapping {
         Self { address, span, is_writable: true, is_snooped: false, _owner: owner }
     }
 
+    #[inline(always)]
+    pub fn check_writable(&self) -> Outcome {
+        require!(
+            self.is_writable,
+            Rule::MappedAddress,
+            "the object at {:#x} is read-only",
+            self.address
+        );
+        Ok(())
+    }
+
     pub fn end(&self) -> u64 {
         self.address + self.span.len() as u64
     }
@@ -144,7 +155,7 @@ impl Memory {
 
     /// Calls `visit` for each part of a range, with its mapping's index, its offset in that
     /// mapping, and its place in the range.
-    pub fn for_each_part(
+    fn for_each_part(
         &self,
         address: u64,
         bytes: usize,
@@ -174,20 +185,10 @@ impl Memory {
 
     pub fn write(&self, address: u64, from: &[u8]) -> Outcome {
         self.for_each_part(address, from.len(), |index, offset, part| {
-            self.writable(index)?.span.write(offset, &from[part]);
+            self.0[index].check_writable()?;
+            self.0[index].span.write(offset, &from[part]);
             Ok(())
         })
-    }
-
-    pub fn writable(&self, index: usize) -> Outcome<&Mapping> {
-        let mapping = &self.0[index];
-        require!(
-            mapping.is_writable,
-            Rule::MappedAddress,
-            "the object at {:#x} is read-only",
-            mapping.address
-        );
-        Ok(mapping)
     }
 
     pub fn dwords<const N: usize>(&self, address: u64) -> Outcome<[u32; N]> {

@@ -70,6 +70,21 @@ pub enum Event<'a> {
 }
 
 impl<'a> Event<'a> {
+    /// Whether a watcher with these interests needs it.
+    #[inline(always)]
+    pub fn concerns(&self, interests: Interests) -> bool {
+        interests.contains(match self {
+            Self::Access(_, access) => {
+                Interests::in_access(access.kind, access.place, access.cache)
+            }
+            Self::LaneAccesses(_, lanes) => Interests::in_access(lanes.kind, lanes.place, None),
+            Self::Sent(origin, mask) if *mask == 0 || origin.site.is_on_untyped_memory() => {
+                Interests::EVERY_MESSAGE
+            }
+            _ => Interests::empty(),
+        })
+    }
+
     /// Its accesses one by one, whichever form they come in.
     pub fn accesses(self) -> impl Iterator<Item = (Origin<'a>, Access)> {
         let (single, several) = match self {
@@ -250,12 +265,6 @@ pub struct LaneAccesses {
 }
 
 impl LaneAccesses {
-    /// The one that they come under.
-    #[inline(always)]
-    pub fn interest(&self) -> Interests {
-        Interests::in_access(self.kind, self.place, None)
-    }
-
     fn lane(&self, site: &Site, lane: usize) -> Access {
         Access {
             kind: self.kind,
@@ -270,13 +279,15 @@ impl LaneAccesses {
     /// Visits the place and length of each run of lanes that continue or repeat each other's bytes.
     #[inline(always)]
     pub fn for_each_run(&self, mut visit: impl FnMut(Place, usize) -> Outcome) -> Outcome {
-        let Self { mask, place, offsets, bytes, .. } = *self;
+        let Self { mask, place, ref offsets, bytes, .. } = *self;
         // Most messages step evenly through one run.
         let first = offsets[0];
         let step = offsets[1].wrapping_sub(first);
-        let even: [u32; 16] =
-            std::array::from_fn(|lane| first.wrapping_add(step.wrapping_mul(lane as u32)));
-        if step as usize <= bytes && offsets == even && offsets[15] >= first && mask == 0xffff {
+        let is_even = || {
+            let steps = std::iter::zip(&offsets[1..], offsets);
+            steps.fold(0, |uneven, (next, &last)| uneven | next.wrapping_sub(last) ^ step) == 0
+        };
+        if step as usize <= bytes && mask == 0xffff && offsets[15] >= first && is_even() {
             return visit(place.plus(first as usize), (offsets[15] - first) as usize + bytes);
         }
         let mut starts = lanes_of(mask).map(|lane| offsets[lane % 16] as usize).peekable();

@@ -271,9 +271,7 @@ impl Watcher for Fences<'_> {
                 // It makes no difference where in an object the lanes are.
                 place => self.access(thread, lanes.kind, place, lanes.bytes)?,
             },
-            Event::Sent(origin, mask) if mask != 0 && !origin.site.is_on_untyped_memory() => {
-                self.sent(origin)?
-            }
+            Event::Sent(origin, _) if event.concerns(self.interests()) => self.sent(origin)?,
             Event::Awaited(thread, registers) => {
                 self.groups[thread.group.seat].take_answers(thread.index, registers)
             }

@@ -32,7 +32,7 @@ impl<'a> Hazards<'a> {
     }
 
     /// Checks and records an access by the thread in `slot`, line by line.
-    #[inline]
+    #[inline(always)]
     fn access(
         &mut self,
         slot: u16,
@@ -42,24 +42,37 @@ impl<'a> Hazards<'a> {
         bytes: usize,
     ) -> Outcome {
         let Place::Object { index, offset } = place else { return Ok(()) };
-        let Walker { memory, dispatch, .. } = self.walker;
+        let dispatch = self.walker.dispatch;
         for (offset, bytes) in line_parts(offset, bytes) {
             if let Some(cache) = cache {
                 self.history.check_cached_read(index, offset, cache, dispatch)?;
             }
             if let Some(overlapping) = self.overlapping {
-                let address = memory.mappings()[index].address + offset as u64;
-                require!(
-                    !overlapping.races(address, bytes, kind, slot),
-                    Rule::WalkerOrder,
-                    "an earlier walker also uses {address:#x}, and no CS stall lies between the two"
-                );
-                self.footprint.record(address, bytes, kind, slot);
+                let address = self.walker.memory.mappings()[index].address + offset as u64;
+                self.check_race(overlapping, address, bytes, kind, slot)?;
             }
             if kind != AccessKind::Read {
                 self.history.record_write(index, offset, dispatch.number);
             }
         }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn check_race(
+        &mut self,
+        overlapping: &Footprint,
+        address: u64,
+        bytes: usize,
+        kind: AccessKind,
+        slot: u16,
+    ) -> Outcome {
+        require!(
+            !overlapping.races(address, bytes, kind, slot),
+            Rule::WalkerOrder,
+            "an earlier walker also uses {address:#x}, and no CS stall lies between the two"
+        );
+        self.footprint.record(address, bytes, kind, slot);
         Ok(())
     }
 
@@ -98,11 +111,11 @@ impl Watcher for Hazards<'_> {
                 access.place,
                 access.bytes,
             ),
-            Event::LaneAccesses(origin, lanes) if self.interests().contains(lanes.interest()) => {
-                lanes.for_each_run(|place, bytes| {
-                    self.access(origin.thread.slot, lanes.kind, None, place, bytes)
-                })
-            }
+            Event::LaneAccesses(origin, lanes) if event.concerns(self.interests()) => lanes
+                .for_each_run(
+                    #[inline(always)]
+                    |place, bytes| self.access(origin.thread.slot, lanes.kind, None, place, bytes),
+                ),
             Event::Sampling { surface, address, format } => self.sampling(surface, address, format),
             _ => Ok(()),
         }

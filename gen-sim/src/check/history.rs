@@ -81,6 +81,7 @@ impl<'a> History<'a> {
     }
 
     /// Checks and records a read through a read-only cache.
+    #[inline]
     pub fn check_cached_read(
         &self,
         object: usize,

@@ -49,7 +49,7 @@ impl Watcher for Checks<'_> {
         self.interests
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn see(&mut self, event: Event) -> Outcome {
         self.fences.see(event)?;
         self.hazards.see(event)?;

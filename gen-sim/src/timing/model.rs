@@ -95,7 +95,9 @@ impl<W: Watcher> Watcher for Recorder<'_, W> {
     }
 
     fn see(&mut self, event: Event) -> Outcome {
-        self.checks.see(event)?;
+        if event.concerns(self.checks.interests()) {
+            self.checks.see(event)?;
+        }
         self.traffic.see(event)
     }
 }

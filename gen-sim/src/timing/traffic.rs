@@ -38,7 +38,7 @@ impl Traffic {
         self.lines.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     fn touch(&mut self, kind: AccessKind, place: Place, bytes: usize) {
         match place {
             Place::Outside => {}
@@ -51,7 +51,7 @@ impl Traffic {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn touch_line(&mut self, kind: AccessKind, mapping: usize, offset: usize) {
         let line = Line {
             mapping: mapping as u32,
@@ -66,6 +66,7 @@ impl Traffic {
         }
     }
 
+    #[inline]
     fn end_message(&mut self, descriptor: &Descriptor, mask: u32) {
         let serial_cycles = if self.dwords.is_empty() { 0 } else { self.busiest_bank(descriptor) };
         self.messages.push(Sent {
@@ -98,10 +99,13 @@ impl Watcher for Traffic {
     fn see(&mut self, event: Event) -> Outcome {
         match event {
             Event::Access(_, access) => self.touch(access.kind, access.place, access.bytes),
-            Event::LaneAccesses(_, lanes) => lanes.for_each_run(|place, bytes| {
-                self.touch(lanes.kind, place, bytes);
-                Ok(())
-            })?,
+            Event::LaneAccesses(_, lanes) => lanes.for_each_run(
+                #[inline(always)]
+                |place, bytes| {
+                    self.touch(lanes.kind, place, bytes);
+                    Ok(())
+                },
+            )?,
             Event::Sent(origin, mask) => self.end_message(&origin.site.descriptor, mask),
             Event::GroupStart(_) | Event::Sampling { .. } | Event::Awaited(..) => {}
         }

@@ -43,6 +43,8 @@ struct Context<'a> {
     alu: &'a Alu,
     control: u32,
     seed: u64,
+    /// Whether integer results are clamped, as those converted from floats always are.
+    saturates: bool,
 }
 
 pub fn execute(
@@ -66,9 +68,11 @@ pub fn execute(
         operands::check_all_addresses(thread, instruction)?;
     }
 
-    let context = Context { instruction, alu: &thread.family.alu, control: thread.control, seed };
     let sources = instruction.sources();
     let is_float = instruction.execution_type().is_float();
+    let saturates = is_float || instruction.has(Options::SATURATE);
+    let context =
+        Context { instruction, alu: &thread.family.alu, control: thread.control, seed, saturates };
     let accumulates = instruction.reads_accumulator();
     let mut results = [Written::default(); 32];
     for lane in lanes_of(mask) {
@@ -147,12 +151,9 @@ impl Context<'_> {
     }
 
     fn integer_result(&self, exact: i128) -> Written {
-        // A conversion from a float always saturates.
-        let saturates =
-            self.instruction.has(Options::SATURATE) || self.instruction.execution_type().is_float();
         let ty = self.instruction.dst.ty;
         let (least, most) = integer::range(ty);
-        let value = if saturates { exact.clamp(least, most) } else { exact };
+        let value = if self.saturates { exact.clamp(least, most) } else { exact };
         let flag = match self.instruction.condition {
             Some(Condition::Overflow) => !(least..=most).contains(&exact),
             _ => self.meets(Some(integer::extend(value as u64, ty).cmp(&0))),

@@ -62,14 +62,14 @@ const FAMILIES: &[(&str, [u32; 4], [i16; 6])] = &[
 ];
 
 /// The parts of a colour that a stored channel gives. It is written from the first.
-fn components(channel: char) -> std::ops::Range<usize> {
+fn components(channel: u8) -> std::ops::Range<usize> {
     match channel {
-        'R' => 0..1,
-        'G' => 1..2,
-        'B' => 2..3,
-        'A' => 3..4,
-        'L' => 0..3,
-        'I' => 0..4,
+        b'R' => 0..1,
+        b'G' => 1..2,
+        b'B' => 2..3,
+        b'A' => 3..4,
+        b'L' => 0..3,
+        b'I' => 0..4,
         _ => 0..0,
     }
 }
@@ -97,7 +97,7 @@ impl Format {
 
     /// Each stored channel's components, width and position.
     fn fields(&self) -> impl Iterator<Item = (std::ops::Range<usize>, u32, u32)> {
-        self.channels.chars().zip(self.bits).scan(0, |next, (channel, bits)| {
+        self.channels.bytes().zip(self.bits).scan(0, |next, (channel, bits)| {
             *next += bits;
             Some((components(channel), bits, *next - bits))
         })

@@ -6,7 +6,7 @@ use super::Port;
 use super::locate::Location;
 use super::request::Request;
 use crate::base::Outcome;
-use crate::base::memory::Span;
+use crate::base::memory::{Mapping, Span, unmapped};
 use crate::base::watch::{Access, AccessKind, Address, Event, Interests, Place};
 
 /// What a message asks for, and where that is.
@@ -48,7 +48,7 @@ impl Aim {
     }
 }
 
-impl Port<'_> {
+impl<'a> Port<'a> {
     pub(super) fn read(&mut self, request: &mut Request, aim: &Aim, into: &mut [u8]) -> Outcome {
         into.fill(0);
         self.visit(request, aim, into.len(), AccessKind::Read, |span, offset, part| {
@@ -97,16 +97,34 @@ impl Port<'_> {
                 Ok(())
             }
             Location::Global(address, _) => {
-                let memory = self.walker.memory;
-                memory.for_each_part(address, bytes, |index, offset, part| {
+                let mut done = 0;
+                while done < bytes {
+                    let (index, offset, mapping) =
+                        self.object_at(address.wrapping_add(done as u64))?;
+                    let part = done..bytes.min(done + mapping.span.len() - offset);
+                    done = part.end;
                     if kind != AccessKind::Read {
-                        memory.writable(index)?;
+                        mapping.check_writable()?;
                     }
                     aim.report(request, kind, Place::Object { index, offset }, part.clone())?;
-                    transfer(memory.mappings()[index].span, offset, part);
-                    Ok(())
-                })
+                    transfer(mapping.span, offset, part);
+                }
+                Ok(())
             }
         }
+    }
+
+    /// The number of the object that holds `address`, the offset in it, and its mapping.
+    #[inline(always)]
+    fn object_at(&mut self, address: u64) -> Outcome<(usize, usize, &'a Mapping)> {
+        let memory = self.walker.memory;
+        let recent = &memory.mappings()[self.recent_object];
+        let offset = address.wrapping_sub(recent.address) as usize;
+        if offset < recent.span.len() {
+            return Ok((self.recent_object, offset, recent));
+        }
+        let (index, offset) = memory.find(address).ok_or_else(|| unmapped(address))?;
+        self.recent_object = index;
+        Ok((index, offset, &memory.mappings()[index]))
     }
 }

@@ -64,6 +64,8 @@ pub struct Port<'a> {
     /// By binding-table index, read at their first use.
     surfaces: Vec<Option<Surface>>,
     windows: Vec<Option<Window>>,
+    /// The one that the last access led to, as the next mostly does.
+    recent_object: usize,
 }
 
 impl<'a> Port<'a> {
@@ -76,6 +78,7 @@ impl<'a> Port<'a> {
             slot_count: walker.dispatch.slot_count(gpu) as u16,
             surfaces: Vec::new(),
             windows: Vec::new(),
+            recent_object: 0,
         }
     }
 

@@ -8,7 +8,7 @@ use super::request::Request;
 use super::window::OFFSETS;
 use crate::base::watch::Interests;
 use crate::base::{Outcome, lanes_of};
-use crate::gpu::thread::{Registers, each_lane, temporary};
+use crate::gpu::thread::temporary;
 
 /// The part of a dword that a narrow read leaves undefined holds this.
 const UNDEFINED_BYTE: u8 = 0xcd;
@@ -74,25 +74,27 @@ impl Port<'_> {
         let data = request.data_start(space, lanes);
         let registers = &mut request.thread.registers;
         for channel in 0..count {
-            let offset = |registers: &Registers, lane: usize| {
-                registers.dword(OFFSETS + 4 * lane) as usize + 4 * channel
-            };
+            let place = |offset: u32| offset as usize + 4 * channel;
             if let Some(order) = &order {
-                send.copy_row(registers, (data + channel * row_bytes) / REGISTER_BYTES, VALUES);
+                let values = send.row(registers, (data + channel * row_bytes) / REGISTER_BYTES);
+                registers.store(VALUES, values);
                 for lane in order.clone() {
-                    span.write(offset(registers, lane), &registers.bytes::<4>(VALUES + 4 * lane));
+                    let offset = registers.dword(OFFSETS + 4 * lane);
+                    span.write(place(offset), &registers.bytes::<4>(VALUES + 4 * lane));
                 }
             } else if let Some(response) = send.response.map(|first| first + channel * row_bytes) {
-                // SAFETY: `reach` has compared every offset with the span's length.
-                let read = |registers: &Registers, lane| unsafe {
-                    span.dword_unchecked(offset(registers, lane))
-                };
+                // SAFETY: `reach` has compared every lane's offset with the span's length.
+                let read = |offset| unsafe { span.dword_unchecked(place(offset)) };
                 if mask == 0xffff {
-                    registers.store::<16>(response, each_lane(|lane| read(registers, lane)));
+                    registers.map_dwords::<16>(OFFSETS, response, read);
                 } else {
-                    lanes_of(mask).for_each(|lane| {
-                        registers.store(response + 4 * lane, [read(registers, lane % 16)])
-                    });
+                    for lane in lanes_of(mask) {
+                        registers.map_dwords::<1>(
+                            OFFSETS + 4 * (lane % 16),
+                            response + 4 * lane,
+                            read,
+                        );
+                    }
                 }
             }
         }

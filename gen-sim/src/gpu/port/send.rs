@@ -3,7 +3,7 @@
 use gen_isa::{Decoded, Descriptor, Options, Place, REGISTER_BYTES};
 
 use crate::base::watch::{RegisterSet, Site};
-use crate::gpu::thread::{Registers, registers_of};
+use crate::gpu::thread::{Registers, each_lane, registers_of};
 
 /// A send with its descriptor decoded. Offsets are into the register file.
 pub struct Send {
@@ -73,14 +73,11 @@ impl Send {
         self.site.descriptor.header.then(|| registers.dwords(self.payload))
     }
 
-    /// Copies the payload's registers `index` and `index + 1` to a temporary.
+    /// The dwords of the payload's registers `index` and `index + 1`.
     #[inline(always)]
-    pub(super) fn copy_row(&self, registers: &mut Registers, index: usize, to: usize) {
-        for half in 0..2 {
-            registers.store::<8>(
-                to + half * REGISTER_BYTES,
-                registers.dwords(self.register(index + half)),
-            );
-        }
+    pub(super) fn row(&self, registers: &Registers, index: usize) -> [u32; 16] {
+        let low: [u32; 8] = registers.dwords(self.register(index));
+        let high: [u32; 8] = registers.dwords(self.register(index + 1));
+        each_lane(|lane| if lane < 8 { low[lane] } else { high[lane - 8] })
     }
 }

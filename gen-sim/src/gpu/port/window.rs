@@ -8,7 +8,7 @@ use super::request::Request;
 use crate::base::Outcome;
 use crate::base::memory::{Span, unmapped};
 use crate::base::watch::{AccessKind, Address, Event, Interests, LaneAccesses, Place};
-use crate::gpu::thread::{each_lane, select, temporary};
+use crate::gpu::thread::{each_lane, select, temporary, zip};
 
 /// The temporary that holds each lane's offset in the window.
 pub const OFFSETS: usize = temporary(0);
@@ -19,6 +19,35 @@ pub struct Window {
     span: Span,
     /// Where the span starts.
     place: Place,
+}
+
+impl Window {
+    /// Puts the enabled lanes' offsets at [`OFFSETS`], and tells whether the `bytes` at each are
+    /// aligned and inside.
+    #[inline(always)]
+    fn admits(
+        &self,
+        request: &mut Request,
+        offsets: [u32; 16],
+        bytes: usize,
+        alignment: u32,
+    ) -> bool {
+        let Some(last) = self.span.len().checked_sub(bytes) else { return false };
+        let last = last.min(u32::MAX as usize - 1) as u32;
+        let is_local = matches!(self.place, Place::Local { .. });
+        let significant = if is_local { LOCAL_OFFSET_MASK } else { u32::MAX };
+        // Disabled lanes get a harmless offset.
+        let kept = select(request.mask, [significant; 16], [0; 16]);
+        let offsets = zip(offsets, kept, |offset, kept| offset & kept);
+        request.thread.registers.store(OFFSETS, offsets);
+        // The rotation makes a misaligned offset larger than any other.
+        let shift = alignment.trailing_zeros();
+        let mut highest = 0;
+        for offset in offsets {
+            highest = offset.rotate_right(shift).max(highest);
+        }
+        highest <= last >> shift
+    }
 }
 
 impl Port<'_> {
@@ -33,29 +62,22 @@ impl Port<'_> {
         bytes: usize,
         alignment: u32,
     ) -> Outcome<Option<Span>> {
-        let Some(Window { span, place }) = self.window(request, space)? else { return Ok(None) };
-        let mask = request.mask;
-        let registers = &mut request.thread.registers;
-        // Disabled lanes get a harmless offset.
-        let significant =
-            if let Place::Local { .. } = place { LOCAL_OFFSET_MASK } else { u32::MAX };
-        let kept = select(mask, [significant; 16], [0; 16]);
-        let raw: [u32; 16] = registers.dwords(OFFSETS);
-        registers.store::<16>(OFFSETS, each_lane(|lane| raw[lane] & kept[lane]));
-        let Some(last) = span.len().checked_sub(bytes) else { return Ok(None) };
-        let last = last.min(u32::MAX as usize - 1) as u32;
-        let offsets: [u32; 16] = registers.dwords(OFFSETS);
-        let mut refused = 0;
-        for offset in offsets {
-            refused |= u32::from(offset > last) | offset & (alignment - 1);
-        }
-        if refused != 0 {
-            return Ok(None);
-        }
-        self.totals.bytes += u64::from(mask.count_ones()) * bytes as u64;
+        let found = match space {
+            Space::A64 { .. } => {
+                let (window, offsets) = self.flat_window(request)?;
+                window.admits(request, offsets, bytes, alignment).then_some(window)
+            }
+            _ => {
+                let Some(window) = self.surface_window(request, space)? else { return Ok(None) };
+                let offsets = request.send.row(&request.thread.registers, request.send.body());
+                window.admits(request, offsets, bytes, alignment).then_some(window)
+            }
+        };
+        let Some(Window { span, place }) = found else { return Ok(None) };
+        self.totals.bytes += u64::from(request.mask.count_ones()) * bytes as u64;
         let kind = AccessKind::from(direction);
         if let (AccessKind::Write, Place::Object { index, .. }) = (kind, place) {
-            self.walker.memory.writable(index)?;
+            self.walker.memory.mappings()[index].check_writable()?;
         }
         if request.is_watched_for(Interests::in_access(kind, place, None)) {
             self.report_lanes(request, kind, space, place, bytes)?;
@@ -86,42 +108,34 @@ impl Port<'_> {
         request.report(|origin| Event::LaneAccesses(origin, &accesses))
     }
 
-    /// Finds the window, and puts each lane's offset in it at [`OFFSETS`].
     #[inline(always)]
-    fn window(&mut self, request: &mut Request, space: Space) -> Outcome<Option<Window>> {
-        let known = match space {
-            Space::Surface(index) => self.windows.get(usize::from(index)),
-            Space::Constant(_) => None,
-            Space::A64 { .. } => return self.flat_window(request).map(Some),
-        };
-        let window = match known {
-            Some(&Some(window)) => Some(window),
-            _ => self.surface_window(request, space)?,
-        };
-        request.send.copy_row(&mut request.thread.registers, request.send.body(), OFFSETS);
-        Ok(window)
+    fn surface_window(&mut self, request: &mut Request, space: Space) -> Outcome<Option<Window>> {
+        if let Space::Surface(index) = space
+            && let Some(&Some(known)) = self.windows.get(usize::from(index))
+        {
+            return Ok(Some(known));
+        }
+        self.find_window(request, space)
     }
 
-    /// The object that holds the first lane's 64-bit address.
+    /// The object that holds the first lane's 64-bit address, and each lane's offset in it.
     #[inline(always)]
-    fn flat_window(&self, request: &mut Request) -> Outcome<Window> {
+    fn flat_window(&self, request: &Request) -> Outcome<(Window, [u32; 16])> {
         self.check_general_size()?;
         let send = request.send;
         let memory = self.walker.memory;
-        let registers = &mut request.thread.registers;
+        let registers = &request.thread.registers;
         let address =
             |lane: usize| registers.element(send.byte(send.body() * REGISTER_BYTES + 8 * lane), 8);
         let first = address(request.mask.trailing_zeros() as usize);
         let (index, start) = memory.find(first).ok_or_else(|| unmapped(first))?;
         let offset = |lane| address(lane).wrapping_sub(first - start as u64).min(u32::MAX.into());
-        registers.store::<16>(OFFSETS, each_lane(|lane| offset(lane) as u32));
-        Ok(Window {
-            span: memory.mappings()[index].span,
-            place: Place::Object { index, offset: 0 },
-        })
+        let span = memory.mappings()[index].span;
+        let window = Window { span, place: Place::Object { index, offset: 0 } };
+        Ok((window, each_lane(|lane| offset(lane) as u32)))
     }
 
-    fn surface_window(&mut self, request: &mut Request, space: Space) -> Outcome<Option<Window>> {
+    fn find_window(&mut self, request: &mut Request, space: Space) -> Outcome<Option<Window>> {
         let memory = self.walker.memory;
         Ok(match self.target(request, space)? {
             Target::Local => {

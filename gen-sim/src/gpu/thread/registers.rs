@@ -41,6 +41,21 @@ impl Registers {
         }
     }
 
+    /// Stores at `to` what `change` makes of each dword at `from`, one after another.
+    #[inline(always)]
+    pub fn map_dwords<const N: usize>(
+        &mut self,
+        from: usize,
+        to: usize,
+        change: impl Fn(u32) -> u32,
+    ) {
+        let to = to.min(temporary(3));
+        for lane in 0..N {
+            let value = change(self.dword(from + 4 * lane));
+            self.0[to + 4 * lane..][..4].copy_from_slice(&value.to_le_bytes());
+        }
+    }
+
     /// Writes the dwords of the lanes in `mask`.
     #[inline(always)]
     pub fn set_dwords<const N: usize>(&mut self, offset: usize, values: [u32; N], mask: u32) {
