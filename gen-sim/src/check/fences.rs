@@ -192,18 +192,23 @@ impl<'a> Fences<'a> {
             return Ok(());
         };
         let Place::Object { index, offset } = place else { return Ok(()) };
-        let address = self.walker.memory.mappings()[index].address + offset as u64;
-        let texel = Texel { surface, address };
+        let texel = || Texel {
+            surface,
+            address: self.walker.memory.mappings()[index].address + offset as u64,
+        };
         let item = WorkItem { thread: thread.index, lane };
-        let group = &mut self.groups[thread.group.seat];
         match site.descriptor.message {
             Message::Typed { direction: Direction::Write, .. } => {
+                let group = &mut self.groups[thread.group.seat];
                 let outstanding = group.threads[usize::from(thread.index)].fetches();
-                group.texels.write(item, texel, outstanding)
+                group.texels.write(item, texel(), outstanding)
             }
             Message::Sample { kind: SampleKind::Load | SampleKind::LoadLevelZero, .. } => {
-                self.fetch.get_or_insert_with(|| Box::new(Fetch::of(surface))).add(lane, address);
-                let rereads = group.texels.fetch(item, texel)?;
+                let texel = texel();
+                self.fetch
+                    .get_or_insert_with(|| Box::new(Fetch::of(surface)))
+                    .add(lane, texel.address);
+                let rereads = self.groups[thread.group.seat].texels.fetch(item, texel)?;
                 require!(
                     !(rereads && self.walker.dispatch.takes_l3_shortcut),
                     Rule::StaleCache,
@@ -216,6 +221,7 @@ impl<'a> Fences<'a> {
         }
     }
 
+    #[inline]
     fn sent(&mut self, Origin { thread, site }: Origin) -> Outcome {
         let group = &mut self.groups[thread.group.seat];
         let index = thread.index;

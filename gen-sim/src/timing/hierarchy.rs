@@ -38,10 +38,9 @@ impl Cache {
             &mut self.0[(line.wrapping_add(mix(0, line >> sets.ilog2())) & (sets - 1)) as usize];
         let found = set.iter().position(|way| way.tag == line + 1);
         if found != Some(0) {
-            set[..=found.unwrap_or(WAYS - 1)].rotate_right(1);
-        }
-        if found.is_none() {
-            set[0] = Way { tag: line + 1, ..Way::default() };
+            let way = found.map_or(Way { tag: line + 1, ..Way::default() }, |index| set[index]);
+            set.copy_within(..found.unwrap_or(WAYS - 1), 1);
+            set[0] = way;
         }
         (&mut set[0], found.is_some())
     }

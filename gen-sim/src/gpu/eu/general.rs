@@ -135,7 +135,9 @@ impl Context<'_> {
     /// `chosen` is the source that the predicate picks.
     fn integer_lane(&self, bits: [u64; 3], accumulator: i64, chosen: usize) -> Written {
         let instruction = self.instruction;
-        let [a, b, c] = [0, 1, 2].map(|index| integer::source(instruction, index, bits[index]));
+        let a = integer::source(instruction, 0, bits[0]);
+        let b = integer::source(instruction, 1, bits[1]);
+        let c = integer::source(instruction, 2, bits[2]);
         let (value, extra) = match instruction.opcode {
             Opcode::Cmp | Opcode::Cmpn => return Self::comparison(self.meets(Some(a.cmp(&b)))),
             Opcode::Csel => (if self.meets(Some(c.cmp(&0))) { a } else { b }, None),

@@ -130,7 +130,10 @@ impl Format {
                 Number::Float if bits == 16 => f16::from_bits(raw as u16).to_f32().to_bits(),
                 Number::Uint | Number::Float => raw,
             };
-            color[components].fill(value);
+            match components.len() {
+                1 => color[components.start] = value,
+                _ => color[components].fill(value),
+            }
         }
         color
     }

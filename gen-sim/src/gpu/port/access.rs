@@ -50,7 +50,9 @@ impl Aim {
 
 impl<'a> Port<'a> {
     pub(super) fn read(&mut self, request: &mut Request, aim: &Aim, into: &mut [u8]) -> Outcome {
-        into.fill(0);
+        if let Location::Outside = aim.location {
+            into.fill(0);
+        }
         self.visit(request, aim, into.len(), AccessKind::Read, |span, offset, part| {
             span.read(offset, &mut into[part])
         })

@@ -77,6 +77,7 @@ fn blend(sum: &mut [f64; 4], color: Color, weight: f64) {
 }
 
 impl Port<'_> {
+    #[inline(always)]
     pub(super) fn texel(
         &mut self,
         request: &mut Request,
@@ -132,8 +133,9 @@ impl Port<'_> {
             std::array::from_fn(|axis| probe.taps(axis, extent[axis].max(1).into(), filter));
         let mut sum = [0.0; 4];
         for corner in 0..8 {
-            let [(u, across), (v, down), (r, deep)] =
-                [0, 1, 2].map(|axis| taps[axis][corner >> axis & 1]);
+            let (u, across) = taps[0][corner & 1];
+            let (v, down) = taps[1][corner >> 1 & 1];
+            let (r, deep) = taps[2][corner >> 2];
             let weight = across * down * deep;
             if weight == 0.0 {
                 continue;

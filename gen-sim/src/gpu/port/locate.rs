@@ -127,6 +127,7 @@ impl Port<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     pub(super) fn locate(
         &self,
         request: &mut Request,

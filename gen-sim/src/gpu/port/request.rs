@@ -113,6 +113,7 @@ impl Request<'_, '_> {
     }
 
     /// Writes an element of the response, if there is one.
+    #[inline]
     pub fn reply(&mut self, offset: usize, bytes: usize, value: u64) {
         let room = usize::from(self.send.site.descriptor.response) * REGISTER_BYTES;
         if let Some(response) = self.send.response.filter(|_| offset < room) {
