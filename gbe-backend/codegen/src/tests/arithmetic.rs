@@ -128,7 +128,7 @@ proptest! {
     fn identities_and_narrowing_keep_results(steps in steps(), x in numbers(), y in numbers(), gpu in select(&["skl", "icl"][..])) {
         let original = chain(&steps);
         let mut optimised = original.clone();
-        opt::simplify(&mut optimised);
+        opt::builder::simplify(&mut optimised);
         opt::narrow::run(&mut optimised);
         crate::lower::arithmetic(&mut optimised, family(gpu)).unwrap();
         optimised.verify().unwrap();
