@@ -1,5 +1,6 @@
 //! The thread on which a context calls the application back: one call at a time, in the order in
-//! which they fell due, with no lock held. The scheduler never waits for it, so a callback may block.
+//! which they fell due, with no lock held. The scheduler never waits for it, so a callback may
+//! block.
 
 use crate::core::error::{Result, error};
 use crate::core::lock;

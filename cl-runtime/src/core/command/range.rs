@@ -122,7 +122,8 @@ fn check_local_size(request: &Request, local: [usize; 3], limits: &Limits) -> Re
     ensure!(
         (1..=limits.max_size).contains(&items),
         CL_INVALID_WORK_GROUP_SIZE,
-        "the local size {given:?} makes groups of {items} work-items, and this kernel allows 1 to {}",
+        "the local size {given:?} makes groups of {items} work-items, and this kernel allows \
+         1 to {}",
         limits.max_size
     );
     if let Some(required) = limits.required {
