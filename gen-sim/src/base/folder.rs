@@ -1,4 +1,4 @@
-//! A session's folder: its settings, its journal, and what stands in for parts of `/dev` and `/sys`.
+//! A session's folder: its settings, its journal, and stand-ins for parts of `/dev` and `/sys`.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;

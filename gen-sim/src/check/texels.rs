@@ -132,7 +132,8 @@ impl Texels {
                     || progress.barriers < barriers
                     || !progress.left_at_barrier[barriers % 2].iter().any(|it| it.reads(texel)),
                 Rule::Fences,
-                "thread {reader} signalled the barrier before the sampler had read this texel for it"
+                "thread {reader} signalled the barrier before the sampler had read this texel \
+                 for it"
             );
         }
         let earlier = self.writes.insert(texel, Write { writer, barriers, flushed_at: None });
@@ -151,7 +152,8 @@ impl Texels {
         let is_earlier =
             |write: &&Write| write.writer == reader || write.barriers < progress.barriers;
         let Some(write) = self.writes.get(&texel).filter(is_earlier) else { return Ok(false) };
-        // A group shares one sampler. Intel's compiler has the writer flush it, and Beignet the reader.
+        // A group shares one sampler. Intel's compiler has the writer flush it, and Beignet the
+        // reader.
         let writers_flush = self.threads[usize::from(write.writer.thread)].sampler_flushed_at;
         let last_flush = progress.sampler_flushed_at.max(writers_flush);
         require!(

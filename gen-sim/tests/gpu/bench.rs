@@ -294,7 +294,8 @@ impl Bench {
         objects
             .map(|(address, bytes, contents)| {
                 let mut entry = listed(node.create(bytes, contents), address.into(), PINNED);
-                // Nothing can be pinned there, but these alignments give a first batch the same places.
+                // Nothing can be pinned there, but these alignments give a first batch the same
+                // places.
                 if !self.family().has_private_address_space {
                     entry[2] = 1 << address.trailing_zeros();
                     entry[4] = 0;

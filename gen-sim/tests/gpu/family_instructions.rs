@@ -230,14 +230,18 @@ const BROKEN: &[(&str, &str, Rule, &str, &str)] = &[
         "skl",
         Rule::Stateless,
         "bytes",
-        "mov (8|M0) r4.0<1>:d 0:w\n mov (8|M0) r5.0<1>:d 0x1000000:d\n send (8|M0) r10 r4 0xA 0x041900FF",
+        "mov (8|M0) r4.0<1>:d 0:w
+        mov (8|M0) r5.0<1>:d 0x1000000:d
+        send (8|M0) r10 r4 0xA 0x041900FF",
     ),
     (
         "hsw",
         "bdw",
         Rule::Stateless,
         "untyped",
-        "mov (8|M0) r4.0<1>:d 0:w\n mov (8|M0) r5.0<1>:d 0x1000000:d\n send (8|M0) r10 r4 0xC 0x04186EFF",
+        "mov (8|M0) r4.0<1>:d 0:w
+        mov (8|M0) r5.0<1>:d 0x1000000:d
+        send (8|M0) r10 r4 0xC 0x04186EFF",
     ),
     (
         "ivb hsw",
@@ -259,7 +263,9 @@ const BROKEN: &[(&str, &str, Rule, &str, &str)] = &[
         "skl",
         Rule::MessageForm,
         "eight lanes",
-        "mov (8|M0) r4.0<1>:uq r3.0<0;1,0>:uq\n mov (8|M0) r6.0<1>:uq r3.0<0;1,0>:uq\n send (16|M0) r10:w r4 0xC 0x08245EFF",
+        "mov (8|M0) r4.0<1>:uq r3.0<0;1,0>:uq
+        mov (8|M0) r6.0<1>:uq r3.0<0;1,0>:uq
+        send (16|M0) r10:w r4 0xC 0x08245EFF",
     ),
     ("hsw bdw", "skl", Rule::MessageForm, "has the message", "send (8|M0) null r1 0xC 0x0406D100"),
     ("icl ehl", "skl", Rule::OperandTypes, "64-bit", "mov (4|M0) r10.0<1>:df r1.0<4;4,1>:df"),
@@ -370,7 +376,8 @@ fn flags_are_read_before_a_thread_ends_from_gen8_to_gen9() {
 #[test]
 fn gen11_has_its_own_integer_instructions() {
     let input = [0x8000_0003, 0x1234_5678];
-    let low = "mul (8|M0) acc0.0<1>:d r10.0<8;8,1>:d r10.0<16;8,2>:uw\n mach (8|M0) r10.0<1>:d r10.0<8;8,1>:d r10.0<8;8,1>:d";
+    let low = "mul (8|M0) acc0.0<1>:d r10.0<8;8,1>:d r10.0<16;8,2>:uw
+        mach (8|M0) r10.0<1>:d r10.0<8;8,1>:d r10.0<8;8,1>:d";
     type Reference = fn(u32) -> u32;
     let cases: [(&str, Reference); 4] = [
         (low, |x| x.wrapping_mul(x)),

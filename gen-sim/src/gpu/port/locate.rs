@@ -92,7 +92,8 @@ impl Port<'_> {
                     !self.family.messages.needs_local_offset_copy
                         || index == request.around.shared.local_index,
                     Rule::LocalMemoryIndex,
-                    "sr0.1 does not hold the SLM index from r0.0, so groups share their local memory"
+                    "sr0.1 does not hold the SLM index from r0.0, so groups share their local \
+                     memory"
                 );
                 self.check_general_size()?;
                 Target::Local
