@@ -61,17 +61,8 @@ named_enum! {
 impl Reduction {
     /// Holds when any bit of an aligned group of 2 to 32 lanes is set.
     pub fn any(lanes: u8) -> Self {
-        Self::horizontal(lanes, 0)
-    }
-
-    /// Holds when every bit of an aligned group of 2 to 32 lanes is set.
-    pub fn all(lanes: u8) -> Self {
-        Self::horizontal(lanes, 1)
-    }
-
-    fn horizontal(lanes: u8, all: u32) -> Self {
         assert!(matches!(lanes, 2 | 4 | 8 | 16 | 32), "no predicate combines {lanes} lanes");
-        Self::ALL[(2 * lanes.ilog2() + 1 + all) as usize]
+        Self::ALL[(2 * lanes.ilog2() + 1) as usize]
     }
 
     /// How many neighbouring lanes' bits combine.

@@ -278,10 +278,6 @@ impl Operand {
         Self { abs: true, negate: false, ..self }
     }
 
-    pub const fn extended(self, accumulator: u8) -> Self {
-        Self { extension: Some(accumulator), ..self }
-    }
-
     /// A register operand moved on by `bytes`; any other is unchanged.
     pub const fn offset_by(self, bytes: usize) -> Self {
         let place = match self.place {

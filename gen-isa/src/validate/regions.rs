@@ -174,7 +174,7 @@ fn check_halves(findings: &mut Findings, family: &Family, instruction: &Instruct
     let step = dst.lane_offset(1);
     let start = subregister(dst).unwrap_or(0);
     if !dst.ty.is_float() || instruction.sources().iter().any(|source| !source.ty.is_float()) {
-        let holds = instruction.opcode == Opcode::Cmp || step == 4 && start % 4 == 0;
+        let holds = instruction.opcode == Opcode::Cmp || step == 4 && start.is_multiple_of(4);
         findings.require(
             holds,
             rule::CONVERSIONS,
@@ -187,8 +187,9 @@ fn check_halves(findings: &mut Findings, family: &Family, instruction: &Instruct
             rule::CONVERSIONS,
             "mixed half and float is SIMD8 with a float or packed-half destination",
         );
+        let may_be_packed = family.alu.has_mixed_float && start.is_multiple_of(16);
         findings.require(
-            dst.ty != Type::Hf || step == 4 || packed_halves && start % 16 == 0 && family.alu.has_mixed_float,
+            dst.ty != Type::Hf || step == 4 || packed_halves && may_be_packed,
             rule::CONVERSIONS,
             "a half made from a float is dword-strided, or in mixed mode packed and 16-byte aligned",
         );
