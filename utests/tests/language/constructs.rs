@@ -1,7 +1,7 @@
 //! Constructs that the importer must take apart, with and without optimisation.
 
 use crate::support::results;
-use utests::{assert_same, buffer, build, read, run, run_or_refuse};
+use utests::{Program, assert_same, buffer, build, read, run, run_or_refuse};
 
 const LEVELS: [&str; 2] = ["-cl-std=CL3.0", "-cl-std=CL3.0 -cl-opt-disable"];
 
@@ -76,16 +76,19 @@ fn program_scope_variables_outlast_a_launch() {
         int next(void) { static global int calls; return ++calls; }
         kernel void add(int n) { total += n; *last += next(); }
         kernel void report(global int *out) { out[0] = total, out[1] = table[2]; }";
-    for options in LEVELS.into_iter().chain(["-cl-std=CL2.0"]) {
-        run_or_refuse("__opencl_c_program_scope_global_variables", source, options, |program| {
-            for n in [10, 20] {
-                run(program, "add", &[&n], &[1], &[]);
-            }
-            let out = buffer(&[0; 2]);
-            run(program, "report", &[&out], &[1], &[]);
-            assert_eq!(read(&out), [35, 3]);
-        });
+    let check = |program: &Program| {
+        for n in [10, 20] {
+            run(program, "add", &[&n], &[1], &[]);
+        }
+        let out = buffer(&[0; 2]);
+        run(program, "report", &[&out], &[1], &[]);
+        assert_eq!(read(&out), [35, 3]);
+    };
+    for options in LEVELS {
+        run_or_refuse("__opencl_c_program_scope_global_variables", source, options, check);
     }
+    // They are not optional in this version, whose source builds on every GPU.
+    check(&build(source, "-cl-std=CL2.0"));
 }
 
 #[test]
