@@ -10,7 +10,8 @@ use crate::os::span::Span;
 use opencl_sys::*;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
-use std::{env, process, thread};
+use std::{env, thread};
+use utests::stack::{self, DEFAULT_GPU, Target};
 
 const INSIDE: &str = "CRULLER_TEST_INSIDE";
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -19,15 +20,9 @@ fn on_simulator(test: fn()) {
     if env::var_os(INSIDE).is_some() {
         return test();
     }
-    let program = env::current_exe().unwrap();
-    let folder = program.ancestors().nth(2).unwrap();
-    let mut build = process::Command::new(env!("CARGO"));
-    build.args("build --quiet --workspace --exclude utests --exclude xtask".split(' '));
-    build.args(folder.ends_with("release").then_some("--release"));
-    assert!(build.arg("--target-dir").arg(folder.parent().unwrap()).status().unwrap().success());
-
-    let mut command = process::Command::new(folder.join("cruller"));
-    command.args(["sim", "--"]).arg(&program);
+    let installation = stack::build(&stack::profile_folder().unwrap()).unwrap();
+    let target = Target::new(installation, "", Some(DEFAULT_GPU.into()));
+    let mut command = target.command(env::current_exe().unwrap(), &[]);
     command.args(["--exact", thread::current().name().unwrap()]).env(INSIDE, "1");
     let output = command.output().unwrap();
     let text = String::from_utf8_lossy(&output.stdout);
