@@ -19,7 +19,7 @@ const CORE_GPUS: [&str; 5] = ["ivb", "hsw", "chv", "skl", "icl"];
 /// The filters that pick a binary's tests for other GPUs.
 struct Repeats {
     binary: &'static str,
-    /// For every family: subroutines, sub-groups, built-ins, and whatever needs a feature.
+    /// For every family: sub-groups, whatever needs a feature, and some subroutines and built-ins.
     everywhere: &'static [&'static str],
     /// For [`CORE_GPUS`] only.
     core: &'static [&'static str],
@@ -43,14 +43,24 @@ const REPEATS: [Repeats; 5] = [
     },
     Repeats {
         binary: "builtins",
-        everywhere: &["conversions::", "groups::", "integers::", "maths::", "vectors::"],
-        core: &[],
+        everywhere: &[
+            "conversions::a_cast",
+            "groups::",
+            "integers::integer_functions",
+            "maths::a_subnormal",
+            "maths::division",
+            "maths::nextafter",
+            "vectors::halves",
+        ],
+        core: &["conversions::", "integers::", "maths::", "vectors::"],
     },
     Repeats {
         binary: "compiler",
         everywhere: &[
             "blocks::",
-            "calls::",
+            "calls::every_kind",
+            "calls::halves_and_doubles",
+            "calls::noinline",
             "heavy::extreme_integers",
             "images::a_",
             "images::images_and_samplers_cross_calls",
@@ -64,6 +74,7 @@ const REPEATS: [Repeats; 5] = [
             "arguments::",
             "arithmetic::",
             "atomics::",
+            "calls::",
             "control::",
             "errata::",
             "images::",
