@@ -66,7 +66,10 @@ impl Program {
         let count = u32::from(inst.lanes.count);
         let first = u32::from(inst.lanes.first);
         let are_in_thread = count <= self.simd && first + count <= self.simd * self.halves;
-        require!(count.is_power_of_two() && first % count == 0 && are_in_thread, "no such lanes");
+        require!(
+            count.is_power_of_two() && first.is_multiple_of(count) && are_in_thread,
+            "no such lanes"
+        );
         require!(has_its_operands(inst), "wrong number of operands");
         inst.operands().try_for_each(|operand| self.check_operand(operand))?;
         require!(inst.srcs.iter().chain(inst.tested()).all(|src| !src.merges), "a source merges");
@@ -75,7 +78,7 @@ impl Program {
         match inst.kind {
             Kind::Send(descriptor, ordering) => self.check_send(inst, descriptor, ordering),
             Kind::Spill(_) | Kind::Fill(_) => {
-                let is_whole = |data| self.room(data) % REGISTER_BYTES == 0;
+                let is_whole = |data| self.room(data).is_multiple_of(REGISTER_BYTES);
                 require!(inst.operands().all(is_whole), "scratch space takes whole registers");
                 Ok(())
             }
@@ -131,7 +134,7 @@ impl Program {
             matches!(inst.kind, Kind::Branch | Kind::Send(..) | Kind::Alu(Opcode::Sel));
         require!(takes_guard && !guard.tests.is_empty(), "it cannot have this guard");
         let tests_both_halves = inst.kind == Kind::Branch && inst.lanes.masked && self.halves > 1;
-        require!(!tests_both_halves || guard.tests.len() % 2 == 0, "a half lacks a test");
+        require!(!tests_both_halves || guard.tests.len().is_multiple_of(2), "a half lacks a test");
         let lanes = if inst.lanes.masked { self.simd } else { inst.lanes.count.into() };
         inst.tested().try_for_each(|operand| self.check_reach(operand, lanes))
     }
@@ -154,7 +157,7 @@ impl Program {
             (&inst.dsts, descriptor.response),
         ];
         for (operands, registers) in parts {
-            let is_whole = |operand| self.room(operand) % REGISTER_BYTES == 0;
+            let is_whole = |operand| self.room(operand).is_multiple_of(REGISTER_BYTES);
             require!(operands.iter().all(is_whole), "a message takes whole registers");
             let bytes: u32 = operands.iter().map(|operand| self.room(operand)).sum();
             let is_inside = u32::from(registers) * REGISTER_BYTES <= bytes;

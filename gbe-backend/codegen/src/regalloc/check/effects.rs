@@ -196,7 +196,8 @@ impl<'a> Translator<'a> {
             let value = self.values.held_by(was);
             let span = self.span(vreg);
             let is_written = index < inst.dsts.len();
-            require!(span.start % self.values.program[was].align == 0, "an operand is misaligned");
+            let align = self.values.program[was].align;
+            require!(span.start.is_multiple_of(align), "an operand is misaligned");
             // It may be emitted in parts, of which the first writes before the last reads.
             let is_in_place =
                 |write: &Write| write.target.span == span && write.value == Some(value);

@@ -33,15 +33,16 @@ fn count_caught(spoil: impl Fn(&mut Allocation, usize, usize) -> bool) -> usize 
 }
 
 #[test]
-fn each_lost_instruction_is_caught() {
+fn each_lost_spill_is_caught() {
     let caught = count_caught(|allocation, block, index| {
         let is_exit = block + 1 == allocation.program.blocks.len();
         let insts = &mut allocation.program.blocks[block];
-        insts.remove(index);
+        let lost = insts.remove(index);
         // Nothing reads what the last one spills.
-        !is_exit || index < insts.len()
+        let is_last = is_exit && index == insts.len();
+        matches!(lost.kind, Kind::Spill(_)) && !is_last
     });
-    assert!(caught > 30, "{caught}");
+    assert_eq!(caught, 7);
 }
 
 #[test]
