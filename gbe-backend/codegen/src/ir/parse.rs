@@ -1,6 +1,9 @@
 //! Reads the text form of Gen IR. A semicolon starts a comment.
 
-use super::*;
+use super::{
+    Access, Alu, AtomicOp, BlockId, Cond, Convert, Edge, Function, ImageOp, Input, Inst, Op,
+    Operand, Rectangle, Sampler, Space, Surface, Terminator, Type, Value,
+};
 use std::str::FromStr;
 
 /// Keeps a mistyped value number from sizing the table of types.

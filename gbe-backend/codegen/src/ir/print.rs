@@ -1,6 +1,9 @@
 //! The text form of Gen IR, which `parse` reads back.
 
-use super::*;
+use super::{
+    Access, BlockId, Edge, Function, ImageOp, Input, Inst, Op, Operand, Rectangle, Sampler, Space,
+    Surface, Terminator, Value,
+};
 use std::fmt::{Display, Formatter, Result};
 
 impl Display for Value {

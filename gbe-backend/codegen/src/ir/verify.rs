@@ -1,7 +1,11 @@
 //! Checks types, edges and dominance.
 
 use super::cfg::Cfg;
-use super::*;
+use super::{
+    Access, BlockId, Convert, Function, ImageOp, Input, Inst, Op, Operand, Rectangle, Space,
+    Terminator, Type, Value,
+};
+use smallvec::SmallVec;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{block}: `{text}`: {problem}")]

@@ -1,6 +1,6 @@
 //! Bits at either end of an integer that are known to be zero.
 
-use super::builder::{Builder, Expr};
+use super::{Builder, Expr};
 use crate::ir::{Alu, Const, Convert, Op, Type};
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,10 +1,15 @@
 //! Rebuilds a function one instruction at a time. All that is built is folded, simplified and
 //! shared with an equal expression that dominates it.
 
-use super::{algebra, dead, fold, known::KnownBits};
+mod algebra;
+mod fold;
+mod known;
+
+use super::dead;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::cfg::Cfg;
 use crate::ir::*;
+use known::KnownBits;
 use rustc_hash::FxHashMap;
 use std::mem::take;
 

@@ -1,7 +1,7 @@
 //! Identities. Many move work from 64 bits to 32, where it takes half the instructions and
 //! registers. None brings back an operation that lowering has removed.
 
-use super::builder::{Builder, Expr};
+use super::{Builder, Expr};
 use crate::ir::Sign::{self, Signed, Unsigned};
 use crate::ir::{Alu, Cond, Const, Convert, Op, Operand, Type};
 
