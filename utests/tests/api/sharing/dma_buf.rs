@@ -1,8 +1,10 @@
 //! `cl_khr_external_memory_dma_buf`.
 
 use super::exporter::{LINEAR, Object, X_TILED, Y_TILED};
-use super::*;
+use super::{format, hand_over, invert, inverted, inverter, noise, packed, plane, transfer};
+use crate::support::*;
 use libc::{close, fcntl};
+use std::ffi::CStr;
 use std::os::fd::{AsRawFd, RawFd};
 
 const DMA_BUF: u64 = CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR as u64;

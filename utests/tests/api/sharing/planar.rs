@@ -1,6 +1,7 @@
 //! `cl_intel_planar_yuv`.
 
-use super::*;
+use super::{format, invert, inverted, inverter, noise, packed, plane, size_of_image, transfer};
+use crate::support::*;
 
 const NO_ACCESS: cl_mem_flags = CL_MEM_NO_ACCESS_INTEL as _;
 const SEALED: cl_mem_flags = NO_ACCESS | CL_MEM_HOST_NO_ACCESS;

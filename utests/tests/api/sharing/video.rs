@@ -1,8 +1,10 @@
 //! `cl_intel_va_api_media_sharing`, with the surfaces of Intel's two VA drivers.
 
 use super::libva::Display;
-use super::*;
+use super::{hand_over, invert, inverted, inverter, noise, packed, size_of_image, transfer};
+use crate::support::*;
 use gen_device::{Encoding, FAMILIES};
+use std::ffi::CStr;
 
 const ACQUIRE: &CStr = c"clEnqueueAcquireVA_APIMediaSurfacesINTEL";
 const RELEASE: &CStr = c"clEnqueueReleaseVA_APIMediaSurfacesINTEL";
