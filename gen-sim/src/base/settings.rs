@@ -73,6 +73,11 @@ impl Settings {
         Part::of(self.gpu())
     }
 
+    /// Whether two runs must give the same dump, so that nothing may depend on the host's time.
+    pub(crate) fn must_repeat(&self) -> bool {
+        self.no_exec && self.dump.is_some()
+    }
+
     pub fn duration_of(&self, cycles: u64) -> Duration {
         let slowed = cycles.saturating_mul(self.slow_clock.get().into());
         Duration::from_nanos(slowed.saturating_mul(1000) / self.part().clock_mhz)

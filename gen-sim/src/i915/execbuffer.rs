@@ -60,7 +60,7 @@ impl Call<'_> {
             exec.sync_files[1] = self.sync_file(fence)?;
         }
         // Drivers batch and reuse memory according to what has finished, so dumps would vary.
-        if self.settings().no_exec && self.settings().dump.is_some() {
+        if self.settings().must_repeat() {
             self.engine.wait(fence, None);
         }
         Ok(())

@@ -21,7 +21,7 @@ impl Machine {
     pub fn new(settings: Settings, journal: Journal, watchers: Vec<MakeWatcher>) -> Self {
         Self {
             waivers: Waivers::new(&settings.ignored_rules),
-            clock: Clock::new(settings.gpu().family.timestamp_hz),
+            clock: Clock::new(&settings),
             settings: Arc::new(settings),
             journal,
             watchers,
