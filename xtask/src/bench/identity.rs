@@ -38,9 +38,11 @@ pub fn report(ours: &Target, revision: &Revision, list: &List, folder: &Path) ->
         let mut tally = Tally::default();
         for workload in &list.workloads {
             let [now, before] = folders(&workload.kernel);
-            let now = batches(&on_gpu(ours), workload, &now);
-            let before = batches(&on_gpu(&revision.driver), workload, &before);
-            tally.add(&workload.kernel, [now, before]);
+            let run = || {
+                let now = batches(&on_gpu(ours), workload, &now);
+                [now, batches(&on_gpu(&revision.driver), workload, &before)]
+            };
+            tally.add(&workload.kernel, until_alike(run));
         }
         for program @ Program { file, options, .. } in &list.programs {
             // CLBlast's programs have no file, and are among the workloads.
@@ -65,6 +67,27 @@ pub fn report(ours: &Target, revision: &Revision, list: &List, folder: &Path) ->
     }
     println!();
     Ok(tallies.iter().all(|tally| tally.same > 0 && tally.different.is_empty()))
+}
+
+/// A driver's threads race over which idle batch buffer is used next, so even one revision has
+/// several dumps. This runs both until they have one in common.
+fn until_alike<T: PartialEq + Clone>(run: impl Fn() -> [Result<T>; 2]) -> [Result<T>; 2] {
+    const MOST_RUNS: usize = 20;
+    let mut ours = Vec::new();
+    let mut theirs = Vec::new();
+    loop {
+        let (now, before) = match run() {
+            [Ok(now), Ok(before)] => (now, before),
+            failed => return failed,
+        };
+        ours.push(now.clone());
+        theirs.push(before.clone());
+        if let Some(common) = ours.iter().find(|dump| theirs.contains(dump)) {
+            return [Ok(common.clone()), Ok(common.clone())];
+        } else if ours.len() == MOST_RUNS {
+            return [Ok(now), Ok(before)];
+        }
+    }
 }
 
 /// A dump has each batch's dwords, and a digest of each object that goes with it: code, state,
