@@ -9,6 +9,7 @@ mod identity;
 pub mod il;
 pub mod logging;
 pub mod options;
+pub mod spirv_environment;
 
 // Layer: what a build makes
 mod code;

@@ -3,62 +3,15 @@
 use super::Reader;
 use crate::error::{Error, Result, Unsupported, require};
 use crate::instruction::{Instruction, name_of};
-use gen_binary::features::{self, Feature};
+use gen_binary::features;
+use gen_binary::spirv_environment::{OPENCL_INSTRUCTION_SET, is_known_extension, needs};
 use rspirv::spirv::{AddressingModel, Capability, MemoryModel};
-
-/// The last ones are hints and widths that producers use unasked.
-const EXTENSIONS: &[&str] = &[
-    "SPV_KHR_bit_instructions",
-    "SPV_KHR_expect_assume",
-    "SPV_KHR_linkonce_odr",
-    "SPV_KHR_no_integer_wrap_decoration",
-    "SPV_KHR_non_semantic_info",
-    "SPV_INTEL_media_block_io",
-    "SPV_INTEL_subgroups",
-    "SPV_EXT_optnone",
-    "SPV_INTEL_arbitrary_precision_integers",
-    "SPV_INTEL_fp_fast_math_mode",
-    "SPV_INTEL_inline_assembly",
-    "SPV_INTEL_long_composites",
-    "SPV_INTEL_long_constant_composite",
-    "SPV_INTEL_memory_access_aliasing",
-    "SPV_INTEL_optnone",
-    "SPV_INTEL_unstructured_loop_controls",
-    "SPV_INTEL_vector_compute",
-];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum InstructionSet {
     OpenCl,
     /// It has no effect on what the program does.
     Ignored,
-}
-
-/// The features that a capability needs, or nothing if no device has it.
-fn needs(capability: Capability) -> Option<&'static [Feature]> {
-    use Capability::*;
-    Some(match capability {
-        Addresses | Linkage | Kernel | Vector16 | Float16Buffer | Int8 | Int16 | Int64 => &[],
-        BitInstructions | ExpectAssumeKHR | OptNoneEXT | ArbitraryPrecisionIntegersALTERA => &[],
-        FPFastMathModeINTEL | MemoryAccessAliasingINTEL | UnstructuredLoopControlsINTEL => &[],
-        AsmINTEL | LongCompositesINTEL | VectorAnyINTEL => &[],
-        // Khronos's translator declares these for `OpBitReverse`.
-        Matrix | Shader => &[],
-        Groups | SubgroupDispatch => &[Feature::KhrSubgroups],
-        Float16 => &[Feature::KhrFp16],
-        Float64 => &[Feature::KhrFp64],
-        Int64Atomics => &[Feature::KhrInt64BaseAtomics],
-        GenericPointer => &[Feature::GenericAddressSpace],
-        ImageBasic | LiteralSampler | Sampled1D | Image1D | SampledBuffer | ImageBuffer => {
-            &[Feature::Images]
-        }
-        ImageReadWrite => &[Feature::ReadWriteImages],
-        SubgroupShuffleINTEL | SubgroupBufferBlockIOINTEL | SubgroupImageBlockIOINTEL => {
-            &[Feature::IntelSubgroups]
-        }
-        SubgroupImageMediaBlockIOINTEL => &[Feature::IntelMediaBlockIo],
-        _ => return None,
-    })
 }
 
 impl Reader<'_> {
@@ -78,7 +31,7 @@ impl Reader<'_> {
 
 pub fn check_extension(instruction: &Instruction) -> Result {
     let (name, _) = instruction.text(0)?;
-    require!(EXTENSIONS.contains(&name.as_str()), Unsupported::Extension(name).into());
+    require!(is_known_extension(&name), Unsupported::Extension(name).into());
     Ok(())
 }
 
@@ -97,7 +50,7 @@ pub fn check_models(instruction: &Instruction) -> Result {
 
 pub fn instruction_set(instruction: &Instruction) -> Result<InstructionSet> {
     Ok(match instruction.text(0)?.0.as_str() {
-        "OpenCL.std" => InstructionSet::OpenCl,
+        name if name.as_bytes() == OPENCL_INSTRUCTION_SET.to_bytes() => InstructionSet::OpenCl,
         "DebugInfo" | "OpenCL.DebugInfo.100" | "SPIRV.debug" => InstructionSet::Ignored,
         name if name.starts_with("NonSemantic.") => InstructionSet::Ignored,
         name => return Err(Unsupported::InstructionSet(name.into()).into()),
