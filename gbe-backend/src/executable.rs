@@ -8,6 +8,7 @@ use crate::process::phase;
 use crate::settings::Settings;
 use crate::{optimize, signature};
 use gbe_codegen::Compiler;
+use gbe_codegen::ir::{Function, Space};
 use gen_binary::controls::Dump;
 use gen_binary::protocol::Emit;
 use gen_binary::{Kernel, MAX_GROUP_SIZE, Program};
@@ -98,10 +99,13 @@ impl Executable<'_> {
         let observer = &mut |stage, step: &str, text: &dyn std::fmt::Display| {
             dumps.add(stage, &name, step, text);
         };
+        let follows_addresses =
+            functions.iter().flat_map(Function::insts).any(|it| it.op.space() == Some(Space::Flat));
         let generate = || Compiler { family, controls: &controls, observer }.compile(functions);
         kernel.code = phase(format_args!("generating {name}"), generate)
             .map_err(|cause| Error::at(source, Problem::Generation { kernel: name, cause }))?;
         kernel.code.lines.files = files;
+        kernel.code.follows_addresses = follows_addresses;
 
         if settings.print_assembly || dumps.wants(Dump::Assembly) {
             let assembly = self.assembly(kernel, 0)?;

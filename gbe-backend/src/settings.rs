@@ -19,6 +19,8 @@ pub struct Settings {
     pub print_assembly: bool,
     /// The GPU has one that takes all of a thread's lanes.
     pub has_call_instruction: bool,
+    /// A buffer argument may point at any byte.
+    pub takes_inner_pointers: bool,
     pub controls: Controls,
 }
 
@@ -39,6 +41,7 @@ impl Settings {
             flushes_subnormals: !family.alu.has_float_denormals,
             print_assembly: variable("OCL_OUTPUT_ASM").is_some_and(|value| value != "0"),
             has_call_instruction: family.flow.has_wide_call,
+            takes_inner_pointers: gen_binary::takes_inner_pointers(family),
             controls: from_variables.iter().chain(rising().flat_map(|o| &o.controls)).collect(),
         })
     }

@@ -4,6 +4,7 @@
 //! 16-bit local ids for each of [`Code::local_id_dimensions`], then the cross-thread block.
 
 use crate::lines::LineTable;
+use gen_device::Family;
 use serde::{Deserialize, Serialize};
 
 /// The size of a general register.
@@ -12,8 +13,14 @@ pub const REGISTER_BYTES: u32 = 32;
 /// The most work-items in a group.
 pub const MAX_GROUP_SIZE: u32 = 256;
 
-/// What code may take a pointer argument to be a multiple of, unless it was built to be stateless.
-pub const BUFFER_ARGUMENT_ALIGNMENT: u32 = 4;
+/// What the address of a buffer's surface is a multiple of.
+pub const SURFACE_ALIGNMENT: u32 = 4;
+
+/// Whether a pointer argument may be anywhere in its allocation. Where the application cannot learn
+/// an address, each argument is the start of a surface.
+pub fn takes_inner_pointers(family: &Family) -> bool {
+    family.has_private_address_space
+}
 
 /// A value that the runtime writes into the cross-thread block. Dimensions count from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -23,8 +30,13 @@ pub enum Input {
         index: u16,
         offset: u32,
     },
-    /// The 64-bit GPU address of a surface; 0 for a null buffer.
+    /// The 64-bit GPU address of a surface, or the value of a pointer argument.
     Address(Surface),
+    /// How far into its surface a pointer argument lies. For code without this input, the surface
+    /// starts at the pointer.
+    SurfaceOffset {
+        index: u16,
+    },
     /// Where a `__local` pointer argument's memory starts: past [`Code::local_bytes`], and
     /// aligned as its [`ArgumentKind::Local`](crate::ArgumentKind::Local) asks.
     LocalOffset {
@@ -120,6 +132,9 @@ pub struct Code {
     /// Room for spilled registers, before rounding to a size that the hardware can express.
     pub scratch_bytes_per_thread: u32,
     pub uses_barrier: bool,
+    /// Some access goes by address, and so may reach memory that no argument points into.
+    #[serde(default)]
+    pub follows_addresses: bool,
     pub statistics: Statistics,
     /// Empty without `-g`.
     #[serde(default)]

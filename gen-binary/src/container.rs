@@ -230,6 +230,7 @@ fn has_sound_layout(kernel: &Kernel) -> bool {
         |surface| !matches!(surface, Surface::Argument(i) | Surface::Blocks(i) if !is_argument(i));
     let input_exists = |input| match input {
         Input::Argument { index, .. }
+        | Input::SurfaceOffset { index }
         | Input::LocalOffset { index }
         | Input::ChannelType { index }
         | Input::ChannelOrder { index } => is_argument(index),

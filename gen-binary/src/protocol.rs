@@ -46,7 +46,7 @@ pub enum Job {
     Link(Vec<Portable>),
     /// From a program of another release, GPU or kind to an executable.
     Rebuild(Portable),
-    /// The same, but no argument becomes a surface, so each may point anywhere in its buffer.
+    /// The same, but no argument becomes a surface, so each may be larger than one.
     /// The kernels keep these SIMD widths, which the application may have asked about.
     RebuildFlat { program: Portable, widths: Vec<u32> },
 }

@@ -28,7 +28,12 @@ struct Repeats {
 const REPEATS: [Repeats; 5] = [
     Repeats {
         binary: "api",
-        everywhere: &["gpus::device"],
+        everywhere: &[
+            "device_address::an_address",
+            "device_address::kernels",
+            "gpus::device",
+            "unified::",
+        ],
         core: &[
             "callbacks::",
             "events::",

@@ -7,8 +7,8 @@ use super::support::info::Info;
 use super::support::input::Text;
 use super::support::output::{Out, OutArray};
 use super::{
-    absent, build, context, device, event, execute, ext, image, image_transfer, kernel, map,
-    memory, platform, program, queue, sampler, shared, transfer,
+    absent, build, context, device, event, execute, ext, image, image_transfer, indirect, kernel,
+    map, memory, platform, program, queue, sampler, shared, transfer,
 };
 use crate::core::error::{Result, error};
 use crate::core::objects::{Platform, Ref};
@@ -183,7 +183,7 @@ static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueSVMUnmap: Some(shared::clEnqueueSVMUnmap),
     clEnqueueSVMMigrateMem: Some(shared::clEnqueueSVMMigrateMem),
     clSetKernelArgSVMPointer: Some(shared::clSetKernelArgSVMPointer),
-    clSetKernelExecInfo: Some(shared::clSetKernelExecInfo),
+    clSetKernelExecInfo: Some(indirect::clSetKernelExecInfo),
 
     clEnqueueReadBuffer: Some(transfer::clEnqueueReadBuffer),
     clEnqueueWriteBuffer: Some(transfer::clEnqueueWriteBuffer),

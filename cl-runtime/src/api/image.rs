@@ -127,6 +127,11 @@ unsafe fn create(
     host_ptr: *mut c_void,
 ) -> Result<Ref<Memory>> {
     let mut flags = properties.with_flags(flags, IMAGE_FLAGS)?;
+    ensure!(
+        properties.naming.is_none(),
+        CL_INVALID_PROPERTY,
+        "properties has CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, which is only for buffers"
+    );
     let format = format.required(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
     let desc = desc?;
     let description = Description::new(&context, format, desc)?;

@@ -8,7 +8,8 @@ use super::support::flags::{HostAccess, check_host_access, check_map_access};
 use super::support::handle::Named;
 use super::support::input::Coordinates;
 use super::support::output::Out;
-use super::transfer::{host_memory, part};
+use super::support::pointers::host_memory;
+use super::transfer::part;
 use crate::core::command::Command;
 use crate::core::command::operand::Operand;
 use crate::core::error::{Result, ensure};
@@ -111,7 +112,7 @@ fn clEnqueueReadImage(
     // SAFETY: the application promises the box that it describes at `ptr`, until the read has
     // finished.
     let host = |len| unsafe { host_memory(ptr, len, "ptr") };
-    let target = Operand::host(pixels.linear([row_pitch, slice_pitch], host)?);
+    let target = enqueue.at_pointer(ptr, pixels.linear([row_pitch, slice_pitch], host)?);
     check_host_access(&image, HostAccess::Read)?;
     enqueue.blocking(blocking_read).submit(CL_COMMAND_READ_IMAGE, pixels.copy_to(target))
 }
@@ -131,7 +132,8 @@ fn clEnqueueWriteImage(
     // SAFETY: the application promises the box that it describes at `ptr`, until the write has
     // finished.
     let host = |len| unsafe { host_memory(ptr, len, "ptr") };
-    let source = Operand::host(pixels.linear([input_row_pitch, input_slice_pitch], host)?);
+    let source =
+        enqueue.at_pointer(ptr, pixels.linear([input_row_pitch, input_slice_pitch], host)?);
     check_host_access(&image, HostAccess::Write)?;
     enqueue.blocking(blocking_write).submit(CL_COMMAND_WRITE_IMAGE, pixels.copy_from(source))
 }

@@ -1,6 +1,6 @@
 //! Creating buffers, and what all memory objects share.
 
-use super::ext::{self, Subject, khr_external_memory};
+use super::ext::{self, Subject, ext_buffer_device_address, khr_external_memory};
 use super::image_description::object_type;
 use super::support::entry::{apply, entry_point};
 use super::support::flags::{
@@ -17,7 +17,7 @@ use super::transfer::check_range;
 use crate::core::device::BUFFER_ALIGNMENT;
 use crate::core::error::{Result, ensure};
 use crate::core::memory::import::dma_buf;
-use crate::core::memory::storage::Storage;
+use crate::core::memory::storage::{Naming, Storage};
 use crate::core::objects::{Context, Memory, Ref};
 use crate::os::span::Span;
 use libc::c_void;
@@ -57,10 +57,15 @@ unsafe fn create_buffer(
 ) -> Result<Ref<Memory>> {
     let flags = properties.with_flags(flags, BUFFER_FLAGS)?;
     check_size(&context, flags, size)?;
+    if properties.naming.is_some() {
+        ext_buffer_device_address::check_offered(&context)?;
+    }
+    let naming = properties.naming.unwrap_or(Naming::Handle);
+    let shared = &context.addresses.shared;
     ensure!(
-        flags & CL_MEM_USE_HOST_PTR == 0 || !context.shared.is_overrun(host_ptr as usize, size),
+        flags & CL_MEM_USE_HOST_PTR == 0 || !shared.is_overrun(host_ptr as usize, size),
         CL_INVALID_BUFFER_SIZE,
-        "the {size} bytes at host_ptr, {host_ptr:p}, run past the end of its SVM allocation"
+        "the {size} bytes at host_ptr, {host_ptr:p}, run past the end of their allocation"
     );
     let storage = if let Some(descriptor) = properties.dma_buf {
         let place = |buffer| dma_buf::buffer_storage(&context.gpu, buffer, size);
@@ -69,9 +74,9 @@ unsafe fn create_buffer(
     } else {
         // SAFETY: the caller vouches for `size` bytes at `host_ptr`.
         let contents = unsafe { contents(flags, host_ptr, size) }?;
-        Storage::for_buffer(&context.gpu, &context.shared, size, contents)?
+        Storage::for_buffer(&context.gpu, shared, size, contents, naming)?
     };
-    Ok(Memory::new(context, flags, properties.list, storage, None))
+    Ok(Memory::new(context, flags, properties.list, storage.named_by(naming), None))
 }
 
 #[apply(entry_point)]
@@ -137,6 +142,7 @@ fn clGetMemObjectInfo(memobj: Ref<Memory>, param_name: cl_mem_info) -> Result<In
         CL_MEM_ASSOCIATED_MEMOBJECT => Info::optional_handle(memory.parent.as_ref()),
         CL_MEM_OFFSET => Info::size(memory.offset()),
         CL_MEM_USES_SVM_POINTER => Info::bool(memory.is_in_shared_memory()),
+        CL_MEM_DEVICE_ADDRESS_EXT => ext_buffer_device_address::address(memory)?,
         CL_MEM_PROPERTIES => Info::array(&memory.properties),
         _ => return ext::answer(Subject::Memory(memory), param_name),
     })

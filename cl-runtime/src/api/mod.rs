@@ -20,6 +20,7 @@ mod execute;
 mod image;
 mod image_description;
 mod image_transfer;
+mod indirect;
 mod kernel;
 mod map;
 mod memory;

@@ -5,6 +5,7 @@ use super::support::entry::{apply, entry_point};
 use super::support::flags::{HostAccess, check_host_access};
 use super::support::handle::Named;
 use super::support::input::{Bytes, Coordinates};
+use super::support::pointers::{bytes_at, fill_pattern, host_memory};
 use crate::core::command::Command;
 use crate::core::command::operand::Operand;
 use crate::core::error::{Result, ensure, error};
@@ -14,8 +15,6 @@ use crate::os::span::Span;
 use libc::c_void;
 use opencl_sys::*;
 use std::sync::Arc;
-
-const MAX_PATTERN_BYTES: usize = 128;
 
 pub fn check_range(buffer: &Named<Memory>, offset: usize, size: usize) -> Result {
     ensure!(
@@ -31,33 +30,6 @@ pub fn check_range(buffer: &Named<Memory>, offset: usize, size: usize) -> Result
 pub fn part(buffer: &Named<Memory>, offset: usize, size: usize) -> Result<Span> {
     check_range(buffer, offset, size)?;
     Ok(buffer.data.part(offset, size))
-}
-
-/// The application's memory behind the parameter `name`.
-///
-/// # Safety
-/// `start` is null, or has `len` bytes until the command that gets the span has finished.
-pub unsafe fn host_memory(start: *const c_void, len: usize, name: &str) -> Result<Span> {
-    ensure!(!start.is_null(), CL_INVALID_VALUE, "{name} is null");
-    // SAFETY: `start` is not null, so the caller vouches for its bytes.
-    Ok(unsafe { Span::application(start, len) })
-}
-
-/// Copies the pattern for a fill of `size` bytes from `start`.
-pub fn fill_pattern(pattern: &Bytes, start: usize, size: usize) -> Result<Vec<u8>> {
-    let len = pattern.len();
-    ensure!(
-        len.is_power_of_two() && len <= MAX_PATTERN_BYTES,
-        CL_INVALID_VALUE,
-        "pattern_size is {len}, and not a power of two up to {MAX_PATTERN_BYTES}"
-    );
-    ensure!(
-        (start | size).is_multiple_of(len),
-        CL_INVALID_VALUE,
-        "the fill starts at {start} and its size is {size}, but both must be multiples of \
-         pattern_size, {len}"
-    );
-    Ok(pattern.required()?.to_vec())
 }
 
 fn rect(origin: &Coordinates, region: &Coordinates, pitches: [usize; 2]) -> Result<Rect> {
@@ -100,7 +72,7 @@ fn clEnqueueReadBuffer(
     enqueue.uses_buffer(&buffer)?;
     let source = Operand::of(&buffer.storage, part(&buffer, offset, size)?);
     // SAFETY: the application promises `size` bytes at `ptr` until the read has finished.
-    let target = Operand::host(unsafe { host_memory(ptr, size, "ptr") }?);
+    let target = unsafe { bytes_at(enqueue.context(), ptr, size, "ptr") }?;
     check_host_access(&buffer, HostAccess::Read)?;
     let copy = Command::Copy { target, source };
     enqueue.blocking(blocking_read).submit(CL_COMMAND_READ_BUFFER, copy)
@@ -118,7 +90,7 @@ fn clEnqueueWriteBuffer(
     enqueue.uses_buffer(&buffer)?;
     let target = Operand::of(&buffer.storage, part(&buffer, offset, size)?);
     // SAFETY: the application promises `size` bytes at `ptr` until the write has finished.
-    let source = Operand::host(unsafe { host_memory(ptr, size, "ptr") }?);
+    let source = unsafe { bytes_at(enqueue.context(), ptr, size, "ptr") }?;
     check_host_access(&buffer, HostAccess::Write)?;
     let copy = Command::Copy { target, source };
     enqueue.blocking(blocking_write).submit(CL_COMMAND_WRITE_BUFFER, copy)
@@ -145,7 +117,7 @@ fn clEnqueueReadBufferRect(
     // SAFETY: the application promises the box that it describes at `ptr`, until the read has
     // finished.
     let span = unsafe { host_memory(ptr, to.end, "ptr") }?;
-    let target = Operand::host(Rows { span, rect: to });
+    let target = enqueue.at_pointer(ptr, Rows { span, rect: to });
     check_host_access(&buffer, HostAccess::Read)?;
     let copy = Command::CopyRows { target, source };
     enqueue.blocking(blocking_read).submit(CL_COMMAND_READ_BUFFER_RECT, copy)
@@ -172,7 +144,7 @@ fn clEnqueueWriteBufferRect(
     // SAFETY: the application promises the box that it describes at `ptr`, until the write has
     // finished.
     let span = unsafe { host_memory(ptr, from.end, "ptr") }?;
-    let source = Operand::host(Rows { span, rect: from });
+    let source = enqueue.at_pointer(ptr, Rows { span, rect: from });
     check_host_access(&buffer, HostAccess::Write)?;
     let copy = Command::CopyRows { target, source };
     enqueue.blocking(blocking_write).submit(CL_COMMAND_WRITE_BUFFER_RECT, copy)

@@ -12,6 +12,7 @@ mod wide;
 
 // Layer: pointers, and the memory that they reach
 mod data;
+mod forward;
 mod memory;
 mod origin;
 mod pointer;
@@ -36,7 +37,7 @@ use gen_binary::Kernel;
 use gen_binary::controls::Controls;
 use gen_device::Family;
 use origin::Origins;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use subroutine::Subroutine;
 
 struct Importer<'m> {
@@ -45,6 +46,8 @@ struct Importer<'m> {
     layout: Layout<'m>,
     data: &'m Data<'m>,
     origins: Origins<'m>,
+    /// The buffer arguments whose surfaces may start before them.
+    arguments_with_offsets: FxHashSet<u16>,
     kernel: &'m Kernel,
     /// The index of each of the kernel's parameters.
     argument_indices: FxHashMap<Value<'m>, u16>,
@@ -88,12 +91,19 @@ pub fn kernel(
 ) -> Result<Imported> {
     let sources = callees_first(source);
     let orders: Vec<Vec<Block>> = sources.iter().map(|&source| reverse_postorder(source)).collect();
+    let origins = Origins::trace(source, kernel, &orders, controls);
+    let arguments_with_offsets = if gen_binary::takes_inner_pointers(family) {
+        forward::arguments_with_offsets(module.layout(), &origins, &orders)
+    } else {
+        FxHashSet::default()
+    };
     let mut importer = Importer {
         emit: Emitter::new(&kernel.name),
         family,
         layout: module.layout(),
         data,
-        origins: Origins::trace(source, kernel, &orders, controls),
+        origins,
+        arguments_with_offsets,
         kernel,
         argument_indices: source.parameters().zip(0..).collect(),
         has_spare_sampler: image::has_spare_sampler(kernel, &sources),

@@ -4,7 +4,7 @@ use super::Importer;
 use super::emit::Parts;
 use super::image::{image_argument, sampler_argument};
 use super::memory::Place;
-use super::pointer::{LOCAL_TAG, PRIVATE_TAG, displacement};
+use super::pointer::{LOCAL_TAG, PRIVATE_TAG, Pointer, displacement};
 use crate::error::{Error, Problem, Result, Unsupported};
 use crate::llvm::{self, AddressSpace, Opcode, Value};
 use gbe_codegen::ir::{Access, BlockId, Input, Inst, Op, Operand, Space, Surface, Type};
@@ -41,8 +41,19 @@ impl<'m> Importer<'m> {
             }
             ArgumentKind::Image { .. } => image_argument(index),
             ArgumentKind::Sampler => sampler_argument(index),
-            _ => self.point_into(parameter, Surface::Argument(index), 0),
+            ArgumentKind::Global | ArgumentKind::Constant => self.buffer_argument(parameter, index),
         }
+    }
+
+    fn buffer_argument(&mut self, parameter: Value<'m>, index: u16) -> Parts {
+        let address = Op::Input(Input::Address(Surface::Argument(index)));
+        let address = self.emit.op(address, Type::I64, &[]);
+        let offset = if self.arguments_with_offsets.contains(&index) {
+            self.emit.op(Op::Input(Input::SurfaceOffset { index }), Type::I32, &[])
+        } else {
+            Operand::i32(0)
+        };
+        self.define_pointer(parameter, Pointer { address, offset })
     }
 
     /// A struct is read where it is, unless it is written, indexed or has its address used.

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::llvm::{AddressSpace, DATA_LAYOUT, Module, Opcode, Pragmas, Value};
 use crate::settings::Settings;
 use crate::{calls, signature};
-use gen_binary::BUFFER_ARGUMENT_ALIGNMENT;
+use gen_binary::SURFACE_ALIGNMENT;
 use replacement::Replacements;
 
 /// Keeps from LLVM what it would misread, then shrinks functions before they are copied, and drops
@@ -52,10 +52,7 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
     library.link_early(module);
     inline(module, settings)?;
     module.kernels().for_each(|kernel| fix_group_size(module, kernel));
-    // A stateless rebuild must end with the same variables, so the promise of alignment may not
-    // decide a test of an address's bits.
-    let is_blind = |&kernel: &Value| !controls.stateless && !reads_addresses(kernel);
-    module.kernels().filter(is_blind).for_each(align_buffers);
+    module.kernels().for_each(|kernel| align_arguments(kernel, settings));
     let pragmas = if controls.unroll_pragma { Pragmas::Obeyed } else { Pragmas::Ignored };
     module.limit_unrolling(controls.unroll_threshold, pragmas);
     if settings.optimize {
@@ -71,9 +68,6 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
     if fold_space_tests(module) | library.link_late(module) {
         inline(module, settings)?;
         module.run_passes(AFTER_LATE_INLINING);
-    }
-    if !controls.stateless {
-        module.kernels().for_each(align_buffers);
     }
     module.run_passes(FINISH);
     Ok(())
@@ -96,14 +90,16 @@ fn inline(module: &mut Module, settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-fn reads_addresses(kernel: Value) -> bool {
-    kernel.instructions().any(|instruction| instruction.is(Opcode::LLVMPtrToInt))
-}
-
-fn align_buffers(kernel: Value) {
+/// Tells LLVM which pointers start on a dword, whatever their type.
+fn align_arguments(kernel: Value, settings: &Settings) {
+    let is_aligned = |space| match space {
+        AddressSpace::Local => true,
+        AddressSpace::Global | AddressSpace::Constant => !settings.takes_inner_pointers,
+        AddressSpace::Private | AddressSpace::Generic => false,
+    };
     for (index, parameter) in (0..).zip(kernel.parameters()) {
-        if parameter.ty().is_pointer() && parameter.ty().space() != AddressSpace::Private {
-            kernel.align_parameter(index, BUFFER_ARGUMENT_ALIGNMENT);
+        if parameter.ty().is_pointer() && is_aligned(parameter.ty().space()) {
+            kernel.align_parameter(index, SURFACE_ALIGNMENT);
         }
     }
 }

@@ -8,9 +8,9 @@ use std::time::Duration;
 const SOURCE: &CStr = c"kernel void k(global int *a, int n, local int *s) { *s = n; *a = s[1]; }";
 
 /// A context whose callback is listened to.
-struct Witness {
-    context: cl_context,
-    queue: cl_command_queue,
+pub struct Witness {
+    pub context: cl_context,
+    pub queue: cl_command_queue,
     messages: Receiver<String>,
 }
 
@@ -38,7 +38,9 @@ macro_rules! refused {
     };
 }
 
-trait Status {
+pub(crate) use refused;
+
+pub trait Status {
     fn status(self) -> cl_int;
 }
 
@@ -55,7 +57,7 @@ impl<T> Status for Outcome<T> {
 }
 
 impl Witness {
-    fn new() -> Witness {
+    pub fn new() -> Witness {
         let id = device().id();
         let (sender, messages) = listener();
         let context = make!(clCreateContext(null(), 1, &id, Some(hear), sender)).unwrap();
@@ -65,7 +67,7 @@ impl Witness {
 
     /// Checks the next message, and prints it for comparison with the log.
     #[track_caller]
-    fn expect(&self, start: &str, reason: &str) {
+    pub fn expect(&self, start: &str, reason: &str) {
         let message = next_message(&self.messages);
         assert!(message.starts_with(start) && message.contains(reason), "{message}");
         println!("{message}");
@@ -79,7 +81,7 @@ impl Witness {
         make!(clCreateProgramWithSource(self.context, 1, &source.as_ptr(), null())).unwrap()
     }
 
-    fn kernel(&self) -> cl_kernel {
+    pub fn kernel(&self) -> cl_kernel {
         let program = self.program(SOURCE);
         check!(clBuildProgram(program, 0, null(), null(), None, null_mut()));
         make!(clCreateKernel(program, c"k".as_ptr())).unwrap()

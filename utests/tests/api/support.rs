@@ -75,6 +75,15 @@ macro_rules! query_text {
     };
 }
 
+/// Gives each of an extension's entry points a variable of its own name.
+macro_rules! entry_points {
+    ($($name:ident: $type:ty),* $(,)?) => {$(
+        let name = std::ffi::CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes());
+        #[allow(non_snake_case, reason = "it is the specification's name")]
+        let $name = extension_function::<$type>(name.unwrap()).unwrap();
+    )*};
+}
+
 pub fn answer(ask: impl Fn(usize, *mut c_void, *mut usize) -> cl_int) -> Outcome<Vec<u8>> {
     let mut size = usize::MAX;
     let status = ask(0, null_mut(), &mut size);

@@ -2,7 +2,7 @@
 
 use crate::pressure::{Values, stir};
 use crate::support::{code, count, family, words};
-use gen_binary::Code;
+use gen_binary::{Code, Input, takes_inner_pointers};
 use gen_isa::{Instruction, Opcode};
 use utests::*;
 
@@ -81,6 +81,19 @@ fn saxpy_is_a_mad_with_narrow_addresses() {
     assert_eq!(count(&code, |instruction| instruction.opcode == Opcode::Mad), 1);
     assert_eq!(count(&code, |instruction| instruction.dst.ty.bytes() == 8), 0);
     assert_eq!(code.surfaces.len(), 2);
+}
+
+#[test]
+fn only_a_pointer_that_may_be_followed_backwards_costs_an_offset() {
+    let offsets = |index| {
+        let source = format!("kernel void k(global float *v, int n) {{ v[{index}] = 1; }}");
+        let fields = code(&build(&source, ""), "k").fields;
+        fields.iter().filter(|field| matches!(field.input, Input::SurfaceOffset { .. })).count()
+    };
+    let forward = ["3", "get_global_id(0)", "2 * get_global_id(0) + 1", "(uint)n", "n & 255"];
+    assert_eq!(forward.map(offsets), [0; 5]);
+    let backward = ["-3", "n", "get_global_id(0) - 1", "get_global_id(0) * n"];
+    assert_eq!(backward.map(offsets), [usize::from(takes_inner_pointers(family())); 4]);
 }
 
 #[test]

@@ -5,8 +5,10 @@
 mod extension;
 
 // Layer: the extensions
+pub mod ext_buffer_device_address;
 mod intel_planar_yuv;
 mod intel_required_subgroup_size;
+pub mod intel_unified_shared_memory;
 pub mod intel_va_api_media_sharing;
 pub mod khr_external_memory;
 mod khr_icd;
@@ -37,6 +39,8 @@ const EXTENSIONS: &[Extension] = &[
     Extension::of_api("cl_intel_spirv_media_block_io", (1, 0, 0)),
     khr_external_memory::EXTENSION,
     Extension::of_api("cl_khr_external_memory_dma_buf", (1, 0, 0)),
+    ext_buffer_device_address::EXTENSION,
+    intel_unified_shared_memory::EXTENSION,
     intel_va_api_media_sharing::EXTENSION,
     intel_planar_yuv::EXTENSION,
     khr_subgroups::EXTENSION,

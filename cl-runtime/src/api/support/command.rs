@@ -3,9 +3,11 @@
 use super::handle::{Handles, Name, Named, publish};
 use super::output::Out;
 use crate::core::command::Command;
+use crate::core::command::operand::Operand;
 use crate::core::error::{Result, ensure};
 use crate::core::objects::{Context, Event, Memory, Queue, Ref, Role, Terms};
 use crate::core::schedule::{Signal, Signals};
+use libc::c_void;
 use opencl_sys::*;
 use std::fmt::Display;
 use std::sync::Arc;
@@ -83,6 +85,11 @@ impl Enqueue {
     pub fn uses_buffer(&self, buffer: &Named<Memory>) -> Result {
         self.uses(buffer)?;
         buffer.check_is_buffer().map_err(|error| error.about(buffer.name))
+    }
+
+    /// What lies behind one of the call's pointers. If that is shared memory, the command keeps it.
+    pub fn at_pointer<T>(&self, pointer: *const c_void, place: T) -> Operand<T> {
+        Operand::at_pointer(&self.context().addresses.shared, pointer as usize, place)
     }
 
     /// Enqueues a marker or a barrier.

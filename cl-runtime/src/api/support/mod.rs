@@ -13,6 +13,7 @@ pub mod output;
 pub mod command;
 pub mod flags;
 pub mod info;
+pub mod pointers;
 pub mod properties;
 
 // Layer: the wrapper around every entry point

@@ -3,9 +3,9 @@
 use super::launch::Launch;
 use super::operand::{Access, Operand, Touch};
 use crate::core::memory::Triple;
+use crate::core::memory::addresses::Addresses;
 use crate::core::memory::mapping::Mapping;
 use crate::core::memory::rect::Rows;
-use crate::core::memory::shared::SharedMemory;
 use crate::core::memory::view::View;
 use crate::os::span::Span;
 use smallvec::SmallVec;
@@ -45,8 +45,8 @@ pub enum Command {
     Map(Operand<Mapping>),
     Unmap(Operand<Mapping>),
     FreeShared {
-        shared: Arc<SharedMemory>,
-        addresses: Vec<usize>,
+        addresses: Arc<Addresses>,
+        pointers: Vec<usize>,
     },
     Call(Call),
     Launch(Launch),

@@ -6,7 +6,7 @@ use super::range::Range;
 use crate::core::device::Device;
 use crate::core::device::gpu::Gpu;
 use crate::core::error::{Result, ensure};
-use crate::core::memory::shared::SharedMemory;
+use crate::core::memory::addresses::Addresses;
 use crate::core::memory::storage::Storage;
 use crate::core::program::executable::{Executable, Relocator};
 use crate::core::program::pace::Pace;
@@ -18,7 +18,7 @@ use opencl_sys::CL_OUT_OF_RESOURCES;
 use smallvec::SmallVec;
 use std::sync::Arc;
 
-/// With their indices among the values, in order.
+/// With their arguments' indices, in order. Those that are no argument's come last.
 type Pointers = SmallVec<[(usize, Pointer); 8]>;
 
 #[derive(Clone)]
@@ -41,7 +41,7 @@ impl Launch {
     /// A launch of the executable's kernel number `index`.
     pub fn new(
         gpu: &Gpu,
-        shared: &SharedMemory,
+        addresses: &Addresses,
         executable: &Arc<Executable>,
         index: usize,
         values: Values,
@@ -51,10 +51,10 @@ impl Launch {
         let kernel = &executable.binary.kernels[index];
         let mut pointers = Pointers::new();
         for (index, value) in values.iter().enumerate() {
-            let pointer = Pointer::resolve(value, ArgumentName { kernel, index }, shared)?;
+            let pointer = Pointer::resolve(value, ArgumentName { kernel, index }, addresses)?;
             pointers.extend(pointer.map(|pointer| (index, pointer)));
         }
-        let executable = if needs_flat_code(adapter, kernel, &pointers) {
+        let executable = if outgrows_a_surface(adapter, kernel, &pointers) {
             executable.flat(gpu)?
         } else {
             executable.clone()
@@ -69,7 +69,7 @@ impl Launch {
             Footprint::new(adapter, code.surfaces.len(), threads, code.cross_thread_bytes);
         let mut prologue = None;
         if let Some(relocator) = &executable.relocator {
-            let first = Launch::of_relocator(gpu, shared, relocator)?;
+            let first = Launch::of_relocator(gpu, addresses, relocator)?;
             footprint = first.footprint.and(footprint);
             prologue = Some(Box::new(first));
         }
@@ -100,10 +100,15 @@ impl Launch {
         })
     }
 
-    fn of_relocator(gpu: &Gpu, shared: &SharedMemory, relocator: &Relocator) -> Result<Launch> {
+    fn of_relocator(gpu: &Gpu, addresses: &Addresses, relocator: &Relocator) -> Result<Launch> {
         const GROUP: [u32; 3] = [64, 1, 1];
         let range = Range { dimensions: 1, offset: [0; 3], global: GROUP, local: GROUP };
-        Launch::new(gpu, shared, &relocator.executable, 0, relocator.values.clone(), range)
+        Launch::new(gpu, addresses, &relocator.executable, 0, relocator.values.clone(), range)
+    }
+
+    /// Adds memory that the kernel may read and write other than through its arguments.
+    pub fn add_indirect(&mut self, pointers: impl Iterator<Item = Pointer>) {
+        self.pointers.extend(pointers.map(|pointer| (usize::MAX, pointer)));
     }
 
     pub fn signature(&self) -> &Kernel {
@@ -118,12 +123,12 @@ impl Launch {
         &self.executable.paces[self.index]
     }
 
-    /// That of the memory objects among the arguments.
+    /// That of the memory objects that it uses.
     pub fn storage(&self) -> impl Iterator<Item = &Arc<Storage>> {
         self.pointers.iter().filter_map(|(_, pointer)| pointer.storage())
     }
 
-    /// The buffers of the arguments, then that of the program's variables.
+    /// The buffers of its pointers, then that of the program's variables.
     pub fn touches(&self) -> impl Iterator<Item = Touch<'_>> + Clone {
         let arguments = self.pointers.iter().filter_map(|(index, pointer)| {
             let access = match self.signature().arguments.get(*index) {
@@ -156,12 +161,11 @@ impl Launch {
     }
 }
 
-/// Whether some pointer breaks what the kernel's usual code takes for granted.
-fn needs_flat_code(adapter: &Adapter, kernel: &Kernel, pointers: &Pointers) -> bool {
+/// Whether the kernel's code has a surface for a buffer that is too large for one.
+fn outgrows_a_surface(adapter: &Adapter, kernel: &Kernel, pointers: &Pointers) -> bool {
     pointers.iter().any(|&(index, ref pointer)| {
-        let is_bound = || kernel.code.surfaces.contains(&Surface::Argument(index as u16));
-        !pointer.is_aligned() && index < kernel.arguments.len()
-            || !pointer.suits_a_surface(adapter) && is_bound()
+        pointer.outgrows(adapter.max_surface_bytes())
+            && kernel.code.surfaces.contains(&Surface::Argument(index as u16))
     })
 }
 

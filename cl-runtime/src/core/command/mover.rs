@@ -5,10 +5,10 @@
 //! context has met enough of those for the build to pay.
 
 use super::launch::Launch;
+use super::operand::Operand;
 use super::range::Range;
 use crate::core::device::gpu::Gpu;
-use crate::core::memory::shared::SharedMemory;
-use crate::core::memory::storage::Storage;
+use crate::core::memory::addresses::Addresses;
 use crate::core::program::executable::Executable;
 use crate::core::program::value::Value;
 use crate::os::span::Span;
@@ -19,22 +19,35 @@ const WAITS_BEFORE_BUILDING: u64 = 64;
 /// The kernels' element types, widest first.
 const ELEMENTS: [(usize, &str); 2] = [(16, "uint4"), (4, "uint")];
 
-/// Some bytes of a buffer object.
-pub struct Bytes<'a> {
-    storage: &'a Arc<Storage>,
+/// Some bytes of a buffer object, or of shared memory.
+pub struct Bytes {
+    /// The argument for all of that memory, which lies at `base`.
+    whole: Value,
+    base: usize,
     start: usize,
     len: usize,
 }
 
-impl<'a> Bytes<'a> {
-    /// `span` is a part of the storage's data.
-    pub fn new(storage: &'a Arc<Storage>, span: &Span) -> Bytes<'a> {
-        Bytes { storage, start: span.address() - storage.data.address(), len: span.len() }
+impl Bytes {
+    /// `span` is a part of the operand's memory. Kernels cannot reach the application's own.
+    pub fn new<T>(operand: &Operand<T>, span: &Span) -> Option<Bytes> {
+        let (whole, base) = match operand.storage() {
+            Some(storage) => (Value::memory(storage), storage.data.address()),
+            None => {
+                let allocation = operand.allocation()?;
+                let base = allocation.as_ptr() as usize;
+                if span.address() - base + span.len() > allocation.size() as usize {
+                    return None;
+                }
+                (Value::Address(base), base)
+            }
+        };
+        Some(Bytes { whole, base, start: span.address() - base, len: span.len() })
     }
 
     /// Whether they are whole, aligned elements of that size.
     fn are_elements(&self, element: usize) -> bool {
-        (self.storage.start() | self.start | self.len).is_multiple_of(element)
+        (self.base | self.start | self.len).is_multiple_of(element)
     }
 
     /// The index of the first element, if every index fits 32 bits.
@@ -58,8 +71,7 @@ impl Move {
         let suits = |element| target.are_elements(element) && source.are_elements(element);
         let (element, type_name) = ELEMENTS.into_iter().find(|&(bytes, _)| suits(bytes))?;
         let source_start = Value::bytes(&source.first(element)?.to_le_bytes());
-        let values =
-            vec![Value::memory(target.storage), Value::memory(source.storage), source_start];
+        let values = vec![target.whole.clone(), source.whole, source_start];
         Move::new("copy", (element, type_name), target, values)
     }
 
@@ -70,7 +82,7 @@ impl Move {
             return None;
         }
         let pattern = Value::bytes(&pattern.repeat(element / pattern.len()));
-        let values = vec![Value::memory(target.storage), pattern];
+        let values = vec![target.whole.clone(), pattern];
         Move::new("fill", (element, type_name), target, values)
     }
 
@@ -91,13 +103,13 @@ pub struct Mover {
     waits: AtomicU64,
     /// `None` inside if the build failed, and the CPU carries on.
     executable: OnceLock<Option<Arc<Executable>>>,
-    shared: Arc<SharedMemory>,
+    addresses: Arc<Addresses>,
     gpu: Arc<Gpu>,
 }
 
 impl Mover {
-    pub fn new(gpu: Arc<Gpu>, shared: Arc<SharedMemory>) -> Mover {
-        Mover { waits: AtomicU64::default(), executable: OnceLock::new(), shared, gpu }
+    pub fn new(gpu: Arc<Gpu>, addresses: Arc<Addresses>) -> Mover {
+        Mover { waits: AtomicU64::default(), executable: OnceLock::new(), addresses, gpu }
     }
 
     /// For a move that the CPU would have to wait for: the launch that does it, once that pays.
@@ -120,6 +132,6 @@ impl Mover {
             global: [count, 1, 1],
             local: [self.gpu.device.max_group_size(&kernels[index].code), 1, 1],
         };
-        Launch::new(&self.gpu, &self.shared, executable, index, Arc::new(values), range).ok()
+        Launch::new(&self.gpu, &self.addresses, executable, index, Arc::new(values), range).ok()
     }
 }

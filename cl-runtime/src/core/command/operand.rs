@@ -2,7 +2,6 @@
 
 use crate::core::memory::shared::SharedMemory;
 use crate::core::memory::storage::Storage;
-use crate::os::span::Span;
 use drm_intel::Buffer;
 use std::sync::Arc;
 
@@ -46,6 +45,19 @@ impl<T> Operand<T> {
         Operand { place, owner: Owner::Application }
     }
 
+    /// Behind a pointer: in shared memory, or else in the application's own.
+    pub fn at_pointer(shared: &SharedMemory, pointer: usize, place: T) -> Operand<T> {
+        match shared.find(pointer, 1) {
+            Some(allocation) => Operand { place, owner: Owner::Shared(allocation.buffer) },
+            None => Operand::host(place),
+        }
+    }
+
+    /// The buffer of its shared memory.
+    pub fn allocation(&self) -> Option<&Arc<Buffer>> {
+        if let Owner::Shared(buffer) = &self.owner { Some(buffer) } else { None }
+    }
+
     pub fn storage(&self) -> Option<&Arc<Storage>> {
         match &self.owner {
             Owner::Object(storage) => Some(storage),
@@ -58,16 +70,6 @@ impl<T> Operand<T> {
             Owner::Application => None,
             Owner::Shared(buffer) => Some(Touch { buffer, access }),
             Owner::Object(storage) => Some(Touch { buffer: &storage.buffer, access }),
-        }
-    }
-}
-
-impl Operand<Span> {
-    /// In shared virtual memory, or else in the application's own.
-    pub fn shared(shared: &SharedMemory, span: Span) -> Operand<Span> {
-        match shared.find(span.address(), span.len()) {
-            Some((buffer, _)) => Operand { place: span, owner: Owner::Shared(buffer) },
-            None => Operand::host(span),
         }
     }
 }

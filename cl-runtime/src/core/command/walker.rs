@@ -4,7 +4,7 @@ use super::launch::Launch;
 use super::operand::Access;
 use super::range::Region;
 use crate::core::memory::image::Image;
-use crate::core::program::pointer::Pointer;
+use crate::core::program::pointer::{Base, Pointer};
 use crate::core::program::sampler;
 use crate::core::program::value::{Value, local_offset};
 use drm_intel::{Binding, Buffer, Engine, MAX_SAMPLERS};
@@ -41,7 +41,7 @@ impl Walker<'_> {
             let place = &mut cross_thread[field.offset as usize..][..field.bytes as usize];
             self.write_input(field.input, region, place);
             if let Input::Address(surface) = field.input {
-                pointers.push((field.offset, self.binding(surface).address()));
+                pointers.push((field.offset, self.address(surface)));
             }
         }
         engine.launch(&drm_intel::Launch {
@@ -67,6 +67,21 @@ impl Walker<'_> {
         found.ok().map(|found| &self.launch.pointers[found].1)
     }
 
+    fn address(&self, surface: Surface) -> u64 {
+        match surface {
+            Surface::Argument(index) => self.pointer(index).map_or(0, |pointer| pointer.address),
+            _ => self.binding(surface).address(),
+        }
+    }
+
+    fn argument_binding(&self, index: u16) -> Option<Binding> {
+        let pointer = self.pointer(index)?;
+        let mut inputs = self.launch.signature().code.fields.iter().map(|field| field.input);
+        let adds_offset =
+            pointer.offset() != 0 && inputs.any(|input| input == Input::SurfaceOffset { index });
+        Some(pointer.binding(if adds_offset { Base::Target } else { Base::Pointer }))
+    }
+
     fn binding(&self, surface: Surface) -> Binding {
         let whole = |buffer: &Arc<Buffer>| Binding::Bytes {
             address: buffer.gpu_address(),
@@ -74,8 +89,8 @@ impl Walker<'_> {
             is_foreign: false,
         };
         let binding = match surface {
-            Surface::Argument(index) => self.pointer(index).map(Pointer::binding),
-            Surface::Blocks(index) => self.pointer(index).map(|it| it.binding().for_media_blocks()),
+            Surface::Argument(index) => self.argument_binding(index),
+            Surface::Blocks(index) => self.argument_binding(index).map(Binding::for_media_blocks),
             Surface::AddressSpace => Some(Binding::AddressSpace),
             Surface::Constants => self.launch.executable.constants.as_ref().map(whole),
             Surface::Private => self.private.map(whole),
@@ -111,7 +126,8 @@ impl Walker<'_> {
         let range = &self.launch.range;
         let number = match input {
             Input::Argument { index, offset } => return self.write_argument(index, offset, place),
-            Input::Address(surface) => self.binding(surface).address(),
+            Input::Address(surface) => self.address(surface),
+            Input::SurfaceOffset { index } => self.pointer(index).map_or(0, Pointer::offset),
             Input::LocalOffset { index } => {
                 local_offset(self.launch.signature(), &self.launch.values, index.into())
             }

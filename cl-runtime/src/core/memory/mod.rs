@@ -10,7 +10,8 @@ pub mod origin;
 pub mod shared;
 // Layer: the memory behind an object
 pub mod storage;
-// Layer: memory that others use too
+// Layer: memory that is reached in other ways too
+pub mod addresses;
 pub mod import;
 pub mod mapping;
 

@@ -43,8 +43,17 @@ pub enum MemoryKind {
     Image(Image),
 }
 
+/// How the application may give a buffer to kernels.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Naming {
+    Handle,
+    /// By its GPU address too.
+    Address,
+}
+
 pub struct Storage {
     pub kind: MemoryKind,
+    pub naming: Naming,
     pub buffer: Arc<Buffer>,
     /// The bytes that kernels see.
     pub data: Span,
@@ -66,6 +75,7 @@ impl Storage {
     fn new(gpu: &Arc<Gpu>, kind: MemoryKind, buffer: Arc<Buffer>, data: Span) -> Storage {
         Storage {
             kind,
+            naming: Naming::Handle,
             buffer,
             data,
             host: None,
@@ -83,15 +93,18 @@ impl Storage {
         shared: &SharedMemory,
         size: usize,
         contents: Contents,
+        naming: Naming,
     ) -> Result<Storage> {
         if let Contents::Use(host) = &contents
-            && let Some((buffer, start)) = in_place(gpu, shared, host)
+            && let Some((buffer, start)) = in_place(gpu, shared, host, naming)
         {
             let data = Span::of(&buffer).part(start, size);
             let storage = Storage::new(gpu, MemoryKind::Buffer, buffer, data);
             return Ok(Storage { host: contents.kept(), ..storage });
         }
-        let buffer = Arc::new(gpu.allocate(size, Placement::Data)?);
+        // The address of a buffer's end must not be that of the next one's start.
+        let margin = usize::from(naming == Naming::Address);
+        let buffer = Arc::new(gpu.allocate(size.saturating_add(margin), Placement::Data)?);
         let data = Span::of(&buffer).part(0, size);
         if let Some(source) = contents.initial() {
             data.copy_from(source);
@@ -135,6 +148,10 @@ impl Storage {
         Storage { import: Some(Import::new(source)), ..Storage::new(gpu, kind, buffer, data) }
     }
 
+    pub fn named_by(self, naming: Naming) -> Storage {
+        Storage { naming, ..self }
+    }
+
     /// Another object's memory, in the same bytes.
     fn child(self: &Arc<Storage>, kind: MemoryKind, data: Span, host: Option<Span>) -> Storage {
         let storage = Storage::new(&self.gpu, kind, self.buffer.clone(), data);
@@ -143,7 +160,8 @@ impl Storage {
 
     pub fn sub_buffer(self: &Arc<Storage>, offset: usize, size: usize) -> Storage {
         let part = |span: &Span| span.part(offset, size);
-        self.child(MemoryKind::Buffer, part(&self.data), self.host.as_ref().map(part))
+        let child = self.child(MemoryKind::Buffer, part(&self.data), self.host.as_ref().map(part));
+        child.named_by(self.naming)
     }
 
     /// For an image that is a view of this buffer or image.
@@ -224,6 +242,11 @@ impl Storage {
         }
     }
 
+    /// Whether the object lies within no other.
+    pub fn is_whole(&self) -> bool {
+        self.parent.is_none()
+    }
+
     pub fn is_in_shared_memory(&self) -> bool {
         self.gpu_address() == self.data.address() as u64
     }
@@ -234,9 +257,19 @@ impl Storage {
 }
 
 /// A buffer that holds the application's own bytes, and their offset in it.
-fn in_place(gpu: &Gpu, shared: &SharedMemory, host: &Span) -> Option<(Arc<Buffer>, usize)> {
+fn in_place(
+    gpu: &Gpu,
+    shared: &SharedMemory,
+    host: &Span,
+    naming: Naming,
+) -> Option<(Arc<Buffer>, usize)> {
     if let Some(found) = shared.find(host.address(), host.len()) {
-        return Some(found);
+        let offset = host.address() - found.address();
+        return Some((found.buffer, offset));
+    }
+    // The application's pages have no margin behind them.
+    if naming == Naming::Address {
+        return None;
     }
     // The GPU writes back whole cache lines, so it cannot share one with other data.
     if !(host.address() | host.len()).is_multiple_of(CACHE_LINE_BYTES) {

@@ -6,7 +6,7 @@ use crate::core::command::mover::Mover;
 use crate::core::device::Device;
 use crate::core::device::gpu::Gpu;
 use crate::core::error::{Error, Result};
-use crate::core::memory::shared::SharedMemory;
+use crate::core::memory::addresses::Addresses;
 use crate::core::schedule::Scheduler;
 use crate::os::va;
 use opencl_sys::*;
@@ -18,7 +18,7 @@ pub struct Context {
     pub properties: Vec<cl_context_properties>,
     pub display: Option<va::Display>,
     pub scheduler: Arc<Scheduler>,
-    pub shared: Arc<SharedMemory>,
+    pub addresses: Arc<Addresses>,
     pub(super) mover: Mover,
     pub gpu: Arc<Gpu>,
 }
@@ -41,9 +41,9 @@ impl Context {
         let running = Scheduler::start(node.clone(), engine, Callbacks::new(on_error)?)?;
         let scheduler = running.0.clone();
         let gpu = Arc::new(Gpu::new(device, node, running));
-        let shared = Arc::<SharedMemory>::default();
-        let mover = Mover::new(gpu.clone(), shared.clone());
-        Ok(Object::new(Context { device, properties, display, scheduler, shared, mover, gpu }))
+        let addresses = Arc::<Addresses>::default();
+        let mover = Mover::new(gpu.clone(), addresses.clone());
+        Ok(Object::new(Context { device, properties, display, scheduler, addresses, mover, gpu }))
     }
 
     /// Tells the application's error callback, if it gave one, why a call failed, and gives that

@@ -8,6 +8,7 @@ use crate::core::command::range::{Limits, Range, Request};
 use crate::core::error::{Result, bail, error};
 use crate::core::lock;
 use crate::core::program::executable::Executable;
+use crate::core::program::indirect::Indirect;
 use crate::core::program::value::{ArgumentName, Value, Values};
 use opencl_sys::*;
 use std::sync::{Arc, Mutex};
@@ -16,6 +17,7 @@ pub struct Kernel {
     executable: Arc<Executable>,
     index: usize,
     values: Mutex<Values>,
+    indirect: Mutex<Indirect>,
     pub program: Ref<Program>,
 }
 
@@ -53,12 +55,19 @@ impl Kernel {
         let index = find(kernels)?;
         let values = Mutex::new(Arc::new(vec![Value::Unset; kernels[index].arguments.len()]));
         build.kernels += 1;
-        Ok(Object::new(Kernel { executable, index, values, program: program.clone() }))
+        Ok(Object::new(Kernel {
+            executable,
+            index,
+            values,
+            indirect: Mutex::default(),
+            program: program.clone(),
+        }))
     }
 
     pub fn duplicate(&self) -> Result<Ref<Kernel>> {
         let copy = Kernel::numbered(&self.program, self.index)?;
         *lock(&copy.values) = self.values();
+        *lock(&copy.indirect) = lock(&self.indirect).clone();
         Ok(copy)
     }
 
@@ -87,11 +96,8 @@ impl Kernel {
         Arc::make_mut(&mut lock(&self.values))[index] = value;
     }
 
-    pub fn set_indirect(&self, addresses: &[usize]) {
-        let mut values = lock(&self.values);
-        let arguments = self.signature().arguments.len();
-        Arc::make_mut(&mut values)
-            .splice(arguments.., addresses.iter().copied().map(Value::Shared));
+    pub fn change_indirect(&self, change: impl FnOnce(&mut Indirect)) {
+        change(&mut lock(&self.indirect));
     }
 
     /// The command that launches the kernel with the arguments that it has at present.
@@ -103,8 +109,14 @@ impl Kernel {
         }
         let Some(range) = Range::new(request, &limits)? else { return Ok(Command::Nothing) };
         let values = self.values();
-        Launch::new(&context.gpu, &context.shared, &self.executable, self.index, values, range)
-            .map(Command::Launch)
+        let addresses = &context.addresses;
+        let mut launch =
+            Launch::new(&context.gpu, addresses, &self.executable, self.index, values, range)?;
+        // Some runtimes allow every kernel all indirect access, though few kernels have any.
+        if launch.signature().code.follows_addresses {
+            launch.add_indirect(lock(&self.indirect).pointers(addresses));
+        }
+        Ok(Command::Launch(launch))
     }
 
     pub fn limits(&self) -> Limits {

@@ -43,6 +43,7 @@ impl Memory {
     ) -> Ref<Memory> {
         storage.is_read_only = flags & CL_MEM_READ_ONLY != 0;
         let storage = Arc::new(storage);
+        context.addresses.add(&storage);
         Object::new(Memory {
             flags,
             properties,
@@ -64,5 +65,11 @@ impl Memory {
     /// Forgets the newest mapping at `address`.
     pub fn remove_mapping(&self, address: usize) -> Option<Mapping> {
         lock(&self.mappings).remove(address)
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.context.addresses.remove(&self.storage);
     }
 }

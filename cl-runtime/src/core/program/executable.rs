@@ -95,8 +95,8 @@ impl Executable {
     }
 
     /// The same program, with the same variables and SIMD widths, but reaching its arguments by
-    /// their addresses, however those are aligned. Few programs need it, so it is compiled on first
-    /// use.
+    /// their addresses. Only a buffer that is larger than a surface needs it, so it is compiled on
+    /// first use.
     pub fn flat(&self, gpu: &Gpu) -> Result<Arc<Executable>> {
         let mut flat = lock(&self.flat);
         if let Some(flat) = &*flat {

@@ -4,6 +4,7 @@
 pub mod sampler;
 pub mod value;
 // Layer: what arguments mean to a launch
+pub mod indirect;
 pub mod pace;
 pub mod pointer;
 // Layer: loaded programs

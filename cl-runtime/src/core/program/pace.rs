@@ -156,7 +156,7 @@ fn is_same(one: &Value, other: &Value) -> bool {
     match (one, other) {
         (Value::Bytes(one), Value::Bytes(other)) => one == other,
         (Value::Memory(one), Value::Memory(other)) => one.ptr_eq(other),
-        (Value::Shared(one), Value::Shared(other))
+        (Value::Address(one), Value::Address(other))
         | (Value::LocalBytes(one), Value::LocalBytes(other)) => one == other,
         _ => std::mem::discriminant(one) == std::mem::discriminant(other),
     }

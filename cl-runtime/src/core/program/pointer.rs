@@ -2,22 +2,35 @@
 
 use super::value::{ArgumentName, Value};
 use crate::core::error::{Result, bail};
-use crate::core::memory::shared::SharedMemory;
+use crate::core::memory::addresses::Addresses;
 use crate::core::memory::storage::{MemoryKind, Storage};
-use drm_intel::{Adapter, Binding, Buffer};
-use gen_binary::{Argument, ArgumentKind, BUFFER_ARGUMENT_ALIGNMENT, ImageAccess};
+use drm_intel::{Binding, Buffer};
+use gen_binary::{Argument, ArgumentKind, ImageAccess, SURFACE_ALIGNMENT};
 use opencl_sys::CL_INVALID_KERNEL_ARGS;
+use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Clone)]
-pub enum Pointer {
-    Memory(Arc<Storage>),
-    /// An address in shared virtual memory. A kernel may be given one that it never follows, so
-    /// it need not lie in any allocation.
-    Shared {
-        address: u64,
-        allocation: Option<Arc<Buffer>>,
-    },
+pub struct Pointer {
+    pub address: u64,
+    target: Target,
+}
+
+/// All that a kernel may reach by a pointer.
+#[derive(Clone)]
+enum Target {
+    Object(Arc<Storage>),
+    Allocation(Arc<Buffer>),
+    /// A kernel may be given any address that it never follows.
+    Nothing,
+}
+
+/// Where a pointer's surface starts.
+#[derive(Clone, Copy)]
+pub enum Base {
+    /// With its target, for code that adds [`Pointer::offset`].
+    Target,
+    Pointer,
 }
 
 impl Pointer {
@@ -25,7 +38,7 @@ impl Pointer {
     pub fn resolve(
         value: &Value,
         name: ArgumentName,
-        shared: &SharedMemory,
+        addresses: &Addresses,
     ) -> Result<Option<Pointer>> {
         Ok(match *value {
             Value::Unset => bail!(CL_INVALID_KERNEL_ARGS, "{name} is not set"),
@@ -36,76 +49,78 @@ impl Pointer {
                 storage
                     .check_acquired()
                     .map_err(|error| error.about(format_args!("{name} cannot be used")))?;
-                Some(Pointer::Memory(storage))
+                Some(Pointer { address: storage.gpu_address(), target: Target::Object(storage) })
             }
-            Value::Shared(address) => {
-                let allocation = shared.find(address, 0).map(|(buffer, _)| buffer);
-                Some(Pointer::Shared { address: address as u64, allocation })
-            }
-            Value::Own(ref buffer) => Some(Pointer::Shared {
-                address: buffer.gpu_address(),
-                allocation: Some(buffer.clone()),
-            }),
+            Value::Address(address) => Some(Pointer::at(address, addresses)),
+            Value::Own(ref buffer) => Some(Pointer::to_start_of(buffer.clone())),
             Value::Null | Value::Bytes(_) | Value::LocalBytes(_) => None,
         })
     }
 
+    pub fn at(address: usize, addresses: &Addresses) -> Pointer {
+        let target = match addresses.shared.find(address, 0) {
+            Some(allocation) => Target::Allocation(allocation.buffer),
+            None => addresses.buffer_at(address as u64).map_or(Target::Nothing, Target::Object),
+        };
+        Pointer { address: address as u64, target }
+    }
+
+    pub fn to_start_of(buffer: Arc<Buffer>) -> Pointer {
+        Pointer { address: buffer.gpu_address(), target: Target::Allocation(buffer) }
+    }
+
     pub fn storage(&self) -> Option<&Arc<Storage>> {
-        if let Pointer::Memory(storage) = self { Some(storage) } else { None }
+        if let Target::Object(storage) = &self.target { Some(storage) } else { None }
     }
 
     pub fn buffer(&self) -> Option<&Arc<Buffer>> {
-        match self {
-            Pointer::Memory(storage) => Some(&storage.buffer),
-            Pointer::Shared { allocation, .. } => allocation.as_ref(),
+        match &self.target {
+            Target::Object(storage) => Some(&storage.buffer),
+            Target::Allocation(buffer) => Some(buffer),
+            Target::Nothing => None,
         }
     }
 
-    pub fn binding(&self) -> Binding {
-        match *self {
-            Pointer::Memory(ref storage) => {
-                let address = storage.gpu_address();
-                let is_foreign = storage.buffer.dma_buf().is_some();
-                match &storage.kind {
-                    MemoryKind::Buffer => {
-                        Binding::Bytes { address, len: storage.size() as u64, is_foreign }
-                    }
-                    MemoryKind::Image(image) => Binding::Image(drm_intel::Image {
-                        address,
-                        shape: image.shape(),
-                        format: image.format.hardware,
-                        size: image.size.map(|size| size as u32),
-                        layout: image.layout,
-                        is_foreign,
-                    }),
-                }
-            }
-            Pointer::Shared { address, ref allocation } => {
-                let end = allocation.as_ref().map_or(address, |all| all.gpu_address() + all.size());
-                Binding::Bytes { address, len: end - address, is_foreign: false }
-            }
-        }
-    }
-
-    /// Whether the pointer is as aligned as ordinary code takes it to be.
-    pub fn is_aligned(&self) -> bool {
-        let address = match self {
-            Pointer::Memory(storage) if storage.as_image().is_some() => return true,
-            Pointer::Memory(storage) => storage.gpu_address(),
-            Pointer::Shared { address, .. } => *address,
+    /// The addresses of a surface that has the whole target.
+    fn extent(&self) -> Range<u64> {
+        let (start, len) = match &self.target {
+            Target::Object(storage) => (storage.gpu_address(), storage.size() as u64),
+            Target::Allocation(buffer) => (buffer.gpu_address(), buffer.size()),
+            Target::Nothing => return 0..0,
         };
-        address.is_multiple_of(BUFFER_ARGUMENT_ALIGNMENT.into())
+        surface_start(start)..start + len
     }
 
-    /// Whether a surface that starts at the pointer covers all that the kernel may reach by it.
-    pub fn suits_a_surface(&self, adapter: &Adapter) -> bool {
-        let fits = |size| size <= adapter.max_surface_bytes();
-        match self {
-            Pointer::Memory(storage) => storage.as_image().is_some() || fits(storage.size() as u64),
-            Pointer::Shared { address, allocation } => allocation
-                .as_ref()
-                .is_none_or(|all| all.gpu_address() == *address && fits(all.size())),
+    /// From the start of a surface with [`Base::Target`].
+    pub fn offset(&self) -> u64 {
+        self.address - self.extent().start
+    }
+
+    pub fn binding(&self, base: Base) -> Binding {
+        let Some(buffer) = self.buffer() else { return Binding::NULL };
+        let is_foreign = buffer.dma_buf().is_some();
+        if let Some(MemoryKind::Image(image)) = self.storage().map(|storage| &storage.kind) {
+            return Binding::Image(drm_intel::Image {
+                address: self.address,
+                shape: image.shape(),
+                format: image.format.hardware,
+                size: image.size.map(|size| size as u32),
+                layout: image.layout,
+                is_foreign,
+            });
         }
+        let Range { start, end } = self.extent();
+        let address = match base {
+            Base::Target => start,
+            Base::Pointer => surface_start(self.address),
+        };
+        Binding::Bytes { address, len: end - address, is_foreign }
+    }
+
+    /// Whether it points into a buffer that is larger than `limit`.
+    pub fn outgrows(&self, limit: u64) -> bool {
+        let Range { start, end } = self.extent();
+        end - start > limit && self.storage().is_none_or(|storage| storage.as_image().is_none())
     }
 
     /// Programs in the wild write to read-only buffers, and C lets them cast `const` away, so
@@ -117,4 +132,8 @@ impl Pointer {
             ArgumentKind::Constant | ArgumentKind::Image { access: ImageAccess::ReadOnly, .. }
         ) || flagged && argument.type_qualifiers.contains("const")
     }
+}
+
+fn surface_start(address: u64) -> u64 {
+    address - address % u64::from(SURFACE_ALIGNMENT)
 }

@@ -14,8 +14,8 @@ pub enum Value {
     Null,
     /// Setting an argument does not keep the buffer alive.
     Memory(Weak<Storage>),
-    /// An address in shared virtual memory.
-    Shared(usize),
+    /// In shared memory, in a buffer with a device address, or in nothing.
+    Address(usize),
     LocalBytes(usize),
     /// A buffer of the driver's.
     Own(Arc<Buffer>),
@@ -47,8 +47,7 @@ impl fmt::Display for ArgumentName<'_> {
     }
 }
 
-/// One value for each argument, then the shared memory that the kernel reaches in other ways.
-/// Launches share the list until it changes.
+/// One value for each argument. Launches share the list until it changes.
 pub type Values = Arc<Vec<Value>>;
 
 /// Lays out local memory: the kernel's own, then that of each `__local` argument in order. Returns

@@ -11,6 +11,7 @@ use crate::core::callbacks::Callbacks;
 use crate::core::command::{Call, Command};
 use crate::core::error::{Error, Result, catch_panic, error};
 use crate::core::memory::storage::Storage;
+use drm_intel::Buffer;
 use opencl_sys::*;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -80,6 +81,8 @@ pub struct Graph {
     waiting: usize,
     /// How many user events have commands waiting.
     gates: usize,
+    /// The commands that have become chores, from the oldest that may be unfinished.
+    on_cpu: VecDeque<Arc<Signal>>,
     /// The commands whose callbacks have been posted, and have not returned.
     calls: VecDeque<Arc<Signal>>,
     callbacks: Arc<Callbacks>,
@@ -102,6 +105,7 @@ impl Graph {
             held: VecDeque::new(),
             waiting: 0,
             gates: 0,
+            on_cpu: VecDeque::new(),
             calls: VecDeque::new(),
             callbacks,
             call_ended,
@@ -122,6 +126,16 @@ impl Graph {
     /// Whether a command may be waiting for the application, rather than for other commands.
     pub fn may_need_application(&self, signal: &Signal) -> bool {
         signal.status() == CL_QUEUED && (self.gates != 0 || !self.calls.is_empty())
+    }
+
+    /// Signals that finish no earlier than the commands that use the buffer. They stand for others
+    /// too, but only for those that have started, and so need nothing more of the application.
+    pub fn users(&mut self, buffer: &Arc<Buffer>) -> Vec<Arc<Signal>> {
+        let blocked = self.watchers.values().flat_map(|watchers| &watchers.commands);
+        let waiting = blocked.chain(&self.woken).chain(&self.held);
+        let users = waiting.filter(|command| command.work.uses(buffer)).map(|it| &it.signal);
+        let batch = self.timeline.newest().map(|batch| &batch.signal);
+        users.chain(&self.on_cpu).chain(batch).cloned().collect()
     }
 
     /// Returns `own`, or else some signal that finishes no earlier than the work.
@@ -261,6 +275,8 @@ impl Graph {
             }
             Work::Cpu(command) => {
                 self.note_running(&signal);
+                while self.on_cpu.pop_front_if(|oldest| oldest.is_finished()).is_some() {}
+                self.on_cpu.push_back(signal.clone());
                 self.chores.push_back(Chore::Run(command, signal));
             }
             Work::Call(call) => self.start_call(call, signal),

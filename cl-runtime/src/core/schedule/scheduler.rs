@@ -201,6 +201,15 @@ impl Scheduler {
         }
     }
 
+    /// Sleeps until the commands that use the buffer have finished.
+    pub fn wait_for_users(&self, buffer: &Arc<drm_intel::Buffer>) {
+        // Each command and batch has a reference to its buffers.
+        if Arc::strong_count(buffer) > 1 {
+            let users = lock(&self.state).graph.users(buffer);
+            users.iter().for_each(|signal| self.wait(signal));
+        }
+    }
+
     /// Sleeps until the kernel has the signal's work, unless that may need the application.
     pub fn wait_for_submission(&self, signal: &Signal) {
         let is_over = |graph: &Graph| signal.is_in_batch() || graph.may_need_application(signal);

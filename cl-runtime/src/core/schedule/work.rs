@@ -2,11 +2,12 @@
 
 use super::progress::Progress;
 use crate::core::command::mover::{Bytes, Move, Mover};
-use crate::core::command::operand::Operand;
+use crate::core::command::operand::{Operand, Touch};
 use crate::core::command::{Call, Command};
 use crate::core::error::{Result, catch_panic};
 use crate::core::memory::mapping::Mapping;
-use drm_intel::DmaBuf;
+use drm_intel::{Buffer, DmaBuf};
+use std::sync::Arc;
 
 /// A command in the form in which it waits and runs.
 pub enum Work {
@@ -37,6 +38,15 @@ impl Work {
         }
     }
 
+    pub fn uses(&self, buffer: &Arc<Buffer>) -> bool {
+        let is_it = |touch: Touch| Arc::ptr_eq(touch.buffer, buffer);
+        match self {
+            Work::Nothing | Work::Call(_) => false,
+            Work::Cpu(command) => command.touches().into_iter().any(is_it),
+            Work::Gpu(progress) => progress.launch.touches().any(is_it),
+        }
+    }
+
     pub fn prints(&self) -> bool {
         matches!(self, Work::Gpu(progress) if progress.launch.uses_printf)
     }
@@ -63,16 +73,15 @@ fn mapped_dma_buf(mapping: &Operand<Mapping>) -> Option<&DmaBuf> {
 /// The command in the terms of the mover's kernels, if they can do it.
 fn as_move(command: &Command) -> Option<Move> {
     match command {
-        Command::Copy { target, source } => Move::copy(
-            Bytes::new(target.storage()?, &target.place),
-            Bytes::new(source.storage()?, &source.place),
-        ),
+        Command::Copy { target, source } => {
+            Move::copy(Bytes::new(target, &target.place)?, Bytes::new(source, &source.place)?)
+        }
         Command::CopyRows { target, source } => Move::copy(
-            Bytes::new(target.storage()?, &target.place.contiguous()?),
-            Bytes::new(source.storage()?, &source.place.contiguous()?),
+            Bytes::new(target, &target.place.contiguous()?)?,
+            Bytes::new(source, &source.place.contiguous()?)?,
         ),
         Command::Fill { target, pattern } => {
-            Move::fill(Bytes::new(target.storage()?, &target.place), pattern)
+            Move::fill(Bytes::new(target, &target.place)?, pattern)
         }
         _ => None,
     }
@@ -112,8 +121,8 @@ fn change_memory(command: &Command) {
         Command::FillPixels { target, pixel, region } => target.place.fill(pixel, *region),
         Command::Map(mapping) => mapping.place.mirror.iter().for_each(|it| it.copy_to_host()),
         Command::Unmap(mapping) => mapping.place.mirror.iter().for_each(|it| it.copy_from_host()),
-        Command::FreeShared { shared, addresses } => {
-            addresses.iter().for_each(|&address| shared.free(address))
+        Command::FreeShared { addresses, pointers } => {
+            pointers.iter().for_each(|&pointer| drop(addresses.shared.free(pointer)))
         }
         Command::Nothing | Command::Call(_) | Command::Launch(_) => {
             unreachable!("`Work::new` keeps these from the CPU")

@@ -188,6 +188,7 @@ fn input(parts: &[&str]) -> Option<Input> {
         ["channel_type", index] => Input::ChannelType { index: index.parse().ok()? },
         ["channel_order", index] => Input::ChannelOrder { index: index.parse().ok()? },
         ["address", name] => Input::Address(surface(name)?),
+        ["surface_offset", index] => Input::SurfaceOffset { index: index.parse().ok()? },
         ["local_offset", index] => Input::LocalOffset { index: index.parse().ok()? },
         ["work_dimensions"] => Input::WorkDimensions,
         ["global_offset", axis] => Input::GlobalOffset(axis.parse().ok()?),

@@ -64,6 +64,7 @@ fn write_input(f: &mut Formatter<'_>, input: Input) -> Result {
     match input {
         Input::Argument { index, offset } => write!(f, "argument.{index}.{offset}"),
         Input::Address(surface) => write!(f, "address.{}", surface_name(surface)),
+        Input::SurfaceOffset { index } => write!(f, "surface_offset.{index}"),
         Input::LocalOffset { index } => write!(f, "local_offset.{index}"),
         Input::ImageSize { index, axis } => write!(f, "image_size.{index}.{axis}"),
         Input::ChannelType { index } => write!(f, "channel_type.{index}"),

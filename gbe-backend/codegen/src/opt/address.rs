@@ -8,7 +8,7 @@ use crate::ir::{Alu, BlockId, Function, Op, Operand, Value};
 use rustc_hash::FxHashMap;
 
 /// How far below an address its terms are looked for.
-const MAX_DEPTH: u32 = 8;
+const MAX_DEPTH: u32 = 9;
 
 /// The places of an address's terms. Those that are not uniform may vary by lane.
 const CHANGING: usize = 0;
