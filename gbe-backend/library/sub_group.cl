@@ -1,8 +1,6 @@
 // A sub-group is a hardware thread: consecutive work-items, one in each lane.
+#include "sub_group.h"
 #include "work_item.h"
-
-ushort gen_lane_id(void) PURE("lane_id");
-uint gen_lane_count(void) PURE("lane_count");
 
 HELPER uint sub_groups_in(uint items) { return (items + gen_lane_count() - 1) / gen_lane_count(); }
 
@@ -36,16 +34,13 @@ BUILTIN void *sub_group_block_start(void *p, uint written) {
 // Which element of a block read or write is this lane's value number `row`.
 BUILTIN size_t sub_group_block_index(uint row) { return row * gen_lane_count() + gen_lane_id(); }
 
-#define SUM(a, b) ((a) + (b))
-
 // Lanes below a running one are running too, so Hillis and Steele's scan reads no idle lane.
-#define COMBINATION(T, name, operation, combine, identity)                                         \
-  T gen_##name##_##T(T) ACROSS_LANES("reduce." operation "." #T);                                  \
+#define COMBINATION(T, name, combine, identity)                                                    \
   BUILTIN T sub_group_reduce_##name(T x) { return gen_##name##_##T(x); }                           \
   BUILTIN T sub_group_scan_inclusive_##name(T x) {                                                 \
-    _Pragma("unroll") for (uint step = 1; step < 16; step *= 2) {                                  \
+    _Pragma("unroll") for (uint step = 1; step < MOST_LANES; step *= 2) {                          \
       T earlier = gen_shuffle_##T(x, gen_lane_id() - step);                                        \
-      x = gen_lane_id() >= step ? (T)combine(earlier, x) : x;                                      \
+      x = (has_lane(step) & (gen_lane_id() >= step)) ? (T)combine(earlier, x) : x;                 \
     }                                                                                              \
     return x;                                                                                      \
   }                                                                                                \
@@ -60,13 +55,25 @@ BUILTIN size_t sub_group_block_index(uint row) { return row * gen_lane_count() +
 #define SYNONYM(T, name) BUILTIN T intel_##name(T x) { return name(x); }
 
 // Lane numbers wrap around, so an index past either end reads the right lane of the other value.
-#define COLLECTIVES(T, sum, least, greatest, lowest, highest)                                      \
-  T gen_shuffle_##T(T, uint) ACROSS_LANES("shuffle." #T);                                          \
+#define COLLECTIVES(T, lowest, highest)                                                            \
   BUILTIN T sub_group_broadcast(T x, uint lane) { return gen_shuffle_##T(x, lane); }               \
   BUILTIN T intel_sub_group_broadcast(T x, uint lane) { return gen_shuffle_##T(x, lane); }         \
   BUILTIN T intel_sub_group_shuffle(T x, uint lane) { return gen_shuffle_##T(x, lane); }           \
   BUILTIN T intel_sub_group_shuffle_xor(T x, uint bits) {                                          \
     return gen_shuffle_##T(x, gen_lane_id() ^ bits);                                               \
+  }                                                                                                \
+  BUILTIN T sub_group_shuffle(T x, uint lane) { return gen_shuffle_##T(x, lane); }                 \
+  BUILTIN T sub_group_shuffle_xor(T x, uint bits) { return intel_sub_group_shuffle_xor(x, bits); } \
+  BUILTIN T sub_group_shuffle_down(T x, uint delta) {                                              \
+    return gen_shuffle_##T(x, gen_lane_id() + delta);                                              \
+  }                                                                                                \
+  BUILTIN T sub_group_shuffle_up(T x, uint delta) {                                                \
+    return gen_shuffle_##T(x, gen_lane_id() - delta);                                              \
+  }                                                                                                \
+  BUILTIN T sub_group_rotate(T x, int delta) { return sub_group_shuffle_down(x, delta); }          \
+  BUILTIN T sub_group_clustered_rotate(T x, int delta, uint size) {                                \
+    uint lane = gen_lane_id();                                                                     \
+    return gen_shuffle_##T(x, (lane & -size) | ((lane + delta) & (size - 1)));                     \
   }                                                                                                \
   HELPER T from_pair(T inside, T outside, uint index) {                                            \
     T near = gen_shuffle_##T(inside, index), far = gen_shuffle_##T(outside, index);                \
@@ -78,16 +85,14 @@ BUILTIN size_t sub_group_block_index(uint row) { return row * gen_lane_count() +
   BUILTIN T intel_sub_group_shuffle_up(T previous, T current, uint delta) {                        \
     return from_pair(current, previous, gen_lane_id() - delta);                                    \
   }                                                                                                \
-  COMBINATION(T, add, sum, SUM, 0)                                                                 \
-  COMBINATION(T, min, least, MIN, highest)                                                         \
-  COMBINATION(T, max, greatest, MAX, lowest)
+  COMBINATION(T, add, SUM, 0)                                                                      \
+  COMBINATION(T, min, MIN, highest)                                                                \
+  COMBINATION(T, max, MAX, lowest)
 
-#define OF_SIGNED(T) COLLECTIVES(T, "add", "min_s", "max_s", LOWEST(T), HIGHEST(T))
-#define OF_UNSIGNED(T) COLLECTIVES(T, "add", "min_u", "max_u", LOWEST(T), HIGHEST(T))
-#define OF_FLOAT(T) COLLECTIVES(T, "fadd", "fmin", "fmax", -INFINITY, INFINITY)
-OF_SIGNED(char) OF_SIGNED(short) OF_SIGNED(int) OF_SIGNED(long)
-OF_UNSIGNED(uchar) OF_UNSIGNED(ushort) OF_UNSIGNED(uint) OF_UNSIGNED(ulong)
-OF_FLOAT(half) OF_FLOAT(float) OF_FLOAT(double)
+#define OF_INTEGER(T, U, S, bits) COLLECTIVES(T, LOWEST(T), HIGHEST(T))
+#define OF_FLOAT(T, U, S, bits) COLLECTIVES(T, -INFINITY, INFINITY)
+EACH_INTEGER(OF_INTEGER)
+AND_HALF(OF_FLOAT)
 
 BUILTIN int sub_group_all(int x) { return sub_group_reduce_min(x != 0); }
 BUILTIN int sub_group_any(int x) { return sub_group_reduce_max(x != 0); }

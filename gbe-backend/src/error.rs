@@ -134,8 +134,8 @@ pub enum Problem {
     Unsupported(#[from] Unsupported),
     #[error("the program uses {what}, but {gpu} lacks {feature}")]
     AbsentFeature { what: String, gpu: &'static str, feature: Feature },
-    #[error("sub-groups of {0} are not supported: the sizes are 8 and 16")]
-    SubGroupSize(u32),
+    #[error("sub-groups of {size} are not supported: the sizes on {gpu} are {sizes:?}")]
+    SubGroupSize { size: u32, gpu: &'static str, sizes: &'static [u32] },
     #[error("kernel '{kernel}' is too large: over {limit} instructions once inlined")]
     TooManyInstructions { kernel: String, limit: u64 },
     #[error("kernel '{kernel}' needs over {limit} bytes of {space} memory")]

@@ -49,8 +49,10 @@ impl Executable<'_> {
                 dumps.add(Dump::LlvmIr, "", step, &String::from_utf8_lossy(&module.text()));
             }
         };
-        program.kernels =
-            module.kernels().map(|k| signature::describe(module, k)).collect::<Result<_>>()?;
+        program.kernels = module
+            .kernels()
+            .map(|k| signature::describe(module, k, self.family))
+            .collect::<Result<_>>()?;
         dump_module(dumps, "linked", module);
         phase("LLVM's passes", || optimize::run(module, replacement, self.settings))?;
         dump_module(dumps, "optimized", module);

@@ -3,7 +3,8 @@
 use crate::builtins::ImageType;
 use crate::error::{ArgumentFault, Error, Problem, Result};
 use crate::llvm::{AddressSpace, Module, Type, TypeKind, Value};
-use gen_binary::{Argument, ArgumentKind, Code, ImageAccess, Kernel};
+use gen_binary::{Argument, ArgumentKind, Code, ImageAccess, Kernel, features};
+use gen_device::Family;
 
 /// Kernels often cast a `local char *` to something wider.
 const LEAST_LOCAL_ALIGNMENT: u32 = 16;
@@ -18,9 +19,11 @@ pub fn hide_argument_names(kernel: Value) {
 }
 
 /// All but the code.
-pub fn describe(module: &Module, kernel: Value) -> Result<Kernel> {
-    if let Some(size) = sub_group_size(kernel).filter(|size| !matches!(size, 8 | 16)) {
-        return Err(Error::at(kernel, Problem::SubGroupSize(size)));
+pub fn describe(module: &Module, kernel: Value, family: &Family) -> Result<Kernel> {
+    let sizes = features::sub_group_sizes(family);
+    if let Some(size) = sub_group_size(kernel).filter(|size| !sizes.contains(size)) {
+        let gpu = family.long_name;
+        return Err(Error::at(kernel, Problem::SubGroupSize { size, gpu, sizes }));
     }
     let texts = |kind| kernel.metadata(kind).into_iter().map(Value::metadata_text);
     let mut names = texts(NAMES);

@@ -68,9 +68,9 @@ controls! {
     /// The start of the dumps' file names
     "dump-name" dump_name: Option<String> = None, "a file name", |text| file_name(text).map(Some);
     /// Force the SIMD width of every kernel
-    "simd" simd: Option<u32> = None, "8, 16 or 32", |text| width(text, 32);
+    "simd" simd: Option<u32> = None, "8, 16 or 32", width;
     /// Force the SIMD width of the kernels that use sub-groups
-    "sub-group-size" sub_group_size: Option<u32> = None, "8 or 16", |text| width(text, 16);
+    "sub-group-size" sub_group_size: Option<u32> = None, "8, 16 or 32", width;
     /// Unroll loops that grow to at most this many LLVM instructions
     "unroll-threshold" unroll_threshold: u32 = 400, "0 to 100000", |text| number(text, 0, 100_000);
     /// Let #pragma unroll override the threshold
@@ -156,8 +156,8 @@ fn number(text: &str, least: u32, most: u32) -> Option<u32> {
     text.parse().ok().filter(|number| (least..=most).contains(number))
 }
 
-fn width(text: &str, most: u32) -> Option<Option<u32>> {
-    number(text, 8, most).filter(|width| width.is_power_of_two()).map(Some)
+fn width(text: &str) -> Option<Option<u32>> {
+    number(text, 8, 32).filter(|width| width.is_power_of_two()).map(Some)
 }
 
 fn filled(text: &str) -> Option<&str> {

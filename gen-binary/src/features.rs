@@ -56,9 +56,19 @@ features! {
         Khr3dImageWrites = "cl_khr_3d_image_writes",
         KhrDepthImages = "cl_khr_depth_images",
         KhrSubgroups = "cl_khr_subgroups",
+        KhrSubgroupExtendedTypes = "cl_khr_subgroup_extended_types",
+        KhrSubgroupNonUniformVote = "cl_khr_subgroup_non_uniform_vote",
+        KhrSubgroupBallot = "cl_khr_subgroup_ballot",
+        KhrSubgroupNonUniformArithmetic = "cl_khr_subgroup_non_uniform_arithmetic",
+        KhrSubgroupShuffle = "cl_khr_subgroup_shuffle",
+        KhrSubgroupShuffleRelative = "cl_khr_subgroup_shuffle_relative",
+        KhrSubgroupClusteredReduce = "cl_khr_subgroup_clustered_reduce",
+        KhrSubgroupRotate = "cl_khr_subgroup_rotate",
         IntelSubgroups = "cl_intel_subgroups",
         IntelSubgroupsShort = "cl_intel_subgroups_short",
         IntelSubgroupsChar = "cl_intel_subgroups_char",
+        IntelSubgroupsLong = "cl_intel_subgroups_long",
+        IntelSubgroupLocalBlockIo = "cl_intel_subgroup_local_block_io",
         IntelRequiredSubgroupSize = "cl_intel_required_subgroup_size",
         IntelMediaBlockIo = "cl_intel_media_block_io",
         KhrFp64 = "cl_khr_fp64",
@@ -128,6 +138,12 @@ pub fn extensions(family: &Family) -> impl Iterator<Item = Feature> {
 /// The answer to `CL_DEVICE_OPENCL_C_FEATURES`.
 pub fn language_features(family: &Family) -> impl Iterator<Item = Feature> {
     offered(family).filter(|feature| !feature.is_extension())
+}
+
+/// The sizes of sub-group that a kernel may require, smallest first. Gen7's branches have at most
+/// 16 lanes.
+pub fn sub_group_sizes(family: &Family) -> &'static [u32] {
+    if family.flow.has_goto { &[8, 16, 32] } else { &[8, 16] }
 }
 
 /// `CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE`, which is both a query and a macro.

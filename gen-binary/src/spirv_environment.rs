@@ -39,6 +39,17 @@ pub const OFFERED: &[Support] = &[
     ),
     core(&[Feature::ReadWriteImages], &[ImageReadWrite]),
     core(&[Feature::KhrSubgroups], &[Groups, SubgroupDispatch]),
+    core(&[Feature::KhrSubgroupNonUniformVote], &[GroupNonUniform, GroupNonUniformVote]),
+    core(&[Feature::KhrSubgroupBallot], &[GroupNonUniformBallot]),
+    core(&[Feature::KhrSubgroupNonUniformArithmetic], &[GroupNonUniformArithmetic]),
+    core(&[Feature::KhrSubgroupShuffle], &[GroupNonUniformShuffle]),
+    core(&[Feature::KhrSubgroupShuffleRelative], &[GroupNonUniformShuffleRelative]),
+    core(&[Feature::KhrSubgroupClusteredReduce], &[GroupNonUniformClustered]),
+    extension(
+        &[c"SPV_KHR_subgroup_rotate"],
+        &[Feature::KhrSubgroupRotate],
+        &[GroupNonUniformRotateKHR],
+    ),
     extension(
         &[c"SPV_INTEL_subgroups"],
         &[Feature::IntelSubgroups],

@@ -9,13 +9,14 @@ use std::process::Command;
 use workloads::compare;
 
 /// Build options that between them take a kernel down each path of the code generator.
-pub const VARIANTS: [&str; 6] = [
+pub const VARIANTS: [&str; 7] = [
     "-cruller-simd=8",
     "-cruller-simd=16",
     "-cruller-simd=32",
     "-cruller-simd=16 -cruller-software-masks",
     "-cruller-simd=16 -cruller-registers=48",
     "-cruller-simd=8 -cruller-software-masks -cruller-registers=32",
+    "-cruller-simd=32 -cruller-software-masks -cruller-registers=48",
 ];
 
 #[track_caller]

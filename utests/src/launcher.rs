@@ -70,6 +70,7 @@ const REPEATS: [Repeats; 5] = [
             "images::a_",
             "images::images_and_samplers_cross_calls",
             "images::sub_groups",
+            "non_uniform::",
             "printing::",
             "sub_groups::",
             "speed::a_sub_group",

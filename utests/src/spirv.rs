@@ -40,6 +40,7 @@ impl Producer {
                     checkout().join("gbe-backend/src/builtins/intel.h").display().to_string();
                 run("clang-15", &[&fixed[..], &["-include", &intel], &options].concat())?;
                 let extensions = "--spirv-ext=+SPV_INTEL_subgroups,+SPV_INTEL_media_block_io,\
+                                  +SPV_KHR_subgroup_rotate,\
                                   +SPV_KHR_bit_instructions,+SPV_INTEL_arbitrary_precision_integers";
                 run("llvm-spirv-15", &["k.bc", extensions, "-o", "k.spv"])
             }

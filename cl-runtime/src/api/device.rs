@@ -1,6 +1,6 @@
 //! Finding and describing the device.
 
-use super::ext::{self, Subject, khr_subgroups};
+use super::ext::{self, Subject};
 use super::platform;
 use super::support::entry::{apply, entry_point};
 use super::support::handle::handle;
@@ -276,7 +276,8 @@ fn sub_groups(device: &Device, name: cl_device_info) -> Option<Info> {
     let is_offered = device.offers(Feature::Subgroups);
     Some(match name {
         CL_DEVICE_MAX_NUM_SUB_GROUPS => {
-            Info::uint(if is_offered { MAX_GROUP_SIZE / khr_subgroups::SIZES[0] as u32 } else { 0 })
+            let smallest = features::sub_group_sizes(device.family())[0];
+            Info::uint(if is_offered { MAX_GROUP_SIZE / smallest } else { 0 })
         }
         // A group's threads are all resident at once, and take turns.
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::bool(is_offered),

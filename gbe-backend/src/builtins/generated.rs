@@ -185,8 +185,10 @@ impl<'m> Overload<'_, '_, 'm> {
         let start_of_block = self.find("sub_group_block_start", "PU3AS4vj")?;
         self.body(|builder| {
             let element = self.parameters[0].scalar_type(builder.context);
-            let alignment = element.bits() / 8;
-            let written = self.arguments.get(1).map_or(0, |data| data.ty().lanes() * alignment);
+            let bytes = element.bits() / 8;
+            // A read needs no more, even of longs.
+            let alignment = bytes.min(4);
+            let written = self.arguments.get(1).map_or(0, |data| data.ty().lanes() * bytes);
             let own = self.arguments[0];
             let start = builder.call(start_of_block, &[builder.generic(own), builder.int(written)]);
             let start = builder.cast(Opcode::LLVMAddrSpaceCast, start, own.ty());

@@ -33,9 +33,12 @@
 #define __CRULLER_ON_IMAGES(X, T, suffix, access) X(T, suffix, access)
 #endif
 
+#define __CRULLER_BLOCK_IN(space, T, suffix, n)                                                    \
+  T##n __CRULLER_FUNCTION intel_sub_group_block_read##suffix##n(const space T *);                  \
+  void __CRULLER_FUNCTION intel_sub_group_block_write##suffix##n(space T *, T##n);
 #define __CRULLER_BLOCK(T, suffix, n)                                                              \
-  T##n __CRULLER_FUNCTION intel_sub_group_block_read##suffix##n(const __global T *);               \
-  void __CRULLER_FUNCTION intel_sub_group_block_write##suffix##n(__global T *, T##n);              \
+  __CRULLER_BLOCK_IN(__global, T, suffix, n)                                                       \
+  __CRULLER_BLOCK_IN(__local, T, suffix, n)                                                        \
   __CRULLER_ON_IMAGES(__CRULLER_IMAGE_READ, T##n, suffix##n, __read_only)                          \
   __CRULLER_ON_IMAGES(__CRULLER_IMAGE_WRITE, T##n, suffix##n, __write_only)
 #define __CRULLER_MEDIA(T, suffix, n)                                                              \
@@ -66,6 +69,7 @@ __CRULLER_NARROW(uchar)
 
 __CRULLER_EACH_COUNT(__CRULLER_BLOCK, uint, )
 __CRULLER_EACH_COUNT(__CRULLER_BLOCK, uint, _ui)
+__CRULLER_EACH_COUNT(__CRULLER_BLOCK, ulong, _ul)
 __CRULLER_EACH_COUNT(__CRULLER_BLOCK, ushort, _us)
 __CRULLER_EACH_COUNT(__CRULLER_BLOCK, uchar, _uc)
 __CRULLER_BLOCK(uchar, _uc, 16)

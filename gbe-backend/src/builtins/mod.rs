@@ -112,7 +112,9 @@ impl<'a> Library<'a> {
         // The library's build cannot say these in OpenCL C.
         for function in module.declarations() {
             match operation(&function.name()) {
-                Some("barrier" | "shuffle" | "reduce") => function.add_attribute("convergent"),
+                Some("barrier" | "shuffle" | "reduce" | "ballot") => {
+                    function.add_attribute("convergent")
+                }
                 Some(_) if function.has_attribute("memory") => {
                     function.add_attribute("speculatable")
                 }

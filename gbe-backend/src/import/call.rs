@@ -74,6 +74,7 @@ impl<'m> Importer<'m> {
             "lane_id" => Op::LaneId,
             "lane_count" => Op::LaneCount,
             "shuffle" => Op::Shuffle,
+            "ballot" => Op::Ballot,
             "reduce" => Op::Reduce(Alu::from_name(words[1]).expect("an operation's name")),
             "group_id" => Op::GroupId(axis),
             "global_offset" => Op::Input(Input::GlobalOffset(axis)),

@@ -4,6 +4,7 @@
 use super::Importer;
 use super::emit::Sign::Unsigned;
 use super::emit::{Parts, lane_type, one, part_types};
+use super::long_rows::Side;
 use crate::builtins::{ImageFunction, ImageType, OnImage::*};
 use crate::calls::sampler_bits;
 use crate::error::{Error, Result, Unsupported};
@@ -229,11 +230,38 @@ impl<'m> Importer<'m> {
         let own = self.parts(position)?;
         let mut args: Parts =
             own.into_iter().map(|axis| self.emit.op(Op::FirstLane, Type::I32, &[axis])).collect();
+        if data.first().unwrap_or(&call).ty().bits() == 64 {
+            let data = data.first().map(|&data| self.parts(data)).transpose()?;
+            return Ok(self.long_block_transfer(image, [args[0], args[1]], size, data));
+        }
         let Some(&data) = data.first() else {
             let types = part_types(call.ty());
             return Ok(self.image_op(image, ImageOp::ReadBlock(size), &args, &types));
         };
         args.extend(self.parts(data)?);
         Ok(self.image_op(image, ImageOp::WriteBlock(size), &args, &[]))
+    }
+
+    /// Rows with a long for each lane are two blocks of dwords, side by side.
+    fn long_block_transfer(
+        &mut self,
+        image: Image,
+        [x, y]: [Operand; 2],
+        size: Rectangle,
+        data: Option<Parts>,
+    ) -> Parts {
+        let sides = [(Side::Left, x), (Side::Right, self.emit.start_of_right_side(x))];
+        let Some(longs) = data else {
+            let types = vec![Type::I32; size.rows.into()];
+            let [left, right] =
+                sides.map(|(_, x)| self.image_op(image, ImageOp::ReadBlock(size), &[x, y], &types));
+            return left.into_iter().zip(right).map(|row| self.emit.long_in(row.into())).collect();
+        };
+        for (side, x) in sides {
+            let dwords = longs.iter().map(|&long| self.emit.dword_in(side, long));
+            let args: Parts = [x, y].into_iter().chain(dwords).collect();
+            self.image_op(image, ImageOp::WriteBlock(size), &args, &[]);
+        }
+        Parts::new()
     }
 }

@@ -8,6 +8,7 @@
 mod bits;
 mod emit;
 mod integer;
+mod long_rows;
 mod wide;
 
 // Layer: pointers, and the memory that they reach

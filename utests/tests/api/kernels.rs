@@ -222,7 +222,11 @@ fn a_full_printf_buffer_loses_only_the_calls_that_report_failure() {
 
 #[test]
 fn sub_group_queries_agree_with_what_kernels_see() {
-    for width in [8, 16] {
+    let sizes = query_bytes!(clGetDeviceInfo(device().id(), CL_DEVICE_SUB_GROUP_SIZES_INTEL));
+    let sizes =
+        Vec::from_iter(sizes.unwrap().as_chunks().0.iter().map(|&b| usize::from_ne_bytes(b)));
+    assert!(sizes == [8, 16] || sizes == [8, 16, 32], "{sizes:?}");
+    for width in sizes {
         let source = format!(
             "__attribute__((intel_reqd_sub_group_size({width})))
              kernel void k(global ulong *x) {{ x[0] = get_max_sub_group_size(); x[1] = get_num_sub_groups(); }}"

@@ -1,6 +1,6 @@
 //! Block reads and writes whose pointer differs by lane. Intel's driver takes the first lane's.
 
-use crate::support::{code, count, family, words};
+use crate::support::{code, count, family, sub_group_builds, sub_group_sizes, words};
 use gen_isa::Message;
 use utests::*;
 
@@ -23,15 +23,44 @@ fn outcome<T: bytemuck::Pod>(program: &Program, simd: usize, input: &[T]) -> Vec
     read(&out)
 }
 
+fn elements<T: bytemuck::Pod>(count: usize) -> Vec<T> {
+    let bytes: Vec<u8> = words(count * size_of::<T>()).iter().map(|&word| word as u8).collect();
+    bytes.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
+}
+
+#[test]
+fn blocks_pass_through_local_memory() {
+    fn check<T: bytemuck::Pod + PartialEq + std::fmt::Debug>(ty: &str, suffix: &str) {
+        let input: Vec<T> = elements(128);
+        for simd in sub_group_sizes() {
+            let body = format!(
+                "local {ty} tile[128] __attribute__((aligned(16)));
+                intel_sub_group_block_write{suffix}2(tile + 2 * {simd} * s, vload2(i, in));
+                barrier(CLK_LOCAL_MEM_FENCE);
+                out[i] = intel_sub_group_block_read{suffix}(tile + 3 * {simd} * (1 - s));"
+            );
+            // The second sub-group's second row, and then the first one's first.
+            let of_item = |i| if i < simd { 2 * (simd + i) + 1 } else { 2 * (i - simd) };
+            let expected: Vec<T> = (0..2 * simd).map(|i| input[of_item(i)]).collect();
+            let found = outcome(&program(simd, ty, &body, ""), simd, &input);
+            assert_same(&found[..2 * simd], &expected, format!("{ty} at {simd}"));
+        }
+    }
+    check::<u64>("ulong", "_ul");
+    check::<u32>("uint", "");
+    check::<u16>("ushort", "_us");
+    check::<u8>("uchar", "_uc");
+}
+
 #[test]
 fn every_element_type_moves_from_the_first_lanes_pointer() {
     fn check<T: bytemuck::Pod + PartialEq + std::fmt::Debug>(ty: &str, suffix: &str) {
-        let input: Vec<T> = bytemuck::cast_slice(&words(256)).to_vec();
+        let input: Vec<T> = elements(256);
         let body = format!(
             "intel_sub_group_block_write{suffix}4(out + 128 * s + 3 * l,
                 intel_sub_group_block_read{suffix}4(in + 4 + 8 * s + l * l));"
         );
-        for (simd, options) in [(8, ""), (16, ""), (16, "-cruller-stateless")] {
+        for (simd, options) in sub_group_builds().into_iter().chain([(16, "-cruller-stateless")]) {
             let mut expected = vec![T::zeroed(); input.len()];
             for s in 0..2 {
                 expected[128 * s..][..4 * simd].copy_from_slice(&input[4 + 8 * s..][..4 * simd]);
@@ -40,6 +69,7 @@ fn every_element_type_moves_from_the_first_lanes_pointer() {
             assert_same(&found, &expected, format!("{ty} at {simd} {options}"));
         }
     }
+    check::<u64>("ulong", "_ul");
     check::<u32>("uint", "");
     check::<u16>("ushort", "_us");
     check::<u8>("uchar", "_uc");
@@ -93,7 +123,10 @@ fn the_pointer_may_come_from_a_load_a_branch_a_loop_or_a_caller() {
         }),
     ];
     for (body, model) in cases {
-        for (simd, options) in [(8, "-cl-opt-disable"), (16, ""), (16, "-cruller-software-masks")] {
+        let widest = sub_group_sizes().max().unwrap();
+        for (simd, options) in
+            [(8, "-cl-opt-disable"), (16, ""), (16, "-cruller-software-masks"), (widest, "")]
+        {
             let found = outcome(&program(simd, "uint", body, options), simd, input);
             let expected: Vec<u32> = (0..2 * simd).map(|i| model(i / simd, i % simd)).collect();
             assert_same(&found[..2 * simd], &expected, format!("{body} at {simd} {options}"));
@@ -112,8 +145,11 @@ fn a_write_starts_on_a_multiple_of_16_bytes() {
 #[test]
 fn a_sub_groups_own_rows_take_one_block_message() {
     let body = "uint2 v = intel_sub_group_block_read2(in + 32 * s); out[i] = v.x + v.y;";
-    let code = code(&program(16, "uint", body, ""), "k");
-    let is_block = |message| matches!(message, Message::Block { .. });
-    let blocks = count(&code, |i| i.message().is_some_and(|found| is_block(found.message)));
-    assert_eq!(blocks, 1, "on {}", family().name);
+    for simd in sub_group_sizes() {
+        let code = code(&program(simd, "uint", body, ""), "k");
+        let is_block = |message| matches!(message, Message::Block { .. });
+        let blocks = count(&code, |i| i.message().is_some_and(|found| is_block(found.message)));
+        // A message has at most 32 dwords.
+        assert_eq!(blocks, simd.div_ceil(16), "at {simd} on {}", family().name);
+    }
 }

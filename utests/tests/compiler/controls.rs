@@ -1,7 +1,7 @@
 //! Each back-end control changes the code as documented, and leaves the results right.
 
 use crate::pressure::{Values, stir};
-use crate::support::{code, count, instructions};
+use crate::support::{code, count, instructions, sub_group_sizes};
 use gen_binary::Code;
 use gen_isa::{Instruction, Opcode};
 use std::fs;
@@ -34,6 +34,9 @@ fn mapped(function: impl Fn(f32) -> f32) -> Vec<f32> {
 fn the_sub_group_size_binds_only_kernels_with_sub_groups() {
     let (sizes, _) = on_floats("x = get_max_sub_group_size();", "-cruller-sub-group-size=8");
     assert_eq!(sizes, mapped(|_| 8.0));
+    let widest = sub_group_sizes().max().unwrap() as f32;
+    let (sizes, _) = on_floats("x = get_max_sub_group_size();", "-cruller-sub-group-size=32");
+    assert_eq!(sizes, mapped(|_| widest));
     let both = "-cruller-simd=16 -cruller-sub-group-size=8";
     assert_eq!(on_floats("x = get_max_sub_group_size();", both).0, mapped(|_| 8.0));
     assert_eq!(workload("saxpy", both).simd, 16);

@@ -1,7 +1,7 @@
 //! The image functions.
 
 use crate::image::{Image, plane};
-use crate::support::{code, family, words};
+use crate::support::{code, family, sub_group_builds, words};
 use opencl_sys::*;
 use std::ptr::{null, null_mut};
 use utests::*;
@@ -150,6 +150,50 @@ fn sub_groups_move_rectangles() {
     let byte = |index: usize| texels[index / 8 * 20 + 2 + index % 8 / 4].to_le_bytes()[index % 4];
     let expected: Vec<_> = (0..16).map(|lane| [byte(lane), byte(16 + lane)]).collect();
     assert_same(&read(&out), &expected, "media block");
+}
+
+#[test]
+fn sub_groups_of_each_size_move_rows_of_each_type() {
+    const WIDTH: usize = 72;
+    let texels = words(WIDTH * 18);
+    let bytes: &[u8] = bytemuck::cast_slice(&texels);
+    let from = plane(CL_UNSIGNED_INT8, WIDTH, &texels);
+    let types = [
+        ("uchar", "uc", 1, 16),
+        ("ushort", "us", 2, 4),
+        ("uint", "ui", 4, 8),
+        ("ulong", "ul", 8, 2),
+    ];
+    for (simd, extra) in sub_group_builds() {
+        for (ty, suffix, size, rows) in types {
+            let source = format!(
+                "__attribute__((intel_reqd_sub_group_size({simd})))
+                kernel void k(read_only image2d_t from, write_only image2d_t to, global {ty} *out) {{
+                    {ty}{rows} x = intel_sub_group_block_read_{suffix}{rows}(from, (int2)(8, 1));
+                    intel_sub_group_block_write_{suffix}{rows}(to, (int2)(4, 2), x);
+                    out[get_local_id(0)] = x.s1;
+                    uchar2 y = intel_sub_group_media_block_read_uc2((int2)0, 16, 4, from);
+                    intel_sub_group_media_block_write_uc2((int2)(272, 0), 16, {simd} / 8, y, to);
+                }}"
+            );
+            let to = plane(CL_UNSIGNED_INT8, WIDTH, &vec![0; texels.len()]);
+            let out = buffer(&vec![0u8; simd * size]);
+            run(&build(&source, extra), "k", &[&from, &to, &out], &[simd], &[simd]);
+            let at =
+                |x: usize, y: usize, count: usize| 4 * WIDTH * y + x..4 * WIDTH * y + x + count;
+            let mut expected = vec![0; bytes.len()];
+            for y in 0..rows {
+                expected[at(4, 2 + y, simd * size)]
+                    .copy_from_slice(&bytes[at(8, 1 + y, simd * size)]);
+            }
+            for y in 0..simd / 8 {
+                expected[at(272, y, 16)].copy_from_slice(&bytes[at(0, y, 16)]);
+            }
+            let what = format!("{ty} at {simd} {extra}");
+            assert_same(&read(&out), &bytes[at(8, 2, simd * size)], &what);
+            assert_same(bytemuck::cast_slice(&to.texels()), &expected, &what);
+        }
+    }
 }
 
 #[test]

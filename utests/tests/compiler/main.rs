@@ -20,6 +20,7 @@ mod limits;
 mod locks;
 mod long_code;
 mod memory;
+mod non_uniform;
 mod printing;
 mod quality;
 mod speed;

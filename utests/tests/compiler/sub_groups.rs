@@ -1,6 +1,6 @@
 //! Functions across a thread's lanes.
 
-use crate::support::words;
+use crate::support::{family, rows, sub_group_builds, sub_group_sizes, words};
 use utests::*;
 
 fn program(simd: usize, ty: &str, extra: &str) -> Program {
@@ -9,16 +9,10 @@ fn program(simd: usize, ty: &str, extra: &str) -> Program {
     build(&kernel_source("sub_groups.cl"), &options)
 }
 
-/// Puts each work-item's results into its column.
-fn rows<const N: usize>(items: impl Iterator<Item = [i64; N]>) -> Vec<i64> {
-    let items: Vec<_> = items.collect();
-    (0..N).flat_map(|row| items.iter().map(move |item| item[row])).collect()
-}
-
 #[test]
 fn work_items_know_their_place_in_a_required_size() {
-    const GROUP: i64 = 21;
-    for simd in [8, 16] {
+    const GROUP: i64 = 53;
+    for simd in sub_group_sizes().map(|size| size as i64) {
         let out = buffer(&[0i64; 5 * GROUP as usize]);
         let program = program(simd as usize, "int", "-cruller-simd=8");
         run(&program, "places", &[&out], &[GROUP as usize], &[GROUP as usize]);
@@ -31,9 +25,11 @@ fn work_items_know_their_place_in_a_required_size() {
 
 #[test]
 fn an_impossible_size_is_refused() {
-    let error = device()
-        .build(&kernel_source("sub_groups.cl"), "-DSIZE=32 -DT=int -DNAME(x)=sub_group_##x");
-    assert!(error.err().unwrap().to_string().contains("sub-groups of 32"));
+    for size in [4, 12, if family().flow.has_goto { 64 } else { 32 }] {
+        let error = device().build(&kernel_source("sub_groups.cl"), &format!("-DSIZE={size}"));
+        let log = error.err().unwrap().to_string();
+        assert!(log.contains(&format!("sub-groups of {size} are not supported")), "{log}");
+    }
 }
 
 /// What one lane of a thread gets from the kernel `collectives`, where the lanes hold `x`.
@@ -55,13 +51,11 @@ fn collectives(x: &[i64], lane: usize, group: usize) -> [i64; 12] {
 }
 
 fn check_collectives(types: &[&str]) {
-    const GROUP: usize = 27;
-    const BUILDS: [(usize, &str); 3] =
-        [(8, ""), (16, ""), (16, "-cruller-registers=32 -cruller-software-masks")];
+    const GROUP: usize = 59;
     for ty in types.iter().filter(|ty| has_type(ty)) {
         let least = if ty.starts_with('u') { 0 } else { -7 };
         let input: Vec<i64> = words(2 * GROUP).iter().map(|w| least + i64::from(w % 15)).collect();
-        for (simd, extra) in BUILDS {
+        for (simd, extra) in sub_group_builds() {
             let program = program(simd, ty, extra);
             let out = buffer(&[0i64; 12 * 2 * GROUP]);
             run(&program, "collectives", &[&buffer(&input), &out], &[2 * GROUP], &[GROUP]);
@@ -71,7 +65,14 @@ fn check_collectives(types: &[&str]) {
                     items.extend((0..thread.len()).map(|lane| collectives(thread, lane, group)));
                 }
             }
-            assert_same(&read(&out), &rows(items.into_iter()), format!("{ty} at {simd} {extra}"));
+            // The sums of up to 32 values fit every type but `char` and `uchar`.
+            let wrap = |x: i64| match *ty {
+                "char" => (x as i8).into(),
+                "uchar" => (x as u8).into(),
+                _ => x,
+            };
+            let expected = rows(items.into_iter().map(|item| item.map(wrap)));
+            assert_same(&read(&out), &expected, format!("{ty} at {simd} {extra}"));
         }
     }
 }
@@ -88,9 +89,9 @@ fn collectives_of_floats_see_only_the_lanes_that_run() {
 
 #[test]
 fn shuffles_and_blocks_reach_their_neighbours() {
-    let input = words(64);
+    let input = words(96);
     let bytes: Vec<u8> = input.iter().flat_map(|word| word.to_le_bytes()).collect();
-    for simd in [8, 16] {
+    for simd in sub_group_sizes() {
         let out = buffer(&vec![0i64; 6 * simd]);
         run(&program(simd, "int", ""), "neighbours", &[&buffer(&input), &out], &[simd], &[simd]);
         let written: Vec<u32> = input[..simd].iter().copied().chain(0..simd as u32).collect();
@@ -107,5 +108,38 @@ fn shuffles_and_blocks_reach_their_neighbours() {
             ]
         };
         assert_same(&read(&out), &rows((0..simd).map(item)), simd);
+    }
+}
+
+#[test]
+fn the_widest_sub_group_may_call_wait_apart_and_keep_arrays() {
+    const GROUP: usize = 53;
+    let source = "__attribute__((noinline)) long16 spread(long16 x, uint n) {
+            return x * n + sub_group_reduce_max(n); }
+        __attribute__((intel_reqd_sub_group_size(SIZE)))
+        kernel void k(global const uint *in, global long *out) {
+            local uint posted[64];
+            uint i = get_local_id(0), n = in[i] % 16, own[16];
+            for (uint m = 0; m < 16; m++) own[(m + n) % 16] = m;
+            long16 x = spread(convert_long16(vload16(0, in + i)), n);
+            if (n & 1) { posted[i] = own[0]; barrier(CLK_LOCAL_MEM_FENCE); x.s0 += x.s3; }
+            else { posted[i] = own[1]; barrier(CLK_LOCAL_MEM_FENCE); x.s0 -= x.s9; }
+            out[i] = x.s0 + x.sf + posted[get_local_size(0) - 1 - i];
+        }";
+    let input = words(GROUP + 16);
+    let n = |i: usize| i64::from(input[i] % 16);
+    for (simd, extra) in sub_group_builds() {
+        let item = |i: usize| {
+            let first = i - i % simd;
+            let most = (first..GROUP.min(first + simd)).map(n).max().unwrap();
+            let x = |lane: usize| i64::from(input[i + lane]) * n(i) + most;
+            let other = n(GROUP - 1 - i);
+            let posted = (1 - other % 2 - other).rem_euclid(16);
+            x(0) + x(15) + posted + if n(i) % 2 == 1 { x(3) } else { -x(9) }
+        };
+        let out = buffer(&[0i64; GROUP]);
+        let options = format!("-DSIZE={simd} {extra}");
+        run(&build(source, &options), "k", &[&buffer(&input), &out], &[GROUP], &[GROUP]);
+        assert_same(&read(&out), &Vec::from_iter((0..GROUP).map(item)), options);
     }
 }

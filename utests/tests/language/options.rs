@@ -57,7 +57,7 @@ fn the_macros_are_those_of_the_features_on_offer() {
     let others = [
         "__opencl_c_pipes",
         "__opencl_c_device_enqueue",
-        "cl_khr_subgroup_ballot",
+        "cl_khr_subgroup_named_barrier",
         "cl_khr_mipmap_image",
     ];
     for version in ["1.2", "2.0", "3.0"] {

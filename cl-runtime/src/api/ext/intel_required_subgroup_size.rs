@@ -1,10 +1,9 @@
 //! `cl_intel_required_subgroup_size`: a kernel may name its SIMD width.
 
 use super::extension::{Extension, Subject};
-use super::khr_subgroups::SIZES;
 use crate::api::support::info::Info;
 use crate::core::error::Result;
-use gen_binary::features::Feature;
+use gen_binary::features::{self, Feature};
 use opencl_sys::*;
 
 pub const EXTENSION: Extension =
@@ -12,7 +11,10 @@ pub const EXTENSION: Extension =
 
 fn answer(subject: Subject, name: cl_uint) -> Result<Option<Info>> {
     Ok(Some(match (subject, name) {
-        (Subject::Device(_), CL_DEVICE_SUB_GROUP_SIZES_INTEL) => Info::array(&SIZES),
+        (Subject::Device(device), CL_DEVICE_SUB_GROUP_SIZES_INTEL) => {
+            let sizes = features::sub_group_sizes(device.family());
+            Info::array(&Vec::from_iter(sizes.iter().map(|&size| size as usize)))
+        }
         (Subject::WorkGroup(kernel), CL_KERNEL_SPILL_MEM_SIZE_INTEL) => {
             Info::ulong(kernel.signature().code.scratch_bytes_per_thread.into())
         }

@@ -17,9 +17,6 @@ pub const EXTENSION: Extension = Extension {
     ..Extension::of_language(Feature::KhrSubgroups)
 };
 
-/// The sizes that a kernel may require, smallest first.
-pub const SIZES: [usize; 2] = [8, 16];
-
 #[apply(entry_point)]
 fn clGetKernelSubGroupInfoKHR(
     kernel: Ref<Kernel>,

@@ -18,7 +18,7 @@ impl Uniformity {
         let mut dependents: Vec<_> = function.passed_values().collect();
         for inst in function.insts() {
             // The value that these read from other lanes does not make their result vary.
-            let skipped = usize::from(matches!(inst.op, Op::Shuffle | Op::Reduce(_)));
+            let skipped = usize::from(inst.op.reads_other_lanes());
             for &result in &inst.results {
                 let used = inst.operands().skip(skipped).filter_map(Operand::as_value);
                 dependents.extend(used.map(|used| (used, result)));

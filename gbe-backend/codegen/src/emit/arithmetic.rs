@@ -85,7 +85,7 @@ impl Emitter<'_> {
         let each = if count == 1 { Region::SCALAR } else { Region::strided(Region::ROW_ADDRESSES) };
         let gathered = Operand::indirect(0, 0, source.ty).with_region(each);
         for first in (0..inst.lanes.count).step_by(count.into()) {
-            let lanes = Lanes { first, ..inst.lanes };
+            let lanes = Lanes { first: inst.lanes.first + first, ..inst.lanes };
             let [dst, offsets] =
                 [self.physical(inst.dsts[0]), offsets].map(|whole| whole.from_lane(first.into()));
             let add = Instruction::new(Opcode::Add, count, addresses, &[offsets, start]);

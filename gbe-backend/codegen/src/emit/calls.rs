@@ -20,7 +20,7 @@ impl Emitter<'_> {
         let link = self.physical(inst.dsts[0]);
         let start = self.entries[callee].start;
         if self.family.flow.has_wide_call {
-            self.out.jump(Instruction::call(inst.lanes.count, link), start);
+            self.out.jump(Instruction::call(self.all_lanes().count, link), start);
         } else {
             let number = self.entries[callee].returns.len();
             let back = self.out.label();
@@ -37,7 +37,7 @@ impl Emitter<'_> {
     pub(super) fn leave_subroutine(&mut self, inst: &Inst) {
         let link = self.physical(inst.srcs[0]);
         if self.family.flow.has_wide_call {
-            return self.out.push(Instruction::ret(inst.lanes.count, link));
+            return self.out.push(Instruction::ret(self.all_lanes().count, link));
         }
         let returns = std::mem::take(&mut self.entries[self.own_entry].returns);
         self.return_to_one_of(&returns, 0, link);

@@ -141,15 +141,30 @@ impl Emitter<'_> {
     /// A flag with every bit clear.
     pub(super) fn clear_flag(&mut self) -> Flag {
         let flag = self.spare_flag(self.all_lanes());
-        let mut ty = Type::Uw;
         if self.allocation.program.halves > 1 {
             self.flags.take(&[flag as usize + 1]);
-            ty = Type::Ud;
         }
-        self.out.push(
-            Instruction::mov(1, flag.operand().retyped(ty), Operand::immediate(0, ty)).no_mask(),
-        );
+        let bits = self.bits_of_all_lanes(flag);
+        self.out.push(Instruction::mov(1, bits, Operand::immediate(0, bits.ty)).no_mask());
         flag
+    }
+
+    fn bits_of_all_lanes(&self, flag: Flag) -> Operand {
+        flag.operand().retyped(if self.allocation.program.halves > 1 { Type::Ud } else { Type::Uw })
+    }
+
+    /// A comparison leaves the bits of idle lanes as they were.
+    pub(super) fn ballot(&mut self, inst: &Inst) {
+        let flag = self.clear_flag();
+        let tests = inst.guard.iter().flat_map(|guard| &guard.tests);
+        for (test, first) in tests.zip([0, HALF]) {
+            let [a, b] = test.operands.map(|operand| self.physical(operand));
+            let template = Instruction::bare(Opcode::Cmp, 1).with_condition(test.condition, flag);
+            let discard = Instruction::compare(1, test.condition, flag, a, b).dst;
+            self.push_split(template, Lanes { first, ..inst.lanes }, discard, &[a, b]);
+        }
+        let bits = self.bits_of_all_lanes(flag).scalar();
+        self.out.push(Instruction::mov(1, self.physical(inst.dsts[0]), bits).no_mask());
     }
 }
 

@@ -160,6 +160,7 @@ impl<'a> Emitter<'a> {
             Kind::Branch => {}
             Kind::Call(callee) => self.call(inst, callee.into()),
             Kind::Return => self.leave_subroutine(inst),
+            Kind::Ballot => self.ballot(inst),
             Kind::Gather => self.gather(inst),
             Kind::Spill(offset) => self.spill(inst.srcs[0], offset)?,
             Kind::Fill(offset) => self.fill(inst.dsts[0], offset)?,

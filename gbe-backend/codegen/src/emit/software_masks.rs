@@ -10,14 +10,13 @@
 use super::{Emitter, final_branch, jmpi};
 use crate::error::Error;
 use crate::ir::{BlockId, Function};
-use crate::machine::reserved::BLOCK_REGISTER;
-use crate::machine::{Inst, Ref};
+use crate::machine::reserved::block_register;
+use crate::machine::{HALF, Inst, Ref};
 use crate::native::{Label, branch_reach};
 use gen_isa::{
     Arf, Condition, Flag, Instruction, Opcode, Operand, Place, Predicate, Reduction, Type,
 };
 
-const NEXT_BLOCK: Operand = Operand::grf(BLOCK_REGISTER, 0, Type::Uw);
 const AT_BARRIER: u16 = 0x8000;
 /// More than a few instructions and the setting of the next block can become.
 const SPARE_INSTRUCTIONS: usize = 512;
@@ -31,8 +30,7 @@ pub fn check_block_count(function: &Function) -> Result<(), Error> {
 impl Emitter<'_> {
     pub(super) fn blocks_with_software_masks(&mut self) -> Result<(), Error> {
         let exit = BlockId(self.function.blocks.len() as u32 - 1);
-        let lanes = self.all_lanes().count;
-        let any = Predicate::from(Reduction::any(lanes));
+        let any = Predicate::from(Reduction::any(self.all_lanes().count));
         let branch = self.body(BlockId::ENTRY)?;
         self.choose_successors(BlockId::ENTRY, branch);
         for block in (1..exit.0).map(BlockId) {
@@ -45,8 +43,9 @@ impl Emitter<'_> {
         if let Some(&first) = self.layout.frontiers.resumptions().first() {
             self.jump_on(!any, Condition::GreaterOrEqual, AT_BARRIER, exit);
             self.barrier()?;
-            let released = [NEXT_BLOCK, Operand::uw(!AT_BARRIER)];
-            self.out.push(Instruction::new(Opcode::And, lanes, NEXT_BLOCK, &released));
+            self.on_next_blocks(|lanes, next| {
+                Instruction::new(Opcode::And, lanes, next, &[next, Operand::uw(!AT_BARRIER)])
+            });
             self.out.jump(jmpi(), self.label(first));
         }
         self.place(exit);
@@ -65,7 +64,7 @@ impl Emitter<'_> {
             if self.out.instruction_count() - start > longest && !needs_accumulator {
                 // A subroutine may have changed the number.
                 let number = Operand::uw(block.0 as u16);
-                self.out.push(Instruction::mov(self.all_lanes().count, NEXT_BLOCK, number));
+                self.on_next_blocks(|lanes, next| Instruction::mov(lanes, next, number));
                 self.close_block(end);
                 end = self.open_block(block);
                 start = self.out.instruction_count();
@@ -101,16 +100,26 @@ impl Emitter<'_> {
         for (index, edge) in self.function[block].terminator.edges().iter().enumerate().rev() {
             let resumes = self.layout.frontiers.resumptions().binary_search(&edge.target).is_ok();
             let number = edge.target.0 as u16 | if resumes { AT_BARRIER } else { 0 };
-            let set = Instruction::mov(lanes.count, NEXT_BLOCK, Operand::uw(number));
-            self.out
-                .push(predicate.filter(|_| index == 0).map_or(set, |predicate| predicate.on(set)));
+            self.on_next_blocks(|lanes, next| {
+                let set = Instruction::mov(lanes, next, Operand::uw(number));
+                predicate.filter(|_| index == 0).map_or(set, |predicate| predicate.on(set))
+            });
         }
     }
 
     fn compare_next_block(&mut self, condition: Condition, number: u16, flag: Flag) {
-        let lanes = self.all_lanes().count;
-        let compare = Instruction::compare(lanes, condition, flag, NEXT_BLOCK, Operand::uw(number));
-        self.out.push(compare);
+        self.on_next_blocks(|lanes, next| {
+            Instruction::compare(lanes, condition, flag, next, Operand::uw(number))
+        });
+    }
+
+    /// Emits for each half of the thread what `make` gives for its lanes and their next blocks.
+    fn on_next_blocks(&mut self, make: impl Fn(u8, Operand) -> Instruction) {
+        let program = &self.allocation.program;
+        for half in 0..program.halves {
+            let next = Operand::grf(block_register(half), 0, Type::Uw);
+            self.out.push(make(program.simd as u8, next).at_lane(half as u8 * HALF));
+        }
     }
 
     /// Compares each lane's next block with `number`, and jumps if the outcomes meet `when`.

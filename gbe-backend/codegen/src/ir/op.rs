@@ -352,6 +352,8 @@ pub enum Op {
     FirstLane,
     /// Combines the running lanes' values by an addition, minimum, maximum or logic operation.
     Reduce(Alu),
+    /// Of a Boolean, an `i32` with a bit set for each running lane in which it is true.
+    Ballot,
     /// On the image argument with this index.
     Image(u16, ImageOp),
     /// An `i32` that no other running thread has.
@@ -386,8 +388,14 @@ pub enum Op {
 impl Op {
     /// Whether the result depends on the arguments alone.
     pub fn is_pure(self) -> bool {
-        !matches!(self, Op::Load(_) | Op::Shuffle | Op::FirstLane | Op::Reduce(_) | Op::Image(..))
+        !matches!(self, Op::Load(_) | Op::FirstLane | Op::Image(..))
+            && !self.reads_other_lanes()
             && !self.has_effect()
+    }
+
+    /// Whether it takes its first argument from the thread's running lanes, not from each lane's own.
+    pub fn reads_other_lanes(self) -> bool {
+        matches!(self, Op::Shuffle | Op::Reduce(_) | Op::Ballot)
     }
 
     /// Whether the operation must run even if its results are unused.
@@ -403,7 +411,8 @@ impl Op {
 
     /// Whether the SIMD width shows in its result.
     pub fn is_about_lanes(self) -> bool {
-        matches!(self, Op::LaneId | Op::LaneCount | Op::Shuffle | Op::FirstLane | Op::Reduce(_))
+        matches!(self, Op::LaneId | Op::LaneCount | Op::FirstLane)
+            || self.reads_other_lanes()
             || matches!(self, Op::Image(_, ImageOp::ReadBlock(_) | ImageOp::WriteBlock(_)))
     }
 

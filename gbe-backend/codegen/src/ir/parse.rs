@@ -142,6 +142,7 @@ fn op(word: &str) -> Option<Op> {
         ["lane_id"] => Op::LaneId,
         ["lane_count"] => Op::LaneCount,
         ["first_lane"] => Op::FirstLane,
+        ["ballot"] => Op::Ballot,
         ["shuffle"] => Op::Shuffle,
         ["reduce", alu] => Op::Reduce(Alu::from_name(alu)?),
         ["image", index, rest @ ..] => Op::Image(index.parse().ok()?, image_op(rest)?),

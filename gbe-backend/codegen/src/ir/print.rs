@@ -112,6 +112,7 @@ impl Display for Op {
             Op::LaneId => f.write_str("lane_id"),
             Op::LaneCount => f.write_str("lane_count"),
             Op::FirstLane => f.write_str("first_lane"),
+            Op::Ballot => f.write_str("ballot"),
             Op::Shuffle => f.write_str("shuffle"),
             Op::Reduce(alu) => write!(f, "reduce.{}", alu.name()),
             Op::Image(index, op) => write!(f, "image.{index}.{op}"),

@@ -104,6 +104,7 @@ impl Function {
             (Op::LocalId(0..3) | Op::LaneId, [], [I16]) => true,
             (Op::Load(access), &[address], data) => transfers(access, address, data),
             (Op::Store(access), [address, data @ ..], []) => transfers(access, *address, data),
+            (Op::Ballot, [Bool], [I32]) => true,
             (Op::Shuffle, [from, I32], [to]) => from == to,
             (Op::Reduce(alu), &[from], &[to]) => from == to && alu.can_reduce() && alu.accepts(to),
             (Op::Image(_, op), args, results) => fits_image_op(op, args, results),

@@ -10,9 +10,7 @@ use crate::ir::{
 use gen_binary::REGISTER_BYTES;
 use std::mem::take;
 
-/// A kernel with subroutines is never wider.
-const MAX_LANES: u32 = 16;
-/// At SIMD16, the registers for all that crosses a call, for the values of each lane among that,
+/// The registers for all that crosses a call, for the values of each lane among that,
 /// and for the results among those.
 const PASSED_REGISTERS: u32 = 102;
 const PER_LANE_REGISTERS: u32 = 64;
@@ -45,11 +43,12 @@ pub fn pass_inputs(function: &mut Function, callees: &[Function]) {
     }
 }
 
-/// Moves to memory, from offset `start`, what does not fit the registers of an optimised subroutine.
-pub fn limit_passed_registers(subroutine: &mut Function, start: u32) {
+/// Moves to memory, from offset `start`, what does not fit the registers of an optimised subroutine
+/// with up to `simd` lanes.
+pub fn limit_passed_registers(subroutine: &mut Function, start: u32, simd: u32) {
     let scalars = subroutine.input_bytes().div_ceil(REGISTER_BYTES);
     let mut room = PASSED_REGISTERS.saturating_sub(scalars).min(PER_LANE_REGISTERS);
-    let registers = |ty: Type| ty.slot_bytes() * MAX_LANES / REGISTER_BYTES;
+    let registers = |ty: Type| ty.slot_bytes() * simd / REGISTER_BYTES;
     let mut overflow = Overflow { start, ..Overflow::default() };
 
     let ends_with_results =

@@ -79,8 +79,11 @@ pub enum Kind {
     Math(MathFunction),
     /// The high dword of the product of two dwords, made in the accumulator.
     MultiplyHigh,
-    /// Adds to its words the number of the first lane of its half. Only widening sees it.
-    AddFirstLane,
+    /// Adds in place, but only in the upper half of a SIMD32 thread. Only widening sees it.
+    AddInUpperHalf,
+    /// Gives a scalar with a bit set for each running lane that passes the guard, which has one
+    /// test for each half of the thread.
+    Ballot,
     /// Reads the first source at the byte offsets in the second, one for each lane.
     Gather,
     /// The sources lie side by side, as the destinations do, but for a split send's first.
@@ -94,7 +97,8 @@ pub enum Kind {
     /// Ends a block that has two successors. Lanes that pass the guard take the first. In a
     /// widened program, a masked one has the tests of each half in turn.
     Branch,
-    /// Of the subroutine with this index.
+    /// Of the subroutine with this index. In a widened program, here and in the next two, the upper
+    /// half's register follows each of the lower half's.
     Call(u16),
     /// A subroutine's first and last instructions. Each has the return address first, and then
     /// the arguments or the results.
@@ -200,6 +204,14 @@ impl Inst {
                 | Kind::Conditional(..)
                 | Kind::Math(_)
                 | Kind::MultiplyHigh
+        )
+    }
+
+    /// Whether a SIMD32 thread runs it once, with the operands of both halves.
+    pub fn serves_both_halves(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Branch | Kind::Ballot | Kind::Call(_) | Kind::Enter | Kind::Return
         )
     }
 

@@ -18,6 +18,8 @@ pub struct Storage {
     pub align: u32,
     /// Each lane has its own bytes, and writes leave inactive lanes alone.
     pub per_lane: bool,
+    /// Both halves of a SIMD32 thread use it, and the upper one's elements follow the lower one's.
+    pub spans_halves: bool,
     /// The byte at which the thread's payload, or the calling convention, wants it.
     pub fixed: Option<u32>,
     /// It is fixed by the calling convention, lives only around a call, and is never spilled.
@@ -28,12 +30,17 @@ impl Storage {
     /// Bytes that no lane owns.
     pub fn shared(bytes: u32) -> Storage {
         let align = bytes.min(REGISTER_BYTES);
-        Storage { bytes, align, per_lane: false, fixed: None, pinned: false }
+        Storage { bytes, align, per_lane: false, spans_halves: false, fixed: None, pinned: false }
     }
 
     /// Bytes that the lanes divide among them.
     pub fn per_lane(bytes: u32) -> Storage {
         Storage { per_lane: true, ..Storage::shared(bytes) }
+    }
+
+    /// Bytes that no lane owns, and that widening leaves in one piece.
+    pub fn spanning(bytes: u32) -> Storage {
+        Storage { spans_halves: true, ..Storage::shared(bytes) }
     }
 
     /// Whole registers that no lane owns, as many as a scratch message can move.

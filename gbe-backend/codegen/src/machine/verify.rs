@@ -55,7 +55,7 @@ impl Program {
             Kind::Enter => self.is_subroutine && block == BlockId::ENTRY,
             Kind::Return => self.is_subroutine && in_last_block,
             Kind::Barrier => !self.is_subroutine,
-            Kind::AddFirstLane => self.halves == 1,
+            Kind::AddInUpperHalf => self.halves == 1,
             _ => true,
         };
         require!(is_in_place, "it cannot stand here");
@@ -127,11 +127,15 @@ impl Program {
     fn check_guard(&self, inst: &Inst) -> Check {
         let Some(guard) = &inst.guard else {
             require!(inst.kind != Kind::Branch, "a branch has no guard");
+            require!(inst.kind != Kind::Ballot, "a ballot has no guard");
             return Ok(());
         };
         // Any other instruction would leave a part of its destination, without merging.
-        let takes_guard =
-            matches!(inst.kind, Kind::Branch | Kind::Send(..) | Kind::Alu(Opcode::Sel));
+        let takes_guard = match inst.kind {
+            Kind::Branch | Kind::Send(..) | Kind::Alu(Opcode::Sel) => true,
+            Kind::Ballot => !guard.inverted && guard.tests.len() as u32 == self.halves,
+            _ => false,
+        };
         require!(takes_guard && !guard.tests.is_empty(), "it cannot have this guard");
         let tests_both_halves = inst.kind == Kind::Branch && inst.lanes.masked && self.halves > 1;
         require!(!tests_both_halves || guard.tests.len().is_multiple_of(2), "a half lacks a test");
@@ -180,7 +184,7 @@ impl Program {
 
 /// Whether each lane works on its own element of each operand.
 fn computes(inst: &Inst) -> bool {
-    inst.is_arithmetic() || matches!(inst.kind, Kind::Gather | Kind::AddFirstLane)
+    inst.is_arithmetic() || matches!(inst.kind, Kind::Gather | Kind::AddInUpperHalf)
 }
 
 fn has_its_operands(inst: &Inst) -> bool {
@@ -190,9 +194,8 @@ fn has_its_operands(inst: &Inst) -> bool {
             opcode.is_arithmetic() && counts == (1, Instruction::bare(opcode, 1).source_count())
         }
         Kind::Math(function) => counts == (1, function.source_count()),
-        Kind::MultiplyHigh | Kind::Gather => counts == (1, 2),
-        Kind::AddFirstLane => counts == (1, 1),
-        Kind::Fence(Some(_)) | Kind::Fill(_) => counts == (1, 0),
+        Kind::MultiplyHigh | Kind::Gather | Kind::AddInUpperHalf => counts == (1, 2),
+        Kind::Fence(Some(_)) | Kind::Fill(_) | Kind::Ballot => counts == (1, 0),
         Kind::Spill(_) => counts == (0, 1),
         Kind::Fence(None) | Kind::Barrier | Kind::Branch => counts == (0, 0),
         Kind::Send(..) => !inst.srcs.is_empty(),

@@ -64,7 +64,8 @@ fn cost(function: &Function, inst: &Inst) -> usize {
     match inst.op {
         Op::Copy => 0,
         // None of these can be guarded.
-        Op::Fence { .. } | Op::Barrier { .. } | Op::Reduce(_) | Op::Image(..) => TOO_COSTLY,
+        Op::Fence { .. } | Op::Barrier { .. } | Op::Image(..) => TOO_COSTLY,
+        Op::Reduce(_) | Op::Ballot => TOO_COSTLY,
         Op::Call { .. } | Op::Results => TOO_COSTLY,
         Op::Alu(alu) if alu.is_division() => DIVERGENT_BUDGET,
         Op::Alu(alu) if alu.is_single_precision() => 3,

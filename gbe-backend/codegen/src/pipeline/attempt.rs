@@ -4,6 +4,7 @@ use crate::analysis::pressure;
 use crate::emit::SpillRoom;
 use crate::error::Error;
 use crate::ir::{Function, Surface};
+use crate::layout::Masks;
 use crate::machine::{Program, REGISTER_BYTES};
 use crate::regalloc::{self, Allocation};
 use crate::select;
@@ -54,23 +55,36 @@ pub struct Attempt {
 pub fn plan(functions: &[Function], family: &Family, controls: &Controls) -> Vec<Attempt> {
     use Spills::{Any, Few};
     let uses_sub_groups = functions.iter().flat_map(Function::insts).any(|i| i.op.is_about_lanes());
-    let can_widen = family.flow.has_goto && !uses_sub_groups && functions.len() == 1;
+    let may_choose_32 = family.flow.has_goto && !uses_sub_groups && functions.len() == 1;
     let demand = |simd| {
         let peak = functions.iter().map(|function| pressure::estimate(function, simd)).max();
         f64::from(peak.unwrap_or(0)) / f64::from(controls.registers * REGISTER_BYTES)
     };
     let widths: &[_] = match controls.sub_group_size.filter(|_| uses_sub_groups).or(controls.simd) {
-        Some(32) if can_widen => &[(32, Any), (16, Any)],
+        Some(32) if family.flow.has_goto => &[(32, Any)],
         Some(8) => &[(8, Any)],
         Some(_) => &[(16, Any)],
-        None if can_widen && demand(32) <= WIDE_DEMAND => &[(32, Few), (16, Few), (8, Any)],
+        None if may_choose_32 && demand(32) <= WIDE_DEMAND => &[(32, Few), (16, Few), (8, Any)],
         None => &[(16, Few), (8, Any)],
     };
     let attempt = |&(simd, spills)| Attempt { simd, spills, spill_room: 0, too_long: Vec::new() };
     widths.iter().map(attempt).collect()
 }
 
+/// The most lanes that [`plan`] may give a kernel that has subroutines.
+pub fn widest_with_calls(family: &Family, controls: &Controls) -> u32 {
+    let is_asked = [controls.simd, controls.sub_group_size].contains(&Some(32));
+    if is_asked && family.flow.has_goto { 32 } else { 16 }
+}
+
 impl Attempt {
+    pub fn check_masks(&self, masks: &Masks) -> Result<(), Stop> {
+        if self.spills == Spills::Few && self.simd == 32 && masks.is_software() {
+            return Err(Stop::TooWide("it needs software masks"));
+        }
+        Ok(())
+    }
+
     /// Spares the allocator a program that is sure to spill too much.
     pub fn check_pressure(&self, program: &Program, file_bytes: u32) -> Result<(), Stop> {
         if self.spills == Spills::Few && regalloc::peak_pressure(program) > file_bytes * 3 / 2 {

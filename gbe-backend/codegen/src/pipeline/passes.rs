@@ -1,5 +1,6 @@
 //! The passes that change Gen IR or machine code in place: when each runs, and with what budget.
 
+use super::attempt;
 use super::form::Form;
 use crate::error::Error;
 use crate::ir::Function;
@@ -95,7 +96,10 @@ impl Pass for IrPass {
             IrPass::Address => opt::address::run(f),
             IrPass::Merge => opt::merge::run(f),
             IrPass::Predicate => opt::predicate::run(f),
-            IrPass::Overflow => lower::limit_passed_registers(f, variables.interleaved_bytes),
+            IrPass::Overflow => {
+                let widest = attempt::widest_with_calls(family, context.controls);
+                lower::limit_passed_registers(f, variables.interleaved_bytes, widest);
+            }
             IrPass::Lower => lower::arithmetic(f, family)?,
             IrPass::Width => lower::fix_lane_count(f, family, simd)?,
             IrPass::Private => lower::interleave_private_memory(f, simd, context.spill_room / simd),

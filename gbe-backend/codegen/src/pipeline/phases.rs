@@ -167,9 +167,7 @@ impl Compiler<'_> {
                 block_count: program.blocks.len(),
             })
         })?;
-        if attempt.simd > program.simd && !matches!(masks, Masks::Goto) {
-            return Err(Stop::TooWide("SIMD32 needs `goto`"));
-        }
+        attempt.check_masks(&masks)?;
         Ok(masks)
     }
 

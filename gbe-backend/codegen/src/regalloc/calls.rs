@@ -4,7 +4,7 @@
 //! all that it calls. A caller keeps nothing there during the call. From its lowest register, a
 //! window holds the arguments, the results, and then the return address.
 
-use crate::machine::{Inst, Kind, Lanes, Program, REGISTER_BYTES, Ref, Storage, VReg};
+use crate::machine::{HALF, Inst, Kind, Program, REGISTER_BYTES, Ref, Storage, VReg};
 use gen_isa::Operand;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -156,26 +156,32 @@ impl Pinner<'_> {
         (bytes > 0).then(|| self.program.add_vreg(storage))
     }
 
-    /// The lanes that copy `value`, then its views in its own register and at `offset` in `area`.
-    fn views(&self, value: VReg, area: VReg, offset: u32) -> (Lanes, Ref, Ref) {
-        let (lanes, ty) = self.program.shape(value);
-        let view = |vreg, offset| Ref::new(vreg, Operand::at(offset, ty));
-        (lanes, view(value, 0), view(area, offset as usize))
+    /// The moves that put `values` in the register that holds `area`.
+    fn moves_into(&self, register: Option<VReg>, area: &Area, values: &[Ref]) -> Vec<Inst> {
+        let Some(register) = register else { return Vec::new() };
+        let mut halves = (0..self.program.halves as u8).cycle();
+        let copy = |(value, &offset): (VReg, &u32)| {
+            let (mut lanes, ty) = self.program.shape(value);
+            if lanes.masked {
+                lanes.first = halves.next().unwrap_or(0) * HALF;
+            }
+            let view = |vreg, offset| Ref::new(vreg, Operand::at(offset, ty));
+            Inst::mov(lanes, view(register, offset as usize), view(value, 0)).added()
+        };
+        values.iter().filter_map(|value| value.vreg).zip(&area.offsets).map(copy).collect()
     }
 
     fn gather(&mut self, to: Option<VReg>, area: &Area, values: &[Ref]) {
-        for (index, (value, &offset)) in (0..).zip(values.iter().zip(&area.offsets)) {
-            let Some((value, to)) = value.vreg.zip(to) else { continue };
-            let (lanes, own, place) = self.views(value, to, offset);
-            self.out.push(Inst::mov(lanes, place.as_part(index), own).added());
+        for (index, mut copy) in (0..).zip(self.moves_into(to, area, values)) {
+            copy.dsts[0] = copy.dsts[0].as_part(index);
+            self.out.push(copy);
         }
     }
 
     fn scatter(&mut self, from: Option<VReg>, area: &Area, values: &[Ref]) {
-        for (value, &offset) in values.iter().zip(&area.offsets) {
-            let Some((value, from)) = value.vreg.zip(from) else { continue };
-            let (lanes, own, place) = self.views(value, from, offset);
-            self.out.push(Inst::mov(lanes, own, place).added());
+        for mut copy in self.moves_into(from, area, values) {
+            std::mem::swap(&mut copy.dsts[0], &mut copy.srcs[0]);
+            self.out.push(copy);
         }
     }
 }

@@ -5,7 +5,7 @@ use super::calls::{Window, pin_calls};
 use super::ranges::{Ranges, peak_pressure};
 use super::{assign, spill, tuples};
 use crate::layout::Masks;
-use crate::machine::reserved::{BLOCK_REGISTER, HEADER_REGISTER};
+use crate::machine::reserved::{HEADER_REGISTER, block_register};
 use crate::machine::{Program, REGISTER_BYTES};
 use std::ops::Range;
 
@@ -26,7 +26,8 @@ pub fn allocate(
     }
     // Any subroutine may have software masks.
     let has_block_numbers = masks.is_software() || !windows.is_empty();
-    let reserved = if has_block_numbers { BLOCK_REGISTER } else { HEADER_REGISTER } as u32;
+    let reserved =
+        if has_block_numbers { below_block_numbers(program) } else { HEADER_REGISTER as u32 };
     (registers..reserved).step_by(GROWTH_REGISTERS).chain([reserved]).find_map(|limit| {
         let mut pinned = program.clone();
         pin_calls(&mut pinned, None, windows);
@@ -41,7 +42,7 @@ fn allocate_subroutine(
     windows: &[Window],
     registers: u32,
 ) -> Option<Allocation> {
-    let top = BLOCK_REGISTER as u32;
+    let top = below_block_numbers(program);
     let all = top - 1;
     let scratch_start = scratch_start(program, windows);
     let within = |size: u32| {
@@ -61,6 +62,11 @@ fn allocate_subroutine(
         let spills = found.scratch_bytes > scratch_start;
         (size >= most || !spills).then_some(Allocation { window: Some(window), ..found })
     })
+}
+
+/// The end of the registers that software masks leave.
+fn below_block_numbers(program: &Program) -> u32 {
+    block_register(program.halves - 1) as u32
 }
 
 /// A function's spills lie above those of all that it calls.

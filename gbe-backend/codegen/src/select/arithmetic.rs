@@ -6,7 +6,7 @@ use super::operand::{Slot, gen_type, slot_type};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{self, Alu, Cond, Convert, Op, Operand, Type};
 use crate::lower::has_native_longs;
-use crate::machine::{Guard, Inst, Kind, Lanes, REGISTER_BYTES, Ref};
+use crate::machine::{Guard, HALF, Inst, Kind, Lanes, REGISTER_BYTES, Ref};
 use gen_isa::{Condition, MathFunction, Opcode, Operand as GenOperand, Type as GenType};
 
 /// Three-source instructions write at this alignment, even one lane (Beignet, commit bd8524f1).
@@ -86,9 +86,10 @@ impl Selector<'_> {
             let sources = [first, GenOperand::uw(lane as u16).into()];
             self.push(Inst::new(Kind::Alu(Opcode::Add), eight, &[dst], &sources));
         }
-        if self.code.simd > self.program.simd {
+        if self.is_wide() {
             let all = Lanes::unmasked(self.program.simd);
-            self.push(Inst::new(Kind::AddFirstLane, all, &[first], &[first]));
+            let sources = [first, GenOperand::uw(HALF.into()).into()];
+            self.push(Inst::new(Kind::AddInUpperHalf, all, &[first], &sources));
         }
     }
 

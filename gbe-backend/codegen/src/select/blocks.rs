@@ -4,7 +4,7 @@
 use super::Selector;
 use super::operand::{Slot, Spread::Uniform};
 use crate::error::Error;
-use crate::ir::{self, Access, Alu, BlockId, Op, Operand, Space, Surface, Value};
+use crate::ir::{self, Access, Alu, BlockId, Op, Operand, Space, Surface, Type, Value};
 use crate::machine::{Inst, Kind, Lanes, Ordering, REGISTER_BYTES, Ref, Storage};
 use crate::opt::builder::{Expr, is_lane_offset};
 use gen_isa::{Descriptor, Direction, Message, Opcode, Operand as GenOperand, Type as GenType};
@@ -29,11 +29,11 @@ impl Selector<'_> {
     /// The block's loads that are such rows, by result. A message's first load has it.
     pub(super) fn plan_block_reads(&self, id: BlockId) -> FxHashMap<Value, Option<BlockRead>> {
         let mut plan: FxHashMap<Value, Option<BlockRead>> = FxHashMap::default();
-        // A reply ignores the mask, and widening would have to move its address.
-        if !self.layout.frontiers.waiting(id).is_empty() || self.code.simd > self.program.simd {
+        // A reply ignores the mask.
+        if !self.layout.frontiers.waiting(id).is_empty() {
             return plan;
         }
-        let row_bytes = 4 * self.program.simd;
+        let row_bytes = 4 * self.code.simd;
         let mut open: Option<Value> = None;
         for inst in &self.function[id].insts {
             let Some(row) = self.as_row(inst, id) else {
@@ -66,7 +66,10 @@ impl Selector<'_> {
         // A subroutine may run without lane 0, whose address may then lie before the buffer.
         let is_safe = matches!(access.space, Space::Surface(surface)
             if surface == Surface::Private || !self.function.is_subroutine);
-        if !is_safe || !is_dword || access.volatile || inst.guard.is_some() {
+        // Private variables have their addresses in registers already, so the moves that part the
+        // halves of a reply would outweigh the message that is saved.
+        let is_costly = self.is_wide() && access.space == Space::Surface(Surface::Private);
+        if !is_safe || is_costly || !is_dword || access.volatile || inst.guard.is_some() {
             return None;
         }
         let definition =
@@ -90,7 +93,7 @@ impl Selector<'_> {
 
     /// Lanes that were never dispatched read too, which the surface's bounds make harmless.
     pub(super) fn block_read(&mut self, read: &BlockRead) -> Result<(), Error> {
-        let row_bytes = 4 * self.program.simd;
+        let row_bytes = 4 * self.code.simd;
         let mut offset = read.offset;
         // Three rows are no message's size.
         for rows in read.rows.chunks(1 << read.rows.len().ilog2()) {
@@ -108,8 +111,16 @@ impl Selector<'_> {
                 false => Ordering::Reads(read.access.space.alias_class()),
             };
             let kind = Kind::Send(Descriptor::new(message), ordering);
-            let replies = self.whole_slots(rows);
-            self.push(Inst::new(kind, Lanes::unmasked(self.program.simd), &replies, &[header]));
+            let lanes = Lanes::unmasked(self.program.simd);
+            if let (true, &[row]) = (self.is_wide(), rows) {
+                let reply = self.element_for_each_lane(Type::I32);
+                self.push(Inst::new(kind, lanes, &[reply.write(GenType::Ud)], &[header]));
+                let to = self.slot(row);
+                self.copy_slot(to, reply, Type::I32);
+            } else {
+                let replies = self.whole_slots(rows);
+                self.push(Inst::new(kind, lanes, &replies, &[header]));
+            }
             offset = offset.wrapping_add(bytes);
         }
         Ok(())

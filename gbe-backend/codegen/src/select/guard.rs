@@ -35,7 +35,7 @@ impl Selector<'_> {
         (inst.args[1].bits() == Some(self.function.type_of(operand).mask())).then(|| inst.args[0])
     }
 
-    fn test(&mut self, term: Operand) -> Test {
+    pub(super) fn test(&mut self, term: Operand) -> Test {
         if let Some(inst) = self.nearby(term)
             && let Op::Cmp(cond) = inst.op
         {

@@ -33,6 +33,8 @@ struct Strip {
     /// Of the values.
     ty: ir::Type,
     bytes: u32,
+    /// Of one value of each of the strip's lanes.
+    value_bytes: u32,
     buffer: Slot,
     buffer_bytes: u32,
 }
@@ -42,13 +44,9 @@ impl Strip {
         self.bytes.div_ceil(REGISTER_BYTES) as u8
     }
 
-    fn value_bytes(&self) -> u32 {
-        u32::from(self.lanes.count) * self.ty.bytes()
-    }
-
     /// Values that lie past the rectangle are not written, and are undefined when read.
     fn places(&self) -> impl Iterator<Item = Slot> {
-        (0..).map(|index| self.buffer.offset_by(index * self.value_bytes() % self.buffer_bytes))
+        (0..).map(|index| self.buffer.offset_by(index * self.value_bytes % self.buffer_bytes))
     }
 
     fn own_lanes(&self, whole: Ref) -> Ref {
@@ -137,7 +135,8 @@ impl Selector<'_> {
         });
     }
 
-    /// A rectangle with a dword for each of 16 lanes is moved as two strips, of 8 lanes each.
+    /// A rectangle that is too wide for one message is moved as strips, each for some of the lanes.
+    /// The two halves of a SIMD32 thread then have their own strips.
     fn media_block(
         &mut self,
         inst: &ir::Inst,
@@ -148,38 +147,53 @@ impl Selector<'_> {
         let results = inst.results.iter().map(|&result| Operand::from(result));
         let values: Vec<Operand> = results.chain(inst.args[2..].iter().copied()).collect();
         let ty = self.function.type_of(values[0]);
-        let simd = self.program.simd;
-        let rows = u32::from(size.rows);
-        let full_width = size.width.map_or(simd * ty.bytes(), u32::from);
+        let full_width = size.width.map_or(self.code.simd * ty.bytes(), u32::from);
         let width = full_width.min(MAX_BLOCK_WIDTH);
-        let strips = full_width.div_ceil(MAX_BLOCK_WIDTH);
+        // Where each value is a row, there may be several layers of strips.
+        let (rows, layer_values) = match size.width {
+            Some(_) => (u32::from(size.rows), values.len()),
+            None => {
+                let rows = u32::from(size.rows).min(MAX_BLOCK_BYTES / width);
+                (rows, rows as usize)
+            }
+        };
         let bytes = width.next_power_of_two() * rows;
         if bytes > MAX_BLOCK_BYTES {
             return Err(Error::limit("bytes in an image block", bytes, MAX_BLOCK_BYTES));
         }
-        for index in 0..strips {
-            let lanes =
-                Lanes { first: (index * simd / strips) as u8, ..Lanes::masked(simd / strips) };
-            let value_bytes = u32::from(lanes.count) * ty.bytes();
-            let storage = Storage::holding(bytes.max(value_bytes));
-            let strip = Strip {
-                descriptor: Descriptor::new(Message::MediaBlock { direction, surface }),
-                lanes,
-                ty,
-                bytes,
-                buffer: Slot::new(self.program.add_vreg(storage), ty.bytes(), Varying),
-                buffer_bytes: storage.bytes,
-                header: self.block_header(inst, index * width, (rows - 1) << 16 | (width - 1)),
-            };
-            match direction {
-                Direction::Read => self.read_strip(strip, &inst.results),
-                Direction::Write => self.write_strip(strip, &values),
+        let strip_lanes = self.code.simd / full_width.div_ceil(MAX_BLOCK_WIDTH);
+        let value_bytes = strip_lanes * ty.bytes();
+        let simd = self.program.simd;
+        let spans_halves = strip_lanes > simd;
+        let storage = Storage { spans_halves, ..Storage::holding(bytes.max(value_bytes)) };
+        for (layer, values) in (0..).zip(values.chunks(layer_values)) {
+            for first in (0..simd).step_by(strip_lanes as usize) {
+                let buffer = Slot::new(self.program.add_vreg(storage), ty.bytes(), Varying);
+                let corner = [first * ty.bytes(), layer * rows];
+                let header = self.block_header(inst, corner, (rows - 1) << 16 | (width - 1));
+                if self.is_wide() && !spans_halves {
+                    self.move_upper_half_right(header, simd * ty.bytes());
+                }
+                let strip = Strip {
+                    descriptor: Descriptor::new(Message::MediaBlock { direction, surface }),
+                    header: header.write(GenType::Ud),
+                    lanes: Lanes { first: first as u8, ..Lanes::masked(strip_lanes.min(simd)) },
+                    ty,
+                    bytes,
+                    value_bytes,
+                    buffer,
+                    buffer_bytes: storage.bytes,
+                };
+                match direction {
+                    Direction::Read => self.read_strip(strip, values),
+                    Direction::Write => self.write_strip(strip, values),
+                }
             }
         }
         Ok(())
     }
 
-    fn read_strip(&mut self, mut strip: Strip, results: &[ir::Value]) {
+    fn read_strip(&mut self, mut strip: Strip, results: &[Operand]) {
         let element = gen_type(strip.ty, Unsigned);
         strip.descriptor.response = strip.registers();
         let kind = Kind::Send(strip.descriptor, ordering(Direction::Read));
@@ -189,7 +203,7 @@ impl Selector<'_> {
             &[strip.buffer.write(element)],
             &[strip.header],
         ));
-        for (&result, place) in results.iter().zip(strip.places()) {
+        for (result, place) in results.iter().filter_map(|x| x.as_value()).zip(strip.places()) {
             let dst = strip.own_lanes(self.slot(result).write(slot_type(strip.ty, Unsigned)));
             self.push(Inst::mov(
                 strip.lanes,
@@ -201,7 +215,7 @@ impl Selector<'_> {
 
     fn write_strip(&mut self, mut strip: Strip, values: &[Operand]) {
         let element = gen_type(strip.ty, Unsigned);
-        let fitting = strip.bytes.div_ceil(strip.value_bytes()) as usize;
+        let fitting = strip.bytes.div_ceil(strip.value_bytes) as usize;
         for (&value, place) in values.iter().zip(strip.places()).take(fitting) {
             let source = strip.own_lanes(self.register(value, element));
             self.push(Inst::mov(strip.lanes, place.write(element).as_part(place.offset), source));
@@ -219,18 +233,29 @@ impl Selector<'_> {
         ));
     }
 
-    /// A copy of r0 that starts with x, y and the rectangle's size.
-    fn block_header(&mut self, inst: &ir::Inst, x_offset: u32, size: u32) -> Ref {
+    /// A copy of r0 that starts with x, y and the strip's size. `corner` counts from the rectangle's.
+    fn block_header(&mut self, inst: &ir::Inst, corner: [u32; 2], size: u32) -> Slot {
         let header = Slot::new(self.program.add_vreg(Storage::holding(REGISTER_BYTES)), 4, Varying);
         let dword = |index: u32| header.offset_by(4 * index).write(GenType::D).merging();
         let r0 = GenOperand::grf(0, 0, GenType::Ud);
         self.push(Inst::mov(Lanes::unmasked(8), header.write(GenType::Ud), r0.into()));
-        let [x, y] =
-            [0, 1].map(|axis| self.register(inst.args[axis], GenType::D).map(GenOperand::scalar));
-        let sources = [x, GenOperand::d(x_offset as i32).into()];
-        self.push(Inst::new(Kind::Alu(gen_isa::Opcode::Add), Lanes::SCALAR, &[dword(0)], &sources));
-        self.push(Inst::mov(Lanes::SCALAR, dword(1), y));
+        let [x, y] = [0, 1].map(|axis| self.locate_lane(inst.args[axis], 0).read(GenType::D));
+        let add = |dst, start, offset: u32| {
+            let sources = [start, GenOperand::d(offset as i32).into()];
+            Inst::new(Kind::Alu(gen_isa::Opcode::Add), Lanes::SCALAR, &[dst], &sources)
+        };
+        self.push(add(dword(0), x, corner[0]));
+        self.push(match corner[1] {
+            0 => Inst::mov(Lanes::SCALAR, dword(1), y),
+            rows => add(dword(1), y, rows),
+        });
         self.push(Inst::mov(Lanes::SCALAR, dword(2), GenOperand::ud(size).into()));
-        header.write(GenType::Ud)
+        header
+    }
+
+    fn move_upper_half_right(&mut self, header: Slot, bytes: u32) {
+        let x = header.write(GenType::D);
+        let sources = [x.map(GenOperand::scalar), GenOperand::d(bytes as i32).into()];
+        self.push(Inst::new(Kind::AddInUpperHalf, Lanes::SCALAR, &[x.merging()], &sources));
     }
 }

@@ -1,4 +1,4 @@
-//! Selects shuffles and reductions.
+//! Selects shuffles, reductions and ballots.
 
 use super::Selector;
 use super::arithmetic::{maximum, minimum};
@@ -6,15 +6,15 @@ use super::operand::Spread::{Uniform, Varying};
 use super::operand::{Slot, gen_type};
 use crate::ir::Sign::Unsigned;
 use crate::ir::{self, Alu, Convert, Op, Operand, Type};
-use crate::machine::{Inst, Kind, Lanes, Storage};
+use crate::machine::{Guard, Inst, Kind, Lanes, Storage};
 use gen_isa::{Opcode, Operand as GenOperand, Type as GenType};
 
 impl Selector<'_> {
     pub(super) fn shuffle(&mut self, inst: &ir::Inst) {
         let to = self.slot(inst.results[0]);
         let ty = self.function.type_of(inst.results[0]);
-        let from = self.locate(inst.args[0]);
-        let last_lane = self.program.simd - 1;
+        let from = self.locate_all_lanes(inst.args[0]);
+        let last_lane = self.code.simd - 1;
         let is_first = from.is_uniform() || self.is_lane_zero(inst.args[1]);
         if let Some(lane) = inst.args[1].bits().or(is_first.then_some(0)) {
             let one = self.locate_lane(inst.args[0], lane);
@@ -39,7 +39,9 @@ impl Selector<'_> {
             ));
         }
         let raw = gen_type(ty.as_integer(), Unsigned);
-        self.compute(Kind::Gather, to, to.write(raw), &[from.read(raw), offset.read(word)]);
+        // Both halves count from the start of the register.
+        let start = if self.is_wide() { Slot { spread: Uniform, ..from } } else { from };
+        self.compute(Kind::Gather, to, to.write(raw), &[start.read(raw), offset.read(word)]);
     }
 
     /// Whether `lane` is the least number of the running lanes, where all of them run.
@@ -57,9 +59,35 @@ impl Selector<'_> {
 
     /// One lane's bytes of `operand`, for all lanes to read.
     pub(super) fn locate_lane(&mut self, operand: Operand, lane: u64) -> Slot {
-        let all = self.locate(operand);
-        let offset = if all.is_uniform() { 0 } else { lane as u32 % self.program.simd * all.step };
+        let all = self.locate_all_lanes(operand);
+        let offset = if all.is_uniform() { 0 } else { lane as u32 % self.code.simd * all.step };
         Slot { spread: Uniform, ..all.offset_by(offset) }
+    }
+
+    /// One register that holds the words or dwords of all the thread's lanes. At SIMD32 that is a
+    /// copy, as in IGC's `emitSimdShuffle`.
+    fn locate_all_lanes(&mut self, operand: Operand) -> Slot {
+        let own = self.locate(operand);
+        if own.is_uniform() || !self.is_wide() {
+            return own;
+        } else if let Some(&all) = self.joined.get(&operand) {
+            return all;
+        }
+        let ty = self.function.type_of(operand);
+        let raw = gen_type(ty.as_integer(), Unsigned);
+        let all = self.element_for_each_lane(ty);
+        self.push(Inst::mov(Lanes::unmasked(self.program.simd), all.write(raw), own.read(raw)));
+        self.joined.insert(operand, all);
+        all
+    }
+
+    pub(super) fn ballot(&mut self, inst: &ir::Inst) {
+        let guard = Guard { tests: vec![self.test(inst.args[0])], any: false, inverted: false };
+        let bits = self.temporary(4, Uniform);
+        let ballot = Inst::new(Kind::Ballot, self.lanes(Varying), &[bits.write(GenType::Ud)], &[]);
+        self.push(Inst { guard: Some(guard), ..ballot });
+        let to = self.slot(inst.results[0]);
+        self.copy_slot(to, bits, Type::I32);
     }
 
     /// Fills idle lanes with the identity, then combines halves until one element is left.
@@ -67,14 +95,18 @@ impl Selector<'_> {
         let ty = self.function.type_of(inst.results[0]);
         let typed = gen_type(ty, op.sign());
         let (kind, identity) = reduction(op, ty);
-        let mut count = self.program.simd;
-        let mut partial = self.elements(count, ty);
+        let mut count = self.code.simd;
+        let mut partial = self.element_for_each_lane(ty);
         let raw = gen_type(ty.as_integer(), Unsigned);
         let identity =
             self.register_or_immediate(Operand::constant(ty.as_integer(), identity), raw);
-        self.push(Inst::mov(Lanes::unmasked(count), partial.write(raw), identity));
+        let simd = self.program.simd;
+        for first in (0..count).step_by(simd as usize) {
+            let half = partial.offset_by(first * ty.bytes()).write(raw).as_part(first);
+            self.push(Inst::mov(Lanes::unmasked(simd), half, identity));
+        }
         let value = self.register(inst.args[0], raw);
-        self.push(Inst::mov(Lanes::masked(count), partial.write(raw).merging(), value));
+        self.push(Inst::mov(Lanes::masked(simd), partial.write(raw).merging(), value));
         while count > 1 {
             count /= 2;
             let halves =
@@ -84,6 +116,16 @@ impl Selector<'_> {
         }
         let to = self.slot(inst.results[0]);
         self.copy_slot(to, Slot { spread: Uniform, ..partial }, ty);
+    }
+
+    /// A new register that no lane owns, for all the thread's lanes.
+    pub(super) fn element_for_each_lane(&mut self, ty: Type) -> Slot {
+        let storage = self.for_whole_thread(Storage::shared(self.code.simd * ty.bytes()));
+        Slot::new(self.program.add_vreg(storage), ty.bytes(), Varying)
+    }
+
+    pub(super) fn for_whole_thread(&self, storage: Storage) -> Storage {
+        Storage { spans_halves: self.is_wide(), ..storage }
     }
 
     pub(super) fn elements(&mut self, count: u32, ty: Type) -> Slot {

@@ -56,6 +56,7 @@ pub fn run(
         lives_long: find_long_lives(function),
         constants: FxHashMap::default(),
         loop_constants: Vec::new(),
+        joined: FxHashMap::default(),
     };
     if function.is_subroutine {
         selector.enter_subroutine();
@@ -128,11 +129,14 @@ struct Selector<'a> {
     /// Constants in registers, by the block that loads them. `None` serves all loops.
     constants: FxHashMap<(Const, Option<BlockId>), Slot>,
     loop_constants: Vec<Inst>,
+    /// The values of which the current block has put both halves in one register.
+    joined: FxHashMap<Operand, Slot>,
 }
 
 impl<'a> Selector<'a> {
     fn select_block(&mut self, id: BlockId) -> Result<(), Error> {
         self.block = id;
+        self.joined.clear();
         let block = &self.function[id];
         for &param in &block.params {
             let own = self.slot(param);
@@ -152,6 +156,7 @@ impl<'a> Selector<'a> {
                 Op::Results => self.results(inst),
                 Op::Shuffle => self.shuffle(inst),
                 Op::Reduce(op) => self.reduce(inst, op),
+                Op::Ballot => self.ballot(inst),
                 Op::Image(index, op) => self.select_image(inst, index, op)?,
                 Op::Load(_) if let Some(read) = block_reads.get(&inst.results[0]) => {
                     read.iter().try_for_each(|read| self.block_read(read))?;
@@ -193,6 +198,11 @@ impl<'a> Selector<'a> {
     /// Writes `dst`, which is a view of `slot`, for all of the slot's lanes.
     fn compute(&mut self, kind: Kind, slot: Slot, dst: Ref, srcs: &[Ref]) {
         self.push(Inst::new(kind, self.lanes(slot.spread), &[dst], srcs));
+    }
+
+    /// Whether widening is to give the thread a second half.
+    fn is_wide(&self) -> bool {
+        self.code.simd > self.program.simd
     }
 
     fn lanes(&self, spread: Spread) -> Lanes {

@@ -148,6 +148,7 @@ impl Selector<'_> {
             && slot.step == step
             && slot.spread == spread
             && self.program[vreg].fixed.is_none()
+            && !self.program[vreg].spans_halves
             && self.program[vreg].per_lane == (spread == Varying)
         {
             // A scalar that is made for this message alone can be made in place.

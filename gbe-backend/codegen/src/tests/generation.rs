@@ -37,6 +37,7 @@ fn signatures() -> Vec<(Op, Vec<Type>, Type)> {
         all.extend(Cond::ALL.iter().map(|&cond| (cond.into(), vec![ty; 2], Type::Bool)));
         all.extend(Alu::ALL.iter().map(|&op| (Op::Reduce(op), vec![ty], ty)));
         all.push((Op::Shuffle, vec![ty, Type::I32], ty));
+        all.push((Op::Ballot, vec![ty], Type::I32));
         all.push((Op::Select, vec![Type::Bool, ty, ty], ty));
         for &to in Type::ALL {
             all.extend(Convert::ALL.iter().map(|&convert| (convert.into(), vec![ty], to)));
@@ -156,7 +157,7 @@ fn image_and_flat_messages_are_legal() {
             store.flat.4 %19, %20, %7",
     );
     assert_eq!(function.to_string().parse(), Ok(function.clone()));
-    for (simd, registers) in [(8, 128), (16, 128), (16, 32)] {
+    for (simd, registers) in [(8, 128), (16, 128), (16, 32), (32, 128), (32, 32)] {
         let controls = Controls { simd: Some(simd), registers, ..Controls::default() };
         for family in GPUS.map(family) {
             let (code, _) = generated_for(family, function.clone(), controls.clone());

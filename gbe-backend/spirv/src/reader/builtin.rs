@@ -14,6 +14,9 @@ pub const ANY_EFFECT: &str = "convergent nounwind";
 pub const READS: &str = "convergent nounwind willreturn memory(read)";
 pub const PURE: &str = "convergent nounwind willreturn memory(none)";
 
+/// Of the vector of dwords that has a bit for each work-item of a sub-group.
+pub const BALLOT_LANES: u32 = 4;
+
 /// An argument, with what picks the overload but is not in its LLVM type.
 pub struct Argument {
     value: Value,
@@ -171,6 +174,11 @@ impl Reader<'_> {
             Some(NumEnqueuedSubgroups) => ("get_enqueued_num_sub_groups", 32, 1),
             Some(SubgroupId) => ("get_sub_group_id", 32, 1),
             Some(SubgroupLocalInvocationId) => ("get_sub_group_local_id", 32, 1),
+            Some(SubgroupEqMask) => ("get_sub_group_eq_mask", 32, BALLOT_LANES),
+            Some(SubgroupGeMask) => ("get_sub_group_ge_mask", 32, BALLOT_LANES),
+            Some(SubgroupGtMask) => ("get_sub_group_gt_mask", 32, BALLOT_LANES),
+            Some(SubgroupLeMask) => ("get_sub_group_le_mask", 32, BALLOT_LANES),
+            Some(SubgroupLtMask) => ("get_sub_group_lt_mask", 32, BALLOT_LANES),
             _ => return Err(Unsupported::BuiltIn(name_of(number, BuiltIn::from_u32)).into()),
         };
         let ty = self.pointee(pointer)?;
@@ -181,7 +189,15 @@ impl Reader<'_> {
 
     fn ask_built_in(&mut self, variable: &Variable, axis: Option<Value>) -> Result<Value> {
         let (name, bits) = variable.function;
-        let answer = self.built_in(name, &Type::integer(bits), axis.map(Value::unsigned), PURE)?;
+        let ty = Type::integer(bits);
+        let answer = match axis {
+            // A mask's function gives all its lanes.
+            Some(lane) if variable.ty.lanes() == BALLOT_LANES => {
+                let mask = self.built_in(name, &ty.with_lanes(BALLOT_LANES), [], PURE)?;
+                self.emit(&ty, format_args!("extractelement {mask}, {lane}"))?
+            }
+            _ => self.built_in(name, &ty, axis.map(Value::unsigned), PURE)?,
+        };
         self.resize(answer, variable.ty.bits(), Unsigned)
     }
 

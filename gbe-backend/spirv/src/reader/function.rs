@@ -206,6 +206,7 @@ impl Reader<'_> {
                     Self::conversion,
                     Self::synchronization,
                     Self::group,
+                    Self::non_uniform,
                     Self::image,
                 ];
                 let mut results =

@@ -15,6 +15,7 @@ pub fn block_suffix(data: &Type) -> Result<String> {
         Kind::Integer(8) => "uc",
         Kind::Integer(16) => "us",
         Kind::Integer(32) => "ui",
+        Kind::Integer(64) => "ul",
         _ => return Err(Unsupported::BlockElement(data.to_string()).into()),
     };
     Ok(format!("_{element}{}", data.lanes_suffix()))

@@ -14,6 +14,7 @@ mod conversion;
 mod group;
 mod image;
 mod memory;
+mod non_uniform;
 mod opencl_std;
 mod synchronization;
 

@@ -142,6 +142,7 @@ fn file_byte(word: &str) -> Option<u32> {
 fn storage(words: &[&str]) -> Option<Storage> {
     let (mut storage, mut rest) = match words {
         [bytes, "per_lane", rest @ ..] => (Storage::per_lane(bytes.parse().ok()?), rest),
+        [bytes, "spanning", rest @ ..] => (Storage::spanning(bytes.parse().ok()?), rest),
         [bytes, "shared", rest @ ..] => (Storage::shared(bytes.parse().ok()?), rest),
         _ => return None,
     };
@@ -190,7 +191,8 @@ fn kind(mnemonic: &str, message: &[&str]) -> Option<Kind> {
         _ if !message.is_empty() => return None,
         ["fence"] => Kind::Fence(None),
         ["mulhi"] => Kind::MultiplyHigh,
-        ["add_first_lane"] => Kind::AddFirstLane,
+        ["add_in_upper_half"] => Kind::AddInUpperHalf,
+        ["ballot"] => Kind::Ballot,
         ["gather"] => Kind::Gather,
         ["barrier"] => Kind::Barrier,
         ["spill", offset] => Kind::Spill(offset.parse().ok()?),

@@ -35,7 +35,12 @@ impl Display for VReg {
 
 impl Display for Storage {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        write!(f, "{} {}", self.bytes, if self.per_lane { "per_lane" } else { "shared" })?;
+        let use_by_lanes = match self {
+            Storage { per_lane: true, .. } => "per_lane",
+            Storage { spans_halves: true, .. } => "spanning",
+            _ => "shared",
+        };
+        write!(f, "{} {use_by_lanes}", self.bytes)?;
         if self.align != Storage::shared(self.bytes).align {
             write!(f, " align {}", self.align)?;
         }
@@ -112,7 +117,8 @@ fn mnemonic(kind: Kind) -> String {
         Kind::Conditional(opcode, condition) => format!("{}.{}", opcode.name(), condition.name()),
         Kind::Math(function) => format!("math.{}", function.name()),
         Kind::MultiplyHigh => "mulhi".into(),
-        Kind::AddFirstLane => "add_first_lane".into(),
+        Kind::AddInUpperHalf => "add_in_upper_half".into(),
+        Kind::Ballot => "ballot".into(),
         Kind::Gather => "gather".into(),
         Kind::Send(..) => "send".into(),
         Kind::Fence(_) => "fence".into(),

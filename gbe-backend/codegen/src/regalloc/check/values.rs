@@ -35,8 +35,7 @@ impl<'p> Values<'p> {
             facts.iter().map(|facts| facts.arrival.is_some().into()).collect();
         for inst in program.insts() {
             inst.writes().for_each(|vreg| writes[vreg.index()] += 1);
-            // A branch tests both halves.
-            if inst.lanes.masked && inst.kind != Kind::Branch {
+            if inst.lanes.masked && !inst.serves_both_halves() {
                 for vreg in inst.operands().filter_map(|operand| operand.vreg) {
                     facts[vreg.index()].half = Some(inst.lanes.half());
                 }
