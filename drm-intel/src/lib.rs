@@ -26,7 +26,7 @@ mod record;
 mod submit;
 
 pub use error::{Error, Result};
-pub use gpu::{Adapter, Node, Refusal, discover};
+pub use gpu::{Adapter, Node, PciAddress, Refusal, discover};
 pub use image::{
     COLUMN_WIDTH, Channels, Encoding, Format, Image, Layout, Sampler, Shape, Tiling, Wrap,
 };
@@ -35,4 +35,4 @@ pub use launch::{
     Binding, Footprint, KERNEL_ALIGNMENT, KERNEL_PADDING, Launch, MAX_BINDINGS, MAX_SAMPLERS,
 };
 pub use memory::{Area, Buffer, Device, Placement, Scratch};
-pub use submit::{Engine, Submission, TIMESTAMP_BITS, Timestamp};
+pub use submit::{Engine, Priority, Submission, TIMESTAMP_BITS, Timestamp};

@@ -1,8 +1,8 @@
 //! The families, each given as its differences from an earlier one.
 
 use crate::{
-    Alu, ArbitrationRegister, CachePolicies, Commands, Encoding, Family, Flow, Flushes, L3Control,
-    LocalSizeField, Messages, Regions, Sampling, ScratchField,
+    Alu, ArbitrationRegister, CachePolicies, Commands, Encoding, Family, Flow, Flushes, IpVersion,
+    L3Control, LocalSizeField, Messages, Regions, Sampling, ScratchField,
 };
 
 /// The families that the driver offers as OpenCL devices.
@@ -23,6 +23,7 @@ impl Family {
 pub(crate) const IVB: Family = Family {
     name: "ivb",
     long_name: "Ivy Bridge",
+    ip_version: IpVersion::new(7, 0, 0),
     encoding: Encoding::Gen7,
     has_split_send: false,
     has_int64: false,
@@ -170,6 +171,7 @@ pub(crate) const IVB: Family = Family {
 pub(crate) const BYT: Family = Family {
     name: "byt",
     long_name: "Bay Trail",
+    ip_version: IpVersion::new(7, 1, 0),
     messages: Messages { constant_gather_hangs: true, ..IVB.messages },
     commands: Commands { l3: L3Control::BayTrail, ..IVB.commands },
     has_llc: false,
@@ -183,6 +185,7 @@ pub(crate) const BYT: Family = Family {
 pub(crate) const HSW: Family = Family {
     name: "hsw",
     long_name: "Haswell",
+    ip_version: IpVersion::new(7, 5, 0),
     encoding: Encoding::Gen75,
     alu: Alu {
         second_quarter_mach_uses_acc1: false,
@@ -224,6 +227,7 @@ pub(crate) const HSW: Family = Family {
 pub(crate) const BDW: Family = Family {
     name: "bdw",
     long_name: "Broadwell",
+    ip_version: IpVersion::new(8, 0, 0),
     encoding: Encoding::Gen8,
     has_int64: true,
     has_conformant_fp64: true,
@@ -311,6 +315,7 @@ pub(crate) const BDW: Family = Family {
 pub(crate) const CHV: Family = Family {
     name: "chv",
     long_name: "Cherry Trail and Braswell",
+    ip_version: IpVersion::new(8, 1, 0),
     alu: Alu { has_dword_multiply: false, has_mixed_float: true, ..BDW.alu },
     regions: Regions { needs_aligned_qwords: true, ..BDW.regions },
     messages: Messages { has_int64_atomics: false, a64_qword_gather_hangs: true, ..BDW.messages },
@@ -325,6 +330,7 @@ pub(crate) const CHV: Family = Family {
 pub(crate) const SKL: Family = Family {
     name: "skl",
     long_name: "Skylake",
+    ip_version: IpVersion::new(9, 0, 9),
     encoding: Encoding::Gen9,
     has_split_send: true,
     needs_notification_reset: true,
@@ -385,6 +391,7 @@ pub(crate) const SKL: Family = Family {
 pub(crate) const BXT: Family = Family {
     name: "bxt",
     long_name: "Apollo Lake",
+    ip_version: IpVersion::new(9, 3, 0),
     alu: Alu { has_dword_multiply: false, ..SKL.alu },
     regions: Regions { needs_aligned_qwords: true, ..SKL.regions },
     messages: Messages { has_int64_atomics: false, ..SKL.messages },
@@ -398,21 +405,28 @@ pub(crate) const BXT: Family = Family {
     ..SKL
 };
 
-pub(crate) const KBL: Family = Family { name: "kbl", long_name: "Kaby Lake", ..SKL };
+pub(crate) const KBL: Family =
+    Family { name: "kbl", long_name: "Kaby Lake", ip_version: IpVersion::new(9, 1, 9), ..SKL };
 
 pub(crate) const GLK: Family = Family {
     name: "glk",
     long_name: "Gemini Lake",
+    ip_version: IpVersion::new(9, 4, 0),
     commands: Commands { needs_barrier_mode: true, ..BXT.commands },
     ..BXT
 };
 
-pub(crate) const CFL: Family =
-    Family { name: "cfl", long_name: "Coffee, Whiskey, Amber and Comet Lake", ..SKL };
+pub(crate) const CFL: Family = Family {
+    name: "cfl",
+    long_name: "Coffee, Whiskey, Amber and Comet Lake",
+    ip_version: IpVersion::new(9, 2, 9),
+    ..SKL
+};
 
 pub(crate) const ICL: Family = Family {
     name: "icl",
     long_name: "Ice Lake",
+    ip_version: IpVersion::new(11, 0, 0),
     encoding: Encoding::Gen11,
     has_int64: false,
     has_fp64: false,
@@ -473,6 +487,7 @@ pub(crate) const ICL: Family = Family {
 pub(crate) const EHL: Family = Family {
     name: "ehl",
     long_name: "Elkhart and Jasper Lake",
+    ip_version: IpVersion::new(11, 2, 0),
     messages: Messages { has_int64_atomics: false, ..ICL.messages },
     address_bits: 36,
     min_threads_per_group: 28,

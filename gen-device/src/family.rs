@@ -13,6 +13,21 @@ pub enum Encoding {
     Gen11,
 }
 
+/// The number by which Intel's software knows a design, such as 9.4.0 (NEO's `platforms.h`). That
+/// list lacks Gen7 and Cherry Trail, whose numbers here only keep the order of age.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IpVersion {
+    pub architecture: u32,
+    pub release: u32,
+    pub revision: u32,
+}
+
+impl IpVersion {
+    pub(crate) const fn new(architecture: u32, release: u32, revision: u32) -> IpVersion {
+        IpVersion { architecture, release, revision }
+    }
+}
+
 /// One design. Code compiled for a family runs on each of its members.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Family {
@@ -20,6 +35,8 @@ pub struct Family {
     pub name: &'static str,
     pub long_name: &'static str,
     pub encoding: Encoding,
+    /// Only for telling applications.
+    pub ip_version: IpVersion,
 
     /// `sends` takes its address and its data from separate registers.
     pub has_split_send: bool,

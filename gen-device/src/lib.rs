@@ -20,7 +20,7 @@ mod families;
 mod models;
 
 pub use families::FAMILIES;
-pub use family::{Encoding, Family};
+pub use family::{Encoding, Family, IpVersion};
 pub use gpu::{Gpu, INTEL_VENDOR_ID, Topology};
 pub use instructions::{Alu, Flow, Messages, Regions};
 pub use models::GPUS;

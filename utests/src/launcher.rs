@@ -41,6 +41,7 @@ const REPEATS: [Repeats; 5] = [
             "kernels::",
             "memory::",
             "private::",
+            "queues::a_queue",
             "shared::",
             "sharing::dma_buf",
             "sharing::planar",

@@ -105,10 +105,7 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_VERSION => Info::text(platform::VERSION),
         CL_DEVICE_NUMERIC_VERSION => Info::uint(platform::NUMERIC_VERSION),
         // Applications key their caches of binaries on this.
-        CL_DRIVER_VERSION => {
-            let compiler = device.compiler_identity().map(|identity| format!("+{identity}"));
-            Info::text(format!("{}{}", env!("CARGO_PKG_VERSION"), compiler.unwrap_or_default()))
-        }
+        CL_DRIVER_VERSION => Info::text(device.driver_version()),
         // The specification's way of saying "none".
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
         CL_DEVICE_EXTENSIONS => Info::names(ext::names(device)),

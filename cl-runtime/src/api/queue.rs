@@ -1,5 +1,6 @@
 //! Command queues, and the commands that only order others.
 
+use super::ext::khr_create_command_queue::{check_flags, new_queue};
 use super::ext::{self, Subject};
 use super::support::command::Enqueue;
 use super::support::entry::{apply, entry_point};
@@ -8,8 +9,9 @@ use super::support::info::Info;
 use super::support::input::PropertyList;
 use super::support::output::Out;
 use crate::core::device::Device;
-use crate::core::error::{Result, bail, ensure};
+use crate::core::error::{Result, bail};
 use crate::core::objects::{Context, Event, Queue, Ref, Role};
+use drm_intel::Priority;
 use opencl_sys::*;
 
 #[apply(entry_point)]
@@ -18,8 +20,8 @@ fn clCreateCommandQueue(
     device: Ref<Device>,
     properties: cl_command_queue_properties,
 ) -> Result<Ref<Queue>> {
-    check_properties(properties)?;
-    Ok(Queue::new(context, properties, Vec::new()))
+    check_flags(properties)?;
+    Ok(Queue::new(context, properties, Vec::new(), Priority::default()))
 }
 
 #[apply(entry_point)]
@@ -28,39 +30,7 @@ fn clCreateCommandQueueWithProperties(
     device: Ref<Device>,
     properties: PropertyList<cl_queue_properties>,
 ) -> Result<Ref<Queue>> {
-    let list = properties.read(CL_INVALID_VALUE)?;
-    let mut flags = 0;
-    let mut has_size = false;
-    for &[name, value] in list.as_chunks().0 {
-        match name.try_into() {
-            Ok(CL_QUEUE_PROPERTIES) => flags = value,
-            Ok(CL_QUEUE_SIZE) => has_size = true,
-            _ => bail!(CL_INVALID_VALUE, "properties has the unknown name {name:#x}"),
-        }
-    }
-    check_properties(flags)?;
-    ensure!(!has_size, CL_INVALID_VALUE, "properties has CL_QUEUE_SIZE without CL_QUEUE_ON_DEVICE");
-    Ok(Queue::new(context, flags, list))
-}
-
-fn check_properties(flags: cl_command_queue_properties) -> Result {
-    const ON_DEVICE: cl_command_queue_properties = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
-    let unknown = flags & !(Queue::SUPPORTED | ON_DEVICE);
-    ensure!(unknown == 0, CL_INVALID_VALUE, "properties {flags:#x} have the unknown {unknown:#x}");
-    // A valid request that the device cannot meet has another code than an invalid one.
-    let device_queue = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    ensure!(
-        flags & device_queue != device_queue,
-        CL_INVALID_QUEUE_PROPERTIES,
-        "properties have CL_QUEUE_ON_DEVICE, but the device has no queues of its own"
-    );
-    ensure!(
-        flags & ON_DEVICE == 0,
-        CL_INVALID_VALUE,
-        "properties {flags:#x} are for a queue on the device, which needs both CL_QUEUE_ON_DEVICE \
-         and CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE"
-    );
-    Ok(())
+    new_queue(context, &properties)
 }
 
 #[apply(entry_point)]

@@ -1,5 +1,6 @@
 //! A usable GPU, and its limits.
 
+use super::pci::PciAddress;
 use crate::image::Tiling;
 use crate::payload::{REGISTER_BYTES, local_id_bytes};
 use gen_device::Gpu;
@@ -10,6 +11,10 @@ use std::path::PathBuf;
 pub struct Adapter {
     pub path: PathBuf,
     pub gpu: &'static Gpu,
+    /// The PCI revision id.
+    pub revision: u8,
+    /// Unless sysfs is hidden.
+    pub pci_address: Option<PciAddress>,
     /// The execution units that fusing has left.
     pub eus: u32,
     pub subslices: u32,

@@ -1,6 +1,7 @@
 //! Finds the render nodes, and says why each one that cannot be used was refused.
 
 use super::adapter::Adapter;
+use super::pci::PciAddress;
 use crate::error::Error;
 use crate::image::Tiling;
 use crate::kernel::uapi::{self, ContextParam, Param};
@@ -84,14 +85,17 @@ fn probe(path: &Path) -> Result<Adapter, Refusal> {
         Some(_) => eus / subslices * gpu.topology.threads_per_eu,
         None => gpu.family.min_threads_per_group,
     };
+    let sysfs = sysfs_folder(&file);
     Ok(Adapter {
         path: path.to_owned(),
         gpu,
+        revision: optional(Param::Revision).unwrap_or(0) as u8,
+        pci_address: sysfs.as_deref().and_then(pci_address),
         eus,
         subslices,
         threads_per_group: threads_per_group.min(gpu.topology.threads_per_group()),
         tiling: tiling(&file, gpu.family),
-        max_frequency_mhz: max_frequency_mhz(&file),
+        max_frequency_mhz: sysfs.as_deref().and_then(max_frequency_mhz),
         timestamp_hz: optional(Param::CsTimestampFrequency).unwrap_or(gpu.family.timestamp_hz),
         memory_bytes: (system_memory_bytes() / 4 * 3).min(address_space_bytes / 2),
         address_space_bytes,
@@ -133,12 +137,20 @@ fn tiling(file: &DrmFile, family: &Family) -> Tiling {
     }
 }
 
+/// Where sysfs describes the node's device.
+fn sysfs_folder(file: &DrmFile) -> Option<PathBuf> {
+    let node = DrmNode::from_file(file).ok()?;
+    Some(format!("/sys/dev/char/{}:{}/device", node.major(), node.minor()).into())
+}
+
+fn pci_address(device: &Path) -> Option<PciAddress> {
+    PciAddress::from_uevent(&fs::read_to_string(device.join("uevent")).ok()?)
+}
+
 /// The frequency is an attribute of the card node that shares the render node's device. It is
 /// found through sysfs, because a container often has no card in `/dev/dri`.
-fn max_frequency_mhz(file: &DrmFile) -> Option<u32> {
-    let node = DrmNode::from_file(file).ok()?;
-    let siblings = format!("/sys/dev/char/{}:{}/device/drm", node.major(), node.minor());
-    let card = nodes_in(Path::new(&siblings), NodeType::Primary).pop()?;
+fn max_frequency_mhz(device: &Path) -> Option<u32> {
+    let card = nodes_in(&device.join("drm"), NodeType::Primary).pop()?;
     fs::read_to_string(card.join("gt_max_freq_mhz")).ok()?.trim().parse().ok()
 }
 

@@ -89,6 +89,7 @@ pub enum Param {
     /// From 2, each context has its own address space.
     HasAliasingPpgtt = 18,
     CmdParserVersion = 28,
+    Revision = 32,
     SubsliceTotal = 33,
     EuTotal = 34,
     HasExecSoftpin = 37,
@@ -239,6 +240,7 @@ pub struct ContextSetParam {
 #[derive(Clone, Copy, Debug)]
 pub enum ContextParam {
     GttSize = 0x3,
+    Priority = 0x6,
     Recoverable = 0x8,
     Persistence = 0xb,
 }

@@ -2,6 +2,7 @@
 //! changes and stalls that they need, and submits it.
 
 use super::execute::execute;
+use super::priority::Priority;
 use super::residency::{Access, Residency};
 use super::submission::{Submission, Timestamp};
 use crate::error::Result;
@@ -21,6 +22,10 @@ pub struct Engine {
     context: u32,
     /// The kernel may run a batch on default state, after a reset of the one before.
     is_recoverable: bool,
+    /// What the kernel was last asked for.
+    priority: Priority,
+    /// The highest of the open batch's launches.
+    batch_priority: Option<Priority>,
     pipeline: Pipeline,
     /// The open batch's.
     scratch: Option<Scratch>,
@@ -49,6 +54,8 @@ impl Engine {
             family: device.adapter().gpu.family,
             context,
             is_recoverable,
+            priority: Priority::default(),
+            batch_priority: None,
             pipeline: Pipeline::default(),
             scratch: None,
             batch: None,
@@ -72,6 +79,11 @@ impl Engine {
         if self.scratch.as_ref().is_none_or(|held| held.field < scratch.field) {
             self.scratch = Some(scratch.clone());
         }
+    }
+
+    /// Gives the open batch at least this priority.
+    pub fn use_priority(&mut self, priority: Priority) {
+        self.batch_priority = self.batch_priority.max(Some(priority));
     }
 
     /// Whether one launch, with timestamps around it, fits in the open batch. It always fits in a
@@ -156,6 +168,10 @@ impl Engine {
         self.pipeline.end(&mut batch, self.device.adapter().gpu)?;
         batch.end()?;
 
+        if let Some(wanted) = self.batch_priority.take().filter(|&it| it != self.priority) {
+            wanted.apply(&self.device.file, self.context);
+            self.priority = wanted;
+        }
         self.scratch = None;
         let buffers = self.residency.take();
         let offer = || {

@@ -1,6 +1,7 @@
 //! Gets recorded batches to the GPU, and waits for them.
 
-// Layer: the buffers of a batch.
+// Layer: the rank and the buffers of a batch.
+mod priority;
 mod residency;
 
 // Layer: a batch in the kernel's hands.
@@ -11,4 +12,5 @@ mod submission;
 mod engine;
 
 pub use engine::Engine;
+pub use priority::Priority;
 pub use submission::{Submission, TIMESTAMP_BITS, Timestamp};

@@ -36,6 +36,10 @@ impl UserContext {
     pub fn engine_count(&self) -> Option<u64> {
         lock(&self.parameters).get(&ENGINES).copied()
     }
+
+    pub fn priority(&self) -> i64 {
+        lock(&self.parameters).get(&PRIORITY).map_or(0, |value| value.cast_signed())
+    }
 }
 
 impl Call<'_> {
@@ -125,6 +129,13 @@ impl Call<'_> {
             {
                 return Err(Errno::ENODEV);
             }
+            // `validate_priority`, for a process without `CAP_SYS_NICE`.
+            PRIORITY if self.since(4, 15) => match param.value.cast_signed() {
+                _ if !self.family().has_private_address_space => return Err(Errno::ENODEV),
+                -1023..=0 => param.value,
+                1..=1023 => return Err(Errno::EPERM),
+                _ => return Err(Errno::EINVAL),
+            },
             id => self.stored_default(id).map(|_| param.value)?,
         };
         lock(&context.parameters).insert(param.param, value);

@@ -45,7 +45,7 @@ impl Call<'_> {
         if !exec.flags.contains(ExecFlags::NO_RELOC) || entries.iter().any(Entry::has_moved) {
             self.relocate(exec, &entries)?;
         }
-        let batch = self.batch(exec, &entries)?;
+        let batch = self.batch(exec, &entries, context.priority())?;
 
         let context = context.hardware.clone();
         let fence = self.engine.submit(Submission { context, batch, unsnooped })?;
@@ -67,7 +67,7 @@ impl Call<'_> {
     }
 
     /// Finds the commands among the placed objects, and has the command parser read them.
-    fn batch(&self, exec: &uapi::Execbuffer, entries: &[Entry]) -> Reply<Batch> {
+    fn batch(&self, exec: &uapi::Execbuffer, entries: &[Entry], priority: i64) -> Reply<Batch> {
         let is_first = exec.flags.contains(ExecFlags::BATCH_FIRST);
         let entry = &entries[if is_first { 0 } else { entries.len() - 1 }];
         let fits = u64::from(exec.start) + u64::from(exec.length.max(1)) <= entry.bytes();
@@ -85,7 +85,7 @@ impl Call<'_> {
                 }
             }
         }
-        Ok(Batch { memory: self.memory(exec, entries)?, start, objection })
+        Ok(Batch { memory: self.memory(exec, entries)?, start, priority, objection })
     }
 
     /// Maps the placed objects, and tells the caller where those that have moved are.

@@ -13,8 +13,11 @@ use crate::gpu::dispatch::Dispatch;
 use crate::gpu::state::{read_sampler_state, read_surface, read_surface_state};
 
 /// Opens a batch with a line for each object. Its digest stands for the code, state or data in it.
-pub fn batch(memory: &Memory) -> String {
+pub fn batch(memory: &Memory, priority: i64) -> String {
     let mut text = format!("batch of process {}\n", std::process::id());
+    if priority != 0 {
+        text += &format!("priority {priority}\n");
+    }
     for Mapping { address, span, .. } in memory.mappings() {
         let mut digest = DefaultHasher::new();
         let mut page = [0; PAGE_BYTES as usize];

@@ -64,6 +64,8 @@ pub struct ContextImage {
 pub struct Batch {
     pub memory: Memory,
     pub start: u64,
+    /// Its context's at submission. It shows in dumps, and batches run in order regardless.
+    pub priority: i64,
     /// Why it runs unprivileged, where there is a command parser.
     pub objection: Option<parser::Objection>,
 }
@@ -131,7 +133,7 @@ pub fn execute(
         needs_media_flush: false,
         modelled_start: settings.timing.then(|| machine.clock.next_tick()),
         stopwatch,
-        dump: settings.dump.as_ref().map(|_| dump::batch(&batch.memory)),
+        dump: settings.dump.as_ref().map(|_| dump::batch(&batch.memory, batch.priority)),
     };
     let outcome = streamer.run(batch.start);
     streamer.write_findings();

@@ -39,6 +39,7 @@ fn every_slot_returns_when_given_nothing() {
 #[test]
 fn every_extensions_entry_points_return_when_given_nothing() {
     for (extension, name) in [
+        ("cl_khr_create_command_queue", c"clCreateCommandQueueWithPropertiesKHR"),
         ("cl_khr_il_program", c"clCreateProgramWithILKHR"),
         ("cl_khr_subgroups", c"clGetKernelSubGroupInfoKHR"),
         ("cl_khr_external_memory", c"clEnqueueAcquireExternalMemObjectsKHR"),

@@ -6,15 +6,22 @@ mod extension;
 
 // Layer: the extensions
 pub mod ext_buffer_device_address;
+mod intel_command_queue_families;
+mod intel_device_attribute_query;
 mod intel_planar_yuv;
 mod intel_required_subgroup_size;
 pub mod intel_unified_shared_memory;
 pub mod intel_va_api_media_sharing;
+pub mod khr_create_command_queue;
+mod khr_device_uuid;
 pub mod khr_external_memory;
 mod khr_icd;
 pub mod khr_il_program;
+mod khr_pci_bus_info;
+mod khr_priority_hints;
 mod khr_spir;
 pub mod khr_subgroups;
+mod khr_throttle_hints;
 
 pub use extension::Subject;
 
@@ -30,6 +37,13 @@ use opencl_sys::{CL_INVALID_VALUE, cl_uint};
 /// in the order of `gen_binary::features`, and need a line here only if they have a file.
 const EXTENSIONS: &[Extension] = &[
     khr_icd::EXTENSION,
+    khr_device_uuid::EXTENSION,
+    khr_pci_bus_info::EXTENSION,
+    intel_device_attribute_query::EXTENSION,
+    khr_create_command_queue::EXTENSION,
+    khr_priority_hints::EXTENSION,
+    khr_throttle_hints::EXTENSION,
+    intel_command_queue_families::EXTENSION,
     khr_il_program::EXTENSION,
     khr_spir::EXTENSION,
     Extension::of_api("cl_khr_spirv_linkonce_odr", (1, 0, 0)),

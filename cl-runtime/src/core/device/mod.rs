@@ -40,6 +40,12 @@ impl Device {
         self.adapter.gpu.family
     }
 
+    /// Changes whenever the compiler's code does.
+    pub fn driver_version(&self) -> String {
+        let compiler = self.compiler_identity().map(|identity| format!("+{identity}"));
+        format!("{}{}", env!("CARGO_PKG_VERSION"), compiler.unwrap_or_default())
+    }
+
     pub fn offers(&self, feature: Feature) -> bool {
         // A pointer kept in a variable would go stale when the kernel moved its target.
         let needs_pins = feature == Feature::ProgramScopeGlobalVariables;

@@ -6,6 +6,7 @@ use crate::core::command::Command;
 use crate::core::error::Result;
 use crate::core::lock;
 use crate::core::schedule::{Signal, Signals, Work};
+use drm_intel::Priority;
 use opencl_sys::*;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -74,6 +75,7 @@ pub struct Queue {
     pub properties: cl_command_queue_properties,
     /// The list that the queue was created with, if any.
     pub property_list: Vec<cl_queue_properties>,
+    priority: Priority,
     order: Mutex<Order>,
     pub context: Ref<Context>,
 }
@@ -90,8 +92,9 @@ impl Queue {
         context: Ref<Context>,
         properties: cl_command_queue_properties,
         property_list: Vec<cl_queue_properties>,
+        priority: Priority,
     ) -> Ref<Queue> {
-        Object::new(Queue { properties, property_list, order: Mutex::default(), context })
+        Object::new(Queue { properties, property_list, priority, order: Mutex::default(), context })
     }
 
     /// Returns a signal that finishes no earlier than the command.
@@ -100,7 +103,8 @@ impl Queue {
         let in_order = self.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
         let is_profiled = self.properties & CL_QUEUE_PROFILING_ENABLE != 0;
         let follows_all = role != Role::Ordinary && after.is_empty();
-        let work = Work::new(command, &self.context.mover, || lock(&self.order).is_idle());
+        let is_idle = || lock(&self.order).is_idle();
+        let work = Work::new(command, self.priority, &self.context.mover, is_idle);
         let prints = work.prints();
         let own = observed.then(if is_profiled { Signal::profiled } else { Signal::queued });
 

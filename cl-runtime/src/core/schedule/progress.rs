@@ -6,7 +6,7 @@ use crate::core::command::walk::{Boxes, Walk};
 use crate::core::command::walker::Walker;
 use crate::core::program::pace::Workload;
 use crate::os::span::Span;
-use drm_intel::{Area, Buffer, Engine, Placement, Result, Scratch};
+use drm_intel::{Area, Buffer, Engine, Placement, Priority, Result, Scratch};
 use gen_binary::printf;
 use std::sync::Arc;
 
@@ -20,6 +20,7 @@ pub struct Workspace {
 /// One run of a launch.
 pub struct Progress {
     pub launch: Launch,
+    priority: Priority,
     walk: Walk,
     /// From the first slice on.
     printf: Option<Arc<Buffer>>,
@@ -28,10 +29,11 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(launch: Launch) -> Progress {
+    pub fn new(launch: Launch, priority: Priority) -> Progress {
         let adapter = launch.adapter();
         let boxes = if adapter.walks_any_box() { Boxes::Any } else { Boxes::FromZero };
-        Progress { walk: Walk::new(launch.range, boxes), launch, printf: None, last_slice: None }
+        let walk = Walk::new(launch.range, boxes);
+        Progress { launch, priority, walk, printf: None, last_slice: None }
     }
 
     pub fn has_started(&self) -> bool {
@@ -88,9 +90,10 @@ impl Progress {
     ) -> Result<u64> {
         let launch = &self.launch;
         if let Some(prologue) = &launch.prologue {
-            let mut prologue = Progress::new(Launch::clone(prologue));
+            let mut prologue = Progress::new(Launch::clone(prologue), self.priority);
             prologue.record(engine, prologue.workspace()?, u64::MAX)?;
         }
+        engine.use_priority(self.priority);
         let Workspace { scratch, private, printf } = workspace;
         if let Some(scratch) = &scratch {
             engine.use_scratch(scratch);

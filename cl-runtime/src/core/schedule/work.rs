@@ -6,7 +6,7 @@ use crate::core::command::operand::{Operand, Touch};
 use crate::core::command::{Call, Command};
 use crate::core::error::{Result, catch_panic};
 use crate::core::memory::mapping::Mapping;
-use drm_intel::{Buffer, DmaBuf};
+use drm_intel::{Buffer, DmaBuf, Priority};
 use std::sync::Arc;
 
 /// A command in the form in which it waits and runs.
@@ -22,16 +22,21 @@ pub enum Work {
 
 impl Work {
     /// Chooses where a command is to run. This may build kernels, so no lock may be held.
-    pub fn new(command: Command, mover: &Mover, is_queue_idle: impl FnOnce() -> bool) -> Work {
+    pub fn new(
+        command: Command,
+        priority: Priority,
+        mover: &Mover,
+        is_queue_idle: impl FnOnce() -> bool,
+    ) -> Work {
         match command {
             Command::Nothing => Work::Nothing,
-            Command::Launch(launch) => Work::Gpu(Progress::new(launch)),
+            Command::Launch(launch) => Work::Gpu(Progress::new(launch, priority)),
             Command::Call(call) => Work::Call(call),
             _ if is_free_mapping(&command) => Work::Nothing,
             _ => {
                 let wanted = as_move(&command).filter(|_| !is_queue_idle());
                 match wanted.and_then(|wanted| mover.launch(wanted)) {
-                    Some(launch) => Work::Gpu(Progress::new(launch)),
+                    Some(launch) => Work::Gpu(Progress::new(launch, priority)),
                     None => Work::Cpu(command),
                 }
             }
