@@ -130,7 +130,19 @@ impl Setting<'_> {
 
     fn plain(&self, size: usize) -> Result<Value> {
         self.check_given()?;
-        Ok(Value::Bytes(SmallVec::from_slice(self.bytes(size)?)))
+        let narrowed = if size == 1 { self.widened_byte() } else { None };
+        Ok(Value::bytes(narrowed.map_or_else(|| self.bytes(size), Ok)?))
+    }
+
+    /// The low byte of an `int` or a `long`, if that holds its value. Intel's driver takes a value
+    /// of any larger size, and Intel's own tests give a `size_t` for a `uchar`.
+    fn widened_byte(&self) -> Option<&[u8]> {
+        if !matches!(self.arg_value.len(), 4 | 8) {
+            return None;
+        }
+        let (low, high) = self.arg_value.get()?.split_at(1);
+        let is_all = |filler| high.iter().all(|&byte| byte == filler);
+        (is_all(0) || low[0].cast_signed() < 0 && is_all(u8::MAX)).then_some(low)
     }
 
     fn local(&self) -> Result<Value> {

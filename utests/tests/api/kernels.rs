@@ -48,6 +48,18 @@ fn arguments_are_checked() {
 }
 
 #[test]
+fn a_byte_argument_takes_a_wider_integer_whose_value_fits() {
+    let source = "kernel void k(global int *x, uchar a, char b) { x[0] = a; x[1] = b; }";
+    let kernel = build(source, "").kernel("k").unwrap();
+    let result = buffer(&[0; 2]);
+    kernel.run(&[&result, &200usize, &-3], &[1], &[]).unwrap();
+    assert_eq!(read(&result), [200, -3]);
+    for (index, size, value) in [(1, 4, 256i64), (1, 3, 1), (2, 8, -200)] {
+        check!(clSetKernelArg(kernel.raw(), index, size, input(&[value])), CL_INVALID_ARG_SIZE);
+    }
+}
+
+#[test]
 fn signatures_can_be_queried() {
     let kernel = build(MIXED, "-cl-kernel-arg-info").kernel("mixed").unwrap();
     let text = |index, name| query_text!(clGetKernelArgInfo(kernel.raw(), index, name));
