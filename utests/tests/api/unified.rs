@@ -308,11 +308,12 @@ fn a_blocking_free_waits_for_the_commands_that_use_the_memory() {
         let event = user(used, gate).unwrap() as usize;
         check!(clMemBlockingFreeINTEL(device().context(), unused.cast()));
         let used = used as usize;
+        let context = device().context() as usize;
         let is_about_to_free = AtomicBool::new(false);
         thread::scope(|scope| {
             scope.spawn(|| {
                 is_about_to_free.store(true, SeqCst);
-                check!(clMemBlockingFreeINTEL(device().context(), used as *mut c_void));
+                check!(clMemBlockingFreeINTEL(context as cl_context, used as *mut c_void));
                 assert_eq!(status_of(event as cl_event), CL_COMPLETE);
             });
             eventually(|| is_about_to_free.load(SeqCst));
