@@ -4,7 +4,7 @@
 //! allocation, and every access adds the pointer's offset. But if the kernel only looks forward
 //! from the pointer, and by whole dwords, the surface can start at the pointer itself.
 
-use super::origin::Origins;
+use super::origin::{BLOCK_START, Origins};
 use super::pointer::displacement;
 use crate::llvm::{Block, Layout, Opcode, Value};
 use gbe_codegen::ir::{Space, Surface};
@@ -53,12 +53,21 @@ fn keeps_to_later_dwords<'m>(layout: Layout<'m>, instruction: Value<'m>) -> bool
                 && bit_length(constant) <= MAX_STEP_BITS
                 && scaled.iter().all(|term| is_whole(term.1) && is_forward(term))
         }
-        Some(LLVMCall) => instruction.callee().is_some_and(|f| f.name().starts_with(ATOMIC_PREFIX)),
+        Some(LLVMCall) => instruction.callee().is_some_and(keeps_its_pointers),
         Some(LLVMPHI | LLVMSelect | LLVMAddrSpaceCast | LLVMFreeze | LLVMICmp | LLVMPtrToInt) => {
             true
         }
         _ => false,
     }
+}
+
+/// A subroutine's own instructions are looked at too, but its caller copies the structs it takes.
+fn keeps_its_pointers(callee: Value) -> bool {
+    if callee.is_declaration() {
+        let name = callee.name();
+        return name == BLOCK_START || name.starts_with(ATOMIC_PREFIX);
+    }
+    (0..).zip(callee.parameters()).all(|(index, _)| callee.by_value_type(index).is_none())
 }
 
 fn bit_length(number: u64) -> u32 {

@@ -8,7 +8,7 @@ use gen_binary::{ArgumentKind, Kernel};
 use rustc_hash::FxHashMap;
 
 const PRINTF_BUFFER: &str = "gen.printf_buffer";
-const BLOCK_START: &str = "gen.block_start";
+pub const BLOCK_START: &str = "gen.block_start";
 /// For constants, private memory, `printf` and addresses that have no surface of their own.
 const OWN_SURFACES: usize = 4;
 

@@ -105,12 +105,13 @@ fn kernels_reach_both_ways_from_an_inner_pointer() {
     let (_, start) = addressed(&bytes);
     let word = |at: usize| bytemuck::pod_read_unaligned::<u32>(&bytes[at..][..4]);
     type Model<'a> = &'a dyn Fn(usize, usize) -> u32;
-    let cases: [(&str, usize, &str, Model); 9] = [
+    let cases: [(&str, usize, &str, Model); 10] = [
         ("uint", 4, "p[i]", &|at, i| word(at + 4 * i)),
         ("uint", 4, "p[i - 9]", &|at, i| word(at + 4 * i - 36)),
         ("uint", 4, "p[(int)(x[i] - 1)]", &|at, _| word(at - 4)),
         ("uint", 4, "before(p + i)", &|at, i| word(at + 4 * i - 4)),
         ("uint", 4, "intel_sub_group_block_read(p - 8)", &|at, i| word(at + 4 * i - 32)),
+        ("uint", 4, "intel_sub_group_block_read(p + 8)", &|at, i| word(at + 4 * i + 32)),
         ("uint", 4, "atomic_add(p + i, 0)", &|at, i| word(at + 4 * i)),
         ("uchar", 1, "vload2(i, p).y", &|at, i| (at + 2 * i + 1) as u32),
         ("uchar", 1, "as_uint2(vload8(i, p - 7)).x ^ as_uint2(vload8(i, p - 7)).y", &|at, i| {
