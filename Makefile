@@ -7,7 +7,7 @@ export PREFIX SYSCONFDIR DESTDIR PROFILE
 # rustup's folder is not on every shell's PATH.
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: build run test validate install uninstall deb clean
+.PHONY: build run test validate install uninstall deb dist clean
 .NOTPARALLEL:
 
 build:
@@ -33,6 +33,10 @@ uninstall:
 
 deb: build
 	@scripts/deb.sh
+
+dist:
+	@scripts/setup.sh dist
+	@scripts/dist.sh
 
 clean:
 	@scripts/cargo.sh clean

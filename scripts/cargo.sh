@@ -3,7 +3,7 @@
 # who must still own the build folder afterwards.
 set -eu
 if [ "$(id -u)" = 0 ] && [ "${SUDO_USER:-root}" != root ] && [ "$(stat -c %U .)" = "$SUDO_USER" ]; then
-    exec sudo -u "$SUDO_USER" -H --preserve-env=CARGO_TARGET_DIR,CRULLER_LLVM \
+    exec sudo -u "$SUDO_USER" -H --preserve-env=CARGO_TARGET_DIR,CRULLER_LLVM,CRULLER_LIBCLC \
         sh -c 'PATH=$HOME/.cargo/bin:$PATH exec cargo "$@"' cargo "$@"
 fi
 exec cargo "$@"

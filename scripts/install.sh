@@ -1,6 +1,9 @@
 #!/bin/sh
-# `make install` and `make uninstall`. It uses sudo only for a folder that the user cannot write.
+# Installs Cruller from an unpacked archive, or for `make install` from the checkout's build.
+# It uses sudo only for a folder that the user cannot write.
 set -eu
+
+USAGE="usage: [PREFIX=/usr/local] [SYSCONFDIR=/etc] [DESTDIR=] $0 [install | uninstall]"
 
 # Not every shell expands the tilde of `make PREFIX=~/x`, and the ICD file needs an absolute path.
 absolute() {
@@ -10,13 +13,13 @@ absolute() {
     realpath --canonicalize-missing --no-symlinks -- "${1:-/}"
 }
 
-prefix=$(absolute "$PREFIX")
+prefix=$(absolute "${PREFIX-/usr/local}")
 libraries=${prefix%/}/lib/cruller
 stage=${DESTDIR:+$(absolute "$DESTDIR")}
-vendors=$stage$(absolute "$SYSCONFDIR")/OpenCL/vendors
+vendors=$stage$(absolute "${SYSCONFDIR-/etc}")/OpenCL/vendors
 share=$stage${prefix%/}/share
 LIBRARY_FILES="libcruller.so libcruller_sim.so cruller-gbe"
-# Patterns, within a scratch folder that becomes PREFIX/share.
+# Patterns, within PREFIX/share.
 SHARED_FILES="man/man1/cruller.1 man/man1/cruller-*.1 bash-completion/completions/cruller.bash
               fish/vendor_completions.d/cruller.fish zsh/vendor-completions/_cruller
               doc/cruller/copyright"
@@ -26,7 +29,14 @@ writing() {
     existing=$1
     shift
     while [ ! -e "$existing" ]; do existing=$(dirname "$existing"); done
-    if [ -w "$existing" ]; then "$@"; else sudo "$@"; fi
+    if [ -w "$existing" ]; then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "error: cannot write in $existing. Run this as root, or set PREFIX and SYSCONFDIR" >&2
+        exit 1
+    fi
 }
 
 # install(1) replaces a file instead of rewriting it, so running programs keep their copy.
@@ -42,23 +52,29 @@ remove() {
     fi
 }
 
-if [ "$1" = install ]; then
-    built=$(scripts/built.sh)
-    put 755 "$built/cruller" "$stage$prefix/bin"
-    for file in $LIBRARY_FILES; do
-        put 755 "$built/$file" "$stage$libraries"
-    done
+install_files() {
     scratch=$(mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
-    "$built/cruller" manual "$scratch"
-    mkdir -p "$scratch/doc/cruller"
-    scripts/licences.sh >"$scratch/doc/cruller/copyright"
-    for file in $(cd "$scratch" && echo $SHARED_FILES); do
-        put 644 "$scratch/$file" "$share/${file%/*}"
-    done
+    tree=$(dirname "$0")
+    if [ ! -d "$tree/lib/cruller" ]; then
+        tree=$scratch
+        scripts/stage.sh "$(scripts/built.sh)" "$tree"
+    fi
+    # An archive that was unpacked as its own prefix needs only the ICD file.
+    if [ "$(realpath -- "$tree")" != "$(realpath --canonicalize-missing -- "$stage$prefix")" ]; then
+        put 755 "$tree/bin/cruller" "$stage$prefix/bin"
+        for file in $LIBRARY_FILES; do
+            put 755 "$tree/lib/cruller/$file" "$stage$libraries"
+        done
+        for file in $(cd "$tree/share" && echo $SHARED_FILES); do
+            put 644 "$tree/share/$file" "$share/${file%/*}"
+        done
+    fi
     printf '%s\n' "$libraries/libcruller.so" >"$scratch/cruller.icd"
     put 644 "$scratch/cruller.icd" "$vendors"
-else
+}
+
+uninstall_files() {
     # An ICD file that names another prefix belongs to another installation.
     if grep -qsxF -- "$libraries/libcruller.so" "$vendors/cruller.icd"; then
         remove "$vendors/cruller.icd"
@@ -72,4 +88,13 @@ else
     done
     remove "$share/doc/cruller"
     remove "$stage$prefix/bin/cruller"
-fi
+}
+
+case "${1:-install}" in
+    install) install_files ;;
+    uninstall) uninstall_files ;;
+    *)
+        echo "$USAGE" >&2
+        exit 2
+        ;;
+esac

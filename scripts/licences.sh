@@ -1,11 +1,12 @@
 #!/bin/sh
 # Prints the licences of everything that is linked into Cruller's files, from the copies that this
-# machine builds with.
+# machine builds with. With `dist`, they are the files of `make dist`.
 set -eu
 cd "$(dirname "$0")/.."
 
 LINKED_PACKAGES="-p cruller -p cl-runtime -p gbe-backend -p cruller-sim"
 texts=$(mktemp -d)
+: >"$texts/order"
 trap 'rm -rf "$texts"' EXIT
 
 # entry NAME LICENCE FILE...: prints a line of the list, and keeps each new text under a number.
@@ -19,22 +20,22 @@ entry() {
             cp "$file" "$texts/$digest"
             echo "$digest" >>"$texts/order"
         fi
-        line="$line [$(grep -n "$digest" "$texts/order" | cut -d : -f 1)]"
+        mark=" [$(grep -n "$digest" "$texts/order" | cut -d : -f 1)]"
+        line=${line%"$mark"}$mark
     done
     echo "$line"
 }
 
 # The copyright file of the Debian package that holds a file, if one does.
 notice_of() {
-    package=$(dpkg-query --search "$(realpath -- "$1")" 2>/dev/null | cut -d : -f 1 | head -n 1)
+    package=$(dpkg-query --search "$(realpath -m -- "$1")" 2>/dev/null | cut -d : -f 1 | head -n 1)
     echo "/usr/share/doc/$package/copyright"
 }
 
-llvm=llvm-config-$(scripts/llvm.sh)
+llvm=$(scripts/llvm.sh config)
 libraries=$("$llvm" --libdir)
 library() { "$("$llvm" --bindir)/clang++" -print-file-name="$1"; }
-libclc_notice=.deps/libclc/usr/share/doc/libclc-19/copyright
-[ -f "$libclc_notice" ] || libclc_notice=$(notice_of /usr/lib/clc/nvptx64--.bc 2>/dev/null)
+libclc=$(scripts/libclc.sh)
 
 echo "Cruller's licence is MIT OR Apache-2.0. The following are linked into its files."
 echo "A number in brackets is that of a text below."
@@ -43,11 +44,17 @@ entry "LLVM $("$llvm" --version)" "Apache-2.0 WITH LLVM-exception" \
     "$(notice_of "$libraries/libLLVMCore.a")"
 entry "clang $("$llvm" --version)" "Apache-2.0 WITH LLVM-exception" \
     "$(notice_of "$libraries/libclangBasic.a")"
-entry libclc "Apache-2.0 WITH LLVM-exception AND (MIT OR NCSA)" "$libclc_notice"
+entry libclc "Apache-2.0 WITH LLVM-exception AND (MIT OR NCSA)" \
+    "$(notice_of "$libclc")" "${libclc%/lib/clc/*}/share/doc/libclc-19/copyright"
 entry libstdc++ "GPL-3.0-or-later WITH GCC-exception-3.1" "$(notice_of "$(library libstdc++.a)")"
 entry zlib Zlib "$(notice_of "$(library libz.a)")"
 entry zstd "BSD-3-Clause OR GPL-2.0-only" "$(notice_of "$(library libzstd.a)")"
 entry "Rust's standard library" "MIT OR Apache-2.0"
+if [ "${1:-}" = dist ]; then
+    entry "glibc, in cruller-gbe" LGPL-2.1-or-later "$(notice_of "$(library libc.a)")" \
+        /usr/share/common-licenses/LGPL-2.1
+    entry "LLVM's libunwind" "Apache-2.0 WITH LLVM-exception"
+fi
 
 host=$(scripts/cargo.sh --version --verbose | sed -n 's/^host: //p')
 scripts/cargo.sh metadata --locked --format-version 1 --filter-platform "$host" >"$texts/metadata"

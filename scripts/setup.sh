@@ -1,13 +1,18 @@
 #!/bin/sh
-# Installs the Debian packages that `build`, `test`, `validate` or `applications` needs,
-# and never removes one.
+# Installs the Debian packages that `build`, `dist`, `test`, `validate` or `applications` needs,
+# and never removes one. Without apt, it says what the build lacks.
 set -eu
 cd "$(dirname "$0")/.."
 
 OLDEST_RUST=1.95
 LLVM=$(scripts/llvm.sh)
-BUILD="clang-$LLVM g++ libclang-$LLVM-dev libclang-common-$LLVM-dev libzstd-dev llvm-$LLVM
-       llvm-$LLVM-dev ocl-icd-libopencl1 zlib1g-dev"
+BUILD="g++ ocl-icd-libopencl1"
+case "$(scripts/llvm.sh config 2>/dev/null || echo /usr/bin/llvm-config)" in
+    /usr/bin/* | /usr/lib/llvm-*)
+        BUILD="$BUILD clang-$LLVM libclang-$LLVM-dev libclang-common-$LLVM-dev libzstd-dev
+               llvm-$LLVM llvm-$LLVM-dev zlib1g-dev"
+        ;;
+esac
 TEST="clang-15 i965-va-driver intel-media-va-driver intel-opencl-icd libegl1 libgl1-mesa-dri
       libigc-tools libva-drm2 llvm-spirv-15 ocl-icd-opencl-dev spirv-tools"
 VALIDATE="clinfo libclang-rt-$LLVM-dev oclgrind piglit python3-venv"
@@ -24,11 +29,12 @@ fail() {
 
 case "${1:-}" in
     build) packages=$BUILD ;;
+    dist) packages="$BUILD python3-venv" ;;
     test) packages="$BUILD $TEST" ;;
     validate) packages="$BUILD $TEST $VALIDATE" ;;
     # Intel's driver comes first, so that hashcat's need for some driver does not bring PoCL.
     applications) packages="$BUILD $TEST $VALIDATE $APPLICATIONS" ;;
-    *) fail "usage: setup.sh build | test | validate | applications" ;;
+    *) fail "usage: setup.sh build | dist | test | validate | applications" ;;
 esac
 
 check_rust() {
@@ -66,7 +72,7 @@ install() {
 # libclc's versions conflict with each other, and mesa-opencl-icd needs another one. Where that
 # stands in the way, the package is unpacked into the checkout instead.
 provide_libclc() {
-    if installed libclc-19 || [ -f "$UNPACKED_LIBCLC/$LIBCLC_FILE" ]; then
+    if [ -n "${CRULLER_LIBCLC:-}" ] || installed libclc-19 || [ -f "$UNPACKED_LIBCLC/$LIBCLC_FILE" ]; then
         return
     fi
     if [ ! -e "/$LIBCLC_FILE" ] && install libclc-19; then
@@ -81,7 +87,7 @@ provide_libclc() {
         rm -rf "$UNPACKED_LIBCLC"
         mv "$scratch/files" "$UNPACKED_LIBCLC"
         chown -R --reference=. .deps
-    elif "llvm-nm-$LLVM" "/$LIBCLC_FILE" >/dev/null 2>&1; then
+    elif "$("$(scripts/llvm.sh config)" --bindir)/llvm-nm" "/$LIBCLC_FILE" >/dev/null 2>&1; then
         echo "Using the installed /$LIBCLC_FILE instead"
     else
         fail "cannot download libclc-19, and LLVM $LLVM can read no installed libclc"
@@ -95,7 +101,12 @@ download_libclc() {
 purpose=$1
 check_rust
 if ! command -v apt-get >/dev/null; then
-    echo "This system has no apt-get. The build assumes its equivalents of:" $packages libclc-19
+    scripts/llvm.sh config >/dev/null
+    scripts/libclc.sh >/dev/null
+    case "$purpose" in
+        build | dist) ;;
+        *) echo "The tests assume this system's equivalents of these Debian packages:" $packages ;;
+    esac
     exit
 fi
 missing=

@@ -1,14 +1,10 @@
 //! Compiles each file of `library/` to a self-contained unit of bitcode, and indexes the units.
 
-use crate::toolchain::{Toolchain, files_in, output_folder, run};
-use anyhow::{Context, Result};
+use crate::toolchain::{Toolchain, files_in, locate, output_folder, run};
+use anyhow::Result;
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
-
-/// Where set-up unpacks libclc, then where Debian installs it. Of its builds, this is the one
-/// with no target's own instructions in the maths.
-const LIBCLC: [&str; 2] = ["../.deps/libclc/usr/lib/clc/nvptx64--.bc", "/usr/lib/clc/nvptx64--.bc"];
 
 /// Casts saturate, as Gen's do, and nothing is fused unless the source says `fma`.
 const CLANG_FLAGS: &str = "-cc1 -triple spir64 -cl-std=CL2.0 -include opencl-c-base.h -O2 \
@@ -20,8 +16,7 @@ const CLANG_FLAGS: &str = "-cc1 -triple spir64 -cl-std=CL2.0 -include opencl-c-b
 const PREFIX: &str = "gbe.";
 
 pub fn build(toolchain: &Toolchain) -> Result<()> {
-    let libclc = (LIBCLC.iter().map(Path::new).find(|path| path.exists()))
-        .context("libclc-19 is needed: `make` fetches it")?;
+    let libclc = &locate("libclc.sh", &[], "CRULLER_LIBCLC")?;
     println!("cargo::rerun-if-changed={}", libclc.display());
     let (sources, headers): (Vec<_>, Vec<_>) =
         files_in("library")?.into_iter().partition(|file| file.extension() == Some("cl".as_ref()));

@@ -6,9 +6,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-/// Prints the release to use.
-const CHOOSER: &str = "../scripts/llvm.sh";
-
 pub struct Toolchain {
     pub release: u32,
     version: String,
@@ -19,12 +16,11 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn find() -> Result<Toolchain> {
-        let release = run(&mut Command::new(CHOOSER))?.parse()?;
-        let config = |flag| run(Command::new(format!("llvm-config-{release}")).arg(flag));
-        let version = config("--version")
-            .with_context(|| format!("LLVM {release} is needed: `make` installs it"))?;
-        println!("cargo::rerun-if-env-changed=CRULLER_LLVM\ncargo::rerun-if-changed={CHOOSER}");
-        println!("cargo::rerun-if-changed={}/libclangBasic.a", config("--libdir")?);
+        let llvm_config = locate("llvm.sh", &["config"], "CRULLER_LLVM")?;
+        let config = |flag| run(Command::new(&llvm_config).arg(flag));
+        let version = config("--version")?;
+        let release = version.split('.').next().unwrap_or_default().parse()?;
+        println!("cargo::rerun-if-changed={}", llvm_config.display());
         let output = output_folder()?;
         let cache = output.ancestors().nth(4).context("OUT_DIR is too shallow")?.join("gbe-cache");
         fs::create_dir_all(&cache)?;
@@ -51,7 +47,7 @@ impl Toolchain {
         make: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<PathBuf> {
         let mut hasher = DefaultHasher::new();
-        (&self.version, key).hash(&mut hasher);
+        (&self.version, &self.programs, key).hash(&mut hasher);
         let name = source.file_stem().context("a source has a name")?.display();
         let path = self.cache.join(format!("{name}-{:016x}", hasher.finish()));
         if !path.exists() {
@@ -61,6 +57,13 @@ impl Toolchain {
         }
         Ok(path)
     }
+}
+
+/// Asks one of the project's scripts where something is. `variable` is the user's way to say.
+pub fn locate(script: &str, arguments: &[&str], variable: &str) -> Result<PathBuf> {
+    let script = format!("../scripts/{script}");
+    println!("cargo::rerun-if-changed={script}\ncargo::rerun-if-env-changed={variable}");
+    Ok(run(Command::new(script).args(arguments))?.into())
 }
 
 pub fn output_folder() -> Result<PathBuf> {
