@@ -6,6 +6,8 @@ use opencl_sys::cl_int;
 pub enum Error {
     #[error("cannot load the OpenCL ICD loader (Debian: ocl-icd-libopencl1): {0}")]
     Loader(String),
+    #[error("cannot load the driver: {0}")]
+    Driver(String),
     #[error("no OpenCL platform was found")]
     NoPlatform,
     #[error("{function} failed with status {status}")]

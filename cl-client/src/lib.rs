@@ -27,5 +27,5 @@ pub use error::{Error, Result};
 pub use image::{Format, Image};
 pub use installation::Installation;
 pub use kernel::Kernel;
-pub use loader::find_loader;
+pub use loader::{find_loader, use_without_loader};
 pub use program::Program;

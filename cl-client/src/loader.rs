@@ -3,8 +3,9 @@
 
 use crate::error::{Error, Result};
 use libloading::Library;
+use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{CL_SUCCESS, cl_function_types as types, cl_int};
-use std::{ffi::c_void, ptr, sync::OnceLock};
+use std::{ffi::c_void, path::Path, ptr, sync::OnceLock};
 
 macro_rules! entry_points {
     ($($name:ident: $type:ident,)*) => {
@@ -20,6 +21,10 @@ macro_rules! entry_points {
                 let library = Library::new("libOpenCL.so.1")?;
                 Ok(Loader { $($name: *library.get(stringify!($name))?,)* _library: library })
             }
+        }
+
+        fn from_table(table: &cl_icd_dispatch, library: Library) -> Loader {
+            Loader { $($name: table.$name,)* _library: library }
         }
     };
 }
@@ -52,12 +57,40 @@ entry_points! {
     clSetKernelArg: clSetKernelArg_t,
 }
 
+static LOADER: OnceLock<Result<Loader>> = OnceLock::new();
+
+fn cause(error: libloading::Error) -> String {
+    std::error::Error::source(&error).unwrap_or(&error).to_string()
+}
+
 pub(crate) fn loader() -> Result<&'static Loader> {
-    static LOADER: OnceLock<Result<Loader>> = OnceLock::new();
-    let describe = |error: libloading::Error| {
-        Error::Loader(std::error::Error::source(&error).unwrap_or(&error).to_string())
-    };
-    LOADER.get_or_init(|| open().map_err(describe)).as_ref().map_err(Error::clone)
+    let loader = LOADER.get_or_init(|| open().map_err(|error| Error::Loader(cause(error))));
+    loader.as_ref().map_err(Error::clone)
+}
+
+/// Sends this process's calls straight to one driver. It must come before any of them.
+pub fn use_without_loader(driver: &Path) -> Result<()> {
+    LOADER.get_or_init(|| open_driver(driver)).as_ref().map(drop).map_err(Error::clone)
+}
+
+fn open_driver(driver: &Path) -> Result<Loader> {
+    const LIST_PLATFORMS: &str = "clIcdGetPlatformIDsKHR";
+    let unusable = |error| Error::Driver(cause(error));
+    // SAFETY: the caller names an OpenCL driver, whose initialisers any loader would run too.
+    let library = unsafe { Library::new(driver) }.map_err(unusable)?;
+    // SAFETY: cl_khr_icd gives this function the type of `clGetPlatformIDs`.
+    let list: types::clGetPlatformIDs_t =
+        *unsafe { library.get(LIST_PLATFORMS) }.map_err(unusable)?;
+    let mut platform = ptr::null_mut();
+    // SAFETY: there is room for the one handle that is asked for.
+    let status = list.map(|list| unsafe { list(1, &mut platform, ptr::null_mut()) });
+    if status != Some(CL_SUCCESS) {
+        return Err(Error::NoPlatform);
+    }
+    // SAFETY: cl_khr_icd makes each object start with the address of the driver's table, which
+    // lives as long as the library.
+    let table = unsafe { &**platform.cast::<*const cl_icd_dispatch>() };
+    Ok(Loader { clGetPlatformIDs: list, ..from_table(table, library) })
 }
 
 /// Fails if the machine has no ICD loader.

@@ -1,6 +1,6 @@
-//! `cruller demo`: builds, runs and checks real kernels, as any application would.
+//! `cruller demo`: builds, runs and checks real kernels.
 
-use crate::environment::{DRIVER_VARIABLE, is_simulated};
+use crate::environment::is_simulated;
 use anyhow::{Context, Result, ensure};
 use cl_client::{Device, Installation};
 use std::os::unix::process::CommandExt;
@@ -22,21 +22,18 @@ pub struct Arguments {
 pub fn run(Arguments { output }: Arguments) -> Result<ExitCode> {
     let driver = Installation::current()?.driver();
     ensure!(driver.is_file(), "the driver {} is missing", driver.display());
-    let has_gpu = drm_intel::discover().iter().any(|node| node.adapter.is_ok());
-    if has_gpu && env::var_os(DRIVER_VARIABLE).is_some_and(|named| named == driver) {
+    if drm_intel::discover().iter().any(|node| node.adapter.is_ok()) {
+        // A bare container has no ICD loader.
+        cl_client::use_without_loader(&driver)?;
         demonstrate(&output)?;
         return Ok(ExitCode::SUCCESS);
     }
 
-    // The loader and the simulator are both chosen by the environment, so start again in a new one.
+    ensure!(!is_simulated(), "the driver cannot use the simulated GPU");
+    println!("No usable Intel GPU was found (`cruller doctor` says why), so one is simulated.");
     let cruller = env::current_exe()?;
     let mut again = Command::new(&cruller);
-    if !has_gpu {
-        ensure!(!is_simulated(), "the driver cannot use the simulated GPU");
-        println!("No usable Intel GPU was found (`cruller doctor` says why), so one is simulated.");
-        again.args(["sim", "--"]).arg(cruller);
-    }
-    again.args(env::args_os().skip(1)).env(DRIVER_VARIABLE, driver);
+    again.args(["sim", "--"]).arg(cruller).args(env::args_os().skip(1));
     Err(again.exec()).context("cannot start the demo")
 }
 

@@ -112,3 +112,9 @@ pub fn assert_same<T: PartialEq + Debug>(actual: &[T], expected: &[T], what: imp
 pub fn succeed(command: &mut Command) -> String {
     expect(stack::output(command).map_err(|error| format!("{error:#}")))
 }
+
+/// The library that `cruller sim` offers this process.
+pub fn offered_driver() -> PathBuf {
+    let named = PathBuf::from(std::env::var_os("OCL_ICD_VENDORS").expect("it is set"));
+    std::fs::read_to_string(named.join("driver.icd")).map_or(named, |line| line.trim_end().into())
+}

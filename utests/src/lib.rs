@@ -15,8 +15,8 @@ pub mod random;
 
 pub use cl_client::{Argument, Buffer, Device, Error, Installation, Kernel, Local, Pod, Program};
 pub use harness::{
-    VARIANTS, assert_same, buffer, build, device, installation, kernel_path, kernel_source, read,
-    run, succeed, variants, variants_of,
+    VARIANTS, assert_same, buffer, build, device, installation, kernel_path, kernel_source,
+    offered_driver, read, run, succeed, variants, variants_of,
 };
 pub use needs::{
     assert_refused_without, feature_of_type, has, has_type, optional_features, run_or_refuse,

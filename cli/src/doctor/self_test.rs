@@ -1,6 +1,6 @@
 //! The doctor's kernels. Each check has a process of its own, so that a hang spoils no other.
 
-use crate::environment::{DRIVER_VARIABLE, is_simulated};
+use crate::environment::{is_simulated, offer_driver};
 use anyhow::{Context, Result, ensure};
 use cl_client::Device;
 use std::env;
@@ -48,7 +48,8 @@ pub fn run(Arguments { name }: Arguments) -> Result<ExitCode> {
 /// Runs one check in a new process.
 pub fn start(name: &str, driver: &Path) -> Result<String> {
     let mut check = Command::new(env::current_exe()?);
-    check.args(["self-test", name]).env(DRIVER_VARIABLE, driver).env("CRULLER_LOG", "warn");
+    check.args(["self-test", name]).env("CRULLER_LOG", "warn");
+    let _vendors = offer_driver(&mut check, driver)?;
     Ok(output(&mut check).with_context(|| format!("the check {name} failed"))?.trim().into())
 }
 

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, ExitCode, ExitStatus};
 use std::{env, io};
 
-use crate::environment::DRIVER_VARIABLE;
+use crate::environment::{DRIVER_VARIABLE, offer_driver};
 use anyhow::Context;
 use cl_client::Installation;
 use gen_device::Gpu;
@@ -104,9 +104,14 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 
     let mut command = Command::new(&arguments.command[0]);
     session.apply(command.args(&arguments.command[1..]));
-    if env::var_os(DRIVER_VARIABLE).is_none_or(|driver| driver.is_empty()) {
-        command.env(DRIVER_VARIABLE, installation.driver());
-    }
+    let named = env::var_os(DRIVER_VARIABLE).filter(|driver| !driver.is_empty());
+    let driver = named.map_or(installation.driver(), PathBuf::from);
+    // A folder, or a name that only the loader can find, is passed on as it is.
+    let is_passed_on = !driver.is_file() && driver != installation.driver();
+    let _vendors = (!is_passed_on)
+        .then(|| offer_driver(&mut command, &driver))
+        .transpose()
+        .context("cannot write an ICD file")?;
     let signals = Signals::new([SIGCHLD, SIGINT, SIGTERM])?;
     let child = command
         .spawn()

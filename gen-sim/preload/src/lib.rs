@@ -9,3 +9,4 @@ mod replace;
 // Layer: the replacements
 mod descriptors;
 mod paths;
+mod status;

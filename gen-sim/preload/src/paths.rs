@@ -1,18 +1,16 @@
-//! Calls that take or return a path, and those that describe a file.
+//! Calls that take or return a path.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use std::os::fd::IntoRawFd;
 use std::os::unix::ffi::OsStrExt;
 
-use gen_sim::{Descriptor, Device, FOREIGN_NODE, Folder, NODE_MAJOR, NODE_MINOR};
+use gen_sim::{Descriptor, Device, FOREIGN_NODE, Folder};
 
 use crate::process::start_device;
 use crate::replace::{or_errno, replace};
 
-const NODE_MODE: u32 = libc::S_IFCHR | 0o666;
-
 /// A caller's path, or its stand-in under the session's folder.
-struct Redirected {
+pub struct Redirected {
     original: *const c_char,
     replacement: Option<CString>,
 }
@@ -20,7 +18,7 @@ struct Redirected {
 impl Redirected {
     /// # Safety
     /// `path` is null or a C string.
-    unsafe fn new(path: *const c_char) -> Self {
+    pub unsafe fn new(path: *const c_char) -> Self {
         // SAFETY: a path that is not null is a C string, which outlives this call.
         let bytes = (!path.is_null()).then(|| unsafe { CStr::from_ptr(path) }.to_bytes());
         let replacement = bytes.filter(|bytes| Folder::replaces(bytes)).and_then(|bytes| {
@@ -29,7 +27,7 @@ impl Redirected {
         Self { original: path, replacement }
     }
 
-    fn as_ptr(&self) -> *const c_char {
+    pub fn as_ptr(&self) -> *const c_char {
         self.replacement.as_deref().map_or(self.original, CStr::as_ptr)
     }
 
@@ -50,21 +48,6 @@ impl Redirected {
         let node = start_device().and_then(|device| open(device, flags));
         or_errno(node.map(IntoRawFd::into_raw_fd), -1)
     }
-}
-
-/// Makes the node look like a character device.
-///
-/// # Safety
-/// If `result` is 0, `status` points to what libc has filled.
-unsafe fn disguise(result: c_int, status: *mut libc::stat) -> c_int {
-    // SAFETY: libc has just filled the structure, which nobody else uses until the call returns.
-    if let Some(status) = (result == 0).then(|| unsafe { &mut *status })
-        && Descriptor::from_mode(status.st_mode) == Some(Descriptor::Node)
-    {
-        status.st_mode = NODE_MODE;
-        status.st_rdev = libc::makedev(NODE_MAJOR, NODE_MINOR);
-    }
-    result
 }
 
 /// Takes the session's folder off the front of a resolved path.
@@ -134,37 +117,4 @@ replace!([__realpath_chk]
     (path: *const c_char, resolved: *mut c_char, size: usize) -> *mut c_char | next {
     // SAFETY: the path is a C string, and libc returns null or the caller's buffer.
     unsafe { strip_folder(next(Redirected::new(path).as_ptr(), resolved, size)) }
-});
-
-replace!([stat, stat64, lstat, lstat64]
-    (path: *const c_char, status: *mut libc::stat) -> c_int | next {
-    // SAFETY: the path is a C string, and libc fills the caller's structure when it returns 0.
-    unsafe { disguise(next(Redirected::new(path).as_ptr(), status), status) }
-});
-
-replace!([fstat, fstat64] (fd: c_int, status: *mut libc::stat) -> c_int | next {
-    // SAFETY: libc fills the caller's structure when it returns 0.
-    unsafe { disguise(next(fd, status), status) }
-});
-
-replace!([fstatat, fstatat64]
-    (at: c_int, path: *const c_char, status: *mut libc::stat, flags: c_int) -> c_int | next {
-    // SAFETY: the path is a C string, and libc fills the caller's structure when it returns 0.
-    unsafe { disguise(next(at, Redirected::new(path).as_ptr(), status, flags), status) }
-});
-
-replace!([statx]
-    (at: c_int, path: *const c_char, flags: c_int, mask: c_uint, status: *mut libc::statx)
-    -> c_int | next {
-    // SAFETY: the path is null or a C string, and the structure is the caller's to fill.
-    let result = unsafe { next(at, Redirected::new(path).as_ptr(), flags, mask, status) };
-    // SAFETY: libc has filled the structure if it returned 0.
-    if let Some(status) = (result == 0).then(|| unsafe { &mut *status })
-        && Descriptor::from_mode(status.stx_mode.into()) == Some(Descriptor::Node)
-    {
-        status.stx_mode = NODE_MODE as u16;
-        status.stx_rdev_major = NODE_MAJOR;
-        status.stx_rdev_minor = NODE_MINOR;
-    }
-    result
 });

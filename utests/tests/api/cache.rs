@@ -5,6 +5,7 @@ use crate::support::*;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
+use utests::offered_driver;
 
 const ANSWER: &str =
     "#include \"value.h\"\n#warning careful\nkernel void answer(global int *x) { *x = VALUE; }";
@@ -149,8 +150,7 @@ fn a_damaged_unwritable_or_full_cache_costs_only_time() {
 #[test]
 fn another_compilers_entries_are_never_used() {
     let mut test = isolated(|| {
-        let driver = PathBuf::from(env::var_os("OCL_ICD_VENDORS").unwrap());
-        set("CRULLER_CACHE_DIR", driver.with_file_name("cache"));
+        set("CRULLER_CACHE_DIR", offered_driver().with_file_name("cache"));
         set("CRULLER_CACHE", "1");
         device();
         println!("{:?}", [(); 2].map(|()| starts_a_process(|| build(STEP, "")).1));

@@ -1,6 +1,7 @@
 //! `cruller sim` around ordinary programs.
 
 use crate::desk::Desk;
+use utests::stack::INTEL_ICD;
 use utests::succeed;
 
 fn shell(desk: &Desk, options: &str, script: &str) -> std::process::Command {
@@ -51,4 +52,36 @@ fn mistakes_are_explained_before_anything_runs() {
     ] {
         assert!(desk.refusal(words).contains(cause), "{words}");
     }
+}
+
+/// Khronos's loader reads only a folder of ICD files.
+#[test]
+fn the_driver_is_offered_in_a_folder_that_is_removed_afterwards() {
+    let desk = Desk::with_source("");
+    let ours = utests::installation().driver().display().to_string() + "\n";
+    let intels = std::fs::read_to_string(INTEL_ICD).unwrap();
+    for (named, expected) in [("", &ours), (ours.trim_end(), &ours), (INTEL_ICD, &intels)] {
+        let mut look = shell(&desk, "", r#"echo "$OCL_ICD_VENDORS"; cat "$OCL_ICD_VENDORS"/*.icd"#);
+        let printed = succeed(look.env("OCL_ICD_VENDORS", named));
+        let (folder, libraries) = printed.split_once('\n').unwrap();
+        assert_eq!(libraries, expected);
+        assert!(!std::path::Path::new(folder).exists());
+    }
+}
+
+#[test]
+fn a_program_that_was_built_for_an_old_glibc_sees_the_node() {
+    let desk = Desk::with_source(
+        r#"#include <fcntl.h>
+        #include <sys/stat.h>
+        __asm__(".symver __xstat, __xstat@GLIBC_2.2.5; .symver __fxstat, __fxstat@GLIBC_2.2.5");
+        int __xstat(int, const char *, struct stat *), __fxstat(int, int, struct stat *);
+        int main(void) {
+            const char *node = "/dev/dri/renderD128";
+            struct stat named, opened;
+            return __xstat(1, node, &named) || __fxstat(1, open(node, O_RDWR), &opened)
+                || !S_ISCHR(named.st_mode) || !S_ISCHR(opened.st_mode);
+        }"#,
+    );
+    succeed(&mut shell(&desk, "", "cc -x c -o old *.cl && ./old"));
 }

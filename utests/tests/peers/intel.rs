@@ -1,9 +1,8 @@
 //! Intel's OpenCL driver runs the workloads on the simulator.
 
 use crate::rerun::rerun;
-use std::env;
-use utests::Device;
 use utests::stack::INTEL_ICD;
+use utests::{Device, offered_driver};
 use workloads::WORKLOADS;
 
 /// One GPU of each kind that Intel's driver supports.
@@ -20,7 +19,7 @@ fn run_workloads() {
 /// The loader reads its variables once, so the test starts itself again on Intel's driver.
 #[test]
 fn intels_driver_is_right_on_the_simulator() {
-    if env::var_os("OCL_ICD_VENDORS") == Some(INTEL_ICD.into()) {
+    if offered_driver().ends_with("libigdrcl.so") {
         return run_workloads();
     }
     for gpu in INTEL_GPUS {

@@ -11,6 +11,7 @@ mod report;
 mod applications;
 mod beignet;
 mod cts;
+mod llama;
 mod offline;
 mod piglit;
 mod shortening;
@@ -41,7 +42,7 @@ use utests::stack::Target;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The suites to run [default: all, with cts and beignet only if their builds are named]
+    /// The suites to run [default: all, with cts, llama and beignet only if their builds are named]
     #[arg(value_enum)]
     suites: Vec<Suite>,
     /// By default run only piglit and random, and only 100 random kernels
@@ -70,6 +71,12 @@ pub struct Arguments {
     /// Have the Khronos suite load its programs in this form, instead of from source
     #[arg(long, value_enum, value_name = "FORM", requires = "cts")]
     offline: Option<offline::Offline>,
+    /// The build folder of llama.cpp, with test-backend-ops and llama-simple in its bin
+    #[arg(long, value_name = "FOLDER")]
+    llama: Option<PathBuf>,
+    /// GGUF files, whose first tokens the GPU must give as the CPU does
+    #[arg(long, value_delimiter = ',', value_name = "FILE", requires = "llama")]
+    llama_models: Vec<PathBuf>,
     /// Beignet's utest_run, built inside its source tree
     #[arg(long, value_name = "PROGRAM")]
     beignet: Option<PathBuf>,

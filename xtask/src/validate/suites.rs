@@ -2,7 +2,7 @@
 
 use super::files::{entries, stem};
 use super::outcome::Outcome;
-use super::{Arguments, Cell, Test, applications, beignet, cts, piglit, workloads};
+use super::{Arguments, Cell, Test, applications, beignet, cts, llama, piglit, workloads};
 use crate::random;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
@@ -27,6 +27,8 @@ pub enum Suite {
     Applications,
     /// A build of the Khronos conformance suite
     Cts,
+    /// A build of llama.cpp: ggml's operators, and models' first tokens
+    Llama,
     /// A stand-alone build of Beignet's utests
     Beignet,
 }
@@ -45,6 +47,7 @@ impl Suite {
                 !arguments.quick && driver == "cruller" && arguments.programs.is_none()
             }
             Self::Cts => arguments.cts.is_some(),
+            Self::Llama => arguments.llama.is_some(),
             Self::Beignet => arguments.beignet.is_some(),
         };
         Self::value_variants().iter().copied().filter(by_default).collect()
@@ -57,7 +60,7 @@ impl Suite {
     pub fn seconds(self) -> u32 {
         match self {
             Self::Workloads | Self::Random | Self::Piglit | Self::Beignet => 120,
-            Self::Own | Self::Applications | Self::Cts => 1800,
+            Self::Own | Self::Applications | Self::Cts | Self::Llama => 1800,
         }
     }
 
@@ -73,6 +76,11 @@ impl Suite {
                 arguments.cts.as_deref().context("the cts suite needs --cts")?,
                 &arguments.cts_suites,
                 arguments.offline,
+            ),
+            Self::Llama => llama::tests(
+                cell,
+                arguments.llama.as_deref().context("the llama suite needs --llama")?,
+                &arguments.llama_models,
             ),
             Self::Beignet => beignet::tests(
                 cell,
