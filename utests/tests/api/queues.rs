@@ -13,7 +13,7 @@ const HIGH: cl_queue_properties = CL_QUEUE_PRIORITY_HIGH_KHR as _;
 const MEDIUM: cl_queue_properties = CL_QUEUE_PRIORITY_MED_KHR as _;
 const LOW: cl_queue_properties = CL_QUEUE_PRIORITY_LOW_KHR as _;
 
-type Create = unsafe extern "C" fn(
+type Create = unsafe extern "system" fn(
     cl_context,
     cl_device_id,
     *const cl_queue_properties,
