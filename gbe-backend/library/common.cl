@@ -9,6 +9,7 @@
   BUILTIN T min(T a, T b) { return MIN(a, b); }                                                    \
   BUILTIN T max(T a, T b) { return MAX(a, b); }                                                    \
   BUILTIN T clamp(T x, T low, T high) { return MIN(MAX(x, low), high); }                           \
+  BUILTIN T fma(T a, T b, T c) { return FMA(a, b, c); }                                            \
   BUILTIN T mad(T a, T b, T c) { return FMA(a, b, c); }
 AND_HALF(SIMPLE)
 
@@ -17,7 +18,6 @@ AND_HALF(SIMPLE)
   BUILTIN T minmag(T a, T b) { return ABS(a) < ABS(b) ? a : ABS(b) < ABS(a) ? b : MIN(a, b); }     \
   BUILTIN T fdim(T a, T b) { return a <= b ? 0 : a - b; }                                          \
   BUILTIN T copysign(T a, T b) { return COPYSIGN(a, b); }                                          \
-  BUILTIN T fma(T a, T b, T c) { return FMA(a, b, c); }                                            \
   BUILTIN T mix(T a, T b, T share) { return FMA(b - a, share, a); }                                \
   BUILTIN T degrees(T x) { return x * (T)(180 / M_PI); }                                           \
   BUILTIN T radians(T x) { return x * (T)(M_PI / 180); }                                           \
@@ -70,11 +70,3 @@ BUILTIN double trunc(double x) { return COPYSIGN(floor(ABS(x)), x); }
   }                                                                                                \
   BUILTIN T nan(U code) { return BITS_AS(T, (U)(BITS_AS(U, (T)NAN) | code)); }
 AND_HALF(FRACTIONS)
-
-// The product is exact in a float. Rounding the sum to odd keeps the second rounding right.
-BUILTIN half fma(half a, half b, half c) {
-  float product = (float)a * b, sum = product + c, from_c = sum - product;
-  float error = (product - (sum - from_c)) + (c - from_c);
-  int truncated = as_int(sum) - ((error < 0) != (sum < 0));
-  return ABS(error) > 0 ? as_float(truncated | 1) : sum;
-}

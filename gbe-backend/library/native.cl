@@ -24,7 +24,8 @@ EVERY_FORM(exp10, (float x), gen_exp2(x * LOG2_10))
 BUILTIN float native_log2(float x) { return gen_log2(x); }
 BUILTIN float native_log(float x) { return gen_log2(x) * M_LN2_F; }
 BUILTIN float native_log10(float x) { return gen_log2(x) * LOG10_2; }
-BUILTIN float native_powr(float x, float y) { return gen_exp2(y * gen_log2(x)); }
+// The math unit's `pow`, which Intel's compiler uses, drops the sign. OpenVINO squares with it.
+BUILTIN float native_powr(float x, float y) { return gen_exp2(y * gen_log2(ABS(x))); }
 BUILTIN float relaxed_powr(float x, float y) { return native_powr(x, y); }
 
 BUILTIN float native_divide(float a, float b) { return a * gen_rcp(b); }
@@ -34,7 +35,7 @@ BUILTIN float native_cos(float x) { return gen_cos(x); }
 BUILTIN float native_tan(float x) { return gen_sin(x) * gen_rcp(gen_cos(x)); }
 
 BUILTIN float relaxed_pow(float x, float y) {
-  float magnitude = y == 0 ? 1 : relaxed_powr(ABS(x), y);
+  float magnitude = y == 0 ? 1 : relaxed_powr(x, y);
   bool is_odd = TRUNC(y * 0.5f) != y * 0.5f;
   return x >= 0 ? magnitude : TRUNC(y) != y ? NAN : is_odd ? -magnitude : magnitude;
 }
@@ -56,4 +57,4 @@ PRECISE(exp) PRECISE(exp2) PRECISE(exp10) PRECISE(log) PRECISE(log2) PRECISE(log
 BUILTIN double native_recip(double x) { return 1 / x; }
 BUILTIN double native_rsqrt(double x) { return 1 / __builtin_sqrt(x); }
 BUILTIN double native_divide(double a, double b) { return a / b; }
-BUILTIN double native_powr(double x, double y) { return __builtin_pow(x, y); }
+BUILTIN double native_powr(double x, double y) { return __builtin_pow(ABS(x), y); }

@@ -226,13 +226,14 @@ fn native_and_relaxed_functions_are_close() {
         ("rsqrt(x)", |x| x.powf(-0.5)),
         ("powr(x, x)", |x| x.powf(x)),
     ];
-    let native: [(&str, Exact); 2] = [("recip(x)", f64::recip), ("divide(3.f, x)", |x| 3.0 / x)];
-    let relaxed: [(&str, Exact); 2] =
-        [("pow(-x, 3.f)", |x| -x.powi(3)), ("pow(-x, 2.f)", |x| x * x)];
+    let native: &[(&str, Exact)] =
+        &[("recip(x)", f64::recip), ("divide(3.f, x)", |x| 3.0 / x), ("powr(-x, 2.f)", |x| x * x)];
+    let relaxed: &[(&str, Exact)] =
+        &[("pow(-x, 3.f)", |x| -x.powi(3)), ("pow(-x, 2.f)", |x| x * x)];
     for (prefix, own, options, tolerance) in
         [("native_", native, "", 2e-3), ("", relaxed, "-cl-fast-relaxed-math", 1e-5)]
     {
-        let functions = [&functions[..], &own].concat();
+        let functions = [&functions[..], own].concat();
         let rows: Vec<_> = (1..=96).map(|step| vec![FLOAT.near(f64::from(step) / 32.0)]).collect();
         let case = |call| Case {
             rows: rows.clone(),
