@@ -176,7 +176,11 @@ void define(Instruction &instruction) {
   IRBuilder<> builder(&instruction);
   Type *type = instruction.getType();
   auto operand = [&](unsigned index) { return instruction.getOperand(index); };
-  if (instruction.isIntDivRem()) {
+  if (instruction.isIntDivRem() && isa<ConstantInt>(operand(1)) &&
+      cast<ConstantInt>(operand(1))->isZero()) {
+    // As from Intel's compiler. OpenVINO's convolution of small groups needs that of `x % 0`.
+    replace(instruction, operand(1));
+  } else if (instruction.isIntDivRem()) {
     auto operation = cast<BinaryOperator>(instruction).getOpcode();
     Value *known = knownDivision(builder, operation, operand(0), operand(1));
     replace(instruction,

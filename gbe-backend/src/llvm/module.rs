@@ -6,7 +6,6 @@ use super::shim::*;
 use super::types::{Layout, Type};
 use super::value::Value;
 use inkwell::llvm_sys::bit_reader::LLVMGetBitcodeModuleInContext2;
-use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::llvm_sys::{core::*, prelude::*, target::LLVMGetModuleDataLayout};
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::support::LLVMString;
@@ -63,9 +62,7 @@ impl Module {
     /// Reads and verifies text. A complaint of the parser's quotes the line.
     pub fn parse(context: Context, text: String) -> Result<Module, Complaint> {
         // To upgrade debug information, the parser would end the process if the module is invalid.
-        let arguments = [c"".as_ptr(), c"-disable-auto-upgrade-debug-info".as_ptr()];
-        // SAFETY: there are two arguments, and their strings are static.
-        unsafe { LLVMParseCommandLineOptions(2, arguments.as_ptr(), std::ptr::null()) };
+        context.set_option(c"-disable-auto-upgrade-debug-info");
         let length = text.len();
         let text = text + "\0";
         // SAFETY: the buffer is new, is followed by the terminator that the parser needs, and is

@@ -23,11 +23,13 @@ const BEFORE_LOOPS: &str = "function(sroa,settle,infer-address-spaces,early-cse,
 
 /// Invariants are hoisted only before unrolling: afterwards each copy's address would take a
 /// register for the whole of the enclosing loop. Unrolling runs twice because a freed array may
-/// hold another loop's bound. Partial redundancy elimination also only lengthens lifetimes.
+/// hold another loop's bound. Partial redundancy elimination also only lengthens lifetimes. Some
+/// indices become constants only in the last clean-up, so arrays are freed once more.
 const OPTIMIZE: &str = "function(loop-mssa(loop-rotate,licm<allowspeculation>),\
     loop(loop-deletion,loop-unroll-full),sroa,settle,\
     loop-unroll<O2;no-peeling;no-profile-peeling>,sroa,settle,\
-    gvn<no-pre;no-load-pre>,settle,sccp,instcombine<no-verify-fixpoint>,dse,adce,simplifycfg)";
+    gvn<no-pre;no-load-pre>,settle,sccp,instcombine<no-verify-fixpoint>,sroa,settle,\
+    dse,adce,simplifycfg)";
 
 const BEFORE_LOWERING: &str = "function(lower-constant-intrinsics,settle,reveal-long-divisions)";
 
@@ -56,6 +58,11 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
     let pragmas = if controls.unroll_pragma { Pragmas::Obeyed } else { Pragmas::Ignored };
     module.limit_unrolling(controls.unroll_threshold, pragmas);
     if settings.optimize {
+        // OpenVINO's kernels shuffle from lanes that skip the branch, so these must have their
+        // values. Intel's compiler never sinks code here (IGC, `dllInterfaceCompute.cpp`).
+        if shuffles(module) {
+            module.context.set_option(c"-instcombine-code-sinking=0");
+        }
         module.run_passes(BEFORE_LOOPS);
         module.bound_loop_work();
         module.run_passes(OPTIMIZE);
@@ -88,6 +95,11 @@ fn inline(module: &mut Module, settings: &Settings) -> Result<()> {
     calls::plan(module, settings)?;
     module.run_passes(INLINE);
     Ok(())
+}
+
+fn shuffles(module: &Module) -> bool {
+    let prefix = format!("{OPERATION_PREFIX}shuffle.");
+    module.declarations().any(|function| function.name().starts_with(&prefix))
 }
 
 /// Tells LLVM which pointers start on a dword, whatever their type.

@@ -23,6 +23,33 @@ fn work_items_know_their_place_in_a_required_size() {
     }
 }
 
+/// The specification leaves this open, but OpenVINO's kernels count on it.
+#[test]
+fn a_shuffle_reads_lanes_that_skip_its_branch() {
+    type Expected = fn(u32) -> u32;
+    let cases: [(&str, &str, Expected); 5] = [
+        ("uint x = in[lane] * 3 + 1", "intel_sub_group_shuffle(x, lane + 8)", |i| 3 * i + 25),
+        ("float x = as_float(in[lane])", "intel_sub_group_shuffle(as_uint(x), 12)", |_| 12),
+        ("uint2 x = intel_sub_group_block_read2(in)", "intel_sub_group_shuffle(x.y, 12)", |_| 28),
+        ("ushort x = in[lane]", "intel_sub_group_shuffle(x, 15 - lane)", |i| 15 - i),
+        ("ulong x = in[lane]", "intel_sub_group_shuffle(x, 15 - lane)", |i| 15 - i),
+    ];
+    let input = buffer(&Vec::from_iter(0..32u32));
+    for (before, shuffle, expected) in cases {
+        let source = format!(
+            "__attribute__((intel_reqd_sub_group_size(16)))
+            kernel void k(global uint *out, global uint *in) {{
+                uint lane = get_sub_group_local_id();
+                {before};
+                if (lane < 8) out[lane] = {shuffle};
+            }}"
+        );
+        let out = buffer(&[0u32; 8]);
+        run(&build(&source, ""), "k", &[&out, &input], &[16], &[16]);
+        assert_same(&read(&out), &Vec::from_iter((0..8).map(expected)), before);
+    }
+}
+
 #[test]
 fn an_impossible_size_is_refused() {
     for size in [4, 12, if family().flow.has_goto { 64 } else { 32 }] {

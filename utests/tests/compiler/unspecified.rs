@@ -66,6 +66,14 @@ fn a_division_by_zero_has_one_value() {
 }
 
 #[test]
+fn a_division_by_a_literal_zero_gives_zero() {
+    for operator in ['/', '%'] {
+        let body = format!("y = 5 + (x + 7) {operator} (8 / 16);");
+        assert_eq!(results(&body, "", &[0])[0], 5, "{operator}");
+    }
+}
+
+#[test]
 fn a_divisor_that_becomes_constant_needs_no_division() {
     let source = "
         uint part(uint n, uint parts) { return n / parts; }

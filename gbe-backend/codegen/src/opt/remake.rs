@@ -30,6 +30,12 @@ pub fn run(function: &mut Function, simd: u32, budget: u32) {
             *counts.entry(inst.args[0]).or_default() += 1;
         }
     }
+    // A shuffle may read lanes that are idle where it stands.
+    for shuffle in function.insts().filter(|inst| inst.op == Op::Shuffle) {
+        if let Operand::Value(source) = shuffle.args[0] {
+            sums.remove(&source);
+        }
+    }
     sums.retain(|_, args| counts[&args[0]] >= LEAST_SUMS);
     for id in function.block_ids() {
         let mut made: FxHashMap<Value, (Operand, usize)> = FxHashMap::default();
