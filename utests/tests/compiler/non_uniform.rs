@@ -237,10 +237,11 @@ fn ballots_see_the_lanes_that_run_where_they_stand() {
 #[test]
 fn spirv_gives_what_the_source_does() {
     let (simd, _) = sub_group_builds().pop().unwrap();
+    // If it optimised, LLVM 15 would merge the two sides of the branch.
     let translated = |options: &str| {
         let source = kernel_source("non_uniform.cl");
         device()
-            .build_il(&Producer::Translator("-O2").compile(&source, options).unwrap(), "")
+            .build_il(&Producer::Translator("-O0").compile(&source, options).unwrap(), "")
             .unwrap()
     };
     for element in [INT, ULONG, float("float")] {

@@ -112,7 +112,8 @@ impl Program {
         for block in self.blocks.iter_mut().rev() {
             block.reverse();
             block.retain(|inst| {
-                let is_used = !inst.is_arithmetic() || inst.writes().any(|v| reads[v.index()] > 0);
+                let only_computes = inst.is_arithmetic() || inst.kind == Kind::AddInUpperHalf;
+                let is_used = !only_computes || inst.writes().any(|v| reads[v.index()] > 0);
                 if !is_used {
                     foreign_reads(inst).for_each(|vreg| reads[vreg.index()] -= 1);
                 }
