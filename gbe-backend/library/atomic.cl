@@ -1,4 +1,4 @@
-// The atomic functions of OpenCL C 1.0, 1.1 and 2.0.
+// The atomic functions of OpenCL C 1.0, 1.1 and 2.0, and of cl_ext_float_atomics.
 #include "atomic.h"
 
 // U is the unsigned type of T's width.
@@ -80,6 +80,59 @@ ARITHMETIC(int, uint, s)
 ARITHMETIC(uint, uint, u)
 ARITHMETIC(long, ulong, s)
 ARITHMETIC(ulong, ulong, u)
+
+// Replaces `old`, the word at p, with `value`. Of the lanes that collide one always succeeds, so
+// none waits for another. The bits are compared, since a NaN equals nothing.
+#define RETRIED(U, compare_exchange, p, value)                                                     \
+  ({                                                                                               \
+    U old, seen = compare_exchange(p, (U)0, (U)0);                                                 \
+    do {                                                                                           \
+      old = seen;                                                                                  \
+      U wanted = value;                                                                            \
+      if (wanted != old)                                                                           \
+        seen = compare_exchange(p, old, wanted);                                                   \
+    } while (seen != old);                                                                         \
+    old;                                                                                           \
+  })
+
+// The bits of `value`, in which `held` is the number that has these bits.
+#define WITH_HELD(T, U, bits, value)                                                               \
+  ({                                                                                               \
+    __attribute__((unused)) T held = as_##T((U)(bits));                                            \
+    as_##U((T)(value));                                                                            \
+  })
+
+// Each replaces `held`, the number at p, with `value`, and gives the former.
+#define REPLACE_float(p, value)                                                                    \
+  as_float(RETRIED(uint, gen_atomic_cmpxchg, p, WITH_HELD(float, uint, old, value)))
+
+#define REPLACE_double(p, value)                                                                   \
+  as_double(gen_is_local(p)                                                                        \
+                ? LOCKED(p, WITH_HELD(double, ulong, old, value))                                  \
+                : RETRIED(ulong, gen_global_cmpxchg, p, WITH_HELD(double, ulong, old, value)))
+
+// There are no 16-bit atomics, so the whole dword is exchanged.
+#define REPLACE_half(p, value)                                                                     \
+  ({                                                                                               \
+    uint excess = (ulong)p & 2, shift = 8 * excess;                                                \
+    void *word = (char *)p - excess;                                                               \
+    uint both = RETRIED(uint, gen_atomic_cmpxchg, word,                                            \
+                        (old & ~(0xffffu << shift)) |                                              \
+                            (uint)WITH_HELD(half, ushort, old >> shift, value) << shift);          \
+    as_half((ushort)(both >> shift));                                                              \
+  })
+
+#define FLOAT_FETCH(T, name, value)                                                                \
+  FORMS(T, name, return ORDERED(order, REPLACE_##T(p, value)), T *p, T x)
+
+#define FLOAT_ARITHMETIC(T, U, S, bits)                                                            \
+  FLOAT_FETCH(T, atomic_fetch_add, held + x) FLOAT_FETCH(T, atomic_fetch_sub, held - x)            \
+  FLOAT_FETCH(T, atomic_fetch_min, MIN(held, x)) FLOAT_FETCH(T, atomic_fetch_max, MAX(held, x))
+AND_HALF(FLOAT_ARITHMETIC)
+
+FLOAT_FETCH(half, atomic_exchange, x)
+FORMS(half, atomic_load, return ORDERED(order, REPLACE_half(p, held)), half *p)
+FORMS(void, atomic_store, ORDERED(order, REPLACE_half(p, x)), half *p, half x)
 
 // An atomic_uintptr_t moves by a ptrdiff_t.
 #define MOVE(name, operation)                                                                      \

@@ -57,3 +57,33 @@ BUILTIN uint mul24(uint a, uint b) { return a * b; }
 BUILTIN int mul24(int a, int b) { return (uint)a * b; }
 BUILTIN uint mad24(uint a, uint b, uint c) { return a * b + c; }
 BUILTIN int mad24(int a, int b, int c) { return (uint)a * b + c; }
+
+// A field may be empty, or the whole of x, so neither may shift by the width.
+#define LOW_ONES(U, count) (count ? HIGHEST(U) >> (8 * (uint)sizeof(U) - count) : 0)
+
+#define BIT_FIELDS(T, U, S, bits)                                                                  \
+  BUILTIN T bitfield_insert(T base, T x, uint offset, uint count) {                                \
+    U field = LOW_ONES(U, count) << offset;                                                        \
+    return (base & ~field) | ((U)x << offset & field);                                             \
+  }                                                                                                \
+  BUILTIN U bitfield_extract_unsigned(T x, uint offset, uint count) {                              \
+    return (U)x >> offset & LOW_ONES(U, count);                                                    \
+  }                                                                                                \
+  BUILTIN S bitfield_extract_signed(T x, uint offset, uint count) {                                \
+    return count ? (S)((U)x << (bits - offset - count)) >> (bits - count) : 0;                     \
+  }                                                                                                \
+  BUILTIN T bit_reverse(T x) { return __builtin_bitreverse##bits(x); }
+EACH_INTEGER(BIT_FIELDS)
+
+// Four products of bytes cannot overflow R, so only the accumulation saturates.
+#define DOT_PRODUCT(R, A, B, signs)                                                                \
+  BUILTIN R dot(A a, B b) { return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }                \
+  BUILTIN R dot_acc_sat(A a, B b, R sum) { return add_sat(dot(a, b), sum); }                       \
+  BUILTIN R dot_4x8packed_##signs##_##R(uint a, uint b) { return dot(as_##A(a), as_##B(b)); }      \
+  BUILTIN R dot_acc_sat_4x8packed_##signs##_##R(uint a, uint b, R sum) {                           \
+    return dot_acc_sat(as_##A(a), as_##B(b), sum);                                                 \
+  }
+DOT_PRODUCT(uint, uchar4, uchar4, uu)
+DOT_PRODUCT(int, char4, char4, ss)
+DOT_PRODUCT(int, uchar4, char4, us)
+DOT_PRODUCT(int, char4, uchar4, su)

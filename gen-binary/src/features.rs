@@ -52,6 +52,9 @@ features! {
         KhrLocalInt32ExtendedAtomics = "cl_khr_local_int32_extended_atomics",
         KhrInt64BaseAtomics = "cl_khr_int64_base_atomics",
         KhrInt64ExtendedAtomics = "cl_khr_int64_extended_atomics",
+        ExtFloatAtomics = "cl_ext_float_atomics",
+        KhrExtendedBitOps = "cl_khr_extended_bit_ops",
+        KhrIntegerDotProduct = "cl_khr_integer_dot_product",
         KhrFp16 = "cl_khr_fp16",
         Khr3dImageWrites = "cl_khr_3d_image_writes",
         KhrDepthImages = "cl_khr_depth_images",
@@ -86,6 +89,22 @@ features! {
         AtomicOrderSeqCst = "__opencl_c_atomic_order_seq_cst",
         AtomicScopeDevice = "__opencl_c_atomic_scope_device",
         WorkGroupCollectiveFunctions = "__opencl_c_work_group_collective_functions",
+        DotProductOfVectors = "__opencl_c_integer_dot_product_input_4x8bit",
+        DotProductOfPackedWords = "__opencl_c_integer_dot_product_input_4x8bit_packed",
+        Fp16GlobalAtomicLoadStore = "__opencl_c_ext_fp16_global_atomic_load_store",
+        Fp16LocalAtomicLoadStore = "__opencl_c_ext_fp16_local_atomic_load_store",
+        Fp16GlobalAtomicAdd = "__opencl_c_ext_fp16_global_atomic_add",
+        Fp16LocalAtomicAdd = "__opencl_c_ext_fp16_local_atomic_add",
+        Fp16GlobalAtomicMinMax = "__opencl_c_ext_fp16_global_atomic_min_max",
+        Fp16LocalAtomicMinMax = "__opencl_c_ext_fp16_local_atomic_min_max",
+        Fp32GlobalAtomicAdd = "__opencl_c_ext_fp32_global_atomic_add",
+        Fp32LocalAtomicAdd = "__opencl_c_ext_fp32_local_atomic_add",
+        Fp32GlobalAtomicMinMax = "__opencl_c_ext_fp32_global_atomic_min_max",
+        Fp32LocalAtomicMinMax = "__opencl_c_ext_fp32_local_atomic_min_max",
+        Fp64GlobalAtomicAdd = "__opencl_c_ext_fp64_global_atomic_add",
+        Fp64LocalAtomicAdd = "__opencl_c_ext_fp64_local_atomic_add",
+        Fp64GlobalAtomicMinMax = "__opencl_c_ext_fp64_global_atomic_min_max",
+        Fp64LocalAtomicMinMax = "__opencl_c_ext_fp64_local_atomic_min_max",
     }
 }
 
@@ -97,7 +116,11 @@ impl Feature {
 
     /// Major, minor and patch.
     pub fn version(self) -> (u32, u32, u32) {
-        if self.is_extension() { (1, 0, 0) } else { (3, 0, 0) }
+        match self {
+            Feature::KhrIntegerDotProduct => (2, 0, 0),
+            _ if self.is_extension() => (1, 0, 0),
+            _ => (3, 0, 0),
+        }
     }
 
     pub fn is_extension(self) -> bool {
@@ -118,6 +141,16 @@ pub fn offers(family: &Family, feature: Feature) -> bool {
         KhrInt64BaseAtomics | KhrInt64ExtendedAtomics => family.messages.has_int64_atomics,
         KhrFp16 => family.has_fp16,
         KhrFp64 | Fp64 => family.has_conformant_fp64,
+        Fp16GlobalAtomicLoadStore
+        | Fp16LocalAtomicLoadStore
+        | Fp16GlobalAtomicAdd
+        | Fp16LocalAtomicAdd
+        | Fp16GlobalAtomicMinMax
+        | Fp16LocalAtomicMinMax => family.has_fp16,
+        Fp64GlobalAtomicAdd
+        | Fp64LocalAtomicAdd
+        | Fp64GlobalAtomicMinMax
+        | Fp64LocalAtomicMinMax => family.has_conformant_fp64 && family.messages.has_int64_atomics,
         ReadWriteImages => family.sampling.has_flush_message,
         // A pointer kept in a variable would go stale when the kernel moved its target.
         ProgramScopeGlobalVariables => family.has_private_address_space,

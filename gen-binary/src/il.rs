@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};
 
 /// The major and minor versions of SPIR-V that the compiler reads.
-pub const SPIRV_VERSIONS: [(u32, u32); 5] = [(1, 0), (1, 1), (1, 2), (1, 3), (1, 4)];
+pub const SPIRV_VERSIONS: [(u32, u32); 7] =
+    [(1, 0), (1, 1), (1, 2), (1, 3), (1, 4), (1, 5), (1, 6)];
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 const HEADER_WORDS: usize = 5;

@@ -29,6 +29,7 @@ const fn extension(
 /// What the device reports.
 pub const OFFERED: &[Support] = &[
     core(&[], &[Addresses, Linkage, Kernel, Vector16, Float16Buffer, Int8, Int16, Int64]),
+    core(&[], &[UniformDecoration]),
     core(&[Feature::KhrFp16], &[Float16]),
     core(&[Feature::KhrFp64], &[Float64]),
     core(&[Feature::KhrInt64BaseAtomics], &[Int64Atomics]),
@@ -64,7 +65,42 @@ pub const OFFERED: &[Support] = &[
     extension(&[c"SPV_KHR_linkonce_odr"], &[], &[]),
     extension(&[c"SPV_KHR_no_integer_wrap_decoration"], &[], &[]),
     extension(&[c"SPV_KHR_non_semantic_info"], &[], &[]),
-    extension(&[c"SPV_KHR_bit_instructions"], &[], &[BitInstructions]),
+    extension(&[c"SPV_KHR_bit_instructions"], &[Feature::KhrExtendedBitOps], &[BitInstructions]),
+    extension(
+        &[c"SPV_KHR_integer_dot_product"],
+        &[Feature::KhrIntegerDotProduct],
+        &[DotProduct, DotProductInputAll, DotProductInput4x8Bit, DotProductInput4x8BitPacked],
+    ),
+    extension(
+        &[c"SPV_EXT_shader_atomic_float16_add"],
+        &[Feature::Fp16GlobalAtomicAdd, Feature::Fp16LocalAtomicAdd],
+        &[AtomicFloat16AddEXT],
+    ),
+    extension(
+        &[c"SPV_EXT_shader_atomic_float_min_max"],
+        &[Feature::Fp16GlobalAtomicMinMax, Feature::Fp16LocalAtomicMinMax],
+        &[AtomicFloat16MinMaxEXT],
+    ),
+    extension(
+        &[c"SPV_EXT_shader_atomic_float_add"],
+        &[Feature::Fp32GlobalAtomicAdd, Feature::Fp32LocalAtomicAdd],
+        &[AtomicFloat32AddEXT],
+    ),
+    extension(
+        &[c"SPV_EXT_shader_atomic_float_min_max"],
+        &[Feature::Fp32GlobalAtomicMinMax, Feature::Fp32LocalAtomicMinMax],
+        &[AtomicFloat32MinMaxEXT],
+    ),
+    extension(
+        &[c"SPV_EXT_shader_atomic_float_add"],
+        &[Feature::Fp64GlobalAtomicAdd, Feature::Fp64LocalAtomicAdd],
+        &[AtomicFloat64AddEXT],
+    ),
+    extension(
+        &[c"SPV_EXT_shader_atomic_float_min_max"],
+        &[Feature::Fp64GlobalAtomicMinMax, Feature::Fp64LocalAtomicMinMax],
+        &[AtomicFloat64MinMaxEXT],
+    ),
     extension(&[c"SPV_INTEL_fp_fast_math_mode"], &[], &[FPFastMathModeINTEL]),
     extension(
         &[c"SPV_INTEL_long_composites", c"SPV_INTEL_long_constant_composite"],

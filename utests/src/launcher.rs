@@ -37,9 +37,12 @@ const REPEATS: [Repeats; 5] = [
         core: &[
             "callbacks::",
             "events::",
+            "il::instructions",
+            "il::queries",
             "images::",
             "kernels::",
             "memory::",
+            "objects::dot_products",
             "private::",
             "queues::a_queue",
             "shared::",

@@ -105,6 +105,9 @@ static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueTask: Some(execute::clEnqueueTask),
 
     clGetKernelSubGroupInfoKHR: Some(ext::khr_subgroups::clGetKernelSubGroupInfoKHR),
+    clGetKernelSuggestedLocalWorkSize: Some(
+        ext::khr_suggested_local_work_size::clGetKernelSuggestedLocalWorkSizeKHR,
+    ),
 
     clCreateImage: Some(image::clCreateImage),
     clCreateImage2D: Some(image::clCreateImage2D),
@@ -234,5 +237,4 @@ static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clCreateProgramWithBuiltInKernels: Some(absent::clCreateProgramWithBuiltInKernels),
     clSetDefaultDeviceCommandQueue: Some(absent::clSetDefaultDeviceCommandQueue),
     clSetProgramReleaseCallback: Some(absent::clSetProgramReleaseCallback),
-    clGetKernelSuggestedLocalWorkSize: 0,
 };

@@ -26,6 +26,11 @@ fn without_lanes(name: &str) -> &str {
     name.trim_end_matches(|c: char| c.is_ascii_digit())
 }
 
+/// Goes on only if the overload is one that exists.
+fn require(is_valid: bool) -> Option<()> {
+    is_valid.then_some(())
+}
+
 struct Overload<'a, 'b, 'm> {
     library: &'a mut Library<'b>,
     module: &'m Module,
@@ -50,7 +55,7 @@ impl Library<'_> {
             ("shuffle", 2 | 3) => overload.shuffle(),
             ("async_work_group_copy", 4) | ("async_work_group_strided_copy", 5) => overload.copy(),
             ("wait_group_events", 2) => overload.wait(),
-            ("prefetch", 2) => overload.body(|_| None),
+            ("prefetch", 2) => overload.prefetch(),
             (_, 1 | 2) if name.starts_with("intel_sub_group_block_") => overload.block(),
             (_, 1) if name.starts_with("convert_") => overload.convert(name, rounding),
             _ => overload.by_lane(name).or_else(|| overload.whole()),
@@ -61,6 +66,31 @@ impl Library<'_> {
 impl<'m> Overload<'_, '_, 'm> {
     fn find(&mut self, name: &str, parameters: &str) -> Option<Value<'m>> {
         self.library.find(self.module, name, parameters)
+    }
+
+    /// The type of an argument that is a number, or a vector of them.
+    fn number(&self, index: usize) -> Option<Type> {
+        let parameter = self.parameters[index];
+        (parameter.is_number() && !parameter.is_pointer).then(|| self.arguments[index].ty())
+    }
+
+    /// The scalar type of the numbers that an argument points to.
+    fn element(&self, index: usize) -> Option<Type> {
+        let parameter = self.parameters[index];
+        (parameter.is_number() && parameter.is_pointer)
+            .then(|| parameter.scalar_type(self.module.context))
+    }
+
+    fn is_size(&self, index: usize) -> bool {
+        self.number(index) == Some(self.module.context.integer(64))
+    }
+
+    /// Whether a scalar function gives a lane of the result, if need be as a float for a half.
+    fn gives_lane(&self, callee: Value) -> bool {
+        let context = self.module.context;
+        let given = callee.value_type().result();
+        let wanted = self.result.scalar();
+        given == wanted || given == context.float() && wanted == context.half()
     }
 
     /// Nothing may fail once this is called.
@@ -86,6 +116,8 @@ impl<'m> Overload<'_, '_, 'm> {
         if is_vector && mixes_lanes {
             return None;
         }
+        let lanes = self.result.lanes();
+        require(self.parameters.iter().all(|parameter| [1, lanes].contains(&parameter.lanes)))?;
         let own = library_form(self.parameters.iter().copied());
         let widened =
             library_form(self.parameters.iter().map(|parameter| parameter.half_as_float()));
@@ -95,11 +127,7 @@ impl<'m> Overload<'_, '_, 'm> {
             let mut prefixes = prefixes.iter().flatten();
             prefixes.find_map(|prefix| self.find(&format!("{prefix}{name}"), scalars))
         })?;
-        let given = callee.value_type().result();
-        let wanted = self.result.scalar();
-        if given != wanted && !(given.is_float() && wanted.is_float()) {
-            return None;
-        }
+        require(self.gives_lane(callee))?;
         self.body(|builder| {
             Some(builder.gather(self.result, |lane| {
                 let lanes =
@@ -110,7 +138,7 @@ impl<'m> Overload<'_, '_, 'm> {
                         let element = parameter.scalar_type(builder.context);
                         builder.generic(builder.index(element, argument, builder.int(lane)))
                     });
-                call_resizing(builder, callee, lanes, wanted)
+                call_resizing(builder, callee, lanes, self.result.scalar())
             }))
         })
     }
@@ -118,6 +146,7 @@ impl<'m> Overload<'_, '_, 'm> {
     fn convert(&mut self, name: &str, rounding: Option<Rounding>) -> Option<()> {
         let (name, saturate) = name.strip_suffix("_sat").map_or((name, false), |name| (name, true));
         let callee = self.conversion(without_lanes(name), self.parameters[0].scalar)?;
+        require(self.gives_lane(callee) && self.number(0)?.lanes() == self.result.lanes())?;
         let default =
             if self.result.scalar().is_float() { Rounding::Nearest } else { Rounding::Zero };
         self.body(|builder| {
@@ -149,19 +178,26 @@ impl<'m> Overload<'_, '_, 'm> {
     }
 
     fn load(&self, name: &str) -> Option<()> {
+        let context = self.module.context;
+        let [stored, loaded] = [self.element(1)?, self.result.scalar()];
+        let widens = stored == context.half() && loaded.is_float();
+        require(self.is_size(0) && (stored == loaded || widens))?;
         self.body(|builder| {
             let lanes = self.result.lanes();
             let (address, alignment) = self.vector_address(builder, name, lanes, self.arguments[0]);
-            let stored = self.parameters[1].scalar_type(builder.context).with_lanes(lanes);
-            let data = builder.load(stored, address, alignment);
+            let data = builder.load(stored.with_lanes(lanes), address, alignment);
             Some(builder.cast(Opcode::LLVMFPExt, data, self.result))
         })
     }
 
     fn store(&mut self, name: &str, rounding: Option<Rounding>) -> Option<()> {
+        let [given, stored] = [self.number(0)?.scalar(), self.element(2)?];
+        require(self.is_size(1) && self.result.is_void())?;
         let to_half = if name.contains("half") {
+            require(given.is_float() && stored == self.module.context.half())?;
             Some(self.conversion("convert_half", self.parameters[0].scalar)?)
         } else {
+            require(given == stored)?;
             None
         };
         self.body(|builder| {
@@ -181,6 +217,9 @@ impl<'m> Overload<'_, '_, 'm> {
 
     /// A sub-group's block read or write, in which the lanes' elements alternate.
     fn block(&mut self) -> Option<()> {
+        let is_write = self.arguments.len() == 2;
+        let data = if is_write { self.number(1)? } else { self.result };
+        require(data.scalar() == self.element(0)? && self.result.is_void() == is_write)?;
         let index_of_row = self.find("sub_group_block_index", "j")?;
         let start_of_block = self.find("sub_group_block_start", "PU3AS4vj")?;
         self.body(|builder| {
@@ -209,6 +248,7 @@ impl<'m> Overload<'_, '_, 'm> {
 
     /// `any` and `all` test the lanes' sign bits.
     fn reduce(&self, name: &str) -> Option<()> {
+        require(self.number(0)?.scalar().is_integer() && self.result.is_integer())?;
         let opcode = if name == "any" { Opcode::LLVMOr } else { Opcode::LLVMAnd };
         self.body(|builder| {
             let vector = self.arguments[0];
@@ -222,7 +262,11 @@ impl<'m> Overload<'_, '_, 'm> {
     /// Both `shuffle` and `shuffle2`.
     fn shuffle(&self) -> Option<()> {
         let (&mask, sources) = self.arguments.split_last()?;
-        let lanes = u64::from(sources[0].ty().lanes());
+        let [source, indices] = [self.number(0)?, self.number(sources.len())?];
+        require(source.is_vector() && sources.iter().all(|other| other.ty() == source))?;
+        require(indices.is_vector() && indices.scalar().is_integer())?;
+        require(self.result == source.scalar().with_lanes(indices.lanes()))?;
+        let lanes = u64::from(source.lanes());
         self.body(|builder| {
             Some(builder.gather(self.result, |lane| {
                 let index = builder.lane(mask, lane);
@@ -239,9 +283,11 @@ impl<'m> Overload<'_, '_, 'm> {
 
     /// The copy is done at once, so its event means nothing.
     fn copy(&mut self) -> Option<()> {
-        let element = self.parameters[0];
-        let bytes =
-            element.scalar_type(self.module.context).bits() / 8 * element.lanes.next_power_of_two();
+        let element = self.element(0)?;
+        let event = self.arguments.len() - 1;
+        require(self.element(1)? == element && (2..event).all(|index| self.is_size(index)))?;
+        require(self.result == self.arguments[event].ty())?;
+        let bytes = element.bits() / 8 * self.parameters[0].lanes.next_power_of_two();
         let unit = super::lower::unit_code(bytes);
         let callee = self.find("group_copy", &format!("PU3AS4{unit}S0_mjmm"))?;
         self.body(|builder| {
@@ -263,7 +309,13 @@ impl<'m> Overload<'_, '_, 'm> {
         })
     }
 
+    fn prefetch(&self) -> Option<()> {
+        require(self.parameters[0].is_pointer && self.result.is_void())?;
+        self.body(|_| None)
+    }
+
     fn wait(&mut self) -> Option<()> {
+        require(self.parameters[1].is_pointer && self.result.is_void())?;
         let callee = self.find("group_wait", "v")?;
         self.body(|builder| Some(builder.call(callee, &[])))
     }

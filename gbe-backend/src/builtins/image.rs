@@ -1,6 +1,6 @@
 //! Recognises the image functions, which have no bodies: the importer translates their calls.
 
-use super::mangling::Signature;
+use super::mangling::{Parameter, Signature};
 use gen_binary::{ImageAccess, ImageKind};
 
 #[derive(Clone, Copy)]
@@ -63,6 +63,40 @@ pub enum OnImage {
     MediaBlock,
 }
 
+impl OnImage {
+    /// Whether it has an overload whose parameters, apart from the image, are these.
+    fn takes(self, image: ImageType, others: &[Parameter]) -> bool {
+        let is = |parameter: &Parameter, scalars: &[&str], lanes: u32| {
+            !parameter.is_pointer && scalars.contains(&parameter.scalar) && parameter.lanes == lanes
+        };
+        let is_data = |data: &[Parameter]| {
+            data.len() <= 1 && data.iter().all(|it| it.is_number() && !it.is_pointer)
+        };
+        let axes = image.coordinate_count().next_power_of_two() as u32;
+        match (self, others) {
+            // The importer refuses levels of detail and gradients.
+            (OnImage::Read | OnImage::Write, [_, _, _, ..]) => true,
+            (OnImage::Read, [position]) => is(position, &["i"], axes),
+            (OnImage::Read, [sampler, position]) => {
+                is(sampler, &["ocl_sampler"], 1) && is(position, &["i", "f"], axes)
+            }
+            (OnImage::Write, [position, texel]) => {
+                is(position, &["i"], axes)
+                    && (is(texel, &["f", "i", "j", "Dh"], 4) || is(texel, &["f"], 1))
+            }
+            (OnImage::Block, [position, data @ ..]) => is(position, &["i"], 2) && is_data(data),
+            (OnImage::MediaBlock, [position, width, rows, data @ ..]) => {
+                is(position, &["i"], 2)
+                    && is(width, &["i"], 1)
+                    && is(rows, &["i"], 1)
+                    && is_data(data)
+            }
+            (OnImage::Read | OnImage::Write | OnImage::Block | OnImage::MediaBlock, _) => false,
+            _ => others.is_empty(),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum ImageFunction {
     /// What clang calls to turn `CLK_` bits into a sampler.
@@ -76,7 +110,7 @@ impl ImageFunction {
         if symbol == "__translate_sampler_initializer" {
             return Some(ImageFunction::MakeSampler);
         }
-        let Signature { name, parameters } = Signature::parse(symbol)?;
+        let Signature { name, mut parameters } = Signature::parse(symbol)?;
         let mut types = parameters.iter().map(|p| ImageType::from_mangled(p.scalar)).enumerate();
         let (place, ty) = types.find_map(|(place, ty)| Some((place, ty?)))?;
         let function = match name {
@@ -92,6 +126,10 @@ impl ImageFunction {
             _ if name.starts_with("intel_sub_group_media_block_") => OnImage::MediaBlock,
             _ => return None,
         };
-        Some(ImageFunction::On { function, place, ty })
+        parameters.remove(place);
+        let usual_place =
+            if matches!(function, OnImage::MediaBlock) { parameters.len() } else { 0 };
+        let exists = place == usual_place && function.takes(ty, &parameters);
+        exists.then_some(ImageFunction::On { function, place, ty })
     }
 }

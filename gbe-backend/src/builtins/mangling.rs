@@ -1,6 +1,6 @@
 //! The part of the Itanium C++ name mangling that OpenCL C's overloads use.
 
-use crate::llvm::{Context, Type};
+use crate::llvm::{Context, Type, Value};
 
 /// A parameter, or if it is a pointer, what it points to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +18,10 @@ impl Parameter<'_> {
         } else {
             self
         }
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self.scalar, "Dh" | "f" | "d" | "c" | "h" | "s" | "t" | "i" | "j" | "l" | "m")
     }
 
     pub fn scalar_type(&self, context: Context) -> Type {
@@ -69,6 +73,22 @@ impl<'a> Signature<'a> {
             parameters.push(parser.parameter()?);
         }
         Some(Signature { name, parameters })
+    }
+
+    /// Whether the function has these numbers and pointers. A program can give it any symbol.
+    pub fn describes(&self, context: Context, function: Value) -> bool {
+        let is_void = |parameter: &&Parameter| parameter.scalar == "v" && !parameter.is_pointer;
+        let parameters = || self.parameters.iter().filter(|parameter| !is_void(parameter));
+        let suits = |(parameter, value): (&Parameter, Value)| {
+            let ty = value.ty();
+            if parameter.is_pointer {
+                return ty.is_pointer();
+            }
+            !parameter.is_number()
+                || ty.scalar() == parameter.scalar_type(context) && ty.lanes() == parameter.lanes
+        };
+        parameters().count() == function.parameters().count()
+            && parameters().zip(function.parameters()).all(suits)
     }
 }
 

@@ -71,6 +71,7 @@ impl<'a> Library<'a> {
                     replaced = self.replace_printf(module, function);
                 } else if !is_provided(&name)
                     && let Some(signature) = Signature::parse(&name)
+                    && signature.describes(self.context, function)
                 {
                     self.define(module, function, &signature);
                 }

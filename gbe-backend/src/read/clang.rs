@@ -76,7 +76,15 @@ pub fn compile(
         return quick;
     }
     let all = FULL_HEADER.replace("#include \"opencl-c-base.h\"", "") + &added;
-    let thorough = run(&arguments, &all);
+    let mut thorough = run(&arguments, &all);
+    // Programs that are older than this extension have functions of their own by its names.
+    let names_bit_function = |name| thorough.messages.contains(name);
+    if thorough.module.is_none()
+        && ["'bit_reverse'", "'bitfield_"].into_iter().any(names_bit_function)
+    {
+        let condition = format!("defined({})", Feature::KhrExtendedBitOps);
+        thorough = run(&arguments, &all.replace(&condition, "0"));
+    }
     if thorough.module.is_some() { thorough } else { quick }
 }
 
@@ -147,6 +155,14 @@ fn prelude(family: &Family, options: &Options) -> String {
     // of their pragmas.
     for name in offered(family).filter(|name| name.starts_with("cl_")) {
         text += &format!("#pragma OPENCL EXTENSION {name} : begin\n{}", definition(name));
+    }
+    // Its functions take the atomic types of OpenCL C 2.0.
+    if options.language < Some((2, 0)) {
+        text += &format!("#undef {}\n", Feature::ExtFloatAtomics);
+    }
+    // These belong to their extension in every version.
+    for feature in [Feature::DotProductOfVectors, Feature::DotProductOfPackedWords] {
+        text += &definition(feature.name());
     }
     for line in BASE_HEADER.lines() {
         let claim = line.strip_prefix("#define ").and_then(|rest| rest.strip_suffix(" 1"));

@@ -1,4 +1,4 @@
-//! Declarations that Intel's driver has and clang lacks.
+//! Declarations that clang lacks: Intel's, and those of newer extensions.
 //!
 //! Each is added only when a compilation has missed it: they take time to read, and programs for
 //! other drivers define some of the names themselves.
@@ -15,8 +15,9 @@ pub struct Extra {
     pub declarations: fn(&Family) -> String,
 }
 
-pub const EXTRAS: [Extra; 4] = [
+pub const EXTRAS: [Extra; 5] = [
     Extra { sign: SUB_GROUP_PREFIX, declarations: |_| include_str!("../builtins/intel.h").into() },
+    Extra { sign: "'dot", declarations: dot_products },
     Extra { sign: "'ctz'", declarations: ctz },
     Extra { sign: "no matching function for call to 'native_", declarations: native_functions },
     // Intel's takes a pointer to anything. Ours does nothing.
@@ -41,8 +42,8 @@ fn ctz(_: &Family) -> String {
     overloads("ctz", 1, &["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"])
 }
 
-/// OpenCL C has them only for `float`.
-fn native_functions(family: &Family) -> String {
+/// The pragmas that enable the family's floating-point types, and their names.
+fn float_types(family: &Family) -> (String, Vec<&'static str>) {
     let mut text = String::new();
     let mut scalars = vec!["float"];
     for (extension, scalar) in [(Feature::KhrFp16, "half"), (Feature::KhrFp64, "double")] {
@@ -51,6 +52,37 @@ fn native_functions(family: &Family) -> String {
             scalars.push(scalar);
         }
     }
+    (text, scalars)
+}
+
+/// Those of `cl_khr_integer_dot_product`. They would hide clang's own, so those are here too.
+fn dot_products(family: &Family) -> String {
+    let (mut text, floats) = float_types(family);
+    let mut declare = |result: &str, function: String| {
+        text += &format!("{result} __attribute__((overloadable, const)) {function};\n");
+    };
+    for ty in floats {
+        for lanes in ["", "2", "3", "4"] {
+            declare(ty, format!("dot({ty}{lanes}, {ty}{lanes})"));
+        }
+    }
+    for (sum, a, b, signs) in [
+        ("uint", "uchar4", "uchar4", "uu"),
+        ("int", "char4", "char4", "ss"),
+        ("int", "uchar4", "char4", "us"),
+        ("int", "char4", "uchar4", "su"),
+    ] {
+        declare(sum, format!("dot({a}, {b})"));
+        declare(sum, format!("dot_acc_sat({a}, {b}, {sum})"));
+        declare(sum, format!("dot_4x8packed_{signs}_{sum}(uint, uint)"));
+        declare(sum, format!("dot_acc_sat_4x8packed_{signs}_{sum}(uint, uint, {sum})"));
+    }
+    text
+}
+
+/// OpenCL C has them only for `float`.
+fn native_functions(family: &Family) -> String {
+    let (mut text, scalars) = float_types(family);
     let unary = "cos exp exp2 exp10 log log2 log10 recip rsqrt sin sqrt tan".split(' ');
     for (name, arity) in unary.map(|name| (name, 1)).chain([("divide", 2), ("powr", 2)]) {
         text += &overloads(&format!("native_{name}"), arity, &scalars);

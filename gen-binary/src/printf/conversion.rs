@@ -57,7 +57,7 @@ impl Conversion {
         if take_byte(&mut text, b'v') {
             take_number(&mut text, arguments)?;
         }
-        let bits = match take_while(&mut text, b"hlz") {
+        let bits = match take_while(&mut text, b"hlzt") {
             b"hh" => 8,
             b"h" => 16,
             b"" | b"hl" => 32,

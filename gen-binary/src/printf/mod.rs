@@ -130,6 +130,8 @@ mod tests {
             assert_eq!(printed(format, 32, &[value]), expected, "{format}");
         }
         assert_eq!(printed("%ld", 64, &[1 << 63]), "-9223372036854775808");
+        assert_eq!(printed("%zx", 64, &[1 << 32]), "100000000");
+        assert_eq!(printed("%td", 64, &[u64::MAX << 32]), "-4294967296");
         assert_eq!(printed("%v2hld", 32, &[1, 0xffff_ffff]), "1,-1");
     }
 

@@ -2,8 +2,8 @@
 
 use crate::support::*;
 
-/// The slots of OpenCL 3.0.
-const SLOTS: usize = 149;
+/// The slots of OpenCL 3.1.
+const SLOTS: usize = 150;
 
 type Entry = unsafe extern "C" fn(
     usize,
@@ -41,6 +41,7 @@ fn every_extensions_entry_points_return_when_given_nothing() {
     for (extension, name) in [
         ("cl_khr_create_command_queue", c"clCreateCommandQueueWithPropertiesKHR"),
         ("cl_khr_il_program", c"clCreateProgramWithILKHR"),
+        ("cl_khr_suggested_local_work_size", c"clGetKernelSuggestedLocalWorkSizeKHR"),
         ("cl_khr_subgroups", c"clGetKernelSubGroupInfoKHR"),
         ("cl_khr_external_memory", c"clEnqueueAcquireExternalMemObjectsKHR"),
         ("cl_khr_external_memory", c"clEnqueueReleaseExternalMemObjectsKHR"),

@@ -263,3 +263,34 @@ fn sub_group_queries_agree_with_what_kernels_see() {
         assert_eq!([3, 1000].map(size_for), [3 * width, 0]);
     }
 }
+
+#[test]
+fn the_suggested_local_size_is_that_of_a_launch() {
+    let entry: clGetKernelSuggestedLocalWorkSizeKHR_t =
+        extension_function(c"clGetKernelSuggestedLocalWorkSizeKHR");
+    let entry = entry.unwrap();
+    let queue = device().queue();
+    let suggest = |kernel: &Kernel, global: &[usize]| {
+        let mut local = vec![0; global.len()];
+        let axes = global.len() as u32;
+        match call!(entry(queue, kernel.raw(), axes, null(), global.as_ptr(), local.as_mut_ptr())) {
+            CL_SUCCESS => Ok(local),
+            status => Err(status),
+        }
+    };
+    let source = "kernel void k(global ulong *sizes) { for (int i = 0; i < 3; i++) sizes[i] = get_local_size(i); }";
+    let kernel = build(source, "").kernel("k").unwrap();
+    assert_eq!(suggest(&kernel, &[8]), Err(CL_INVALID_KERNEL_ARGS));
+    let sizes = buffer(&[0u64; 3]);
+    for global in [&[4096][..], &[1009], &[30, 20], &[6, 10, 14]] {
+        kernel.run(&[&sizes], global, &[]).unwrap();
+        let launched = read(&sizes).into_iter().take(global.len()).map(|size| size as usize);
+        assert_eq!(suggest(&kernel, global), Ok(launched.collect()));
+    }
+    assert_eq!(suggest(&kernel, &[8, 0]), Err(CL_INVALID_GLOBAL_WORK_SIZE));
+    assert_eq!(suggest(&kernel, &[1; 4]), Err(CL_INVALID_WORK_DIMENSION));
+    check!(entry(queue, kernel.raw(), 1, null(), &8, null_mut()), CL_INVALID_VALUE);
+
+    let fixed = "__attribute__((reqd_work_group_size(4, 2, 1))) kernel void k() {}";
+    assert_eq!(suggest(&build(fixed, "").kernel("k").unwrap(), &[64, 64]), Ok(vec![4, 2]));
+}

@@ -27,6 +27,20 @@ fn every_core_device_query_is_answered() {
 }
 
 #[test]
+fn dot_products_and_float_atomics_are_described() {
+    const SINGLE_DOUBLE_AND_HALF_ATOMICS: [cl_device_info; 3] = [0x4231, 0x4232, 0x4233];
+    let bits = |name| -> cl_bitfield { query!(clGetDeviceInfo(device().id(), name)) };
+    assert_eq!(bits(CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR), 3);
+    let name = CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR;
+    let accelerated: [cl_bool; 6] = query!(clGetDeviceInfo(device().id(), name));
+    assert_eq!(accelerated, [CL_FALSE; 6]);
+    let offered =
+        [true, has("cl_khr_fp64") && has("cl_khr_int64_base_atomics"), has("cl_khr_fp16")];
+    let expected = offered.map(|is_offered| if is_offered { 0x7_0007 } else { 0 });
+    assert_eq!(SINGLE_DOUBLE_AND_HALF_ATOMICS.map(bits), expected);
+}
+
+#[test]
 fn devices_are_found_by_type() {
     let find = |kind| call!(clGetDeviceIDs(device().platform(), kind, 0, null_mut(), &mut 0));
     assert_eq!([CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_DEFAULT, CL_DEVICE_TYPE_ALL].map(find), [0; 3]);

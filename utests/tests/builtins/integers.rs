@@ -1,6 +1,6 @@
 //! Integer functions and operators, and the relational functions.
 
-use crate::case::{Case, Reference, WIDTHS, assert_exact};
+use crate::case::{BATCH, Case, Reference, WIDTHS, assert_exact};
 use crate::scalar::{FLOATS, INTEGERS, Scalar, signed, unsigned};
 
 type Function = fn(Scalar, i128, i128, i128) -> Option<i128>;
@@ -74,6 +74,75 @@ fn halves_join_and_short_factors_multiply() {
         tests.push((case, Box::new(move |x| Some(reference([0, 1, 2].map(|i| ty.whole(x[i])))))));
     }
     assert_exact(tests, "");
+}
+
+#[test]
+fn bit_fields_of_every_place_and_length() {
+    type Field = fn(Scalar, u128, u32, u32) -> u128;
+    let functions: [(&str, Field); 4] = [
+        ("bitfield_insert(x, ~x, OFFSET, COUNT)", |_, x, offset, count| {
+            x ^ ((!x << offset ^ x) & ((1 << count) - 1) << offset)
+        }),
+        ("bitfield_extract_unsigned(x, OFFSET, COUNT)", |_, x, offset, count| {
+            x >> offset & ((1 << count) - 1)
+        }),
+        ("bitfield_extract_signed(x, OFFSET, COUNT)", |_, x, offset, count| {
+            let field = x >> offset & ((1 << count) - 1);
+            field.wrapping_sub(field << 1 & 1 << count)
+        }),
+        ("bit_reverse(x)", |ty, x, _, _| x.reverse_bits() >> (128 - ty.bits)),
+    ];
+    let mut tests: Vec<(Case, Reference)> = Vec::new();
+    for (column, ty) in INTEGERS.into_iter().enumerate() {
+        let fields = (0..=ty.bits).flat_map(|at| (0..=ty.bits - at).map(move |count| [at, count]));
+        let fields = Vec::from_iter(fields);
+        for (row, (call, function)) in functions.into_iter().enumerate() {
+            let lanes = WIDTHS[(row + column) % WIDTHS.len()];
+            let first = if lanes == 1 { "" } else { ".x" };
+            let call = call.replace("OFFSET", &format!("y{first}"));
+            let call = call.replace("COUNT", &format!("z{first}")).replace("~x", "(R)~x");
+            let parameters = [ty, unsigned(32), unsigned(32)];
+            let mut case = Case::new(&format!("CONVERT({call})"), lanes, ty, &parameters, 0);
+            // The lanes of a vector share one field.
+            let mut rng = fastrand::Rng::with_seed(5);
+            let each_lane = fields.iter().flat_map(|field| std::iter::repeat_n(field, lanes));
+            let rows =
+                each_lane.map(|&[at, count]| vec![ty.random(&mut rng), at.into(), count.into()]);
+            case.rows = rows.collect();
+            case.rows.resize(case.rows.len().next_multiple_of(BATCH), vec![0; 3]);
+            let reference = move |x: &[u64]| function(ty, x[0].into(), x[1] as u32, x[2] as u32);
+            tests.push((case, Box::new(move |x| Some(ty.wrap(reference(x) as i128)))));
+        }
+    }
+    assert_exact(tests, "");
+}
+
+#[test]
+fn dot_products_saturate_only_their_accumulation() {
+    for options in ["", "-cl-std=CL3.0"] {
+        let mut tests: Vec<(Case, Reference)> = Vec::new();
+        let [u, s] = [unsigned(8), signed(8)];
+        for (signs, a, b) in [("uu", u, u), ("ss", s, s), ("us", u, s), ("su", s, u)] {
+            let ty = if signs == "uu" { unsigned(32) } else { signed(32) };
+            let dot = move |x: &[u64]| -> i128 {
+                let product = |at: u32| a.whole(x[0] >> at & 0xff) * b.whole(x[1] >> at & 0xff);
+                [0, 8, 16, 24].map(product).iter().sum()
+            };
+            let case =
+                |call: String| Case::new(&call, 1, ty, &[unsigned(32), unsigned(32), ty], 200);
+            let vectors = format!("(as_{}4(x), as_{}4(y)", a.name, b.name);
+            for form in [vectors, format!("_4x8packed_{signs}_{}(x, y", ty.name)] {
+                tests.push((case(format!("dot{form})")), Box::new(move |x| Some(ty.wrap(dot(x))))));
+                let accumulated = move |x: &[u64]| Some(ty.saturate(dot(x) + ty.whole(x[2])));
+                tests.push((case(format!("dot_acc_sat{form}, z)")), Box::new(accumulated)));
+            }
+        }
+        // The same program can still multiply floats.
+        let floats = "dot(convert_float2(as_uchar4(x).lo), (float2)(1, 256))";
+        let case = Case::new(floats, 1, unsigned(32), &[unsigned(32)], 10);
+        tests.push((case, Box::new(|x| Some(x[0] & 0xffff))));
+        assert_exact(tests, options);
+    }
 }
 
 #[test]

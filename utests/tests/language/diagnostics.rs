@@ -50,6 +50,50 @@ fn errors_name_their_cause_and_line() {
 }
 
 #[test]
+fn an_overload_that_no_built_in_has_is_undefined() {
+    for (declaration, call) in [
+        ("int shuffle(int, int)", "shuffle(*p, 1)"),
+        ("int2 shuffle(int2, float2)", "shuffle((int2)*p, (float2)1)"),
+        ("int2 shuffle2(int2, int4, uint2)", "shuffle2((int2)*p, (int4)1, (uint2)1)"),
+        ("int4 vload4(int, int)", "vload4(*p, 1)"),
+        ("int4 vload4(int, global int *)", "vload4(*p, p)"),
+        ("int vstore4(int4, int, int)", "vstore4((int4)1, 1, 1)"),
+        ("void vstore_half(int, size_t, global int *)", "vstore_half(1, 1UL, p)"),
+        ("int any(float2)", "any((float2)*p)"),
+        ("int all(global int *)", "all(p)"),
+        ("int prefetch(int, int)", "prefetch(1, 1)"),
+        ("int wait_group_events(int, int)", "wait_group_events(1, 1)"),
+        ("int async_work_group_copy(int, int, int, int)", "async_work_group_copy(1, 1, 1, 1)"),
+        ("int intel_sub_group_block_read(int)", "intel_sub_group_block_read(1)"),
+        ("int convert_int(global int *)", "convert_int(p)"),
+        ("int convert_int(int2)", "convert_int((int2)*p)"),
+        ("int2 min(int2, int4)", "min((int2)*p, (int4)1)"),
+        ("float4 read_imagef(image2d_t, int)", "read_imagef(image, 1)"),
+        ("int get_image_width(int, image2d_t)", "get_image_width(1, image)"),
+    ] {
+        let source = format!(
+            "__attribute__((overloadable)) {declaration};
+            kernel void k(global int *p, image2d_t image) {{ {call}; }}"
+        );
+        let (name, _) = call.split_once('(').unwrap();
+        assert_refused(&source, "", &[":2:", &format!("'{name}', which is not defined")]);
+    }
+}
+
+#[test]
+fn a_program_may_have_its_own_bit_reverse() {
+    let source = "
+        uint bit_reverse(uint x) { return 3 * x; }
+        #ifdef OVERLOAD
+        __attribute__((overloadable)) int min(int a, int b, int c) { return min(min(a, b), c); }
+        #endif
+        kernel void k(global int *out) { *out = bit_reverse(2); }";
+    for options in ["", "-DOVERLOAD"] {
+        assert_eq!(results(source, options, 1, 1), [6]);
+    }
+}
+
+#[test]
 fn functions_that_no_kernel_can_reach_need_no_definition() {
     let source = "
         int absent(int);

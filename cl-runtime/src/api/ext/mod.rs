@@ -6,6 +6,7 @@ mod extension;
 
 // Layer: the extensions
 pub mod ext_buffer_device_address;
+mod ext_float_atomics;
 mod intel_command_queue_families;
 mod intel_device_attribute_query;
 mod intel_planar_yuv;
@@ -17,10 +18,13 @@ mod khr_device_uuid;
 pub mod khr_external_memory;
 mod khr_icd;
 pub mod khr_il_program;
+mod khr_integer_dot_product;
 mod khr_pci_bus_info;
 mod khr_priority_hints;
 mod khr_spir;
+mod khr_spirv_queries;
 pub mod khr_subgroups;
+pub mod khr_suggested_local_work_size;
 mod khr_throttle_hints;
 
 pub use extension::Subject;
@@ -46,11 +50,15 @@ const EXTENSIONS: &[Extension] = &[
     intel_command_queue_families::EXTENSION,
     khr_il_program::EXTENSION,
     khr_spir::EXTENSION,
+    khr_spirv_queries::EXTENSION,
     Extension::of_api("cl_khr_spirv_linkonce_odr", (1, 0, 0)),
     Extension::of_api("cl_khr_spirv_no_integer_wrap_decoration", (1, 0, 0)),
     Extension::of_api("cl_khr_expect_assume", (1, 0, 0)),
     Extension::of_api("cl_intel_spirv_subgroups", (1, 0, 0)),
     Extension::of_api("cl_intel_spirv_media_block_io", (1, 0, 0)),
+    khr_suggested_local_work_size::EXTENSION,
+    khr_integer_dot_product::EXTENSION,
+    ext_float_atomics::EXTENSION,
     khr_external_memory::EXTENSION,
     Extension::of_api("cl_khr_external_memory_dma_buf", (1, 0, 0)),
     ext_buffer_device_address::EXTENSION,

@@ -15,6 +15,7 @@ pub mod flags;
 pub mod info;
 pub mod pointers;
 pub mod properties;
+pub mod range;
 
 // Layer: the wrapper around every entry point
 pub mod entry;

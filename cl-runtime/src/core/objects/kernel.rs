@@ -100,14 +100,28 @@ impl Kernel {
         change(&mut lock(&self.indirect));
     }
 
+    pub fn check_arguments_are_set(&self) -> Result {
+        let unset = self.values().iter().position(|value| matches!(value, Value::Unset));
+        if let Some(index) = unset {
+            bail!(CL_INVALID_KERNEL_ARGS, "{} is not set", self.argument_name(index as cl_uint));
+        }
+        Ok(())
+    }
+
+    /// The work-groups that a launch would have, unless it has no work-items.
+    pub fn range(&self, request: &Request) -> Result<Option<Range>> {
+        let device = self.program.context.device;
+        let mut limits = self.limits();
+        if request.local.is_none() && limits.required.is_none() {
+            limits.max_size = device.max_chosen_group_size(&self.signature().code);
+        }
+        Range::new(request, &limits)
+    }
+
     /// The command that launches the kernel with the arguments that it has at present.
     pub fn launch(&self, request: &Request) -> Result<Command> {
         let context = &self.program.context;
-        let mut limits = self.limits();
-        if request.local.is_none() && limits.required.is_none() {
-            limits.max_size = context.device.max_chosen_group_size(&self.signature().code);
-        }
-        let Some(range) = Range::new(request, &limits)? else { return Ok(Command::Nothing) };
+        let Some(range) = self.range(request)? else { return Ok(Command::Nothing) };
         let values = self.values();
         let addresses = &context.addresses;
         let mut launch =

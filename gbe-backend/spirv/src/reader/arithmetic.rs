@@ -148,6 +148,9 @@ impl Reader<'_> {
                 let [a, b] = self.values(instruction)?;
                 self.dot(a, b, ty)?
             }
+            SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => {
+                self.integer_dot(instruction, ty)?
+            }
             IAddCarry | ISubBorrow | UMulExtended | SMulExtended => {
                 let [a, b] = self.values(instruction)?;
                 let halves = self.extended(op, a, b)?;
@@ -233,6 +236,37 @@ impl Reader<'_> {
         }
         let products = self.binary("fmul", &a, &b)?;
         self.reduce("fadd", &products)
+    }
+
+    fn integer_dot(&mut self, instruction: &Instruction, ty: &Type) -> Result<Value> {
+        use Op::*;
+        require!(
+            ty.is_integer() && ty.lanes() == 1,
+            Error::WrongType { ty: ty.to_string(), expected: "a scalar integer" }
+        );
+        let signs = match instruction.op {
+            SDot | SDotAccSat => [Signed, Signed],
+            UDot | UDotAccSat => [Unsigned, Unsigned],
+            _ => [Signed, Unsigned],
+        };
+        let [a, b] = self.values(instruction)?;
+        let mut widen = |mut factors: Value, sign| {
+            // The one packed format has four bytes in a word.
+            if factors.ty == Type::integer(32) {
+                factors = self.cast("bitcast", factors, &Type::integer(8).with_lanes(4))?;
+            }
+            self.resize(factors, ty.bits(), sign)
+        };
+        let a = widen(a, signs[0])?;
+        let b = widen(b, signs[1])?;
+        let products = self.binary("mul", &a, &b)?;
+        let sum = self.reduce("add", &products)?;
+        if matches!(instruction.op, SDot | UDot | SUDot) {
+            return Ok(sum);
+        }
+        let [_, _, accumulator] = self.values(instruction)?;
+        let name = if signs[0] == Signed { "sadd.sat" } else { "uadd.sat" };
+        self.intrinsic(name, &[sum, accumulator.retyped(ty)?])
     }
 
     /// The low and the high half of the result.

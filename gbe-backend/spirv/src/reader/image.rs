@@ -105,8 +105,8 @@ impl Reader<'_> {
     /// the image operands.
     fn texel_kind(&mut self, texel: &Type, operands: &[u32]) -> Result<(&'static str, Sign)> {
         let mask = ImageOperands::from_bits_retain(operands.first().copied().unwrap_or(0));
-        let others =
-            mask - ImageOperands::LOD - ImageOperands::SIGN_EXTEND - ImageOperands::ZERO_EXTEND;
+        let extensions = ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND;
+        let others = mask - ImageOperands::LOD - ImageOperands::NONTEMPORAL - extensions;
         require!(others.is_empty(), Unsupported::ImageOperands(others).into());
         if let Some(&level) = operands.get(1) {
             require!(self.value(level)?.bits() == Some(0), Unsupported::Mipmaps.into());

@@ -1,7 +1,7 @@
 //! Barriers, fences and atomics.
 //!
 //! The device has one scope for memory, so memory scopes are not read. An atomic is one of
-//! OpenCL C 1.1's, which orders nothing, between the fences that its semantics ask for.
+//! OpenCL C's that orders nothing, between the fences that its semantics ask for.
 
 use super::builtin::ANY_EFFECT;
 use super::{Entity, Reader};
@@ -13,6 +13,7 @@ use crate::value::Value;
 use rspirv::spirv::{MemorySemantics, Op};
 
 const LOCAL_AND_GLOBAL_FENCE: u32 = 3;
+const MEMORY_ORDER_RELAXED: u32 = 0;
 
 impl Reader<'_> {
     /// One that is computed as the kernel runs is taken for the strongest.
@@ -59,18 +60,40 @@ impl Reader<'_> {
             AtomicCompareExchange | AtomicCompareExchangeWeak => ("cmpxchg", Unsigned),
             AtomicIIncrement => ("inc", Unsigned),
             AtomicIDecrement => ("dec", Unsigned),
-            AtomicIAdd => ("add", Unsigned),
+            AtomicIAdd | AtomicFAddEXT => ("add", Unsigned),
             AtomicISub => ("sub", Unsigned),
-            AtomicSMin => ("min", Signed),
+            AtomicSMin | AtomicFMinEXT => ("min", Signed),
             AtomicUMin => ("min", Unsigned),
-            AtomicSMax => ("max", Signed),
+            AtomicSMax | AtomicFMaxEXT => ("max", Signed),
             AtomicUMax => ("max", Unsigned),
             AtomicAnd => ("and", Unsigned),
             AtomicOr | AtomicLoad => ("or", Unsigned),
             AtomicXor => ("xor", Unsigned),
             _ => return Ok(None),
         };
-        self.atomic(instruction, ty, name, sign).map(Some)
+        let [_, _, semantics] = instruction.operands()?;
+        let semantics = self.semantics(semantics);
+        let both = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
+        if semantics.intersects(MemorySemantics::RELEASE | both) {
+            self.with_fence_flags("mem_fence", LOCAL_AND_GLOBAL_FENCE)?;
+        }
+        let [pointer] = self.values(instruction)?;
+        let element = self.pointee(&pointer.ty)?;
+        let is_half = element.is_float() && element.bits() == 16;
+        let old =
+            if is_half || matches!(instruction.op, AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT) {
+                self.float_atomic(instruction, pointer, &element, name)?
+            } else {
+                self.word_atomic(instruction, pointer, &element, name, sign)?
+            };
+        if semantics.intersects(MemorySemantics::ACQUIRE | both) {
+            self.with_fence_flags("mem_fence", LOCAL_AND_GLOBAL_FENCE)?;
+        }
+        Ok(Some(match instruction.op {
+            AtomicStore | AtomicFlagClear => old,
+            AtomicFlagTestAndSet => self.with_number("icmp ne", &old, 0)?,
+            _ => self.cast("bitcast", old, ty)?,
+        }))
     }
 
     /// Programs write one to restrain the optimiser.
@@ -81,17 +104,44 @@ impl Reader<'_> {
         self.emit(ty, r#"fence syncscope("singlethread") seq_cst"#)
     }
 
-    fn atomic(
+    /// One of `cl_ext_float_atomics`. Gives the old number.
+    fn float_atomic(
         &mut self,
         instruction: &Instruction,
-        ty: &Type,
+        pointer: Value,
+        element: &Type,
+        name: &str,
+    ) -> Result<Value> {
+        use Op::*;
+        let unsuitable = || Unsupported::AtomicType(element.to_string()).into();
+        require!(element.is_float() && element.lanes() == 1, unsuitable());
+        let function = match instruction.op {
+            AtomicLoad => "atomic_load_explicit".into(),
+            AtomicStore | AtomicExchange => "atomic_exchange_explicit".into(),
+            AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => {
+                format!("atomic_fetch_{name}_explicit")
+            }
+            _ => return Err(unsuitable()),
+        };
+        let mut arguments = vec![pointer.signed().pointing_to(element)];
+        if instruction.op != AtomicLoad {
+            let [_, _, _, value] = self.values(instruction)?;
+            arguments.push(value.retyped(element)?.signed());
+        }
+        arguments.push(Value::int(MEMORY_ORDER_RELAXED).signed());
+        self.built_in(&function, element, arguments, ANY_EFFECT)
+    }
+
+    /// One of OpenCL C 1.1's. Gives the old bits.
+    fn word_atomic(
+        &mut self,
+        instruction: &Instruction,
+        pointer: Value,
+        element: &Type,
         name: &str,
         sign: Sign,
     ) -> Result<Value> {
         use Op::*;
-        let [pointer] = self.values(instruction)?;
-        let [_, _, semantics] = instruction.operands()?;
-        let element = self.pointee(&pointer.ty)?;
         require!(
             element.lanes() == 1 && matches!(element.bits(), 32 | 64),
             Unsupported::AtomicType(element.to_string()).into()
@@ -111,21 +161,7 @@ impl Reader<'_> {
         for operand in operands {
             arguments.push(self.cast("bitcast", operand, &word)?.with_sign(sign));
         }
-
-        let semantics = self.semantics(semantics);
-        let both = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
-        if semantics.intersects(MemorySemantics::RELEASE | both) {
-            self.with_fence_flags("mem_fence", LOCAL_AND_GLOBAL_FENCE)?;
-        }
         let prefix = if word.bits() == 32 { "atomic" } else { "atom" };
-        let old = self.built_in(&format!("{prefix}_{name}"), &word, arguments, ANY_EFFECT)?;
-        if semantics.intersects(MemorySemantics::ACQUIRE | both) {
-            self.with_fence_flags("mem_fence", LOCAL_AND_GLOBAL_FENCE)?;
-        }
-        match instruction.op {
-            AtomicStore | AtomicFlagClear => Ok(old),
-            AtomicFlagTestAndSet => self.with_number("icmp ne", &old, 0),
-            _ => self.cast("bitcast", old, ty),
-        }
+        self.built_in(&format!("{prefix}_{name}"), &word, arguments, ANY_EFFECT)
     }
 }

@@ -1,7 +1,8 @@
 //! Instructions that the usual producers seldom emit.
 
-use super::{module, results};
+use super::{module, results, text};
 use crate::support::*;
+use utests::spirv::assemble;
 
 /// Each `Name a b = result` is worked out both as the kernel runs and as a constant.
 #[test]
@@ -62,6 +63,72 @@ fn carries_and_bit_fields() {
     );
     let program = device().build_il(&module, "").unwrap();
     assert_eq!(results(program.raw(), 12), [3, 1, 7, 1, -10, 4, -1, -18, -1, 3, 0, i32::MAX]);
+}
+
+/// What a SPIR-V 1.6 module with these capabilities stores.
+fn results_with(capabilities: &str, text: &str, count: usize) -> Vec<i32> {
+    let declared = capabilities.split(' ').map(|name| format!("OpCapability {name}\n"));
+    let module = assemble(&(String::from_iter(declared) + text), "1.6").unwrap();
+    results(device().build_il(&module, "").unwrap().raw(), count)
+}
+
+#[test]
+fn integer_dot_products() {
+    // The bytes are 2, 1, 255 and 128, and 3, 254, 4 and 255.
+    let declarations = "%a = OpConstant %uint 0x80ff0102\n%b = OpConstant %uint 0xff04fe03
+        %uchar = OpTypeInt 8 0\n%uchar4 = OpTypeVector %uchar 4\n%ushort = OpTypeInt 16 0
+        %ushort2 = OpTypeVector %ushort 2\n%high = OpConstant %uint 0x7ffffff0
+        %low = OpConstant %uint 0x80000010\n%top = OpConstant %uint 0xfffffff0";
+    let body = "%zero = OpLoad %uint %out\n%x = OpIAdd %uint %a %zero
+        %xs = OpBitcast %uchar4 %x\n%bs = OpBitcast %uchar4 %b\n%shorts = OpBitcast %ushort2 %x
+        %s = OpSDot %uint %x %b PackedVectorFormat4x8Bit\n%u = OpUDot %uint %xs %bs
+        %su = OpSUDot %uint %xs %bs\n%wide = OpSDot %uint %shorts %shorts
+        %short = OpSUDot %ushort %xs %bs\n%narrow = OpSConvert %uint %short
+        %plain = OpSDotAccSat %uint %xs %bs %7u\n%most = OpSDotAccSat %uint %xs %bs %high
+        %least = OpSUDotAccSat %uint %x %b %low PackedVectorFormat4x8Bit
+        %full = OpUDotAccSat %uint %xs %bs %top";
+    let text = text("", declarations, body, "%s %u %su %wide %narrow %plain %most %least %full");
+    let capabilities =
+        "DotProduct DotProductInputAll DotProductInput4x8Bit DotProductInput4x8BitPacked";
+    let wide = 258 * 258 + 32513 * 32513;
+    let expected = [128, 33920, -32384, wide, -32384, 135, i32::MAX, i32::MIN, -1];
+    assert_eq!(results_with(capabilities, &text, 9), expected);
+}
+
+#[test]
+fn float_atomics_give_the_old_number() {
+    for (ty, bits) in [("half", 16), ("float", 32), ("double", 64)] {
+        if !has_type(ty) || bits == 64 && !has("cl_khr_int64_base_atomics") {
+            continue;
+        }
+        let mut body = String::new();
+        for number in [2, 3, 5, 9] {
+            body += &format!("%{number}f = OpConvertUToF %real %{number}u\n");
+        }
+        body += "OpAtomicStore %cell %2u %0u %2f
+            %r0 = OpAtomicFAddEXT %real %cell %2u %16u %5f
+            %r1 = OpAtomicFMinEXT %real %cell %2u %0u %3f
+            %r2 = OpAtomicFMaxEXT %real %cell %2u %0u %9f
+            %r3 = OpAtomicExchange %real %cell %2u %0u %5f
+            %r4 = OpAtomicLoad %real %cell %2u %0u\n";
+        body.extend((0..5).map(|i| format!("%old{i} = OpConvertFToU %uint %r{i}\n")));
+        let declarations = format!(
+            "%real = OpTypeFloat {bits}\n%cells = OpTypePointer Workgroup %real
+            %cell = OpVariable %cells Workgroup"
+        );
+        let text = text("", &declarations, &body, "%old0 %old1 %old2 %old3 %old4");
+        let capabilities = format!("AtomicFloat{bits}AddEXT AtomicFloat{bits}MinMaxEXT");
+        assert_eq!(results_with(&capabilities, &text, 5), [2, 7, 3, 9, 5], "{ty}");
+    }
+}
+
+#[test]
+fn a_pointer_casts_to_a_vector_and_back_and_may_be_called_uniform() {
+    let body = "%halves = OpBitcast %uint2 %out\n%again = OpBitcast %global %halves
+        OpStore %again %9u\n%seen = OpLoad %uint %out";
+    let text =
+        text("OpDecorate %out Uniform\nOpDecorateId %seen UniformId %2u", "", body, "%1u %seen");
+    assert_eq!(results_with("UniformDecoration", &text, 2), [1, 9]);
 }
 
 /// `%late` is used before the block that defines it, `%join` is the target of two edges from one

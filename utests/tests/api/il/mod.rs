@@ -2,6 +2,7 @@
 
 mod instructions;
 mod producers;
+mod queries;
 mod refusals;
 mod spir;
 
@@ -52,7 +53,10 @@ fn results(program: cl_program, count: usize) -> Vec<i32> {
 #[test]
 fn every_version_and_byte_order_is_offered_and_builds() {
     let versions = query_text!(clGetDeviceInfo(device().id(), CL_DEVICE_IL_VERSION));
-    assert_eq!(versions, "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4");
+    assert_eq!(
+        versions,
+        "SPIR-V_1.0 SPIR-V_1.1 SPIR-V_1.2 SPIR-V_1.3 SPIR-V_1.4 SPIR-V_1.5 SPIR-V_1.6"
+    );
     let platform: usize = query!(clGetDeviceInfo(device().id(), CL_DEVICE_PLATFORM));
     let name = c"clCreateProgramWithILKHR".as_ptr();
     assert!(

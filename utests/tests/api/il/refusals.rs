@@ -26,7 +26,9 @@ fn what_is_not_whole_instructions_makes_no_program() {
 #[test]
 fn the_environment_is_checked() {
     let good = text("", "", "", "%7u");
-    assert_refused(&assemble(&good, "1.5").unwrap(), "SPIR-V 1.5 is not supported");
+    let mut future = assemble(&good, "1.6").unwrap();
+    future[5] = 7;
+    assert_refused(&future, "SPIR-V 1.7 is not supported");
     for (from, to, cause) in [
         ("Physical64", "Physical32", "addressing model is Physical32"),
         ("Physical64 OpenCL", "Physical64 GLSL450", "memory model is GLSL450"),
