@@ -4,8 +4,11 @@
 use gen_device::Family;
 use std::fmt;
 
+/// The major and minor version of the API. Every GPU has all that it requires.
+pub const OPENCL_VERSION: (u32, u32) = (3, 1);
+
 /// The major and minor OpenCL C versions of `CL_DEVICE_OPENCL_C_ALL_VERSIONS`.
-pub const LANGUAGE_VERSIONS: [(u32, u32); 4] = [(1, 0), (1, 1), (1, 2), (3, 0)];
+pub const LANGUAGE_VERSIONS: [(u32, u32); 5] = [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {

@@ -32,6 +32,7 @@ const REPEATS: [Repeats; 5] = [
             "device_address::an_address",
             "device_address::kernels",
             "gpus::device",
+            "objects::the_device_has",
             "unified::",
         ],
         core: &[

@@ -102,8 +102,8 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_VENDOR_ID => Info::uint(gen_device::INTEL_VENDOR_ID.into()),
         CL_DEVICE_PLATFORM => Info::optional_handle(Platform::get()),
         CL_DEVICE_PROFILE => Info::text(platform::PROFILE),
-        CL_DEVICE_VERSION => Info::text(platform::VERSION),
-        CL_DEVICE_NUMERIC_VERSION => Info::uint(platform::NUMERIC_VERSION),
+        CL_DEVICE_VERSION => platform::version(),
+        CL_DEVICE_NUMERIC_VERSION => platform::numeric_version(),
         // Applications key their caches of binaries on this.
         CL_DRIVER_VERSION => Info::text(device.driver_version()),
         // The specification's way of saying "none".

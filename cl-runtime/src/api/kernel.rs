@@ -153,7 +153,6 @@ impl Setting<'_> {
             CL_INVALID_ARG_VALUE,
             "{name} is local memory, so arg_value must be null"
         );
-        ensure!(size != 0, CL_INVALID_ARG_SIZE, "{name} is local memory, and arg_size is 0");
         Ok(Value::LocalBytes(size))
     }
 

@@ -26,7 +26,11 @@ const FIXED_ARGUMENTS: &str = "-triple spir64 -x cl -O2 -nostdsysteminc \
     -nobuiltininc -disable-free -discard-value-names -disable-lifetime-markers -relaxed-aliasing \
     -fno-builtin -fdebug-compilation-dir=. -ferror-limit 20 \
     -fno-strict-float-cast-overflow -mlong-double-64 -cl-kernel-arg-info \
-    -fbracket-depth 1024 -no-enable-noundef-analysis -D__OPENCL_VERSION__=300";
+    -fbracket-depth 1024 -no-enable-noundef-analysis";
+
+/// The newest OpenCL C that every release of clang knows. 3.1 adds only functions, which clang
+/// has as extensions.
+const CLANG_LANGUAGE: (u32, u32) = (3, 0);
 
 /// Compilers that kernels were written for lack these, so `-Werror` must not find them.
 const NEW_WARNINGS: &str =
@@ -105,6 +109,11 @@ fn built_in_files(family: &Family, options: &Options, declarations: &str) -> [So
     if features::offers(family, Feature::KhrFp16) {
         text += "\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
     }
+    // This comes last, since clang's headers test for the version that it knows.
+    if let Some(language) = options.language.filter(|&language| language > CLANG_LANGUAGE) {
+        let number = version_number(language);
+        text += &format!("\n#undef __OPENCL_C_VERSION__\n#define __OPENCL_C_VERSION__ {number}\n");
+    }
     let empty = |name| Source { name: format!("{STAND_IN_FOLDER}/{name}"), text: Vec::new() };
     let prelude = Source { name: PRELUDE.into(), text: text.into_bytes() };
     [prelude, empty("opencl-c.h"), empty("opencl-c-base.h")]
@@ -129,8 +138,9 @@ fn arguments(family: &Family, options: &Options) -> Vec<String> {
     let mut arguments: Vec<String> =
         chosen.flat_map(|(_, words)| words.split_whitespace()).map(String::from).collect();
 
-    let (major, minor) = options.language.unwrap_or((1, 2));
+    let (major, minor) = options.language.unwrap_or((1, 2)).min(CLANG_LANGUAGE);
     arguments.push(format!("-cl-std=CL{major}.{minor}"));
+    arguments.push(format!("-D__OPENCL_VERSION__={}", version_number(features::OPENCL_VERSION)));
     arguments.push(offered(family).fold("-cl-ext=-all".into(), |list, name| list + ",+" + name));
     arguments.extend(["-include".into(), PRELUDE.into()]);
     arguments.extend(options.include_folders.iter().flat_map(|path| ["-I".into(), path.clone()]));
@@ -141,6 +151,11 @@ fn arguments(family: &Family, options: &Options) -> Vec<String> {
         Macro::Undefine(name) => format!("-U{name}"),
     }));
     arguments
+}
+
+/// As the version macros have it.
+fn version_number((major, minor): (u32, u32)) -> u32 {
+    100 * major + 10 * minor
 }
 
 fn offered(family: &Family) -> impl Iterator<Item = &'static str> {
@@ -187,7 +202,7 @@ fn prelude(family: &Family, options: &Options) -> String {
         ("__FAST_RELAXED_MATH__", options.math.fast_relaxed),
     ];
     text.extend(macros.into_iter().filter(|&(_, is_set)| is_set).map(|(name, _)| definition(name)));
-    text += "#define CLK_NV12_INTEL 0x410E\n";
+    text += "#define CL_VERSION_3_1 310\n#define CLK_NV12_INTEL 0x410E\n";
     if options.language >= Some((2, 0)) {
         let bytes = features::max_global_variable_bytes(family);
         text += &format!("#define CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE {bytes}\n");

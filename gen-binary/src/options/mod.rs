@@ -165,7 +165,8 @@ impl Options {
                 "CL1.2" => (1, 2),
                 "CL2.0" => (2, 0),
                 "CL3.0" => (3, 0),
-                _ => return Err(bad_value(word, "CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0")),
+                "CL3.1" => (3, 1),
+                _ => return Err(bad_value(word, "CL1.0, CL1.1, CL1.2, CL2.0, CL3.0 or CL3.1")),
             });
             return Ok(true);
         }

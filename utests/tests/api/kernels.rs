@@ -26,7 +26,7 @@ fn arguments_are_checked() {
         (0, 4, null(), CL_INVALID_ARG_SIZE),
         (0, 8, input(&not_memory), CL_INVALID_MEM_OBJECT),
         (0, 8, null(), CL_SUCCESS),
-        (1, 0, null(), CL_INVALID_ARG_SIZE),
+        (1, 0, null(), CL_SUCCESS),
         (1, 4, input(&[0]), CL_INVALID_ARG_VALUE),
         (1, usize::MAX, null(), CL_SUCCESS),
         (2, 4, input(&[0]), CL_INVALID_ARG_SIZE),
@@ -261,6 +261,21 @@ fn sub_group_queries_agree_with_what_kernels_see() {
         assert_eq!(ask(CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, &[]), width);
         let size_for = |count| ask(CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, &[count]);
         assert_eq!([3, 1000].map(size_for), [3 * width, 0]);
+    }
+}
+
+#[test]
+fn a_local_argument_may_be_empty() {
+    let source = "kernel void k(local int *none, local int *one, global int *out) {
+        if (*out) *one = 7;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        *out = *out ? *one : 5;
+    }";
+    let program = build(source, "");
+    for (bytes, expected) in [(0, 5), (4, 7)] {
+        let out = buffer(&[bytes as i32]);
+        run(&program, "k", &[&Local(0), &Local(bytes), &out], &[1], &[]);
+        assert_eq!(read(&out), [expected]);
     }
 }
 

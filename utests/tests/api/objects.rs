@@ -7,12 +7,26 @@ use std::sync::Mutex;
 fn identity_strings_suit_applications() {
     let text = |name| query_text!(clGetDeviceInfo(device().id(), name));
     assert_eq!(text(CL_DEVICE_VENDOR), "Intel(R) Corporation");
-    assert!(text(CL_DEVICE_VERSION).starts_with("OpenCL 3.0 "));
+    assert!(text(CL_DEVICE_VERSION).starts_with("OpenCL 3.1 "));
     assert!(text(CL_DEVICE_OPENCL_C_VERSION).starts_with("OpenCL C 1.2 "));
     assert!(text(CL_DEVICE_EXTENSIONS).len() < 2048);
     let compiler = gen_binary::compiler_identity(&installation().compiler()).unwrap();
     let version = text(CL_DRIVER_VERSION);
     assert!(version.len() < 32 && version.ends_with(&compiler), "{version}");
+}
+
+#[test]
+fn the_device_has_what_its_version_requires() {
+    let platform = query_text!(clGetPlatformInfo(device().platform(), CL_PLATFORM_VERSION));
+    assert!(platform.starts_with("OpenCL 3.1 "), "{platform}");
+    let version: cl_version = query!(clGetDeviceInfo(device().id(), CL_DEVICE_NUMERIC_VERSION));
+    assert_eq!(version, make_version(3, 1, 0));
+    let required = "device_uuid extended_bit_ops integer_dot_product spirv_queries subgroups \
+        subgroup_extended_types subgroup_rotate subgroup_shuffle subgroup_shuffle_relative \
+        suggested_local_work_size";
+    for name in required.split(' ') {
+        assert!(device().offers(&format!("cl_khr_{name}")).unwrap(), "{name}");
+    }
 }
 
 #[test]

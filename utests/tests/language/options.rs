@@ -33,13 +33,14 @@ fn options_set_their_macros() {
         ("-cl-std=CL1.1", 110),
         ("-cl-std=CL2.0", 200),
         ("-cl-std=CL3.0", 300),
+        ("-cl-std=CL3.1 -Werror", 310),
     ] {
         let source =
             "kernel void k(global int *out) { out[get_global_id(0)] = __OPENCL_C_VERSION__; }";
         assert_eq!(results(source, options, 1, 1), [version]);
     }
     assert!(holds(
-        "__OPENCL_VERSION__ == 300 && __ENDIAN_LITTLE__ && !defined __FAST_RELAXED_MATH__",
+        "__OPENCL_VERSION__ == CL_VERSION_3_1 && __ENDIAN_LITTLE__ && !defined __FAST_RELAXED_MATH__",
         ""
     ));
     assert!(holds("__FAST_RELAXED_MATH__ && __FINITE_MATH_ONLY__", "-cl-fast-relaxed-math"));
@@ -53,7 +54,9 @@ fn the_macros_are_those_of_the_features_on_offer() {
     let family = gen_device::Gpu::by_name(&binary.target).unwrap().family;
     let offered: Vec<_> = features::offered(family).map(|it| it.name()).collect();
     let check = |name: &&str| format!("#ifndef {name}\n#error {name}\n#endif\n");
-    utests::build(&offered.iter().map(check).collect::<String>(), "-cl-std=CL3.0");
+    for options in ["-cl-std=CL3.0", "-cl-std=CL3.1"] {
+        utests::build(&offered.iter().map(check).collect::<String>(), options);
+    }
     let others = [
         "__opencl_c_pipes",
         "__opencl_c_device_enqueue",

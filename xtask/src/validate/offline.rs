@@ -12,7 +12,13 @@ shift $(($# > 4 ? 5 : 4))
 if [ "$mode" = binary ]; then
     exec "$OFFLINE_CRULLER" compile -t "$OFFLINE_GPU" -o "$output" --options="$*" "$source"
 fi
-clang-15 -target spir64 -O0 -c -emit-llvm -D__OPENCL_VERSION__=300 "$@" -o "$output.bc" "$source"
+# Clang 15 has OpenCL C 3.1's functions as extensions of 3.0.
+for option; do
+    shift
+    if [ "$option" = -cl-std=CL3.1 ]; then option=-cl-std=CL3.0; fi
+    set -- "$@" "$option"
+done
+clang-15 -target spir64 -O0 -c -emit-llvm -D__OPENCL_VERSION__=310 "$@" -o "$output.bc" "$source"
 llvm-spirv-15 "$output.bc" -o "$output"
 "#;
 
