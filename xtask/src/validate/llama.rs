@@ -2,7 +2,8 @@
 
 use super::outcome::Outcome;
 use super::{Cell, Test};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,28 +13,41 @@ const PROMPT: &str = "The capital of France is";
 const TOKENS: &str = "6";
 /// ggml's name for an OpenCL GPU.
 const BACKEND: &str = "GPUOpenCL";
+/// ggml keeps program binaries itself, by default in a folder that every run would share.
+const KERNEL_CACHE: &str = "GGML_OPENCL_KERNEL_CACHE_DIR";
 
-/// A test for each operator, and one for each model.
+/// A test for each operator that ggml runs on this GPU, and one for each model.
 pub fn tests(cell: &Cell, build: &Path, models: &[PathBuf]) -> Result<Vec<Test>> {
     let programs = std::path::absolute(build)?.join("bin");
     let tester = programs.join("test-backend-ops");
-    let listing = output(Command::new(&tester).arg("--list-ops"))?;
+    let mut probe = cell.target.command(&tester, &[]);
+    probe.args(["support", "-b", BACKEND, "--output", "csv"]);
+    let listing = output(probe.env(KERNEL_CACHE, cell.cache().join("ggml")))?;
+    let names = supported_operators(&listing);
+    ensure!(!names.is_empty(), "ggml supports no operator on this GPU");
     let operator = |name: &str| {
         let mut command = cell.target.command(&tester, &[]);
-        command.args(["test", "-b", BACKEND, "-o", name]).env("XDG_CACHE_HOME", cell.cache());
+        command
+            .args(["test", "-b", BACKEND, "-o", name])
+            .env(KERNEL_CACHE, cell.cache().join("ggml"));
         Test::new(format!("operators/{name}"), command, judge_operator)
     };
-    let operators = listing.lines().filter_map(|line| line.strip_prefix("  ")).map(operator);
+    let operators = names.into_iter().map(operator);
     let generator = programs.join("llama-simple");
     operators.map(Ok).chain(models.iter().map(|model| tokens(cell, &generator, model))).collect()
 }
 
-/// The program succeeds even if it finds no GPU, or the GPU takes none of the cases.
+/// A row is a case: its back end, operator, parameters, mode, and 1 if it is supported.
+fn supported_operators(listing: &str) -> BTreeSet<&str> {
+    let rows = listing.lines().filter(|row| row.contains(r#","support","1","#));
+    rows.filter_map(|row| row.split(r#"",""#).nth(1)).collect()
+}
+
+/// The program succeeds even if it finds no GPU.
 fn judge_operator(output: &str) -> Outcome {
     let counts = output.lines().find_map(|line| line.trim().strip_suffix(" tests passed"));
     match counts.and_then(|counts| counts.split_once('/')) {
-        Some((_, "0")) => Outcome::Skip,
-        Some((passed, all)) if passed == all => Outcome::Pass,
+        Some((passed, all)) if passed == all && all != "0" => Outcome::Pass,
         _ => Outcome::RunFailure,
     }
 }
@@ -44,7 +58,7 @@ fn tokens(cell: &Cell, generator: &Path, model: &Path) -> Result<Test> {
     let model = std::path::absolute(model)?;
     let generate = |mut command: Command, gpu_layers: &str| {
         command.arg("-m").arg(&model).args(["-n", TOKENS, "-ngl", gpu_layers, PROMPT]);
-        command.env("XDG_CACHE_HOME", cell.cache());
+        command.env(KERNEL_CACHE, cell.cache().join("ggml"));
         command
     };
     let mut without_drivers = generate(Command::new(generator), "0");
@@ -72,7 +86,7 @@ mod tests {
     #[test]
     fn an_operator_passes_only_if_cases_ran_and_all_passed() {
         assert_eq!(judge_operator("  12/12 tests passed\n2/2 backends passed\n"), Outcome::Pass);
-        assert_eq!(judge_operator("  0/0 tests passed\n"), Outcome::Skip);
+        assert_eq!(judge_operator("  0/0 tests passed\n"), Outcome::RunFailure);
         assert_eq!(judge_operator("  11/12 tests passed\n"), Outcome::RunFailure);
         assert_eq!(judge_operator("  Skipping\n1/1 backends passed\n"), Outcome::RunFailure);
     }
