@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::base::memory::LINE_BYTES;
+use crate::base::memory::{LINE_BYTES, Memory};
 use crate::base::watch::AccessKind;
+use crate::base::{Outcome, Rule, require};
 
 /// Stands for several thread slots.
 const SHARED: u16 = u16::MAX;
@@ -22,13 +23,25 @@ impl Touch {
         touch
     }
 
+    /// Two writes are left to [`Footprint::add_walker`], which knows their values.
     fn races(&self, other: &Self) -> bool {
         let [read, write, atomic] = self.bytes;
         let [other_read, other_write, other_atomic] = other.bytes;
-        let conflicts = write & (other_read | other_write | other_atomic)
+        let conflicts = write & (other_read | other_atomic)
             | read & (other_write | other_atomic)
             | atomic & (other_read | other_write);
-        conflicts != 0 && dwords_of(conflicts).any(|dword| self.slots[dword] != other.slots[dword])
+        self.has_other_slot(other, conflicts)
+    }
+
+    /// Whether more than one slot touched any of these bytes.
+    fn has_other_slot(&self, other: &Self, bytes: u64) -> bool {
+        let differs =
+            |dword: usize| self.slots[dword] != other.slots[dword] || self.slots[dword] == SHARED;
+        bytes != 0 && dwords_of(bytes).any(differs)
+    }
+
+    fn written(&self) -> u64 {
+        self.bytes[AccessKind::Write as usize]
     }
 
     fn add(&mut self, other: &Self) {
@@ -51,25 +64,53 @@ fn dwords_of(bytes: u64) -> impl Iterator<Item = usize> {
 /// Exactly which bytes walkers touched. A slot holds one thread at a time, so one slot's accesses
 /// never race: private memory depends on that.
 #[derive(Default)]
-pub struct Footprint(FxHashMap<u64, Touch>);
+pub struct Footprint {
+    lines: FxHashMap<u64, Touch>,
+    /// What the walkers that have ended left in the lines that they wrote.
+    values: FxHashMap<u64, [u8; LINE_BYTES as usize]>,
+}
 
 impl Footprint {
     /// Adds `bytes` at `address`, all within one line.
     pub fn record(&mut self, address: u64, bytes: usize, kind: AccessKind, slot: u16) {
-        self.0
+        self.lines
             .entry(address / LINE_BYTES)
             .or_default()
             .add(&Touch::new(address, bytes, kind, slot));
     }
 
-    /// Adds all of `other`.
+    /// Adds what other groups of the same walker have touched.
     pub fn absorb(&mut self, other: Self) {
-        other.0.into_iter().for_each(|(line, touch)| self.0.entry(line).or_default().add(&touch));
+        for (line, touch) in other.lines {
+            self.lines.entry(line).or_default().add(&touch);
+        }
+    }
+
+    /// Adds a walker that has just ended. It may have written what an earlier one did only if both
+    /// left the same value, which then stands in whatever order they run.
+    pub fn add_walker(&mut self, walker: Self, memory: &Memory) -> Outcome {
+        for (&line, touch) in walker.lines.iter().filter(|(_, touch)| touch.written() != 0) {
+            let mut values = [0; LINE_BYTES as usize];
+            memory.read(line * LINE_BYTES, &mut values)?;
+            let Some(before) = self.values.insert(line, values) else { continue };
+            let changed = (0..values.len()).filter(|&byte| before[byte] != values[byte]);
+            let earlier = &self.lines[&line];
+            let contested =
+                changed.fold(0, |all, byte| all | 1 << byte) & earlier.written() & touch.written();
+            require!(
+                !earlier.has_other_slot(touch, contested),
+                Rule::WalkerOrder,
+                "an earlier walker writes another value to {:#x}, and no CS stall lies between the two",
+                line * LINE_BYTES + u64::from(contested.trailing_zeros())
+            );
+        }
+        self.absorb(walker);
+        Ok(())
     }
 
     /// Whether an access within one line races with those recorded.
     pub fn races(&self, address: u64, bytes: usize, kind: AccessKind, slot: u16) -> bool {
-        let known = self.0.get(&(address / LINE_BYTES));
+        let known = self.lines.get(&(address / LINE_BYTES));
         known.is_some_and(|known| known.races(&Touch::new(address, bytes, kind, slot)))
     }
 }

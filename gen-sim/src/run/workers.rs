@@ -73,7 +73,7 @@ impl Workers {
             run_untimed(&mut self.programs, checklist)?
         };
         if let Some(overlapping) = overlapping {
-            overlapping.absorb(footprint);
+            overlapping.add_walker(footprint, walker.memory)?;
         }
 
         let Totals { instructions, messages, scratch_messages, bytes } = totals;

@@ -25,6 +25,13 @@ fn only(commands: &[u32]) -> Bench {
     increment().with(|bench| bench.batch = Some(commands.to_vec()))
 }
 
+fn launch_next_group(bench: &Bench) -> Vec<u32> {
+    let mut launch = bench.launch();
+    launch[5] = 1;
+    launch[7] = 2;
+    launch
+}
+
 #[test]
 fn dependent_walkers_need_a_stall() {
     after(&[], Bench::launch).breaks(Rule::WalkerOrder, "no CS stall");
@@ -37,16 +44,19 @@ fn walkers_may_overlap_if_they_share_no_written_byte() {
     let own_byte = "add (16|M0) r4.0<1>:d r1.0<8;8,1>:d r0.1<0;1,0>:d
         mov (16|M0) r10.0<1>:d 7:w
         sends (16|M0) null:w r4 r10 0x8A 0x04030100";
-    let next_group = |bench: &Bench| {
-        let mut launch = bench.launch();
-        launch[5] = 1;
-        launch[7] = 2;
-        launch
-    };
-    assert_eq!(Bench::new(own_byte).then(next_group).results()[0], 0x0707);
+    assert_eq!(Bench::new(own_byte).then(launch_next_group).results()[0], 0x0707);
     Bench::new(LOAD).then(Bench::launch).results();
     let count = "send (16|M0) null:w r1 0xC 0x04008500";
     assert_eq!(Bench::new(count).then(Bench::launch).results()[0], 2);
+}
+
+#[test]
+fn overlapping_walkers_may_write_one_byte_only_with_one_value() {
+    let two_groups = |value: &str| {
+        Bench::new(&format!("mov (16|M0) r10.0<1>:d {value}\n{STORE}")).then(launch_next_group)
+    };
+    assert_eq!(two_groups("7:w").results()[..16], [7; 16]);
+    two_groups("r0.1<0;1,0>:d").breaks(Rule::WalkerOrder, "writes another value");
 }
 
 #[test]
