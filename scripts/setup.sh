@@ -19,6 +19,8 @@ VALIDATE="clinfo libclang-rt-$LLVM-dev oclgrind piglit python3-venv"
 APPLICATIONS="clblast-tests clfft-client clpeak darktable ffmpeg hashcat hashcat-data libclblast1
               python-pyopencl-doc python3-mako python3-opencv python3-pyopencl python3-pytest
               python3-scipy"
+OPENVINO_RELEASES="2023.3.0 2024.6.0 2026.5.1"
+MINILM=all-MiniLM-L6-v2
 UNPACKED_LIBCLC=.deps/libclc
 LIBCLC_FILE=usr/lib/clc/nvptx64--.bc
 
@@ -98,6 +100,26 @@ download_libclc() {
     (cd "$scratch" && apt-get -q download libclc-19)
 }
 
+# Without their dependencies, the releases lack the package that sends telemetry.
+provide_openvino() {
+    tools=.deps/python
+    /usr/bin/python3 -m venv "$tools"
+    pip="$tools/bin/python -m pip install --quiet --disable-pip-version-check"
+    for release in $OPENVINO_RELEASES; do
+        folder=.deps/openvino/$release
+        [ -d "$folder" ] || $pip --no-deps --target "$folder" "openvino==$release" ||
+            fail "cannot install OpenVINO $release from PyPI"
+    done
+    if [ ! -f ".deps/$MINILM/onnx/model.onnx" ]; then
+        $pip huggingface_hub && HF_HUB_DISABLE_TELEMETRY=1 "$tools/bin/python" -c "
+from huggingface_hub import hf_hub_download
+for file in 'vocab.txt', 'onnx/model.onnx':
+    hf_hub_download('Xenova/$MINILM', file, local_dir='.deps/$MINILM')" ||
+            echo "Cannot fetch Xenova/$MINILM. Its tests need a copy, named with --minilm"
+    fi
+    chown -R --reference=. .deps
+}
+
 purpose=$1
 check_rust
 if ! command -v apt-get >/dev/null; then
@@ -118,3 +140,4 @@ if [ -n "$missing" ]; then
     install $missing || fail "cannot install:$missing"
 fi
 provide_libclc
+[ "$purpose" != applications ] || provide_openvino

@@ -3,7 +3,7 @@
 //! Most of them use the CPU when OpenCL fails, and say nothing. So a test passes only if the
 //! simulator's report shows that its kernels ran.
 
-use super::files::file_name;
+use super::files::{entries, file_name};
 use super::outcome::Outcome;
 use super::{Arguments, Cell, Test, piglit};
 use anyhow::{Context, Result};
@@ -27,6 +27,9 @@ const SCRIPTS: [(&str, &str); 7] = [
     ("clfft", "clfft.py"),
     ("pyopencl", "pyopencl_checks.py"),
 ];
+/// Where `scripts/setup.sh` puts a folder for each release of OpenVINO, and a model for them.
+const OPENVINO_RELEASES: &str = ".deps/openvino";
+const MINILM: &str = ".deps/all-MiniLM-L6-v2";
 /// Where Debian's python-pyopencl-doc puts PyOpenCL's own tests.
 const PYOPENCL_TESTS: &str = "/usr/share/doc/python-pyopencl-doc/examples";
 const PYTEST: [&str; 5] = ["-m", "pytest", "-p", "no:cacheprovider", "-q"];
@@ -41,6 +44,7 @@ struct Run {
     name: String,
     program: PathBuf,
     words: Vec<String>,
+    variables: Vec<(&'static str, PathBuf)>,
     /// For `cruller sim`.
     options: &'static [&'static str],
     judge: fn(&str) -> Outcome,
@@ -54,6 +58,7 @@ impl Run {
             name: name.into(),
             program: program.into(),
             words: Vec::new(),
+            variables: Vec::new(),
             options: &[],
             judge,
             launches: 1,
@@ -73,6 +78,7 @@ pub fn tests(cell: &Cell, arguments: &Arguments) -> Result<Vec<Test>> {
         fs::remove_dir_all(&homes)?;
     }
     let runs = tools().into_iter().chain(scripts()?).chain(pyopencl_suite(&target, &homes)?);
+    let runs = runs.chain(openvino(arguments)?);
     runs.map(|run| test(&target, &homes.join(file_name(&run.name)), run)).collect()
 }
 
@@ -111,13 +117,35 @@ fn tools() -> [Run; 5] {
 fn scripts() -> Result<Vec<Run>> {
     let mut runs = Vec::new();
     for (group, file) in SCRIPTS {
-        let script = checkout().join("xtask/applications").join(file).display().to_string();
-        let listing = output(Command::new(PYTHON).args(["-B", &script])).context(ADVICE)?;
-        runs.extend(listing.lines().map(|check| {
-            Run::new(&format!("{group}/{check}"), PYTHON, judge_script).with([&script, check])
-        }));
+        runs.extend(script_checks(group, file, &[])?);
     }
     Ok(runs)
+}
+
+fn openvino(arguments: &Arguments) -> Result<Vec<Run>> {
+    let model = arguments.minilm.clone().unwrap_or_else(|| checkout().join(MINILM));
+    let mut runs = Vec::new();
+    for release in entries(&checkout().join(OPENVINO_RELEASES)).context(ADVICE)? {
+        let group = format!("openvino-{}", release.file_name().unwrap_or_default().display());
+        let variables = [("PYTHONPATH", release), ("MINILM", std::path::absolute(&model)?)];
+        runs.extend(script_checks(&group, "openvino_checks.py", &variables)?);
+    }
+    Ok(runs)
+}
+
+fn script_checks(
+    group: &str,
+    file: &str,
+    variables: &[(&'static str, PathBuf)],
+) -> Result<Vec<Run>> {
+    let script = checkout().join("xtask/applications").join(file).display().to_string();
+    let mut list = Command::new(PYTHON);
+    let listing = output(list.args(["-B", &script]).envs(variables.to_vec())).context(ADVICE)?;
+    let run = |check: &str| Run {
+        variables: variables.to_vec(),
+        ..Run::new(&format!("{group}/{check}"), PYTHON, judge_script).with([&script, check])
+    };
+    Ok(listing.lines().map(run).collect())
 }
 
 /// A test for each function, with all its parameters.
@@ -158,7 +186,7 @@ fn test(target: &Target, home: &Path, run: Run) -> Result<Test> {
     let report = home.join("report.json");
     let options = run.options.iter().map(OsStr::new).chain(["--report".as_ref(), report.as_ref()]);
     let mut command = target.command(&run.program, &Vec::from_iter(options));
-    at_home(&mut command, home)?.args(&run.words).env("PEER", peer(target)?);
+    at_home(&mut command, home)?.args(&run.words).envs(run.variables).env("PEER", peer(target)?);
     let is_simulated = target.simulated_gpu.is_some();
     let judge = move |output: &str| match (run.judge)(output) {
         Outcome::Pass if is_simulated => passes_if(

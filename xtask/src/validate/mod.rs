@@ -77,6 +77,9 @@ pub struct Arguments {
     /// GGUF files, whose first tokens the GPU must give as the CPU does
     #[arg(long, value_delimiter = ',', value_name = "FILE", requires = "llama")]
     llama_models: Vec<PathBuf>,
+    /// A copy of the model Xenova/all-MiniLM-L6-v2 [default: the one that setup.sh fetched]
+    #[arg(long, value_name = "FOLDER")]
+    minilm: Option<PathBuf>,
     /// Beignet's utest_run, built inside its source tree
     #[arg(long, value_name = "PROGRAM")]
     beignet: Option<PathBuf>,
