@@ -53,8 +53,10 @@ KERNEL moves(global const int *in, global long *out)
     T down = sub_group_shuffle_down(x, 3), up = sub_group_shuffle_up(x, 3);
     PUT(lane + 3 < SIZE ? down : x);
     PUT(lane >= 3 ? up : x);
+#ifdef cl_khr_subgroup_rotate
     PUT(sub_group_rotate(x, -3));
     PUT(sub_group_clustered_rotate(x, 5, 4));
+#endif
     PUT(sub_group_non_uniform_broadcast(x, SIZE - 2));
     PUT(sub_group_non_uniform_broadcast(x, SIZE - 1 - get_group_id(0)));
     typedef T T3 __attribute__((ext_vector_type(3)));

@@ -21,7 +21,7 @@ use std::process::ExitCode;
 #[command(name = "cargo xtask", bin_name = "cargo xtask")]
 enum Task {
     /// Run test suites, and compare the results with the list of known failures
-    Validate(validate::Arguments),
+    Validate(Box<validate::Arguments>),
     /// Run one random kernel, and cut it down if it fails
     Random(random::Arguments),
     /// Compare generated code and compile time with Intel's driver

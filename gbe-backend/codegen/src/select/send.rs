@@ -75,7 +75,7 @@ impl Selector<'_> {
             let send = Inst::new(Kind::Send(descriptor, ordering), lanes, replies, &srcs);
             self.push(Inst { guard: guard.clone(), ..send });
             for (place, component) in places.into_iter().zip(dsts) {
-                self.push(Inst::mov(lanes, component, place));
+                self.push(Inst::mov(lanes, component, Ref { merges: false, ..place }));
             }
         }
     }
