@@ -82,7 +82,7 @@ def segmentation() -> Network:
     x = max_pool(stem, 3, 2)
     for _ in range(3):
         x = ops.add(x, convolution(ops.relu(depthwise(ops.relu(convolution(x, 64)), 3)), 32))
-    x = ops.relu(grouped(ops.relu(convolution(x, 64, 3)), 32, 4, 3))
+    x = ops.relu(grouped(ops.relu(convolution(x, 64, 3)), 32, 2, 3))
     doubled = ops.convolution_backprop_data(
         x, weights((32, 16, 4, 4), 128), [2, 2], pads_begin=[1, 1], pads_end=[1, 1]
     )
@@ -147,12 +147,13 @@ def yolo() -> Network:
     shifts, sizes, scores = ops.variadic_split(rows, integers(2), integers([2, 2, 1])).outputs()
     grid = np.indices((cells, cells)).reshape(2, -1).T
     centres = ops.multiply(ops.add(shifts, floats(grid)), floats(1 / cells))
-    boxes = ops.concat([centres, ops.multiply(sizes, sizes)], 2)
+    reach = ops.multiply(sizes, floats([0.25, 0.125]))
+    boxes = ops.concat([ops.subtract(centres, reach), ops.add(centres, reach)], 2)
     kept = ops.non_max_suppression(
-        boxes, transpose(scores, 0, 2, 1), integers(12), floats(0.3), floats(0.1), None, "center"
+        boxes, transpose(scores, 0, 2, 1), integers(12), floats(0.3), floats(0.1)
     )
     indices = ops.gather(kept.output(0), integers(2), integers(1))
-    found = ops.gather(ops.concat([boxes, scores], 2), indices, integers(1))
+    found = ops.concat([ops.gather(part, indices, integers(1)) for part in (boxes, scores)], 2)
     # A smooth picture would give neighbouring boxes all but equal scores.
     noise = RANDOM.normal(0, 3, (1, 3, 32, 32)).astype(np.float32)
     return Network(ov.Model([head, found], [image]), [[noise]], 10, detects=True)
@@ -225,10 +226,11 @@ def decoder() -> Network:
     squares = ops.reduce_mean(ops.power(state, floats([[[2]]])), integers([-1]), True)
     scale = ops.divide(floats([[[1]]]), ops.sqrt(ops.add(squares, floats([[[1e-5]]]))))
     normal = ops.multiply(ops.multiply(state, scale), weights((1, 1, width), 1))
-    past = ops.parameter([1, 3, 20, 64], np.float32)
+    past = ops.parameter([1, 3, -1, 64], np.float32)
     mixed = ops.scaled_dot_product_attention(reshape(normal, 1, 3, 1, 64), past, past)
     model = ov.Model([dense(reshape(mixed, 1, width), VOCABULARY)], [state, past])
-    inputs = [RANDOM.normal(0, 1, list(x.shape)).astype(np.float32) for x in (state, past)]
+    shapes = [(1, 1, width), (1, 3, 20, 64)]
+    inputs = [RANDOM.normal(0, 1, shape).astype(np.float32) for shape in shapes]
     return Network(model, [inputs], 3)
 
 
