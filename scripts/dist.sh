@@ -30,6 +30,8 @@ name=cruller-$("$built/cruller" --version | cut -d ' ' -f 2)-x86_64-linux
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 scripts/stage.sh "$built" "$scratch/$name"
+# The compiler is linked in a way that no test uses.
+CRULLER_CACHE=0 "$scratch/$name/bin/cruller" compile -t skl -o "$scratch/saxpy.bin" kernels/saxpy.cl
 scripts/licences.sh dist >"$scratch/$name/share/doc/cruller/copyright"
 install -m 755 scripts/install.sh "$scratch/$name/install.sh"
 install -m 644 README.md CHANGELOG.md "$scratch/$name"

@@ -21,7 +21,7 @@ pub fn with_llvm(toolchain: &Toolchain, objects: &[PathBuf]) -> Result<()> {
     let is_self_contained = env::var_os("CARGO_FEATURE_STATIC_LIBC").is_some();
     let libraries = match archives(toolchain, &folder) {
         Ok(archives) if is_self_contained => {
-            format!("-Wl,--start-group {archives} -lm -lc -lgcc -lgcc_eh -Wl,--end-group")
+            format!("-Wl,-Bstatic,--start-group {archives} -lm -lc -lgcc -lgcc_eh -Wl,--end-group")
         }
         Ok(archives) => format!(
             "-Wl,-Bstatic -Wl,--start-group {archives} -Wl,--end-group \

@@ -109,8 +109,19 @@ replace!([openat, openat64]
 });
 
 replace!([realpath] (path: *const c_char, resolved: *mut c_char) -> *mut c_char | next {
+    unsafe extern "C" {
+        fn canonicalize_file_name(path: *const c_char) -> *mut c_char;
+    }
     // SAFETY: the path is a C string, and libc returns null or one that the caller owns.
-    unsafe { strip_folder(next(Redirected::new(path).as_ptr(), resolved)) }
+    unsafe {
+        let path = Redirected::new(path);
+        // In glibc 2.31, `dlsym` finds the oldest `realpath`, which refuses to allocate.
+        let real = match resolved.is_null() {
+            true => canonicalize_file_name(path.as_ptr()),
+            false => next(path.as_ptr(), resolved),
+        };
+        strip_folder(real)
+    }
 });
 
 replace!([__realpath_chk]
