@@ -22,7 +22,7 @@ const NOWHERE: u8 = NOTHING + 1;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Unit {
     EitherPipe,
-    /// Only the second pipe does math and doubles.
+    /// Only the second pipe does math and 64-bit types.
     SecondPipe,
     Send,
     Branch,
@@ -103,7 +103,15 @@ fn arithmetic(instruction: &Instruction) -> (Unit, u64, u64) {
         };
         return (Unit::SecondPipe, cycles * lanes.div_ceil(8), latency);
     }
-    let bytes = execution.bytes().max(dst.ty.bytes()) as u64;
+    let mut bytes = execution.bytes().max(dst.ty.bytes()) as u64;
+    let is_scalar = |source: &Operand| !source.is_immediate() && source.lane_offset(1) == 0;
+    if execution == Type::Hf
+        && matches!(opcode, Opcode::Add | Opcode::Mul)
+        && instruction.sources().iter().any(is_scalar)
+    {
+        // These lose the doubled rate of halves, which `mad` keeps.
+        bytes = 4;
+    }
     let mut cycles = (lanes * bytes).div_ceil(PIPE_BYTES).max(LEAST_ISSUE);
     if bytes == 4 && instruction.multiplies_dwords() {
         cycles *= 2;
@@ -120,12 +128,10 @@ fn arithmetic(instruction: &Instruction) -> (Unit, u64, u64) {
             cycles += cycles / 2;
         }
     }
-    let unit = if execution == Type::Df || dst.ty == Type::Df {
-        Unit::SecondPipe
-    } else {
-        Unit::EitherPipe
-    };
-    (unit, cycles, if bytes == 8 { WIDE_LATENCY } else { ALU_LATENCY })
+    if bytes == 8 {
+        return (Unit::SecondPipe, cycles, WIDE_LATENCY);
+    }
+    (Unit::EitherPipe, cycles, ALU_LATENCY)
 }
 
 impl Cost {

@@ -9,7 +9,6 @@ use crate::base::memory::LINE_BYTES;
 use crate::base::part::Part;
 use crate::base::random::mix;
 
-const WAYS: usize = 8;
 /// Links keep time in fractions of a cycle.
 const FRACTION: u64 = 256;
 
@@ -22,11 +21,11 @@ struct Way {
 }
 
 /// Set-associative, with each set in order of last use.
-struct Cache(Vec<[Way; WAYS]>);
+struct Cache<const WAYS: usize>(Vec<[Way; WAYS]>);
 
-impl Cache {
+impl<const WAYS: usize> Cache<WAYS> {
     fn new(bytes: usize) -> Self {
-        Self(vec![Default::default(); bytes / LINE_BYTES as usize / WAYS])
+        Self(vec![[Way::default(); WAYS]; bytes / LINE_BYTES as usize / WAYS])
     }
 
     /// The line's way, and whether it was there already.
@@ -65,13 +64,16 @@ impl Link {
 struct Subslice {
     port: Link,
     sampler: Link,
-    instructions: Cache,
+    instructions: Cache<INSTRUCTION_CACHE_WAYS>,
 }
 
 pub struct Hierarchy {
     subslices: Vec<Subslice>,
-    l3: Cache,
-    llc: Option<Cache>,
+    drops_empty_sends: bool,
+    l3: Cache<DATA_CACHE_WAYS>,
+    l3_link: Link,
+    l3_line_time: u64,
+    llc: Option<Cache<DATA_CACHE_WAYS>>,
     llc_link: Link,
     dram: Link,
     dram_line_time: u64,
@@ -91,7 +93,12 @@ impl Hierarchy {
         };
         Self {
             subslices: (0..gpu.topology.subslices()).map(subslice).collect(),
+            drops_empty_sends: gpu.family.messages.drops_empty_sends,
             l3: Cache::new(part.l3_bytes << gpu.topology.slices.ilog2()),
+            l3_link: Link::default(),
+            l3_line_time: FRACTION * 100
+                / L3_SUSTAINED_PERCENT
+                / u64::from(gpu.topology.subslices()),
             llc: gpu.family.has_llc.then(|| Cache::new(LLC_BYTES)),
             llc_link: Link::default(),
             dram: Link::default(),
@@ -105,7 +112,7 @@ impl Hierarchy {
     pub fn drained_at(&self) -> u64 {
         let ports = self.subslices.iter().map(|subslice| subslice.port);
         ports
-            .chain([self.llc_link, self.dram])
+            .chain([self.l3_link, self.llc_link, self.dram])
             .map(|link| link.free_at / FRACTION)
             .max()
             .unwrap_or(0)
@@ -130,6 +137,7 @@ impl Hierarchy {
             });
         let key = (object as u64) << 32 | u64::from(line.index);
         let slice = self.slice;
+        let now = now + self.l3_link.reserve(slice, now, self.l3_line_time);
         let (near, present) = self.l3.find(key);
         if !present || line.written && !near.dirty {
             let mut arrival = now + self.llc_link.reserve(slice, now, FRACTION) + LLC_LATENCY;
@@ -159,7 +167,7 @@ impl Hierarchy {
         let cycles =
             (lines.len() as u64).max(sent.serial_cycles).max(u64::from(registers) / 2).max(1);
         let (link, cycles, least_latency) = match descriptor.message {
-            _ if sent.lanes == 0 => return now,
+            _ if sent.lanes == 0 && self.drops_empty_sends => return now,
             Message::Barrier | Message::EndOfThread => return now,
             Message::Sample { .. } => (
                 sampler,

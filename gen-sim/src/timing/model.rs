@@ -135,7 +135,8 @@ pub fn run(
         executor,
         checks,
         hierarchy: Hierarchy::new(gpu),
-        vacancies: Vacancies::new(gpu, dispatch, dispatch.slot_rotation()),
+        // Where a driver ends its batches varies from run to run, and must not show in the cycles.
+        vacancies: Vacancies::new(gpu, dispatch, 0),
         eus: vec![Eu::IDLE; eus],
         threads: std::iter::repeat_with(Progress::default).take(8 * eus).collect(),
         residents: Vec::new(),

@@ -14,10 +14,14 @@ pub const MATH: (u64, u64) = (4, 16);
 pub const MATH_POWER: (u64, u64) = (8, 24);
 pub const MATH_INTEGER_DIVIDE: (u64, u64) = (16, 28);
 
-pub const INSTRUCTION_CACHE_BYTES: usize = 32 << 10;
+pub const INSTRUCTION_CACHE_BYTES: usize = 48 << 10;
+pub const INSTRUCTION_CACHE_WAYS: usize = 12;
 /// What a miss costs when the line follows the last one, and so was being prefetched.
 pub const PREFETCHED_MISS_LATENCY: u64 = L3_LATENCY / 8;
 
+pub const DATA_CACHE_WAYS: usize = 8;
+/// The share of its ports' peak, a line a cycle for each subslice, that the L3 sustains.
+pub const L3_SUSTAINED_PERCENT: u64 = 74;
 pub const LLC_BYTES: usize = 4 << 20;
 pub const L3_LATENCY: u64 = 147;
 pub const LLC_LATENCY: u64 = 256;

@@ -46,6 +46,8 @@ fn a_full_gpu_reaches_the_documented_rates() {
     );
     assert_near(rate("mad (8|M0) r10.0<1>:df r10.0<2;1>:df r20.0<2;1>:df r23.0<1>:df", 8.0), 2.0);
     assert_near(rate("mul (16|M0) r10.0<1>:d r10.0<8;8,1>:d r20.0<8;8,1>:d", 16.0), 4.0);
+    assert_near(rate("add (8|M0) r10.0<1>:q r10.0<4;4,1>:q r20.0<4;4,1>:q", 8.0), 2.0);
+    assert_near(rate("mul (16|M0) r10.0<1>:hf r10.0<16;16,1>:hf r20.0<0;1,0>:hf", 16.0), 8.0);
     assert_near(rate("math.exp (16|M0) r10.0<1>:f r1.0<8;8,1>:f", 16.0), 2.0);
 }
 
@@ -99,6 +101,25 @@ fn strides_cost_banks_and_lines() {
 }
 
 #[test]
+fn the_l3_gives_its_measured_bandwidth() {
+    let offsets = "and (16|M0) r4.0<1>:d r1.0<8;8,1>:d 60:w";
+    let read = |to| format!("send (16|M0) r{to}:w r4 0xC 0x04205E00\n");
+    let reads = String::from_iter([10, 12, 14, 16, 18, 20].map(read));
+    let bytes = 24.0 * 7.0 * 6.0 * 100.0 * 64.0;
+    assert_near(bytes / cycles(repeated(offsets, &reads, 100).threads(24, 7)) * 1.1, 156.0);
+}
+
+#[test]
+fn a_send_without_lanes_is_free_only_from_gen11_on() {
+    let on = |gpu| {
+        let no_lanes = "(W) mov (1|M0) f1.0<1>:uw 0x0:uw\n mov (16|M0) r4.0<1>:d 0:w";
+        let read = "(f1.0) send (16|M0) r10:w r4 0xC 0x04205E00\n";
+        cycles(repeated_on(gpu, no_lanes, &read.repeat(8), 100))
+    };
+    assert!(on("skl") > 5.0 * on("icl"));
+}
+
+#[test]
 fn streaming_runs_at_the_memorys_bandwidth() {
     const GROUPS: u32 = 4096;
     let code =
@@ -114,7 +135,7 @@ fn streaming_runs_at_the_memorys_bandwidth() {
 #[test]
 fn a_loop_that_overflows_the_instruction_cache_is_slower() {
     let each = |length: usize| cycles(repeated("", &"nop\n".repeat(length), 30)) / length as f64;
-    assert!(each(4096) > 2.0 * each(1024));
+    assert!(each(6144) > 2.0 * each(2560));
 }
 
 #[test]
