@@ -1,6 +1,7 @@
 //! Two-dimensional images.
 
 use crate::argument::Argument;
+use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::error::Result;
 use crate::loader::{call, create};
@@ -69,26 +70,76 @@ impl Device {
     }
 }
 
+const ORIGIN: [usize; 3] = [0; 3];
+
+/// Enqueues a command with no wait list and no event.
+macro_rules! enqueue {
+    ($image:ident, $function:ident($($argument:expr),*)) => {
+        call!($function($image.device.queue(), $image.handle, $($argument,)* 0, ptr::null(), ptr::null_mut()))
+    };
+}
+
 impl Image {
     pub fn read(&self) -> Result<Vec<u8>> {
         let mut bytes = vec![0u8; self.bytes];
+        self.read_into(&mut bytes).map(|()| bytes)
+    }
+
+    pub fn read_into(&self, bytes: &mut [u8]) -> Result<()> {
+        assert_eq!(bytes.len(), self.bytes, "the bytes are not as many as the image's");
+        let [origin, region] = [ORIGIN.as_ptr(), self.region.as_ptr()];
+        let host = bytes.as_mut_ptr().cast();
         // SAFETY: the read blocks, and fills exactly `bytes`.
+        unsafe { enqueue!(self, clEnqueueReadImage(CL_TRUE, origin, region, 0, 0, host)) }
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        assert_eq!(bytes.len(), self.bytes, "the bytes are not as many as the image's");
+        let [origin, region] = [ORIGIN.as_ptr(), self.region.as_ptr()];
+        let host = bytes.as_ptr().cast_mut().cast();
+        // SAFETY: the write blocks, and reads exactly `bytes`.
+        unsafe { enqueue!(self, clEnqueueWriteImage(CL_TRUE, origin, region, 0, 0, host)) }
+    }
+
+    /// `color` holds the bits of each channel.
+    pub fn fill(&self, color: [u32; 4]) -> Result<()> {
+        let [origin, region] = [ORIGIN.as_ptr(), self.region.as_ptr()];
+        // SAFETY: the driver copies the four channels during the call.
+        unsafe { enqueue!(self, clEnqueueFillImage(color.as_ptr().cast(), origin, region)) }
+    }
+
+    pub fn copy_to(&self, target: &Image) -> Result<()> {
+        let [origin, region] = [ORIGIN.as_ptr(), self.region.as_ptr()];
+        // SAFETY: the handles are live, and the driver checks the sizes.
+        unsafe { enqueue!(self, clEnqueueCopyImage(target.handle, origin, origin, region)) }
+    }
+
+    pub fn copy_to_buffer<T: Pod>(&self, target: &Buffer<T>) -> Result<()> {
+        let [origin, region] = [ORIGIN.as_ptr(), self.region.as_ptr()];
+        // SAFETY: the handles are live, and the driver checks the sizes.
+        unsafe { enqueue!(self, clEnqueueCopyImageToBuffer(target.raw(), origin, region, 0)) }
+    }
+
+    /// Maps the image for reading and writing, and gives it back.
+    pub fn map_and_unmap(&self) -> Result<()> {
+        let mut row_pitch = 0;
+        // SAFETY: the mapping blocks, and is ended unused.
         unsafe {
-            call!(clEnqueueReadImage(
+            let mapped = create!(clEnqueueMapImage(
                 self.device.queue(),
                 self.handle,
                 CL_TRUE,
-                [0; 3].as_ptr(),
+                CL_MAP_READ | CL_MAP_WRITE,
+                ORIGIN.as_ptr(),
                 self.region.as_ptr(),
-                0,
-                0,
-                bytes.as_mut_ptr().cast(),
+                &mut row_pitch,
+                ptr::null_mut(),
                 0,
                 ptr::null(),
-                ptr::null_mut(),
-            ))
-        }?;
-        Ok(bytes)
+                ptr::null_mut()
+            ))?;
+            enqueue!(self, clEnqueueUnmapMemObject(mapped))
+        }
     }
 }
 

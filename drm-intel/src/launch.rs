@@ -3,7 +3,7 @@
 use crate::gpu::Adapter;
 use crate::image::{Image, Sampler};
 use crate::memory::Buffer;
-use crate::payload::{GroupShape, REGISTER_BYTES, local_id_bytes};
+use crate::payload::{GroupShape, LaneOrder, REGISTER_BYTES, local_id_bytes};
 use std::sync::Arc;
 
 /// The alignment of a kernel's first instruction.
@@ -86,6 +86,7 @@ pub struct Launch<'a> {
     pub code_offset: u32,
     pub simd: u32,
     pub local_id_dimensions: u32,
+    pub lane_order: LaneOrder,
     /// Whole registers.
     pub cross_thread: &'a [u8],
     /// The 64-bit GPU addresses in `cross_thread`, each after its offset there.
@@ -112,7 +113,12 @@ impl Launch<'_> {
     }
 
     pub(crate) fn group_shape(&self) -> GroupShape {
-        GroupShape { simd: self.simd, dimensions: self.local_id_dimensions, size: self.group_size }
+        GroupShape {
+            simd: self.simd,
+            dimensions: self.local_id_dimensions,
+            size: self.group_size,
+            order: self.lane_order,
+        }
     }
 
     pub(crate) fn local_id_bytes(&self) -> u32 {

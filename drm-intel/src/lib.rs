@@ -35,4 +35,5 @@ pub use launch::{
     Binding, Footprint, KERNEL_ALIGNMENT, KERNEL_PADDING, Launch, MAX_BINDINGS, MAX_SAMPLERS,
 };
 pub use memory::{Area, Buffer, Device, Placement, Scratch};
+pub use payload::{LaneOrder, SQUARE_SIDE};
 pub use submit::{Engine, Priority, Submission, TIMESTAMP_BITS, Timestamp};

@@ -1,5 +1,5 @@
 // The common functions, and the maths that takes only a few instructions.
-#include "gen.h"
+#include "words.h"
 
 // One or two instructions each, also for halves.
 #define SIMPLE(T, U, S, bits)                                                                      \
@@ -37,20 +37,40 @@ EACH_FLOAT(COMMON)
 ROUNDINGS(half)
 ROUNDINGS(float)
 
-// Gen rounds no doubles to integers, but a sum of 2^52 or more has no fraction.
-BUILTIN double rint(double x) {
-  return ABS(x) < 0x1p52 ? COPYSIGN(ABS(x) + 0x1p52 - 0x1p52, x) : x;
+// Gen rounds no doubles to integers, but a sum of 2^52 or more has no fraction. A zero loses its sign.
+HELPER double nearest_whole(double x) {
+  uint word = size_word(x) < WORD_OF_POWER(52) ? WORD_OF_POWER(52) : 0;
+  double rounder = from_words(word | (high_word(x) & SIGN), 0);
+  return x + rounder - rounder;
 }
 
-BUILTIN double floor(double x) { return rint(x) > x ? rint(x) - 1 : rint(x); }
-BUILTIN double ceil(double x) { return -floor(-x); }
-BUILTIN double trunc(double x) { return COPYSIGN(floor(ABS(x)), x); }
+HELPER double one_if(bool condition) { return from_words(condition ? WORD_OF_POWER(0) : 0, 0); }
+
+BUILTIN double rint(double x) { return signed_like(nearest_whole(x), x); }
+
+BUILTIN double floor(double x) {
+  double near = nearest_whole(x);
+  return signed_like(near - one_if(near > x), x);
+}
+
+BUILTIN double ceil(double x) {
+  double near = nearest_whole(x);
+  return signed_like(near + one_if(near < x), x);
+}
+
+// Clears the bits of the fraction.
+BUILTIN double trunc(double x) {
+  int exponent = (int)(size_word(x) >> 20) - 1023;
+  uint high = exponent < 0 ? SIGN : (int)0xfff00000 >> MIN(exponent, 20);
+  uint low = exponent <= 20 ? 0 : (int)SIGN >> (MIN(exponent, 52) - 21);
+  return from_words(high_word(x) & high, low_word(x) & low);
+}
+
+// With a whole half, the greatest number below 1/2 would be rounded up.
+BUILTIN double round(double x) { return trunc(x + signed_like(0x1.fffffffffffffp-2, x)); }
+BUILTIN float round(float x) { return trunc(x + COPYSIGN(0x1.fffffep-2f, x)); }
 
 #define FRACTIONS(T, U, S, bits)                                                                   \
-  BUILTIN T round(T x) {                                                                           \
-    T whole = floor(ABS(x));                                                                       \
-    return COPYSIGN(ABS(x) - whole >= (T)0.5 ? whole + 1 : whole, x);                              \
-  }                                                                                                \
   BUILTIN T modf(T x, T *whole) {                                                                  \
     *whole = trunc(x);                                                                             \
     return COPYSIGN(ABS(x) == INFINITY ? 0 : x - trunc(x), x);                                     \

@@ -45,6 +45,8 @@ uint gen_mul_high_uint(uint, uint) PURE("mulhi_u.i32");
 #define LOWEST(T) ((T)~HIGHEST(T))
 #define BITS_AS(T, x) __builtin_astype(x, T)
 
+#define RARELY(condition) __builtin_expect(condition, 0)
+
 #define MIN(a, b) __builtin_elementwise_min(a, b)
 #define MAX(a, b) __builtin_elementwise_max(a, b)
 #define ABS(x) __builtin_elementwise_abs(x)
@@ -62,7 +64,7 @@ uint gen_mul_high_uint(uint, uint) PURE("mulhi_u.i32");
 
 // For the exponents of normal numbers.
 HELPER float float_power(int n) { return as_float((n + 127) << 23); }
-HELPER double double_power(int n) { return as_double((ulong)(uint)((n + 1023) << 20) << 32); }
+HELPER double double_power(int n) { return as_double((uint2)(0, (uint)(n + 1023) << 20)); }
 
 // One Newton step brings the math unit's 3 ULP within 2, for a positive and finite x.
 HELPER float refined_rsqrt(float x) {

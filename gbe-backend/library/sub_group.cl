@@ -1,13 +1,10 @@
 // A sub-group is a hardware thread: consecutive work-items, one in each lane.
 #include "sub_group.h"
-#include "work_item.h"
-
-HELPER uint sub_groups_in(uint items) { return (items + gen_lane_count() - 1) / gen_lane_count(); }
 
 BUILTIN uint get_max_sub_group_size(void) { return gen_lane_count(); }
 BUILTIN uint get_sub_group_local_id(void) { return gen_lane_id(); }
-BUILTIN uint get_sub_group_id(void) { return local_linear_id() / gen_lane_count(); }
 BUILTIN uint get_num_sub_groups(void) { return sub_groups_in(local_linear_size()); }
+BUILTIN uint get_sub_group_id(void) { return sub_group_id(); }
 
 BUILTIN uint get_enqueued_num_sub_groups(void) {
   return sub_groups_in(enqueued_local_size(0) * enqueued_local_size(1) * enqueued_local_size(2));
@@ -34,20 +31,11 @@ BUILTIN void *sub_group_block_start(void *p, uint written) {
 // Which element of a block read or write is this lane's value number `row`.
 BUILTIN size_t sub_group_block_index(uint row) { return row * gen_lane_count() + gen_lane_id(); }
 
-// Lanes below a running one are running too, so Hillis and Steele's scan reads no idle lane.
 #define COMBINATION(T, name, combine, identity)                                                    \
+  LANE_SCANS(T, name, combine, identity)                                                           \
   BUILTIN T sub_group_reduce_##name(T x) { return gen_##name##_##T(x); }                           \
-  BUILTIN T sub_group_scan_inclusive_##name(T x) {                                                 \
-    _Pragma("unroll") for (uint step = 1; step < MOST_LANES; step *= 2) {                          \
-      T earlier = gen_shuffle_##T(x, gen_lane_id() - step);                                        \
-      x = (has_lane(step) & (gen_lane_id() >= step)) ? (T)combine(earlier, x) : x;                 \
-    }                                                                                              \
-    return x;                                                                                      \
-  }                                                                                                \
-  BUILTIN T sub_group_scan_exclusive_##name(T x) {                                                 \
-    T earlier = gen_shuffle_##T(sub_group_scan_inclusive_##name(x), gen_lane_id() - 1);            \
-    return gen_lane_id() > 0 ? earlier : identity;                                                 \
-  }                                                                                                \
+  BUILTIN T sub_group_scan_inclusive_##name(T x) { return inclusive_##name(x); }                   \
+  BUILTIN T sub_group_scan_exclusive_##name(T x) { return exclusive_##name(x); }                   \
   SYNONYM(T, sub_group_reduce_##name)                                                              \
   SYNONYM(T, sub_group_scan_inclusive_##name)                                                      \
   SYNONYM(T, sub_group_scan_exclusive_##name)

@@ -1,6 +1,6 @@
 // The operations across a thread's lanes, and sets of lanes as one bit for each.
 #pragma once
-#include "gen.h"
+#include "work_item.h"
 
 #define MOST_LANES 32
 
@@ -36,3 +36,23 @@ HELPER uint lanes_to_own(void) { return earlier_lanes() | own_lane(); }
 // Of no lanes, these give 32 and -1.
 HELPER int first_of(uint lanes) { return __builtin_ctzg(lanes, MOST_LANES); }
 HELPER int last_of(uint lanes) { return MOST_LANES - 1 - __builtin_clzg(lanes, MOST_LANES); }
+
+HELPER uint sub_groups_in(uint items) { return (items + gen_lane_count() - 1) / gen_lane_count(); }
+
+// All lanes agree, and taking the first one's answer tells the code generator so.
+uint gen_first_lane(uint) PURE("first_lane");
+HELPER uint sub_group_id(void) { return gen_first_lane(local_linear_id() / gen_lane_count()); }
+
+// Lanes below a running one are running too, so Hillis and Steele's scan reads no idle lane.
+#define LANE_SCANS(T, name, combine, identity)                                                     \
+  HELPER T inclusive_##name(T x) {                                                                 \
+    _Pragma("unroll") for (uint step = 1; step < MOST_LANES; step *= 2) {                          \
+      T earlier = gen_shuffle_##T(x, gen_lane_id() - step);                                        \
+      x = (has_lane(step) & (gen_lane_id() >= step)) ? (T)combine(earlier, x) : x;                 \
+    }                                                                                              \
+    return x;                                                                                      \
+  }                                                                                                \
+  HELPER T exclusive_##name(T x) {                                                                 \
+    T earlier = gen_shuffle_##T(inclusive_##name(x), gen_lane_id() - 1);                           \
+    return gen_lane_id() > 0 ? earlier : identity;                                                 \
+  }

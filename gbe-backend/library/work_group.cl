@@ -1,33 +1,36 @@
 // Functions that all of a group's work-items call together.
-#include "work_item.h"
+#include "sub_group.h"
 
 // Local memory that the kernel gets once it uses this: eight bytes for each work-item.
 local void *gen_group_scratch(void) PURE("group_scratch");
 
 #define SYNCHRONISE() group_barrier(CLK_LOCAL_MEM_FENCE)
-#define SUM(a, b) ((a) + (b))
 
-// Hillis and Steele's scan. Gives the total up to and including work-item `last`, or `identity`
-// if that is -1.
+// Each thread combines its lanes, and publishes that. All then go through the first `threads` of
+// those totals in one order, so that they agree to the last bit.
 #define SCAN(T, name, combine, identity)                                                           \
-  HELPER T scan_##name(T x, int last) {                                                            \
+  LANE_SCANS(T, name, combine, identity)                                                           \
+  HELPER T across_threads_##name(T x, uint threads) {                                              \
     local T *totals = gen_group_scratch();                                                         \
-    uint id = local_linear_id();                                                                   \
-    totals[id] = x;                                                                                \
+    totals[sub_group_id()] = gen_##name##_##T(x);                                                  \
     SYNCHRONISE();                                                                                 \
-    for (uint step = 1; step < local_linear_size(); step *= 2) {                                   \
-      T earlier = totals[id >= step ? id - step : id];                                             \
-      SYNCHRONISE();                                                                               \
-      totals[id] = x = id >= step ? combine(earlier, x) : x;                                       \
-      SYNCHRONISE();                                                                               \
-    }                                                                                              \
-    T total = totals[MAX(last, 0)];                                                                \
+    T total = identity;                                                                            \
+    for (uint thread = 0; thread < threads; thread++)                                              \
+      total = combine(total, totals[thread]);                                                      \
     SYNCHRONISE();                                                                                 \
-    return last < 0 ? identity : total;                                                            \
+    return total;                                                                                  \
   }                                                                                                \
-  BUILTIN T work_group_reduce_##name(T x) { return scan_##name(x, local_linear_size() - 1); }      \
-  BUILTIN T work_group_scan_inclusive_##name(T x) { return scan_##name(x, local_linear_id()); }    \
-  BUILTIN T work_group_scan_exclusive_##name(T x) { return scan_##name(x, local_linear_id() - 1); }
+  BUILTIN T work_group_reduce_##name(T x) {                                                        \
+    return across_threads_##name(x, sub_groups_in(local_linear_size()));                           \
+  }                                                                                                \
+  BUILTIN T work_group_scan_inclusive_##name(T x) {                                                \
+    T earlier = across_threads_##name(x, sub_group_id());                                          \
+    return combine(earlier, inclusive_##name(x));                                                  \
+  }                                                                                                \
+  BUILTIN T work_group_scan_exclusive_##name(T x) {                                                \
+    T earlier = across_threads_##name(x, sub_group_id());                                          \
+    return combine(earlier, exclusive_##name(x));                                                  \
+  }
 
 #define COLLECTIVES(T, lowest, highest)                                                            \
   SCAN(T, add, SUM, 0)                                                                             \

@@ -2,10 +2,11 @@
 // it, and linking on demand. src/llvm/shim.rs declares this interface.
 
 #include "llvm-c/Core.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/BasicAliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfoImpl.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -20,6 +21,8 @@ using namespace llvm;
 bool lowerExtensions(Function &);
 bool defineResults(Function &);
 bool settleValues(Function &);
+bool selectElements(Function &);
+bool accessElements(Function &);
 bool revealLongDivisions(Function &);
 bool revealDivisions(Function &);
 bool hideWaitingExits(Module &);
@@ -34,11 +37,22 @@ constexpr unsigned GenericSpace = 4;
 constexpr char UnrolledCostFlag[] = "cruller.unroll";
 // How many times that it may grow if that frees an array.
 constexpr unsigned PromotionFactor = 10;
-// A short loop that loads is repeated, so that its loads overlap and neighbouring ones merge.
+// The same, if it makes constants of what the loop reads from a table.
+constexpr unsigned TableFactor = 3;
+// A short loop that loads is repeated, so that its loads overlap and neighbouring ones merge. One
+// with a constant count needs no second loop for the rest, and so may grow longer.
 constexpr unsigned ShortLoopInstructions = 32;
+constexpr unsigned CountedLoopInstructions = 512;
 constexpr unsigned ShortLoopCopies = 4;
+constexpr unsigned CountedLoopCopies = 8;
 // Twice a SIMD8 thread's registers. A larger array is better left in memory.
 constexpr uint64_t PromotedArrayBytes = 1024;
+
+// Whether it is one of OpenCL's functions whose names start with `stem`.
+bool isBuiltin(const Function *function, StringRef stem) {
+  StringRef name = function && function->isDeclaration() ? function->getName() : "";
+  return name.consume_front("_Z") && name.drop_while(isDigit).starts_with(stem);
+}
 
 struct GenTarget : TargetTransformInfoImplCRTPBase<GenTarget> {
   explicit GenTarget(const DataLayout &layout) : TargetTransformInfoImplCRTPBase(layout) {}
@@ -58,38 +72,65 @@ struct GenTarget : TargetTransformInfoImplCRTPBase<GenTarget> {
     return bytes && *bytes <= PromotedArrayBytes;
   }
 
+  bool walksTable(const Loop &loop, ScalarEvolution &evolution, Instruction &instruction) const {
+    auto *load = dyn_cast<LoadInst>(&instruction);
+    Value *address = load ? load->getPointerOperand() : nullptr;
+    auto *table = address ? dyn_cast<GlobalVariable>(getUnderlyingObject(address)) : nullptr;
+    if (!table || !table->isConstant())
+      return false;
+    auto *walk = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(address));
+    return walk && walk->getLoop() == &loop;
+  }
+
+  // The most copies that leave no rounds over. `rounds` is 0 if it is not known.
+  static unsigned dividingCopies(unsigned rounds, unsigned size) {
+    unsigned copies = std::min(CountedLoopCopies, CountedLoopInstructions / size);
+    while (copies > 1 && (rounds == 0 || rounds % copies != 0))
+      copies--;
+    return std::max(copies, 1u);
+  }
+
   void getUnrollingPreferences(Loop *loop, ScalarEvolution &evolution,
                                TTI::UnrollingPreferences &unrolling,
                                OptimizationRemarkEmitter *) const {
     bool hasBarrier = false;
     bool freesArray = false;
+    bool readsTable = false;
+    bool readsImage = false;
     bool loads = false;
     bool stores = false;
     unsigned size = 0;
     for (BasicBlock *block : loop->blocks())
       for (Instruction &instruction : *block) {
         auto *call = dyn_cast<CallBase>(&instruction);
+        Function *callee = call ? call->getCalledFunction() : nullptr;
         hasBarrier |= call && call->isConvergent();
+        readsImage |= isBuiltin(callee, "read_image");
         freesArray |= indexesPrivateArray(*loop, instruction);
+        readsTable |= walksTable(*loop, evolution, instruction);
         loads |= isa<LoadInst>(instruction);
-        stores |= instruction.mayWriteToMemory();
+        stores |= instruction.mayWriteToMemory() && !isBuiltin(callee, "write_image");
         auto *vector = dyn_cast<FixedVectorType>(instruction.getType());
         size += vector ? vector->getNumElements() : 1;
       }
     Metadata *cost = loop->getHeader()->getModule()->getModuleFlag(UnrolledCostFlag);
     unrolling.Threshold = mdconst::extract<ConstantInt>(cost)->getZExtValue();
     // At 0, LLVM would ignore pragmas too.
-    unrolling.Threshold = std::max(1u, unrolling.Threshold * (freesArray ? PromotionFactor : 1));
-    bool isShort = size <= ShortLoopInstructions && loop->getNumBlocks() == 1;
-    if (isShort && loads && !stores && !hasBarrier) {
-      unrolling.Partial = unrolling.Runtime = unrolling.AllowExpensiveTripCount = true;
-      unrolling.PartialThreshold = unrolling.Threshold;
-      unrolling.DefaultUnrollRuntimeCount = unrolling.MaxCount = ShortLoopCopies;
+    unsigned factor = freesArray ? PromotionFactor : readsTable ? TableFactor : 1;
+    unrolling.Threshold = std::max(1u, unrolling.Threshold * factor);
+    unsigned rounds = evolution.getSmallConstantTripCount(loop);
+    if (loop->getNumBlocks() == 1 && (loads || readsImage) && !stores) {
+      unsigned copies = dividingCopies(rounds, size);
+      if (copies < ShortLoopCopies && size <= ShortLoopInstructions && !hasBarrier)
+        copies = ShortLoopCopies;
+      unrolling.Partial = unrolling.Runtime = unrolling.AllowExpensiveTripCount = copies > 1;
+      unrolling.PartialThreshold = 2 * unrolling.Threshold;
+      unrolling.DefaultUnrollRuntimeCount = unrolling.MaxCount = copies;
     }
     unrolling.MaxPercentThresholdBoost = 100;
     unrolling.MaxIterationsCountToAnalyze = 0;
     // Copies of a barrier are safe only if every lane that enters the loop meets them all.
-    if (hasBarrier && !(loop->getExitingBlock() && evolution.getSmallConstantTripCount(loop)))
+    if (hasBarrier && !(loop->getExitingBlock() && rounds))
       unrolling.Threshold = unrolling.PartialThreshold = unrolling.MaxUpperBound = 0;
   }
 
@@ -184,6 +225,8 @@ extern "C" void gbe_run_passes(LLVMModuleRef module, const char *pipeline) {
   offerPass(builder, "lower-extensions", lowerExtensions, Branches::Kept);
   offerPass(builder, "define-results", defineResults, Branches::Kept);
   offerPass(builder, "settle", settleValues, Branches::Kept);
+  offerPass(builder, "select-elements", selectElements, Branches::Kept);
+  offerPass(builder, "access-elements", accessElements, Branches::Changed);
   offerPass(builder, "reveal-long-divisions", revealLongDivisions, Branches::Kept);
   offerPass(builder, "reveal-divisions", revealDivisions, Branches::Kept);
   offerPass(builder, "hide-waiting-exits", hideWaitingExits, Branches::Kept);
@@ -204,6 +247,14 @@ extern "C" void gbe_limit_unrolling(LLVMModuleRef reference, unsigned threshold,
   Module &module = *unwrap(reference);
   auto *cost = ConstantInt::get(Type::getInt32Ty(module.getContext()), threshold);
   module.setModuleFlag(Module::Max, UnrolledCostFlag, ConstantAsMetadata::get(cost));
+  // Clang takes every call for a possible barrier, which no loop with a remainder may hold.
+  for (Function &function : module)
+    if (isBuiltin(&function, "read_image") || isBuiltin(&function, "write_image")) {
+      function.setNotConvergent();
+      for (User *user : function.users())
+        if (auto *call = dyn_cast<CallBase>(user))
+          call->setNotConvergent();
+    }
   if (obeyPragmas)
     return;
   for (Function &function : module)

@@ -8,10 +8,10 @@ use crate::process::phase;
 use crate::settings::Settings;
 use crate::{optimize, signature};
 use gbe_codegen::Compiler;
-use gbe_codegen::ir::{Function, Space};
+use gbe_codegen::ir::{Function, Op, Space};
 use gen_binary::controls::Dump;
 use gen_binary::protocol::Emit;
-use gen_binary::{Kernel, MAX_GROUP_SIZE, Program};
+use gen_binary::{Code, Fact, Kernel, MAX_GROUP_SIZE, Program, Surface};
 use gen_device::Family;
 use std::io::Write;
 
@@ -84,7 +84,10 @@ impl Executable<'_> {
         let source = module.function(&kernel.name).expect("kernels are never deleted");
         let name = kernel.name.clone();
         let import = || import::kernel(module, source, kernel, data, family, &settings.controls);
-        let Imported { functions, files } = phase(format_args!("importing {name}"), import)?;
+        let Imported { mut functions, files } = phase(format_args!("importing {name}"), import)?;
+        if let Some(entry) = functions.last_mut().filter(|_| !kernel.allows_partial_groups) {
+            entry.geometry.group_size = kernel.required_group_size;
+        }
         let mut controls = settings.controls.clone();
         if let Some(required) = width.or(required_width(kernel, family)) {
             controls.simd = Some(required);
@@ -103,11 +106,15 @@ impl Executable<'_> {
         };
         let follows_addresses =
             functions.iter().flat_map(Function::insts).any(|it| it.op.space() == Some(Space::Flat));
+        let written = written_surfaces(&functions);
         let generate = || Compiler { family, controls: &controls, observer }.compile(functions);
         kernel.code = phase(format_args!("generating {name}"), generate)
             .map_err(|cause| Error::at(source, Problem::Generation { kernel: name, cause }))?;
         kernel.code.lines.files = files;
         kernel.code.follows_addresses = follows_addresses;
+        kernel.code.written = written;
+        // Whoever debugs a kernel expects to run the code that the build shows.
+        kernel.code.template.take_if(|_| settings.debug_info || !settings.optimize);
 
         if settings.print_assembly || dumps.wants(Dump::Assembly) {
             let assembly = self.assembly(kernel, 0)?;
@@ -128,6 +135,44 @@ impl Executable<'_> {
         let name = name.escape_debug();
         Ok(format!("// kernel {name}, SIMD{}\n{}\n", code.simd, gen_isa::listing(&instructions)))
     }
+}
+
+/// A kernel with the code for launches of which `facts` hold.
+pub fn specialize(
+    general: &Kernel,
+    facts: &[Fact],
+    family: &Family,
+    settings: &Settings,
+) -> Result<Kernel> {
+    let failed = |cause| Problem::Generation { kernel: general.name.clone(), cause };
+    let template = general.code.template.as_ref();
+    let template = template.ok_or(failed(gbe_codegen::Error::Unsupported("specialising it")))?;
+    let mut controls = settings.controls.clone();
+    if template.shows_width || general.required_sub_group_size.is_some() {
+        controls.simd = Some(general.code.simd);
+        controls.sub_group_size = None;
+    }
+    let mut compiler = Compiler { family, controls: &controls, observer: &mut |_, _, _| {} };
+    let generate = || compiler.specialize(template, facts);
+    let code = phase(format_args!("specialising {}", general.name), generate).map_err(failed)?;
+    let Code { follows_addresses, ref written, .. } = general.code;
+    let code = Code { follows_addresses, written: written.clone(), ..code };
+    Ok(Kernel { code, ..general.clone() })
+}
+
+/// Gives nothing if some write goes by address.
+fn written_surfaces(functions: &[Function]) -> Option<Vec<Surface>> {
+    let mut written = Vec::new();
+    for inst in functions.iter().flat_map(Function::insts).filter(|inst| inst.op.has_effect()) {
+        let surface = match (inst.op, inst.op.space()) {
+            (Op::Image(index, _), _) => Surface::Argument(index),
+            (_, Some(Space::Surface(surface))) => surface,
+            (_, Some(Space::Flat | Space::Stateless)) => return None,
+            (_, Some(Space::Local | Space::Private) | None) => continue,
+        };
+        written.extend((!written.contains(&surface)).then_some(surface));
+    }
+    Some(written)
 }
 
 /// The SIMD width that a kernel's attributes demand, if any.

@@ -2,7 +2,7 @@
 
 use crate::check::{needs, refusals};
 use crate::error::{Error, Problem, Result};
-use crate::executable::Executable;
+use crate::executable::{self, Executable};
 use crate::llvm::{Compilation, Context, Module, Scope};
 use crate::portable;
 use crate::process::{inputs, phase};
@@ -12,7 +12,7 @@ use crate::signature;
 use gen_binary::il::{Il, is_bitcode};
 use gen_binary::options::{Options, Stage};
 use gen_binary::protocol::{Emit, Failure, Job, Portable, Reply, Request, Source};
-use gen_binary::{Constants, Program, ProgramKind};
+use gen_binary::{Constants, Fact, Kernel, Program, ProgramKind};
 use gen_device::{Family, Gpu};
 use std::path::Path;
 
@@ -86,16 +86,10 @@ impl Build<'_> {
             Job::Rebuild(input) | Job::RebuildFlat { program: input, .. } => {
                 (ProgramKind::Executable, self.read(&input.0)?)
             }
+            Job::Specialize { kernel, facts } => return self.variant(kernel, facts),
         };
-        let mut program = Program {
-            kind,
-            compiler: identity()?,
-            target: self.family.name.into(),
-            options: self.request.options.clone(),
-            portable: phase("storing the IR", || portable::write(&module)),
-            constants: Constants::default(),
-            kernels: Vec::new(),
-        };
+        let portable = phase("storing the IR", || portable::write(&module));
+        let mut program = Program { portable, ..self.empty_program(kind)? };
         if kind == ProgramKind::Executable {
             self.generate_code(&mut module, &mut program)?;
         }
@@ -107,6 +101,24 @@ impl Build<'_> {
         // The process is about to end, which frees it faster.
         std::mem::forget(module);
         Ok(program)
+    }
+
+    fn empty_program(&self, kind: ProgramKind) -> Result<Program> {
+        Ok(Program {
+            kind,
+            compiler: identity()?,
+            target: self.family.name.into(),
+            options: self.request.options.clone(),
+            portable: Vec::new(),
+            constants: Constants::default(),
+            kernels: Vec::new(),
+        })
+    }
+
+    fn variant(&self, general: &Kernel, facts: &[Fact]) -> Result<Program> {
+        let settings = Settings::new(&self.options, &[], self.family)?;
+        let kernels = vec![executable::specialize(general, facts, self.family, &settings)?];
+        Ok(Program { kernels, ..self.empty_program(ProgramKind::Executable)? })
     }
 
     fn compile(&mut self, source: &Source, headers: &[Source], scope: Scope) -> Result<Module> {

@@ -106,6 +106,27 @@ pub enum Sampler {
     Constant(u32),
 }
 
+/// An integer input, and the bytes of it that a kernel reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Setting {
+    pub input: Input,
+    pub bytes: u32,
+}
+
+/// The value that a setting has in each launch of a variant.
+pub type Fact = (Setting, u64);
+
+/// What variants of a kernel are made from. Every choice that shows in its results has been made.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Template {
+    /// Gen IR, as text.
+    pub ir: String,
+    /// What a variant may take to be constant. The three sides of the local size come first.
+    pub settings: Vec<Setting>,
+    /// The kernel's results may depend on the SIMD width.
+    pub shows_width: bool,
+}
+
 /// A compiled kernel.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Code {
@@ -132,9 +153,18 @@ pub struct Code {
     /// Room for spilled registers, before rounding to a size that the hardware can express.
     pub scratch_bytes_per_thread: u32,
     pub uses_barrier: bool,
+    /// It works mostly on images, and does not mind which work-items share a thread.
+    #[serde(default)]
+    pub prefers_squares: bool,
     /// Some access goes by address, and so may reach memory that no argument points into.
     #[serde(default)]
     pub follows_addresses: bool,
+    /// The surfaces that it writes, unless it writes by address too.
+    #[serde(default)]
+    pub written: Option<Vec<Surface>>,
+    /// Absent if the kernel is not to be specialised.
+    #[serde(default)]
+    pub template: Option<Template>,
     pub statistics: Statistics,
     /// Empty without `-g`.
     #[serde(default)]
@@ -142,6 +172,10 @@ pub struct Code {
 }
 
 impl Code {
+    pub fn may_write(&self, surface: Surface) -> bool {
+        self.written.as_ref().is_none_or(|written| written.contains(&surface))
+    }
+
     /// A work-item's private memory of both kinds.
     pub fn private_bytes(&self) -> u32 {
         self.private_bytes_per_lane.saturating_add(self.large_private_bytes)

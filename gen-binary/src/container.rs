@@ -250,6 +250,10 @@ fn has_sound_layout(kernel: &Kernel) -> bool {
         && code.cross_thread_bytes < 128 * REGISTER_BYTES
         && code.surfaces.iter().all(|&surface| surface_exists(surface))
         && code.samplers.iter().all(|&it| !matches!(it, Sampler::Argument(i) if !is_argument(i)))
+        && code.template.iter().all(|template| {
+            template.settings.len() >= 3
+                && template.settings.iter().all(|it| input_exists(it.input))
+        })
         && code.fields.iter().all(|field| {
             input_exists(field.input)
                 && field.offset.saturating_add(field.bytes) <= code.cross_thread_bytes

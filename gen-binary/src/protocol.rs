@@ -6,7 +6,7 @@
 //! entries, each between two marks. Any other text there is what a dying compiler had to say.
 
 use crate::il::Il;
-use crate::{Dependency, Program, logging};
+use crate::{Dependency, Fact, Kernel, Program, logging};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::{fd::OwnedFd, unix::net::UnixStream};
@@ -49,6 +49,8 @@ pub enum Job {
     /// The same, but no argument becomes a surface, so each may be larger than one.
     /// The kernels keep these SIMD widths, which the application may have asked about.
     RebuildFlat { program: Portable, widths: Vec<u32> },
+    /// From a kernel's template to a program with only its variant for these facts.
+    Specialize { kernel: Box<Kernel>, facts: Vec<Fact> },
 }
 
 /// A form of the program for people and tools to read.
@@ -191,6 +193,7 @@ impl Message for Request {
             Job::BuildIl(il) | Job::CompileIl(il) => vec![&mut il.module],
             Job::Link(inputs) => inputs.iter_mut().map(|input| &mut input.0).collect(),
             Job::Rebuild(input) | Job::RebuildFlat { program: input, .. } => vec![&mut input.0],
+            Job::Specialize { .. } => Vec::new(),
         }
     }
 }
@@ -208,44 +211,60 @@ impl Message for Reply {
 
 /// Runs the executable `compiler` on one request. Whatever goes wrong is a failure with a log.
 pub fn run_compiler(compiler: &Path, request: Request) -> Reply {
-    let (mut socket, mut child) = match start(compiler) {
-        Ok(started) => started,
-        Err(error) => {
-            let log = format!("error: cannot start the compiler {}: {error}\n", compiler.display());
-            return Reply::failed(Failure::Unavailable, log);
-        }
-    };
-    // A compiler that stops reading may still have said why. The standard library sends with
-    // MSG_NOSIGNAL, so the application sees no SIGPIPE.
-    if request.send(&mut socket).is_err() {
-        socket.shutdown(std::net::Shutdown::Write).ok();
-    }
-    let mut last_words = Vec::new();
-    let reply = Reply::receive(&mut BufReader::new(socket), &mut last_words);
-    // Only a whole reply means success: the application may have reaped the child already.
-    let status = child.wait();
-    reply.unwrap_or_else(|error| {
-        let cause = status.map_or(error.to_string(), |status| status.to_string());
-        let last_words = String::from_utf8_lossy(&last_words);
-        let log = format!("{last_words}error: the compiler stopped without an answer ({cause})\n");
-        Reply::failed(Failure::Build, log)
-    })
+    Invocation::new(compiler).run(request)
 }
 
-fn start(compiler: &Path) -> io::Result<(UnixStream, Child)> {
-    // Where the application has closed its standard streams the pair takes their numbers, and what
-    // it prints would join the request. A copy has a higher number.
-    let pair = UnixStream::pair()?;
-    let ours = pair.0.try_clone()?;
-    let theirs = OwnedFd::from(pair.1.try_clone()?);
-    drop(pair);
-    let child = Command::new(compiler)
-        .stdin(theirs.try_clone()?)
-        .stderr(theirs)
+/// A run of the compiler that has taken its copy of the environment, and so can be left to a
+/// thread while the application changes its own.
+pub struct Invocation(Command);
+
+impl Invocation {
+    pub fn new(compiler: &Path) -> Invocation {
+        let mut command = Command::new(compiler);
         // What is preloaded into the application has no business in the compiler.
-        .env_remove("LD_PRELOAD")
-        .spawn()?;
-    Ok((ours, child))
+        command.env_clear().envs(std::env::vars_os().filter(|(name, _)| name != "LD_PRELOAD"));
+        Invocation(command)
+    }
+
+    pub fn run(self, request: Request) -> Reply {
+        let compiler = self.0.get_program().to_owned();
+        let (mut socket, mut child) = match self.start() {
+            Ok(started) => started,
+            Err(error) => {
+                let log =
+                    format!("error: cannot start the compiler {}: {error}\n", compiler.display());
+                return Reply::failed(Failure::Unavailable, log);
+            }
+        };
+        // A compiler that stops reading may still have said why. The standard library sends with
+        // MSG_NOSIGNAL, so the application sees no SIGPIPE.
+        if request.send(&mut socket).is_err() {
+            socket.shutdown(std::net::Shutdown::Write).ok();
+        }
+        let mut last_words = Vec::new();
+        let reply = Reply::receive(&mut BufReader::new(socket), &mut last_words);
+        // Only a whole reply means success: the application may have reaped the child already.
+        let status = child.wait();
+        reply.unwrap_or_else(|error| {
+            let cause = status.map_or(error.to_string(), |status| status.to_string());
+            let last_words = String::from_utf8_lossy(&last_words);
+            let log =
+                format!("{last_words}error: the compiler stopped without an answer ({cause})\n");
+            Reply::failed(Failure::Build, log)
+        })
+    }
+
+    fn start(mut self) -> io::Result<(UnixStream, Child)> {
+        // Where the application has closed its standard streams the pair takes their numbers, and what
+        // it prints would join the request. A copy has a higher number.
+        let pair = UnixStream::pair()?;
+        let ours = pair.0.try_clone()?;
+        let theirs = OwnedFd::from(pair.1.try_clone()?);
+        drop(pair);
+
+        let child = self.0.stdin(theirs.try_clone()?).stderr(theirs).spawn()?;
+        Ok((ours, child))
+    }
 }
 
 #[cfg(test)]

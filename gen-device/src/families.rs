@@ -39,6 +39,7 @@ pub(crate) const IVB: Family = Family {
         has_low_mach: false,
         has_simd16_accumulator: false,
         multiplies_accumulator: false,
+        broadcasts_halves: false,
         extremes_pass_signalling_nans: false,
         second_quarter_mach_uses_acc1: true,
         has_half_math: false,
@@ -86,6 +87,7 @@ pub(crate) const IVB: Family = Family {
         needs_typed_header: true,
         forbids_overlap_in_r127: false,
         forbids_overlap: false,
+        drops_empty_sends: false,
         has_local_fence: false,
         needs_render_cache_fence: true,
         needs_local_offset_copy: false,
@@ -337,6 +339,7 @@ pub(crate) const SKL: Family = Family {
     alu: Alu {
         has_half_math: true,
         has_mixed_float: true,
+        broadcasts_halves: true,
         extremes_pass_signalling_nans: false,
         ..BDW.alu
     },
@@ -454,6 +457,7 @@ pub(crate) const ICL: Family = Family {
     flow: Flow { needs_switch_after_call: false, ..SKL.flow },
     messages: Messages {
         forbids_overlap: true,
+        drops_empty_sends: true,
         has_local_fence: true,
         needs_fence_before_eot: true,
         ..SKL.messages

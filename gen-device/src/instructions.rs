@@ -44,6 +44,8 @@ pub struct Alu {
     /// `mul` may read floats from the accumulator (Ivy Bridge manual, volume 4 part 3, section
     /// 6.43; `brw_eu_validate.c`).
     pub multiplies_accumulator: bool,
+    /// A source of `mad` may be one half for all lanes. IGC emits that from Gen9 on.
+    pub broadcasts_halves: bool,
     /// While denormals are kept, a minimum or maximum with a signalling NaN is NaN (IGC,
     /// `WAFMinFMax`).
     pub extremes_pass_signalling_nans: bool,
@@ -128,6 +130,8 @@ pub struct Messages {
     pub forbids_overlap_in_r127: bool,
     /// A send's source and destination never overlap (IGC, `WaDisableSendSrcDstOverlap`).
     pub forbids_overlap: bool,
+    /// A send with no enabled lane never leaves the EU (IGC, `hasSendShootdown`).
+    pub drops_empty_sends: bool,
     /// Local memory has a fence of its own (IGC, `hasSLMFence`).
     pub has_local_fence: bool,
     /// Typed writes are ordered by a fence to the render cache (`brw_fs_nir.cpp`).

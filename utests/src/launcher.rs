@@ -49,6 +49,8 @@ const REPEATS: [Repeats; 5] = [
             "shared::",
             "sharing::dma_buf",
             "sharing::planar",
+            "transfers::",
+            "variants::a_variant_gives",
         ],
     },
     Repeats {
@@ -95,6 +97,7 @@ const REPEATS: [Repeats; 5] = [
             "memory::",
             "quality::spills_go",
             "speed::",
+            "transformations::",
             "unspecified::",
         ],
     },

@@ -1,4 +1,4 @@
-//! Reading, writing, copying, filling and mapping images. The CPU does the tiling.
+//! Reading, writing, copying, filling and mapping images.
 
 use super::image_description::host_layout;
 use super::map;

@@ -9,25 +9,49 @@ use std::sync::LazyLock;
 const DEFAULT_CACHE_MIB: u64 = 512;
 
 /// How the names start of the variables that the compiler is known to ignore.
-const NOT_FOR_THE_COMPILER: [&str; 8] = [
+const NOT_FOR_THE_COMPILER: [&str; 9] = [
     "CRULLER_CACHE",
     "CRULLER_LLVM",
     "CRULLER_LOG",
     "CRULLER_SIM_",
+    "CRULLER_SPECIALIZE",
     "CRULLER_TEST_",
     "OCL_ICD_",
     "OCL_KERNEL_PATH",
     "OCL_OUTPUT_BUILD_LOG",
 ];
 
+/// When a kernel is compiled again for the integers and sizes of its launches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Specialize {
+    /// In the background, once the kernel has run long enough.
+    Auto,
+    Always,
+    Never,
+}
+
 pub struct Settings {
+    pub specialize: Specialize,
     /// `OCL_OUTPUT_BUILD_LOG`: write every build's log to standard error.
     pub print_build_logs: bool,
 }
 
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
+    specialize: specialize(),
     print_build_logs: env::var("OCL_OUTPUT_BUILD_LOG").is_ok_and(|on| !matches!(&*on, "" | "0")),
 });
+
+fn specialize() -> Specialize {
+    match &*env::var_os("CRULLER_SPECIALIZE").unwrap_or_default().to_string_lossy() {
+        "" | "auto" => Specialize::Auto,
+        "always" => Specialize::Always,
+        "never" => Specialize::Never,
+        other => {
+            tracing::warn!("ignoring CRULLER_SPECIALIZE={other}: it takes auto, always or never");
+            Specialize::Auto
+        }
+    }
+}
 
 /// The build cache's folder and its size limit in bytes, unless it is off. Like the compiler's
 /// variables, these are read at each build.

@@ -45,6 +45,17 @@ impl Zone {
         }
     }
 
+    /// From the bottom of a gap, at a multiple of `alignment`.
+    pub fn allocate_aligned(&mut self, size: u64, alignment: u64) -> Option<u64> {
+        let ample = self.allocate(size + alignment, End::Bottom)?;
+        let start = ample.next_multiple_of(alignment);
+        if start > ample {
+            self.free(ample, start - ample);
+        }
+        self.free(start + size, ample + alignment - start);
+        Some(start)
+    }
+
     pub fn free(&mut self, mut start: u64, mut size: u64) {
         if let Some(&after) = self.size_by_start.get(&(start + size)) {
             self.remove(start + size, after);
@@ -90,6 +101,13 @@ mod tests {
         assert_eq!(zone.allocate(11, End::Bottom), None);
         zone.free(110, 10);
         assert_eq!(zone.allocate(30, End::Top), Some(100));
+    }
+
+    #[test]
+    fn alignment_wastes_no_addresses() {
+        let mut zone = Zone::new(3..100);
+        assert_eq!([10, 16].map(|size| zone.allocate_aligned(size, 16)), [Some(16), Some(32)]);
+        assert_eq!([13, 6, 52].map(|size| zone.allocate(size, End::Bottom)), [3, 26, 48].map(Some));
     }
 
     #[test]

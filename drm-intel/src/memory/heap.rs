@@ -17,6 +17,10 @@ const LOW_LIMIT: u64 = (1 << 32) - PAGE_BYTES;
 const HIGH_START: u64 = 1 << 32;
 /// Ordinary buffers stay below this, clear of the CPU addresses at which shared ones are pinned.
 const DATA_LIMIT: u64 = 1 << 40;
+/// i915 gives an object pages of this size, or of 64 KiB, only at a multiple of it (`gen8_ppgtt.c`).
+const HUGE_PAGE_BYTES: u64 = 2 << 20;
+/// Staging buffers leave the rest of the driver's memory for what it must have.
+const STAGING_SHARE: u64 = 8;
 /// Until a process has this many objects, each buffer gets its own, where no stray access of
 /// another's lands.
 const OBJECTS_BEFORE_PACKING: usize = 1024;
@@ -81,7 +85,9 @@ impl Heap {
     /// An object with room for `size` bytes, and their offset in it.
     pub fn allocate(&mut self, size: u64, placement: Placement) -> Result<(Object, u64)> {
         // Pages come only on first use, when running out would invite the kernel's OOM killer.
-        if size > self.adapter.memory_bytes - *self.claimed.account(placement) {
+        let share = if placement == Placement::Staging { STAGING_SHARE } else { 1 };
+        if self.claimed.account(placement).saturating_add(size) > self.adapter.memory_bytes / share
+        {
             return Err(Error::OutOfMemory(size));
         }
         let room = placement.room_for(size);
@@ -174,7 +180,9 @@ impl Heap {
             return fits.then_some(address);
         }
         if !self.high.bounds().is_empty() && !placement.is_some_and(Placement::is_low) {
-            return self.high.allocate(size, End::Bottom);
+            let aligned = (size >= HUGE_PAGE_BYTES)
+                .then(|| self.high.allocate_aligned(size, HUGE_PAGE_BYTES));
+            return aligned.flatten().or_else(|| self.high.allocate(size, End::Bottom));
         }
         // The application's large buffers keep to one end, so that the rest does not split their room.
         let is_large = size > SLAB_BYTES && placement.is_none_or(Placement::is_for_application);

@@ -14,6 +14,8 @@ pub enum Placement {
     Low,
     /// The driver's, anywhere, and in an object of its own.
     Working,
+    /// The driver's, for a copy on its way, which it can do without.
+    Staging,
     Area(Area),
 }
 
@@ -35,7 +37,7 @@ impl Placement {
     }
 
     pub(crate) fn is_cached(self) -> bool {
-        matches!(self, Placement::Data | Placement::Tiled | Placement::Working)
+        matches!(self, Placement::Data | Placement::Tiled | Placement::Working | Placement::Staging)
     }
 
     pub(crate) fn may_be_packed(self) -> bool {

@@ -1,15 +1,9 @@
 // Operators that Gen lacks, and the functions that work on exponents.
 #include "exponent.h"
 
-#define T double
-#define S long
-#define DIVIDE fdiv
-#define ROOT sqrt
-#define MODERATE 0x1p120
-#include "rounded.h"
-
 #define T float
 #define S int
+#define LINKAGE BUILTIN
 #define DIVIDE exact_fdiv
 #define ROOT exact_sqrt
 #define MODERATE 0x1p40f
@@ -18,8 +12,6 @@
 // A sum that LLVM cannot remove. Where subnormals are flushed, it makes zeros of them.
 float gen_add(float, float) PURE("fadd");
 BUILTIN float flushed(float x) { return gen_add(x, -0.0f); }
-
-BUILTIN double rsqrt(double x) { return 1 / SQRT(x); }
 
 // Unlike C's operator, this is defined for a divisor of zero.
 uint gen_divide(uint, uint) PURE("div_u");
@@ -100,6 +92,8 @@ EACH_FLOAT(WIDE_CONVERSIONS)
     return is_regular(x) ? significand * (T)0.5 : x;                                               \
   }                                                                                                \
   BUILTIN T ldexp(T x, int n) {                                                                    \
+    if (!RARELY((uint)n + EXPONENT_BIAS(T) - 1 >= 2 * EXPONENT_BIAS(T)))                           \
+      return x * T##_power(n);                                                                     \
     int exponent;                                                                                  \
     T significand = split(x, &exponent);                                                           \
     return is_regular(x) ? join(significand, __builtin_elementwise_add_sat(exponent, n)) : x;      \

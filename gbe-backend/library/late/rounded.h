@@ -1,6 +1,6 @@
 // Correctly rounded division and square root, from the math unit's estimates and fused steps in
 // the operands' own type. The includer defines the type T, its signed integer S, the functions'
-// names, and the bound below which neither an estimate nor a remainder leaves its range.
+// linkage and names, and the bound below which neither an estimate nor a remainder leaves its range.
 
 HELPER bool is_moderate(T x) { return ABS(x) > 1 / MODERATE && ABS(x) < MODERATE; }
 
@@ -19,7 +19,7 @@ HELPER T moderate_quotient(T a, T b) {
   return ABS(FMA(-b, neighbour, a)) < ABS(remainder) ? neighbour : q;
 }
 
-BUILTIN T DIVIDE(T a, T b) {
+LINKAGE T DIVIDE(T a, T b) {
   if (is_moderate(a) && is_moderate(b))
     return moderate_quotient(a, b);
   if (!is_regular(a) || !is_regular(b))
@@ -38,7 +38,7 @@ BUILTIN T DIVIDE(T a, T b) {
   return (a < 0) == (b < 0) ? result : -result;
 }
 
-BUILTIN T ROOT(T x) {
+LINKAGE T ROOT(T x) {
   int exponent;
   T m = split(x, &exponent);
   m = exponent & 1 ? m + m : m;
@@ -57,6 +57,7 @@ BUILTIN T ROOT(T x) {
 
 #undef T
 #undef S
+#undef LINKAGE
 #undef DIVIDE
 #undef ROOT
 #undef MODERATE

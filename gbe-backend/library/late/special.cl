@@ -14,10 +14,10 @@ BUILTIN float erf(float x) {
 
 // e^(x^2) erfc(x) (1 + 2x) is nearly constant, and smooth in (x - 2) / (x + 2).
 BUILTIN float erfc(float x) {
-  float a = ABS(x) > 10.5f ? 10.5f : ABS(x), t = (a - 2) / (a + 2);
+  float a = ABS(x) > 10.5f ? 10.5f : ABS(x), t = (a - 2) * gen_rcp(a + 2);
   float smooth = POLYNOMIAL(float, t, -0.000409398752f, -0.00123949803f, 0.00132427132f,
                             0.00864357781f, -0.00806419272f, -0.0542089716f, 0.164056018f,
-                            -0.166030794f, -0.0927640125f, 1.27697837f) / FMA(a, 2.0f, 1.0f);
+                            -0.166030794f, -0.0927640125f, 1.27697837f) * gen_rcp(FMA(a, 2.0f, 1.0f));
   float square = a * a, lost = FMA(a, a, -square);
   float result = FMA(-lost, smooth, smooth) * power_of_base(LOG2_E, -square);
   return x < 0 ? 2 - result : result;

@@ -73,6 +73,7 @@ impl<'m> Importer<'m> {
             "local_id" => Op::LocalId(axis),
             "lane_id" => Op::LaneId,
             "lane_count" => Op::LaneCount,
+            "first_lane" => Op::FirstLane,
             "shuffle" => Op::Shuffle,
             "ballot" => Op::Ballot,
             "reduce" => Op::Reduce(Alu::from_name(words[1]).expect("an operation's name")),

@@ -5,9 +5,9 @@ use super::bits::Piece;
 use super::emit::Sign::Unsigned;
 use super::emit::{Parts, container, lane_type, one, part_types};
 use super::pointer::{LOCAL_TAG, PRIVATE_TAG, Pointer};
-use crate::builtins::INLINE_COPY_BYTES;
+use crate::builtins::{INLINE_COPY_BYTES, operation};
 use crate::error::{Result, Unsupported};
-use crate::llvm::{self, Value};
+use crate::llvm::{self, Opcode, Value};
 use gbe_codegen::ir::{
     Access, Alu, AtomicOp, Cond, Convert, Edge, Input, Inst, Op, Operand, Space, Terminator, Type,
 };
@@ -40,6 +40,7 @@ pub struct Memory {
     displacement: u32,
     volatile: bool,
     invariant: bool,
+    is_row: bool,
 }
 
 impl Place {
@@ -65,7 +66,13 @@ impl Memory {
 
     fn access(&self, space: Space) -> Access {
         let align = 1 << (self.alignment | self.displacement).trailing_zeros();
-        Access { space, align, volatile: self.volatile, invariant: self.invariant }
+        Access {
+            space,
+            align,
+            volatile: self.volatile,
+            invariant: self.invariant,
+            is_row: self.is_row,
+        }
     }
 }
 
@@ -84,6 +91,18 @@ fn is_plain(ty: llvm::Type) -> bool {
     matches!(ty.bits(), 8 | 16 | 32 | 64)
 }
 
+/// Whether the library has made `pointer` for a sub-group's block read or write.
+fn is_in_block(mut pointer: Value) -> bool {
+    // An index, and casts on either side of it.
+    const STEPS: usize = 5;
+    for _ in 0..STEPS {
+        if pointer.is(Opcode::LLVMGetElementPtr) || pointer.is(Opcode::LLVMAddrSpaceCast) {
+            pointer = pointer.operand(0);
+        }
+    }
+    pointer.callee().is_some_and(|callee| operation(&callee.name()) == Some("block_start"))
+}
+
 impl<'m> Importer<'m> {
     pub(super) fn place_of(&mut self, pointer: Value<'m>, alignment: u32) -> Result<Place> {
         if let Some(&(index, offset)) = self.argument_fields.get(&pointer) {
@@ -100,6 +119,7 @@ impl<'m> Importer<'m> {
             displacement: 0,
             volatile: false,
             invariant: self.origins.is_read_only(pointer),
+            is_row: is_in_block(pointer),
         })
     }
 

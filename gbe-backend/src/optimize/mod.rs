@@ -13,7 +13,7 @@ use replacement::Replacements;
 
 /// Keeps from LLVM what it would misread, then shrinks functions before they are copied, and drops
 /// the calls that can never happen. `shim/passes.cpp` lists the passes that are not LLVM's.
-const PREPARE: &str = "function(lower-extensions,define-results,sroa,settle),\
+const PREPARE: &str = "function(lower-extensions,access-elements,define-results,sroa,settle),\
     hide-waiting-exits,function(early-cse,simplifycfg)";
 
 const INLINE: &str = "always-inline,globaldce";
@@ -23,13 +23,14 @@ const BEFORE_LOOPS: &str = "function(sroa,settle,infer-address-spaces,early-cse,
 
 /// Invariants are hoisted only before unrolling: afterwards each copy's address would take a
 /// register for the whole of the enclosing loop. Unrolling runs twice because a freed array may
-/// hold another loop's bound. Partial redundancy elimination also only lengthens lifetimes. Some
+/// hold another loop's bound, and loops that stay are repeated only once their true size shows.
+/// Partial redundancy elimination also only lengthens lifetimes. Some
 /// indices become constants only in the last clean-up, so arrays are freed once more.
 const OPTIMIZE: &str = "function(loop-mssa(loop-rotate,licm<allowspeculation>),\
     loop(loop-deletion,loop-unroll-full),sroa,settle,\
-    loop-unroll<O2;no-peeling;no-profile-peeling>,sroa,settle,\
-    gvn<no-pre;no-load-pre>,settle,sccp,instcombine<no-verify-fixpoint>,sroa,settle,\
-    dse,adce,simplifycfg)";
+    loop-unroll<O2;no-partial;no-runtime;no-peeling;no-profile-peeling>,sroa,settle,\
+    gvn<no-pre;no-load-pre>,settle,sccp,instcombine<no-verify-fixpoint>,select-elements,sroa,settle,\
+    dse,adce,simplifycfg,loop-unroll<O2;no-peeling;no-profile-peeling>,settle,early-cse,simplifycfg)";
 
 const BEFORE_LOWERING: &str = "function(lower-constant-intrinsics,settle,reveal-long-divisions)";
 

@@ -29,4 +29,6 @@ mod shared;
 mod sharing;
 mod sweeps;
 mod threads;
+mod transfers;
 mod unified;
+mod variants;

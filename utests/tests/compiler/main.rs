@@ -25,6 +25,7 @@ mod printing;
 mod quality;
 mod speed;
 mod sub_groups;
+mod transformations;
 mod unspecified;
 
 use utests::{device, variants};

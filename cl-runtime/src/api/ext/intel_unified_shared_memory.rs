@@ -202,7 +202,7 @@ fn fill(enqueue: Enqueue, dst_ptr: *mut c_void, pattern: Vec<u8>, size: usize) -
     // SAFETY: the operand is used only if the check below finds that it keeps an allocation.
     let target = unsafe { bytes_at(context, dst_ptr, size, "dst_ptr") }?;
     ensure!(
-        target.allocation().is_some(),
+        !target.is_on_host(),
         CL_INVALID_VALUE,
         "no USM allocation of the context holds dst_ptr, {dst_ptr:p}"
     );

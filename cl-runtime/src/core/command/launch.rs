@@ -130,15 +130,24 @@ impl Launch {
 
     /// The buffers of its pointers, then that of the program's variables.
     pub fn touches(&self) -> impl Iterator<Item = Touch<'_>> + Clone {
-        let arguments = self.pointers.iter().filter_map(|(index, pointer)| {
-            let access = match self.signature().arguments.get(*index) {
+        let Kernel { arguments, code, .. } = self.signature();
+        let access = |surface| if code.may_write(surface) { Access::Write } else { Access::Read };
+        let arguments = self.pointers.iter().filter_map(move |(index, pointer)| {
+            let access = match arguments.get(*index) {
                 Some(argument) if pointer.is_read_only(argument) => Access::Read,
-                _ => Access::Write,
+                Some(_) => access(Surface::Argument(*index as u16)),
+                None => Access::Write,
             };
             Some(Touch { buffer: pointer.buffer()?, access })
         });
         let variables = self.executable.constants.iter();
-        arguments.chain(variables.map(|buffer| Touch { buffer, access: Access::Write }))
+        let access = access(Surface::Constants);
+        arguments.chain(variables.map(move |buffer| Touch { buffer, access }))
+    }
+
+    /// Whether the application sees what it does other than through a command.
+    pub fn is_exposed(&self) -> bool {
+        self.uses_printf || self.pointers.iter().any(|(_, pointer)| pointer.is_exposed())
     }
 
     /// The threads of the whole launch, counting partial groups as whole ones.

@@ -9,10 +9,16 @@ pub mod walk;
 // Layer: launches
 pub mod launch;
 // Layer: what is made of a launch
-pub mod mover;
 pub mod printf;
 pub mod walker;
 // Layer: the commands
 mod kinds;
+pub mod specialize;
+// Layer: copies and fills
+pub mod transfer;
+// Layer: the kernels that do them
+pub mod mover;
+// Layer: which of them are used
+pub mod route;
 
 pub use kinds::{Call, Command};

@@ -1,137 +1,108 @@
-//! Copies and fills on the GPU.
-//!
-//! The CPU moves bytes about as fast, but must first wait for the GPU to run dry. Kernels spare
-//! that wait, and cost one build. So they are used only behind unfinished commands, and only once a
-//! context has met enough of those for the build to pay.
+//! The kernels for copies and fills.
 
 use super::launch::Launch;
 use super::operand::Operand;
 use super::range::Range;
+use super::transfer::{Source, Transfer};
 use crate::core::device::gpu::Gpu;
 use crate::core::memory::addresses::Addresses;
+use crate::core::memory::view::View;
 use crate::core::program::executable::Executable;
 use crate::core::program::value::Value;
-use crate::os::span::Span;
+use drm_intel::Tiling;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-const WAITS_BEFORE_BUILDING: u64 = 64;
-/// The kernels' element types, widest first.
-const ELEMENTS: [(usize, &str); 2] = [(16, "uint4"), (4, "uint")];
+/// The kernels are built once they would have saved this many nanoseconds.
+const PRICE: u64 = 6_400_000;
+/// The bytes that a work-item can move, the most first.
+const ELEMENTS: [usize; 2] = [16, 4];
+/// A group that is this many elements wide covers whole cache lines of tiles, and of rows.
+const NARROW_GROUP: u32 = 8;
 
-/// Some bytes of a buffer object, or of shared memory.
-pub struct Bytes {
-    /// The argument for all of that memory, which lies at `base`.
-    whole: Value,
-    base: usize,
-    start: usize,
-    len: usize,
+/// The arguments for one side of a transfer, if it consists of aligned elements.
+fn side(operand: &Operand<View>, element: usize) -> Option<[Value; 2]> {
+    let (memory, whole) = operand.as_argument()?;
+    let view @ View { span, layout, origin: [x, y, slice], .. } = &operand.place;
+    let start = span.address() - whole.address();
+    // The kernels count in 32 bits.
+    if start + span.len() > whole.len() || whole.len() > i32::MAX as usize {
+        return None;
+    }
+    let first_byte = x * layout.pixel_bytes;
+    let grid = if layout.is_tiled() {
+        let rows_per_slice = layout.slice_pitch / layout.row_pitch;
+        let swizzled_bit = if layout.tiling == Tiling::SwizzledY { 64 } else { 0 };
+        let tile = [layout.along_row(0).1, layout.tiling.tile()[1]].map(|it| it.ilog2() as usize);
+        let place = [start, first_byte, slice * rows_per_slice + y, layout.row_pitch];
+        [&place[..], &view.arrange([1, rows_per_slice]), &[0, 0], &tile, &[swizzled_bit]].concat()
+    } else {
+        let steps = view.arrange([layout.row_pitch, layout.slice_pitch]);
+        [&[view.address() - whole.address(), 0, 0, 0, 0, 0][..], &steps, &[0, 0, 0]].concat()
+    };
+    let is_aligned = (whole.address() | view.address()).is_multiple_of(4)
+        && (layout.row_pitch | layout.slice_pitch).is_multiple_of(4)
+        && (!layout.is_tiled() || first_byte.is_multiple_of(element));
+    let grid = Vec::from_iter(grid.into_iter().flat_map(|field| (field as u32).to_le_bytes()));
+    is_aligned.then(|| [memory, Value::bytes(&grid)])
 }
 
-impl Bytes {
-    /// `span` is a part of the operand's memory. Kernels cannot reach the application's own.
-    pub fn new<T>(operand: &Operand<T>, span: &Span) -> Option<Bytes> {
-        let (whole, base) = match operand.storage() {
-            Some(storage) => (Value::memory(storage), storage.data.address()),
-            None => {
-                let allocation = operand.allocation()?;
-                let base = allocation.as_ptr() as usize;
-                if span.address() - base + span.len() > allocation.size() as usize {
-                    return None;
-                }
-                (Value::Address(base), base)
-            }
-        };
-        Some(Bytes { whole, base, start: span.address() - base, len: span.len() })
+/// A kernel's name, and its arguments.
+fn call(transfer: &Transfer, element: usize) -> Option<(String, Vec<Value>)> {
+    if transfer.bytes() == 0 || !transfer.row_bytes().is_multiple_of(element) {
+        return None;
     }
-
-    /// Whether they are whole, aligned elements of that size.
-    fn are_elements(&self, element: usize) -> bool {
-        (self.base | self.start | self.len).is_multiple_of(element)
-    }
-
-    /// The index of the first element, if every index fits 32 bits.
-    fn first(&self, element: usize) -> Option<u32> {
-        u32::try_from((self.start + self.len) / element).ok()?;
-        Some((self.start / element) as u32)
-    }
-}
-
-/// A copy or a fill that one of the kernels can do.
-pub struct Move {
-    operation: &'static str,
-    type_name: &'static str,
-    values: Vec<Value>,
-    first: u32,
-    count: u32,
-}
-
-impl Move {
-    pub fn copy(target: Bytes, source: Bytes) -> Option<Move> {
-        let suits = |element| target.are_elements(element) && source.are_elements(element);
-        let (element, type_name) = ELEMENTS.into_iter().find(|&(bytes, _)| suits(bytes))?;
-        let source_start = Value::bytes(&source.first(element)?.to_le_bytes());
-        let values = vec![target.whole.clone(), source.whole, source_start];
-        Move::new("copy", (element, type_name), target, values)
-    }
-
-    pub fn fill(target: Bytes, pattern: &[u8]) -> Option<Move> {
-        let (element, type_name) =
-            ELEMENTS.into_iter().find(|&(bytes, _)| target.are_elements(bytes))?;
-        if pattern.len() > element {
-            return None;
+    let mut values = Vec::from(side(&transfer.target, element)?);
+    let operation = match &transfer.source {
+        Source::Memory(source) => {
+            values.extend(side(source, element)?);
+            if transfer.is_tiled() { "copy_tiled" } else { "copy_linear" }
         }
-        let pattern = Value::bytes(&pattern.repeat(element / pattern.len()));
-        let values = vec![target.whole.clone(), pattern];
-        Move::new("fill", (element, type_name), target, values)
-    }
-
-    fn new(
-        operation: &'static str,
-        (element, type_name): (usize, &'static str),
-        target: Bytes,
-        values: Vec<Value>,
-    ) -> Option<Move> {
-        let first = target.first(element)?;
-        let count = (target.len / element) as u32;
-        (count != 0).then_some(Move { operation, type_name, values, first, count })
-    }
+        Source::Pattern(pattern) if element.is_multiple_of(pattern.len()) => {
+            values.push(Value::bytes(&pattern.repeat(element / pattern.len())));
+            "fill"
+        }
+        Source::Pattern(_) => return None,
+    };
+    Some((format!("{operation}_{element}"), values))
 }
 
 /// A context's kernels for copies and fills.
 pub struct Mover {
-    waits: AtomicU64,
+    savings: AtomicU64,
     /// `None` inside if the build failed, and the CPU carries on.
     executable: OnceLock<Option<Arc<Executable>>>,
     addresses: Arc<Addresses>,
-    gpu: Arc<Gpu>,
+    pub gpu: Arc<Gpu>,
 }
 
 impl Mover {
     pub fn new(gpu: Arc<Gpu>, addresses: Arc<Addresses>) -> Mover {
-        Mover { waits: AtomicU64::default(), executable: OnceLock::new(), addresses, gpu }
+        Mover { savings: AtomicU64::default(), executable: OnceLock::new(), addresses, gpu }
     }
 
-    /// For a move that the CPU would have to wait for: the launch that does it, once that pays.
-    pub fn launch(&self, wanted: Move) -> Option<Launch> {
-        if self.waits.fetch_add(1, Relaxed) < WAITS_BEFORE_BUILDING {
-            return None;
-        }
+    /// Notes a transfer on which the kernels would save that long. Tells whether to use them.
+    pub fn pays(&self, nanoseconds: u64) -> bool {
+        self.savings.fetch_add(nanoseconds, Relaxed).saturating_add(nanoseconds) > PRICE
+    }
+
+    pub fn launch(&self, transfer: &Transfer) -> Option<Launch> {
+        let (element, (name, values)) =
+            ELEMENTS.into_iter().find_map(|element| Some((element, call(transfer, element)?)))?;
         let build = || {
             let built = Executable::own(&self.gpu, "mover.cl", include_str!("mover.cl"));
             built.inspect_err(|error| tracing::warn!("{}", error.reason())).ok()
         };
         let executable = self.executable.get_or_init(build).as_ref()?;
-        let Move { operation, type_name, values, first, count } = wanted;
-        let name = format!("{operation}_{type_name}");
         let kernels = &executable.binary.kernels;
         let index = kernels.iter().position(|kernel| kernel.name == name)?;
-        let range = Range {
-            dimensions: 1,
-            offset: [first, 0, 0],
-            global: [count, 1, 1],
-            local: [self.gpu.device.max_group_size(&kernels[index].code), 1, 1],
-        };
+        let [_, rows, slices] = transfer.region;
+        let global = [transfer.row_bytes() / element, rows, slices].map(|side| side as u32);
+        let items = self.gpu.device.max_group_size(&kernels[index].code);
+        let width = if transfer.is_tiled() { NARROW_GROUP } else { global[0].next_power_of_two() };
+        let height = (items / width).clamp(1, global[1]);
+        let local = [(items / height).min(global[0]), height, 1];
+        let range = Range { dimensions: 3, offset: [0; 3], global, local };
         Launch::new(&self.gpu, &self.addresses, executable, index, Arc::new(values), range).ok()
     }
 }

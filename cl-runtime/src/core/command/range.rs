@@ -1,6 +1,7 @@
 //! The index space of a launch, and its division into work-groups.
 
 use crate::core::error::{Result, ensure};
+use drm_intel::SQUARE_SIDE;
 use gen_binary::MAX_GROUP_SIZE;
 use opencl_sys::*;
 
@@ -31,6 +32,7 @@ pub struct Limits {
     pub required: Option<[u32; 3]>,
     pub allows_partial_groups: bool,
     pub simd: u32,
+    pub prefers_squares: bool,
     pub subslices: u32,
 }
 
@@ -151,7 +153,9 @@ fn choose_local_size(global: [u32; 3], limits: &Limits) -> [u32; 3] {
     let items = global.iter().fold(1u64, |items, &size| items.saturating_mul(size.into()));
     let share = items / (u64::from(limits.subslices) * GROUPS_PER_SUBSLICE);
     let limit = share.max(limits.simd.into()).min(limits.max_size.into()) as u32;
-    if global[0].is_multiple_of(limit) && limit.is_multiple_of(limits.simd) {
+    let wants_squares =
+        limits.prefers_squares && (global[0] | global[1]).is_multiple_of(SQUARE_SIDE);
+    if global[0].is_multiple_of(limit) && limit.is_multiple_of(limits.simd) && !wants_squares {
         return [limit, 1, 1];
     }
     let divisors = |axis: usize, limit: u32| {
@@ -163,7 +167,9 @@ fn choose_local_size(global: [u32; 3], limits: &Limits) -> [u32; 3] {
     let merit = |&[x, y, z]: &[u32; 3]| {
         let size = x * y * z;
         let sixteenths_used = 16 * size / size.next_multiple_of(limits.simd);
-        (sixteenths_used, x.min(limits.simd), size, x, y)
+        let squareness =
+            if wants_squares && (x | y).is_multiple_of(SQUARE_SIDE) { x.min(y) } else { 0 };
+        (sixteenths_used, squareness.min(2 * SQUARE_SIDE), x.min(limits.simd), size, x, y)
     };
     candidates.max_by_key(merit).unwrap_or([1; 3])
 }
@@ -177,6 +183,7 @@ mod tests {
         required: None,
         allows_partial_groups: true,
         simd: 16,
+        prefers_squares: false,
         subslices: 3,
     };
 
@@ -190,5 +197,7 @@ mod tests {
         assert_eq!(chosen([7, 1, 1]), [7, 1, 1]);
         assert_eq!(chosen([1009, 1, 1]), [1, 1, 1]);
         assert_eq!(chosen([u32::MAX; 3]), [255, 1, 1]);
+        let on_images = Limits { prefers_squares: true, ..LIMITS };
+        assert_eq!(choose_local_size([1920, 1080, 1], &on_images), [32, 8, 1]);
     }
 }

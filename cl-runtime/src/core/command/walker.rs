@@ -7,8 +7,8 @@ use crate::core::memory::image::Image;
 use crate::core::program::pointer::{Base, Pointer};
 use crate::core::program::sampler;
 use crate::core::program::value::{Value, local_offset};
-use drm_intel::{Binding, Buffer, Engine, MAX_SAMPLERS};
-use gen_binary::{Input, Sampler, Surface};
+use drm_intel::{Binding, Buffer, Engine, LaneOrder, MAX_SAMPLERS};
+use gen_binary::{ArgumentKind, Input, Sampler, Surface};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -49,6 +49,7 @@ impl Walker<'_> {
             code_offset: self.launch.executable.code_offsets[self.launch.index],
             simd: code.simd,
             local_id_dimensions: code.local_id_dimensions,
+            lane_order: if code.prefers_squares { LaneOrder::Squares } else { LaneOrder::Rows },
             cross_thread: &cross_thread,
             pointers: &pointers,
             bindings: &bindings,
@@ -79,7 +80,11 @@ impl Walker<'_> {
         let mut inputs = self.launch.signature().code.fields.iter().map(|field| field.input);
         let adds_offset =
             pointer.offset() != 0 && inputs.any(|input| input == Input::SurfaceOffset { index });
-        Some(pointer.binding(if adds_offset { Base::Target } else { Base::Pointer }))
+        let base = if adds_offset { Base::Target } else { Base::Pointer };
+        // The driver's own kernels take images as bytes.
+        let kind = self.launch.signature().arguments[usize::from(index)].kind;
+        let image = pointer.image().filter(|_| matches!(kind, ArgumentKind::Image { .. }));
+        Some(image.unwrap_or_else(|| pointer.bytes(base)))
     }
 
     fn binding(&self, surface: Surface) -> Binding {
@@ -122,7 +127,7 @@ impl Walker<'_> {
         image.map_or(0, property).into()
     }
 
-    fn write_input(&self, input: Input, region: &Region, place: &mut [u8]) {
+    pub(super) fn write_input(&self, input: Input, region: &Region, place: &mut [u8]) {
         let range = &self.launch.range;
         let number = match input {
             Input::Argument { index, offset } => return self.write_argument(index, offset, place),

@@ -2,7 +2,7 @@
 
 use super::Device;
 use super::cache::Slot;
-use gen_binary::protocol::{self, Failure, Job, Request};
+use gen_binary::protocol::{Failure, Invocation, Job, Request};
 use gen_binary::{ProgramKind, features};
 use gen_device::{Family, Gpu};
 use std::sync::Arc;
@@ -15,6 +15,27 @@ pub type Outcome = (String, Result<Binary, Failure>);
 pub fn first_error(log: &str) -> &str {
     let line = log.lines().find(|line| line.contains("error"));
     line.or(log.lines().next()).unwrap_or("the compiler gave no reason")
+}
+
+/// A job that has read all that it needs of the environment.
+pub struct Compilation {
+    request: Request,
+    slot: Option<Slot>,
+    invocation: Invocation,
+}
+
+impl Compilation {
+    pub fn run(self) -> Outcome {
+        let Compilation { request, slot, invocation } = self;
+        let cached = slot.as_ref().and_then(Slot::read);
+        let reply = cached.inspect(|_| tracing::info!("took a build from the cache"));
+        let reply = reply.unwrap_or_else(|| {
+            let reply = invocation.run(request);
+            slot.inspect(|slot| slot.write(&reply));
+            reply
+        });
+        (reply.log, reply.program.map(Arc::new))
+    }
 }
 
 impl Device {
@@ -34,17 +55,14 @@ impl Device {
     }
 
     pub fn run_compiler(&self, options: &str, job: Job) -> Outcome {
+        self.prepare(options, job).run()
+    }
+
+    pub fn prepare(&self, options: &str, job: Job) -> Compilation {
         let request =
             Request { pci_id: self.adapter.gpu.pci_id, options: options.into(), job, emit: None };
         let slot = self.compiler_identity().and_then(|compiler| Slot::new(&request, compiler));
-        let cached = slot.as_ref().and_then(Slot::read);
-        let reply = cached.inspect(|_| tracing::info!("took a build from the cache"));
-        let reply = reply.unwrap_or_else(|| {
-            let reply = protocol::run_compiler(&self.compiler, request);
-            slot.inspect(|slot| slot.write(&reply));
-            reply
-        });
-        (reply.log, reply.program.map(Arc::new))
+        Compilation { request, slot, invocation: Invocation::new(&self.compiler) }
     }
 
     /// Read each time, because an upgrade may replace the compiler under a running application.

@@ -36,6 +36,11 @@ impl Gpu {
             .map_err(|error| Error::from(error).about(format_args!("allocating {size} bytes")))
     }
 
+    /// Memory for a copy on its way, if that leaves the driver ample room for what it must have.
+    pub fn allocate_staging(&self, size: usize) -> Option<Arc<Buffer>> {
+        Buffer::new(&self.node, size as u64, Placement::Staging).ok().map(Arc::new)
+    }
+
     /// Tries again for as long as commands under way may hold released memory.
     pub fn with_room<T>(&self, take: impl Fn() -> drm_intel::Result<T>) -> drm_intel::Result<T> {
         let lacks_memory = |outcome: &drm_intel::Result<T>| {

@@ -2,14 +2,15 @@
 
 use super::{Triple, planar};
 use crate::core::device::format::Format;
+use crate::core::device::gpu::Gpu;
 use crate::core::device::{BUFFER_ALIGNMENT, Device};
 use crate::core::error::{Result, ensure, error};
 use crate::core::lock;
 use crate::os::span::Span;
-use drm_intel::{Layout, Shape, Tiling};
+use drm_intel::{Buffer, Layout, Shape, Tiling};
 use gen_binary::ImageKind;
 use opencl_sys::{CL_INVALID_VALUE, CL_MAP_FAILURE};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 /// The limits of a surface's fields.
 pub const MAX_SIDE: usize = 16384;
@@ -26,7 +27,15 @@ pub struct Image {
     /// The layout of the application's copy, and of mappings.
     pub host_layout: Layout,
     /// What mappings point into when the application gave no memory. Made on first use.
-    staging: Mutex<Option<Span>>,
+    staging: Mutex<Option<Staging>>,
+}
+
+/// A linear copy of an image.
+#[derive(Clone)]
+pub struct Staging {
+    pub span: Span,
+    /// Absent if the GPU had no room, and so cannot do the copying.
+    pub buffer: Option<Arc<Buffer>>,
 }
 
 fn shape(kind: ImageKind) -> Shape {
@@ -110,16 +119,18 @@ impl Image {
         Ok(())
     }
 
-    pub fn staging(&self) -> Result<Span> {
+    pub fn staging(&self, gpu: &Gpu) -> Result<Staging> {
         let mut staging = lock(&self.staging);
-        if let Some(span) = &*staging {
-            return Ok(span.clone());
+        if let Some(made) = &*staging {
+            return Ok(made.clone());
         }
         let len = self.host_layout.extent(self.size).unwrap_or(usize::MAX);
-        let span = Span::allocate(len, BUFFER_ALIGNMENT).ok_or_else(|| {
+        let buffer = gpu.allocate_staging(len);
+        let span = buffer.as_ref().map(Span::of).or_else(|| Span::allocate(len, BUFFER_ALIGNMENT));
+        let span = span.ok_or_else(|| {
             error!(CL_MAP_FAILURE, "the process has no room for a copy of {len} bytes")
         })?;
-        Ok(staging.insert(span).clone())
+        Ok(staging.insert(Staging { span, buffer }).clone())
     }
 
     pub fn shape(&self) -> Shape {

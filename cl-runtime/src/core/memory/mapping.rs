@@ -1,10 +1,11 @@
 //! Mapped ranges. Most point straight at the object's memory; the others are copies.
 
 use super::Triple;
+use super::image::Staging;
 use super::storage::Storage;
 use super::view::View;
 use crate::core::error::Result;
-use drm_intel::{Layout, Tiling};
+use drm_intel::{Buffer, Layout, Tiling};
 use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION, cl_map_flags};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
@@ -43,9 +44,11 @@ pub struct Mapping {
 
 /// A range that the application sees in one place, and kernels in another.
 pub struct Mirror {
-    host: View,
-    data: View,
-    region: Triple,
+    pub host: View,
+    /// What `host` lies in, if the GPU can reach that.
+    pub staging: Option<Arc<Buffer>>,
+    pub data: View,
+    pub region: Triple,
     flags: cl_map_flags,
 }
 
@@ -75,7 +78,8 @@ impl Mapping {
             Layout { pixel_bytes: 1, row_pitch: 0, slice_pitch: 0, tiling: Tiling::Linear };
         let spans = [storage.host.as_ref().unwrap_or(&storage.data), &storage.data];
         let [host, data] = spans.map(|span| View::new(span.clone(), layout, [offset, 0, 0]));
-        Mapping::new(flags, host, data, [len, 1, 1])
+        storage.note_mapping();
+        Mapping::of(Mirror { host, staging: None, data, region: [len, 1, 1], flags })
     }
 
     /// Also returns the layout in which the application finds the pixels.
@@ -87,17 +91,23 @@ impl Mapping {
     ) -> Result<(Mapping, Layout)> {
         let image = storage.image()?;
         let data = View::new(storage.data.clone(), image.layout, origin);
-        let (span, layout) = match &storage.host {
-            Some(host) => (host.clone(), image.host_layout),
-            None if image.layout.is_tiled() => (image.staging()?, image.host_layout),
-            None => (data.span.clone(), data.layout),
+        let (span, staging, layout) = match &storage.host {
+            Some(host) => (host.clone(), None, image.host_layout),
+            None if image.layout.is_tiled() => {
+                let Staging { span, buffer } = image.staging(storage.gpu())?;
+                (span, buffer, image.host_layout)
+            }
+            None => {
+                storage.note_mapping();
+                (data.span.clone(), None, data.layout)
+            }
         };
-        Ok((Mapping::new(flags, View::new(span, layout, origin), data, region), layout))
+        let host = View::new(span, layout, origin);
+        Ok((Mapping::of(Mirror { host, staging, data, region, flags }), layout))
     }
 
-    fn new(flags: cl_map_flags, host: View, data: View, region: Triple) -> Mapping {
-        let address = host.address();
-        let is_copy = host.span.address() != data.span.address();
-        Mapping { address, mirror: is_copy.then(|| Arc::new(Mirror { host, data, region, flags })) }
+    fn of(mirror: Mirror) -> Mapping {
+        let is_copy = mirror.host.span.address() != mirror.data.span.address();
+        Mapping { address: mirror.host.address(), mirror: is_copy.then(|| Arc::new(mirror)) }
     }
 }

@@ -1,5 +1,7 @@
 //! Boxes of bytes within a buffer, as the rectangular transfers describe them.
 
+use super::Triple;
+use super::view::View;
 use crate::os::span::Span;
 
 #[derive(Clone, Copy, Debug)]
@@ -73,11 +75,10 @@ impl Rows {
         }
     }
 
-    /// The box's bytes, if there are no gaps between them.
-    pub fn contiguous(&self) -> Option<Span> {
-        let Rect { region, start, end, .. } = self.rect;
-        let len = end - start;
-        (len == region.iter().product::<usize>()).then(|| self.span.part(start, len))
+    /// With the box's size.
+    pub fn view(&self) -> (View, Triple) {
+        let Rect { region, start, end, row_pitch, slice_pitch } = self.rect;
+        (View::linear(self.span.part(start, end - start), row_pitch, slice_pitch), region)
     }
 }
 

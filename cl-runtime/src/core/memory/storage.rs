@@ -15,7 +15,7 @@ use drm_intel::{Buffer, Placement};
 use gen_binary::ImageKind;
 use opencl_sys::*;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// What a new object starts from.
 pub enum Contents {
@@ -65,6 +65,8 @@ pub struct Storage {
     pub is_read_only: bool,
     /// The last batch that took a reference to this.
     pub held_by_batch: AtomicU64,
+    /// Programs keep using such a pointer, even while kernels run.
+    was_mapped: AtomicBool,
     // Dropped in this order: these callbacks, then the parent's, then the context's.
     pub destructors: Destructors,
     parent: Option<Arc<Storage>>,
@@ -82,6 +84,7 @@ impl Storage {
             import: None,
             is_read_only: false,
             held_by_batch: AtomicU64::default(),
+            was_mapped: AtomicBool::default(),
             destructors: Destructors::default(),
             parent: None,
             gpu: gpu.clone(),
@@ -249,6 +252,25 @@ impl Storage {
 
     pub fn is_in_shared_memory(&self) -> bool {
         self.gpu_address() == self.data.address() as u64
+    }
+
+    /// Whether the application or another driver can reach the memory directly.
+    pub fn is_exposed(&self) -> bool {
+        self.host.is_some()
+            || self.buffer.dma_buf().is_some()
+            || self.whole().was_mapped.load(Relaxed)
+    }
+
+    pub(super) fn note_mapping(&self) {
+        self.whole().was_mapped.store(true, Relaxed);
+    }
+
+    fn whole(&self) -> &Storage {
+        self.parent.as_ref().map_or(self, |parent| parent.whole())
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
     }
 
     pub fn contains(&self, offset: usize, len: usize) -> bool {

@@ -3,6 +3,10 @@
 use super::Triple;
 use crate::os::span::Span;
 use drm_intel::{COLUMN_WIDTH, Layout, Tiling};
+use smallvec::SmallVec;
+
+/// Rows are copied this many at a time, since neighbouring ones share the cache lines of a tile.
+const BAND_ROWS: usize = 16;
 
 /// A corner of a box of pixels in some memory.
 #[derive(Clone)]
@@ -17,6 +21,12 @@ pub struct View {
 impl View {
     pub fn new(span: Span, layout: Layout, origin: Triple) -> View {
         View { span, layout, origin, transposed: false }
+    }
+
+    /// Rows of bytes.
+    pub fn linear(span: Span, row_pitch: usize, slice_pitch: usize) -> View {
+        let layout = Layout { pixel_bytes: 1, row_pitch, slice_pitch, tiling: Tiling::Linear };
+        View::new(span, layout, [0; 3])
     }
 
     pub fn transposed(self) -> View {
@@ -36,27 +46,51 @@ impl View {
         self.span.address() + self.layout.offset(self.row_start(0, 0), self.along_row(0).0)
     }
 
+    /// The same box, from its row `y` on.
+    pub fn starting_at_row(&self, y: usize) -> View {
+        let mut view = self.clone();
+        view.origin[if self.transposed { 2 } else { 1 }] += y;
+        view
+    }
+
+    /// How far apart the box's rows lie, and its slices, given those of the memory.
+    pub fn arrange(&self, [row, slice]: [usize; 2]) -> [usize; 2] {
+        if self.transposed { [slice, row] } else { [row, slice] }
+    }
+
     pub fn copy_from(&self, source: &View, [width, height, slices]: Triple) {
         let row_bytes = width * self.layout.pixel_bytes;
-        for (y, slice) in (0..slices).flat_map(|slice| (0..height).map(move |y| (y, slice))) {
-            let target_row = self.row_start(y, slice);
-            let source_row = source.row_start(y, slice);
-            let mut done = 0;
-            while done < row_bytes {
-                let (to, room) = self.along_row(done);
-                let (from, run) = source.along_row(done);
-                let to = self.layout.offset(target_row, to);
-                let from = source.layout.offset(source_row, from);
-                let copy = |len| self.span.copy_part(to, &source.span, from, len);
-                let len = (row_bytes - done).min(room).min(run);
-                // With a constant length, the usual piece is one move instead of a call.
-                if len == COLUMN_WIDTH {
-                    copy(COLUMN_WIDTH)
-                } else {
-                    copy(len)
-                }
-                done += len;
+        for slice in 0..slices {
+            for top in (0..height).step_by(BAND_ROWS) {
+                let starts = |y| [self, source].map(|view| view.row_start(y, slice));
+                let band: SmallVec<[_; BAND_ROWS]> =
+                    (top..height.min(top + BAND_ROWS)).map(starts).collect();
+                self.copy_band(source, &band, row_bytes);
             }
+        }
+    }
+
+    /// `band` has the start of each row here and in the source.
+    fn copy_band(&self, source: &View, band: &[[usize; 2]], row_bytes: usize) {
+        let mut done = 0;
+        while done < row_bytes {
+            let (to, room) = self.along_row(done);
+            let (from, run) = source.along_row(done);
+            let copy = |len| {
+                for &[target_row, source_row] in band {
+                    let to = self.layout.offset(target_row, to);
+                    let from = source.layout.offset(source_row, from);
+                    self.span.copy_part(to, &source.span, from, len);
+                }
+            };
+            let len = (row_bytes - done).min(room).min(run);
+            // With a constant length, the usual piece is one move instead of a call.
+            if len == COLUMN_WIDTH {
+                copy(COLUMN_WIDTH)
+            } else {
+                copy(len)
+            }
+            done += len;
         }
     }
 

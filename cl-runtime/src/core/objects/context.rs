@@ -12,6 +12,7 @@ use crate::os::va;
 use opencl_sys::*;
 use std::fmt::Display;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 pub struct Context {
     pub device: &'static Ref<Device>,
@@ -20,6 +21,7 @@ pub struct Context {
     pub scheduler: Arc<Scheduler>,
     pub addresses: Arc<Addresses>,
     pub(super) mover: Mover,
+    pub(super) queues_made: AtomicUsize,
     pub gpu: Arc<Gpu>,
 }
 
@@ -43,7 +45,17 @@ impl Context {
         let gpu = Arc::new(Gpu::new(device, node, running));
         let addresses = Arc::<Addresses>::default();
         let mover = Mover::new(gpu.clone(), addresses.clone());
-        Ok(Object::new(Context { device, properties, display, scheduler, addresses, mover, gpu }))
+        let queues_made = AtomicUsize::default();
+        Ok(Object::new(Context {
+            device,
+            properties,
+            display,
+            scheduler,
+            addresses,
+            mover,
+            queues_made,
+            gpu,
+        }))
     }
 
     /// Tells the application's error callback, if it gave one, why a call failed, and gives that

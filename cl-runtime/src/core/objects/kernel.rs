@@ -5,6 +5,7 @@ use super::program::Program;
 use crate::core::command::Command;
 use crate::core::command::launch::Launch;
 use crate::core::command::range::{Limits, Range, Request};
+use crate::core::command::specialize::specialized;
 use crate::core::error::{Result, bail, error};
 use crate::core::lock;
 use crate::core::program::executable::Executable;
@@ -124,8 +125,9 @@ impl Kernel {
         let Some(range) = self.range(request)? else { return Ok(Command::Nothing) };
         let values = self.values();
         let addresses = &context.addresses;
-        let mut launch =
+        let general =
             Launch::new(&context.gpu, addresses, &self.executable, self.index, values, range)?;
+        let mut launch = specialized(general, &context.gpu, addresses);
         // Some runtimes allow every kernel all indirect access, though few kernels have any.
         if launch.signature().code.follows_addresses {
             launch.add_indirect(lock(&self.indirect).pointers(addresses));
@@ -141,6 +143,7 @@ impl Kernel {
             required: signature.required_group_size,
             allows_partial_groups: signature.allows_partial_groups,
             simd: signature.code.simd,
+            prefers_squares: signature.code.prefers_squares,
             subslices: device.adapter.subslices,
         }
     }

@@ -2,8 +2,9 @@
 
 // Layer: what every object starts with
 mod object;
-// Layer: what objects belong to
+// Layer: what objects belong to, and how commands are ordered
 mod context;
+mod order;
 mod platform;
 // Layer: a context's objects
 mod memory;
@@ -19,7 +20,8 @@ pub use event::Event;
 pub use kernel::Kernel;
 pub use memory::Memory;
 pub use object::{Header, Kind, Object, Ref};
+pub use order::barriers::Role;
 pub use platform::Platform;
 pub use program::{Origin, Program};
-pub use queue::{Queue, Role, Terms};
+pub use queue::{Queue, Terms};
 pub use sampler::Sampler;

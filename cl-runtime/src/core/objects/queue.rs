@@ -1,25 +1,19 @@
-//! Command queues, which turn their ordering rules into dependencies for the scheduler.
+//! Command queues.
 
 use super::context::Context;
 use super::object::{Kind, Object, Ref};
+use super::order::barriers::{Barriers, Role};
+use super::order::lanes::{Effects, Lanes};
 use crate::core::command::Command;
+use crate::core::command::route::{self, Circumstances, Route};
+use crate::core::command::transfer::Transfer;
 use crate::core::error::Result;
 use crate::core::lock;
-use crate::core::schedule::{Signal, Signals, Work};
+use crate::core::schedule::{Signal, Signals, Work, is_idle};
 use drm_intel::Priority;
 use opencl_sys::*;
-use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
-
-/// What a command means to the others in an out-of-order queue.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Ordinary,
-    /// With an empty wait list, it follows all earlier commands.
-    Marker,
-    /// A marker that all later commands follow.
-    Barrier,
-}
 
 /// How a command is enqueued.
 pub struct Terms {
@@ -30,45 +24,29 @@ pub struct Terms {
     pub observed: bool,
 }
 
-/// The commands that later ones may have to follow. In an in-order queue each is a barrier.
-#[derive(Default)]
-struct Order {
-    barrier: Option<Arc<Signal>>,
-    since_barrier: VecDeque<Arc<Signal>>,
+enum Order {
+    In(Box<Lanes>),
+    OutOf(Barriers),
 }
 
 impl Order {
-    /// What a new command follows. A failure passes to commands that were enqueued before it
-    /// happened, but not to later ones.
-    fn barrier(&self) -> Option<Arc<Signal>> {
-        self.barrier.as_ref().filter(|signal| !signal.is_finished()).cloned()
-    }
-
     fn unfinished(&mut self) -> Signals {
-        self.since_barrier.retain(|signal| !signal.is_finished());
-        self.barrier().into_iter().chain(self.since_barrier.iter().cloned()).collect()
-    }
-
-    fn forget_finished(&mut self) {
-        while self.since_barrier.pop_front_if(|signal| signal.is_finished()).is_some() {}
-    }
-
-    fn is_idle(&mut self) -> bool {
-        self.forget_finished();
-        self.since_barrier.is_empty() && self.barrier().is_none()
-    }
-
-    fn add(&mut self, signal: Arc<Signal>, role: Role) {
-        if role == Role::Barrier {
-            self.barrier = Some(signal);
-        } else if self.since_barrier.back().is_none_or(|last| !Arc::ptr_eq(last, &signal)) {
-            if self.since_barrier.len() == self.since_barrier.capacity() {
-                self.since_barrier.retain(|signal| !signal.is_finished());
-                self.since_barrier.reserve(self.since_barrier.len());
-            }
-            self.since_barrier.push_back(signal);
+        match self {
+            Order::In(lanes) => lanes.unfinished(),
+            Order::OutOf(barriers) => barriers.unfinished(),
         }
     }
+}
+
+/// A command, or one of those that a transfer has become.
+struct Step {
+    command: Command,
+    /// Absent if nothing may run beside it in an in-order queue.
+    effects: Option<Effects>,
+    role: Role,
+    after: Signals,
+    /// The signal of its event.
+    own: Option<Arc<Signal>>,
 }
 
 pub struct Queue {
@@ -94,42 +72,108 @@ impl Queue {
         property_list: Vec<cl_queue_properties>,
         priority: Priority,
     ) -> Ref<Queue> {
-        Object::new(Queue { properties, property_list, priority, order: Mutex::default(), context })
+        let order = Mutex::new(match properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE {
+            0 => Order::In(Box::default()),
+            _ => Order::OutOf(Barriers::default()),
+        });
+        context.queues_made.fetch_add(1, Relaxed);
+        Object::new(Queue { properties, property_list, priority, order, context })
+    }
+
+    fn has(&self, property: cl_command_queue_properties) -> bool {
+        self.properties & property != 0
     }
 
     /// Returns a signal that finishes no earlier than the command.
-    pub fn enqueue(&self, command: Command, terms: Terms) -> Result<Arc<Signal>> {
+    pub fn enqueue(&self, mut command: Command, terms: Terms) -> Result<Arc<Signal>> {
+        let is_profiled = self.has(CL_QUEUE_PROFILING_ENABLE);
+        let may_overlap = !is_profiled
+            && !self.has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+            && terms.wait_list.iter().all(|signal| signal.status() == CL_COMPLETE);
+        let mut effects = may_overlap.then(|| Effects::of(&command)).flatten();
+        // Another queue could tell that a write has returned before the launches ahead of it.
+        let may_return_early = effects.as_ref().is_some_and(Effects::is_upload)
+            && !terms.observed
+            && self.context.queues_made.load(Relaxed) == 1;
+        let mut awaited = match terms.blocking.then(|| lock(&self.order)).as_deref_mut() {
+            Some(Order::In(lanes)) if may_return_early => lanes.noticeable(),
+            Some(Order::In(lanes)) => lanes.unfinished(),
+            Some(Order::OutOf(_)) | None => Signals::new(),
+        };
+        let route = self.route(&command, effects.as_ref(), &terms);
         let Terms { role, wait_list: mut after, blocking, observed } = terms;
-        let in_order = self.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
-        let is_profiled = self.properties & CL_QUEUE_PROFILING_ENABLE != 0;
-        let follows_all = role != Role::Ordinary && after.is_empty();
-        let is_idle = || lock(&self.order).is_idle();
-        let work = Work::new(command, self.priority, &self.context.mover, is_idle);
-        let prints = work.prints();
+        awaited.extend(after.iter().filter(|_| blocking).cloned());
+        if let Some(route) = route {
+            let may_overlap = effects.is_some() && matches!(route, Route::Steps(_));
+            let effects_of = |step: &Command| may_overlap.then(|| Effects::of(step)).flatten();
+            let (Route::Steps(mut steps) | Route::InPlace(mut steps)) = route;
+            command = steps.pop().expect("a route has steps");
+            effects = effects_of(&command);
+            for command in steps {
+                let step = Step { effects: effects_of(&command), command, role, after, own: None };
+                after = Signals::from_iter([self.add(step)?]);
+                awaited.extend(after.iter().filter(|_| blocking).cloned());
+            }
+        }
         let own = observed.then(if is_profiled { Signal::profiled } else { Signal::queued });
-
-        let scheduler = &self.context.scheduler;
-        let mut session = scheduler.admit(&work)?;
-        let mut order = lock(&self.order);
-        if follows_all {
-            after = order.unfinished();
-            order.since_barrier.clear();
-        } else {
-            after.extend(order.barrier());
-        }
-        let awaited = if blocking { after.clone() } else { Signals::new() };
-        let signal = session.add(work, after, own);
-        order.add(signal.clone(), if in_order { Role::Barrier } else { role });
-        drop(order);
-        session.end();
-
-        if prints {
-            scheduler.wait_for_output(&signal);
-        }
+        let signal = self.add(Step { command, effects, role, after, own })?;
         if blocking {
             // Waiting for each in turn lets this thread, not the scheduler's, do the command's work.
-            awaited.iter().chain([&signal]).for_each(|signal| scheduler.wait(signal));
+            awaited.iter().chain([&signal]).for_each(|signal| self.context.scheduler.wait(signal));
             signal.result()?;
+        }
+        Ok(signal)
+    }
+
+    /// This may build kernels, so it holds no lock for long.
+    fn route(&self, command: &Command, effects: Option<&Effects>, terms: &Terms) -> Option<Route> {
+        let transfer = Transfer::of(command).filter(|_| !is_idle(command))?;
+        let (is_held_up, may_stage) = match &mut *lock(&self.order) {
+            Order::In(lanes) => (
+                !lanes.leaders(effects).is_empty(),
+                effects.is_some_and(|it| !it.is_upload() || lanes.has_source_ready(it)),
+            ),
+            Order::OutOf(barriers) => (!barriers.is_idle(), false),
+        };
+        let circumstances = Circumstances {
+            is_held_up,
+            may_split: !self.has(CL_QUEUE_PROFILING_ENABLE),
+            may_stage: may_stage && !terms.blocking,
+        };
+        route::choose(&transfer, circumstances, &self.context.mover)
+    }
+
+    fn add(&self, Step { command, effects, role, mut after, own }: Step) -> Result<Arc<Signal>> {
+        let work = Work::new(command, self.priority);
+        let prints = work.prints();
+        let scheduler = &self.context.scheduler;
+        let mut session = scheduler.admit(&work)?;
+        let signal = match &mut *lock(&self.order) {
+            Order::OutOf(barriers) => {
+                barriers.follow(role, &mut after);
+                let signal = session.add(work, after, own);
+                barriers.add(signal.clone(), role);
+                signal
+            }
+            Order::In(lanes) => {
+                after.extend(lanes.leaders(effects.as_ref()));
+                let is_leader = |it: &Arc<Signal>| after.iter().any(|ours| Arc::ptr_eq(ours, it));
+                // An event ends after all that is ahead of it, even if its command does not.
+                let overtakes = own.is_some() && !lanes.unfinished().iter().all(is_leader);
+                let mut signal = session.add(work, after, own.clone().filter(|_| !overtakes));
+                lanes.add(effects.as_ref(), &signal);
+                if overtakes {
+                    let mut all = lanes.unfinished();
+                    all.push(signal);
+                    signal = session.add(Work::Nothing, all, own.clone());
+                }
+                own.iter().for_each(|event| lanes.note_event(event));
+                signal
+            }
+        };
+        session.end();
+        if prints {
+            scheduler.wait_for_output(&signal);
         }
         Ok(signal)
     }
@@ -139,7 +183,9 @@ impl Queue {
         let scheduler = &self.context.scheduler;
         unfinished.iter().for_each(|signal| scheduler.wait(signal));
         // So that the next command does not pay for a burst of earlier ones.
-        lock(&self.order).forget_finished();
+        if let Order::OutOf(barriers) = &mut *lock(&self.order) {
+            barriers.forget_finished();
+        }
         scheduler.catch_up();
         scheduler.health()
     }
@@ -151,24 +197,5 @@ impl Queue {
         let scheduler = &self.context.scheduler;
         unfinished.iter().for_each(|signal| scheduler.wait_for_submission(signal));
         scheduler.flush();
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn finished_commands_are_looked_at_only_once() {
-        let looks: [fn(&mut Order) -> bool; 2] = [Order::is_idle, |it| it.unfinished().is_empty()];
-        for look in looks {
-            let mut order = Order::default();
-            let burst = Vec::from_iter((0..1000).map(|_| Signal::user()));
-            burst.iter().for_each(|signal| order.add(signal.clone(), Role::Ordinary));
-            burst[..999].iter().for_each(|signal| signal.set_status(CL_COMPLETE));
-            assert!(!look(&mut order) && order.since_barrier.len() == 1);
-            burst[999].set_status(CL_COMPLETE);
-            assert!(look(&mut order) && order.since_barrier.is_empty());
-        }
     }
 }

@@ -3,9 +3,10 @@
 use super::constants::{self, Constants};
 use super::pace::Pace;
 use super::value::{Value, Values};
+use super::variants::Variants;
 use crate::core::device::compiler::{Binary, first_error};
 use crate::core::device::gpu::Gpu;
-use crate::core::error::{Result, bail};
+use crate::core::error::{Result, bail, ensure};
 use crate::core::lock;
 use drm_intel::{Buffer, KERNEL_ALIGNMENT, KERNEL_PADDING, Placement};
 use gen_binary::protocol::{Job, Portable, Source};
@@ -21,6 +22,8 @@ pub struct Executable {
     pub relocator: Option<Relocator>,
     /// How fast each kernel has run.
     pub paces: Vec<Arc<Pace>>,
+    /// Each kernel's.
+    pub variants: Vec<Mutex<Variants<Arc<Executable>>>>,
     flat: Mutex<Option<Arc<Executable>>>,
 }
 
@@ -85,6 +88,7 @@ impl Executable {
         code.bytes_mut().copy_from_slice(&text);
         Ok(Executable {
             paces: binary.kernels.iter().map(|_| Arc::default()).collect(),
+            variants: binary.kernels.iter().map(|_| Mutex::default()).collect(),
             binary,
             code: Arc::new(code),
             code_offsets,
@@ -92,6 +96,18 @@ impl Executable {
             relocator,
             flat: Mutex::default(),
         })
+    }
+
+    /// `binary` has one kernel, which stands in for number `index`.
+    pub fn load_variant(&self, gpu: &Gpu, index: usize, binary: Binary) -> Result<Executable> {
+        ensure!(
+            binary.compiler == self.binary.compiler,
+            CL_OUT_OF_RESOURCES,
+            "the compiler has been replaced since the program was built"
+        );
+        let loaded =
+            Executable::load_code(gpu, binary, self.constants.clone(), self.relocator.clone())?;
+        Ok(Executable { paces: vec![self.paces[index].clone()], ..loaded })
     }
 
     /// The same program, with the same variables and SIMD widths, but reaching its arguments by

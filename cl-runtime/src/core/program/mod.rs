@@ -7,6 +7,7 @@ pub mod value;
 pub mod indirect;
 pub mod pace;
 pub mod pointer;
+pub mod variants;
 // Layer: loaded programs
 mod constants;
 pub mod executable;

@@ -184,6 +184,11 @@ impl Pace {
         lock(&self.knowledge).iter_mut().for_each(|knowledge| knowledge.mean = time);
     }
 
+    /// What a launch of so many threads is likely to take, once some launch has been timed.
+    pub fn likely_time(&self, threads: u64) -> Option<u64> {
+        Some(lock(&self.knowledge).as_ref()?.sample.time_of(threads))
+    }
+
     /// A launch's next slice. At an unknown speed, it has at most `trusted_waves`.
     pub fn next_slice(&self, workload: Workload, trusted_waves: u64) -> Slice {
         let Workload { wave, threads: range, .. } = workload;

@@ -3,7 +3,7 @@
 use super::value::{ArgumentName, Value};
 use crate::core::error::{Result, bail};
 use crate::core::memory::addresses::Addresses;
-use crate::core::memory::storage::{MemoryKind, Storage};
+use crate::core::memory::storage::Storage;
 use drm_intel::{Binding, Buffer};
 use gen_binary::{Argument, ArgumentKind, ImageAccess, SURFACE_ALIGNMENT};
 use opencl_sys::CL_INVALID_KERNEL_ARGS;
@@ -96,25 +96,37 @@ impl Pointer {
         self.address - self.extent().start
     }
 
-    pub fn binding(&self, base: Base) -> Binding {
+    pub fn image(&self) -> Option<Binding> {
+        let storage = self.storage()?;
+        let image = storage.as_image()?;
+        Some(Binding::Image(drm_intel::Image {
+            address: self.address,
+            shape: image.shape(),
+            format: image.format.hardware,
+            size: image.size.map(|size| size as u32),
+            layout: image.layout,
+            is_foreign: storage.buffer.dma_buf().is_some(),
+        }))
+    }
+
+    pub fn bytes(&self, base: Base) -> Binding {
         let Some(buffer) = self.buffer() else { return Binding::NULL };
         let is_foreign = buffer.dma_buf().is_some();
-        if let Some(MemoryKind::Image(image)) = self.storage().map(|storage| &storage.kind) {
-            return Binding::Image(drm_intel::Image {
-                address: self.address,
-                shape: image.shape(),
-                format: image.format.hardware,
-                size: image.size.map(|size| size as u32),
-                layout: image.layout,
-                is_foreign,
-            });
-        }
         let Range { start, end } = self.extent();
         let address = match base {
             Base::Target => start,
             Base::Pointer => surface_start(self.address),
         };
         Binding::Bytes { address, len: end - address, is_foreign }
+    }
+
+    /// Whether the application or another driver can reach the memory directly.
+    pub fn is_exposed(&self) -> bool {
+        match &self.target {
+            Target::Object(storage) => storage.is_exposed(),
+            Target::Allocation(buffer) => buffer.gpu_address() == buffer.as_ptr() as u64,
+            Target::Nothing => false,
+        }
     }
 
     /// Whether it points into a buffer that is larger than `limit`.

@@ -17,7 +17,7 @@ mod scheduler;
 
 pub use scheduler::Scheduler;
 pub use signal::{Moment, Signal, Signals};
-pub use work::Work;
+pub use work::{Work, is_idle};
 
 #[cfg(test)]
 mod tests;

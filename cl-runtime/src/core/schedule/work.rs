@@ -1,7 +1,6 @@
-//! Where a command runs, and how the CPU runs one.
+//! The forms in which commands wait, and how the CPU runs one.
 
 use super::progress::Progress;
-use crate::core::command::mover::{Bytes, Move, Mover};
 use crate::core::command::operand::{Operand, Touch};
 use crate::core::command::{Call, Command};
 use crate::core::error::{Result, catch_panic};
@@ -21,25 +20,12 @@ pub enum Work {
 }
 
 impl Work {
-    /// Chooses where a command is to run. This may build kernels, so no lock may be held.
-    pub fn new(
-        command: Command,
-        priority: Priority,
-        mover: &Mover,
-        is_queue_idle: impl FnOnce() -> bool,
-    ) -> Work {
+    pub fn new(command: Command, priority: Priority) -> Work {
         match command {
-            Command::Nothing => Work::Nothing,
             Command::Launch(launch) => Work::Gpu(Progress::new(launch, priority)),
             Command::Call(call) => Work::Call(call),
-            _ if is_free_mapping(&command) => Work::Nothing,
-            _ => {
-                let wanted = as_move(&command).filter(|_| !is_queue_idle());
-                match wanted.and_then(|wanted| mover.launch(wanted)) {
-                    Some(launch) => Work::Gpu(Progress::new(launch, priority)),
-                    None => Work::Cpu(command),
-                }
-            }
+            _ if is_idle(&command) => Work::Nothing,
+            _ => Work::Cpu(command),
         }
     }
 
@@ -57,9 +43,10 @@ impl Work {
     }
 }
 
-/// Whether it maps or unmaps with nothing to copy, and no exporter to tell.
-fn is_free_mapping(command: &Command) -> bool {
+/// Whether it has nothing to do, as a mapping has with nothing to copy and no exporter to tell.
+pub fn is_idle(command: &Command) -> bool {
     match command {
+        Command::Nothing => true,
         Command::Map(mapping) | Command::Unmap(mapping) => match &mapping.place.mirror {
             None => mapped_dma_buf(mapping).is_none(),
             Some(mirror) if matches!(command, Command::Map(_)) => !mirror.is_read(),
@@ -73,23 +60,6 @@ fn is_free_mapping(command: &Command) -> bool {
 fn mapped_dma_buf(mapping: &Operand<Mapping>) -> Option<&DmaBuf> {
     let dma_buf = mapping.storage()?.buffer.dma_buf()?;
     mapping.place.mirror.is_none().then_some(dma_buf)
-}
-
-/// The command in the terms of the mover's kernels, if they can do it.
-fn as_move(command: &Command) -> Option<Move> {
-    match command {
-        Command::Copy { target, source } => {
-            Move::copy(Bytes::new(target, &target.place)?, Bytes::new(source, &source.place)?)
-        }
-        Command::CopyRows { target, source } => Move::copy(
-            Bytes::new(target, &target.place.contiguous()?)?,
-            Bytes::new(source, &source.place.contiguous()?)?,
-        ),
-        Command::Fill { target, pattern } => {
-            Move::fill(Bytes::new(target, &target.place)?, pattern)
-        }
-        _ => None,
-    }
 }
 
 /// Runs the command of a [`Work::Cpu`]. A panic fails it, like any error.

@@ -5,4 +5,5 @@ pub mod frontier;
 pub mod liveness;
 pub mod loops;
 pub mod pressure;
+pub mod teamwork;
 pub mod uniformity;

@@ -73,7 +73,7 @@ fn always_varies(function: &Function, inst: &Inst) -> bool {
         Op::LocalId(_) | Op::LaneId | Op::Atomic(..) | Op::Image(..) => true,
         Op::Parameter(_) | Op::Call { .. } => true,
         Op::Load(access) => access.space == Space::Private,
-        // Three-source instructions can broadcast only 32-bit scalars.
+        // Only 32-bit scalars suit the three-source instructions of every GPU.
         Op::Alu(Alu::Fma) => function.type_of(inst.results[0]) != Type::F32,
         _ => false,
     }

@@ -214,6 +214,20 @@ impl Block {
     }
 }
 
+/// What holds for every launch of a kernel, along each axis.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Geometry {
+    /// No group is partial.
+    pub group_size: Option<[u32; 3]>,
+    pub group_count: Option<[u32; 3]>,
+}
+
+impl Geometry {
+    pub fn items_per_group(&self) -> Option<u32> {
+        Some(self.group_size?.into_iter().fold(1, u32::saturating_mul))
+    }
+}
+
 /// A kernel, or a subroutine that it calls.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Function {
@@ -224,6 +238,7 @@ pub struct Function {
     /// Private memory of one lane, from offset 0. A kernel shares it with its subroutines.
     pub private_bytes: u32,
     pub is_subroutine: bool,
+    pub geometry: Geometry,
     /// What a subroutine's callers must supply, scalars first. It is known once it is optimised.
     pub(crate) inputs: Vec<(Op, Type)>,
     pub(crate) overflow: Overflow,
@@ -239,6 +254,7 @@ impl Function {
             local_bytes: 0,
             private_bytes: 0,
             is_subroutine: false,
+            geometry: Geometry::default(),
             inputs: Vec::new(),
             overflow: Overflow::default(),
             types: Vec::new(),

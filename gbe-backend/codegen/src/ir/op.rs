@@ -10,6 +10,8 @@ named_enum! {
         Add = "add",
         Sub = "sub",
         Mul = "mul",
+        /// Of `i32`s, of which the second is below 2^16.
+        MulWord = "mul_word",
         /// The high half of the full product.
         MulHighS = "mulhi_s",
         MulHighU = "mulhi_u",
@@ -117,6 +119,7 @@ impl Alu {
     pub fn accepts(self, ty: Type) -> bool {
         match self {
             Alu::And | Alu::Or | Alu::Xor => !ty.is_float(),
+            Alu::MulWord => ty == Type::I32,
             _ if self.is_single_precision() => matches!(ty, Type::F16 | Type::F32),
             _ if self >= Alu::FAdd => ty.is_float(),
             _ => ty.is_integer(),
@@ -290,11 +293,14 @@ pub struct Access {
     pub volatile: bool,
     /// Nothing writes this memory while the kernel runs.
     pub invariant: bool,
+    /// A row of a sub-group's block read, which starts within its buffer. Its `align` is then that
+    /// of the row, and selection rounds it down to a dword.
+    pub is_row: bool,
 }
 
 impl Access {
     pub fn new(space: Space, align: u32) -> Access {
-        Access { space, align, volatile: false, invariant: false }
+        Access { space, align, volatile: false, invariant: false, is_row: false }
     }
 }
 

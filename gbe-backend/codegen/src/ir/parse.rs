@@ -42,6 +42,8 @@ fn read_line(function: &mut Function, words: &[&str]) -> Option<()> {
             function.local_bytes = local.parse().ok()?;
             function.private_bytes = private.parse().ok()?;
         }
+        ["known", "group_size", rest @ ..] => function.geometry.group_size = Some(sides(rest)?),
+        ["known", "group_count", rest @ ..] => function.geometry.group_count = Some(sides(rest)?),
         [label, params @ .., ":"] => read_label(function, label, params)?,
         [label] if label.ends_with(':') => read_label(function, label.strip_suffix(':')?, &[])?,
         ["return" | "jump" | "branch", ..] => {
@@ -53,6 +55,11 @@ fn read_line(function: &mut Function, words: &[&str]) -> Option<()> {
         }
     }
     Some(())
+}
+
+fn sides(words: &[&str]) -> Option<[u32; 3]> {
+    let side = |word: &&str| word.parse().ok().filter(|&side| side > 0);
+    words.iter().map(side).collect::<Option<Vec<u32>>>()?.try_into().ok()
 }
 
 fn read_label(function: &mut Function, label: &str, params: &[&str]) -> Option<()> {
@@ -210,6 +217,7 @@ fn access(parts: &[&str]) -> Option<Access> {
         match *flag {
             "volatile" => access.volatile = true,
             "invariant" => access.invariant = true,
+            "row" => access.is_row = true,
             _ => return None,
         }
     }

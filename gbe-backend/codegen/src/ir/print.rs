@@ -1,8 +1,8 @@
 //! The text form of Gen IR, which `parse` reads back.
 
 use super::{
-    Access, BlockId, Edge, Function, ImageOp, Input, Inst, Op, Operand, Rectangle, Sampler, Space,
-    Surface, Terminator, Value,
+    Access, BlockId, Edge, Function, Geometry, ImageOp, Input, Inst, Op, Operand, Rectangle,
+    Sampler, Space, Surface, Terminator, Value,
 };
 use std::fmt::{Display, Formatter, Result};
 
@@ -56,7 +56,8 @@ impl Display for Access {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         let volatile = if self.volatile { ".volatile" } else { "" };
         let invariant = if self.invariant { ".invariant" } else { "" };
-        write!(f, "{}.{}{volatile}{invariant}", self.space, self.align)
+        let row = if self.is_row { ".row" } else { "" };
+        write!(f, "{}.{}{volatile}{invariant}{row}", self.space, self.align)
     }
 }
 
@@ -179,6 +180,12 @@ impl Display for Function {
         let Function { name, local_bytes, private_bytes, .. } = self;
         let kind = if self.is_subroutine { "subroutine" } else { "kernel" };
         writeln!(f, "{kind} {name} local {local_bytes} private {private_bytes}")?;
+        let Geometry { group_size, group_count } = self.geometry;
+        for (name, sides) in [("group_size", group_size), ("group_count", group_count)] {
+            if let Some(sides) = sides {
+                writeln!(f, "    known {name} {}", list(sides))?;
+            }
+        }
         for (id, block) in self.block_ids().zip(&self.blocks) {
             match block.params.as_slice() {
                 [] => writeln!(f, "{id}:")?,

@@ -2,7 +2,7 @@
 //! Multiplication".
 
 use super::lowered;
-use crate::ir::{Alu, Const, Operand};
+use crate::ir::{Alu, Const, Operand, Type};
 use crate::opt::builder::Builder;
 
 pub fn by_constant(b: &mut Builder<'_>, op: Alu, x: Operand, divisor: Const) -> Operand {
@@ -40,13 +40,18 @@ fn unsigned(b: &mut Builder<'_>, x: Operand, divisor: u64) -> Operand {
         return b.immediate(Alu::ShrU, x, log);
     }
     let divisor = u128::from(divisor);
-    let largest = u128::from(b.known(x).possible(ty));
-    for shift in 0..=log {
-        let scale = 1u128 << (ty.bits() + shift);
+    let largest = u128::from(b.bounds(x).largest);
+    for shift in log..=ty.bits() + log {
+        let scale = 1u128 << shift;
         let factor = scale.div_ceil(divisor);
-        if (factor * divisor - scale) * largest < scale {
+        if (factor * divisor - scale) * largest >= scale {
+            continue;
+        } else if shift >= ty.bits() {
             let high = multiply_high(b, Alu::MulHighU, x, factor);
-            return b.immediate(Alu::ShrU, high, shift);
+            return b.immediate(Alu::ShrU, high, shift - ty.bits());
+        } else if ty == Type::I32 && factor * largest <= ty.mask().into() {
+            let product = b.immediate(Alu::Mul, x, factor as u64);
+            return b.immediate(Alu::ShrU, product, shift);
         }
     }
     // The factor needs one more bit than the type has, which an addition of x stands in for.
@@ -61,7 +66,7 @@ fn unsigned(b: &mut Builder<'_>, x: Operand, divisor: u64) -> Operand {
 fn signed(b: &mut Builder<'_>, x: Operand, magnitude: u64) -> Operand {
     let width = b.type_of(x).bits();
     let log = magnitude.ilog2();
-    if magnitude == 1 || b.known(x).leading_zeros > 0 {
+    if magnitude == 1 || b.bounds(x).is_non_negative() {
         return unsigned(b, x, magnitude);
     }
     let sign = b.immediate(Alu::ShrS, x, width - 1);

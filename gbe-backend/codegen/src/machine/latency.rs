@@ -4,7 +4,7 @@ use super::inst::{Inst, Kind, Ordering};
 use crate::ir::Space;
 
 // After IGC's `LatencyTable.h`.
-const ALU_CLOCKS: u32 = 14;
+pub const ALU_CLOCKS: u32 = 14;
 const MATH_CLOCKS: u32 = 22;
 const LOCAL_READ_CLOCKS: u32 = 60;
 const REPLY_CLOCKS: u32 = 400;
@@ -20,7 +20,7 @@ pub fn of_result(inst: &Inst) -> u32 {
         Kind::Send(_, Ordering::Reads(class)) if class == Space::Local.alias_class() => {
             LOCAL_READ_CLOCKS
         }
-        Kind::Send(..) => REPLY_CLOCKS,
+        Kind::Send(..) | Kind::Fill(_) => REPLY_CLOCKS,
         Kind::Math(_) => MATH_CLOCKS,
         _ => ALU_CLOCKS,
     }

@@ -9,6 +9,7 @@ mod text;
 mod verify;
 
 // Layer: passes
+mod early_tests;
 pub mod errata;
 
 // Layer: the binary form
@@ -20,6 +21,7 @@ mod tests;
 
 pub use builder::Builder;
 pub use code::{Code, Label, Targets, branch_reach};
+pub use early_tests::EARLY_TESTS;
 pub use encode::encode;
 
 use gen_device::Family;
@@ -34,6 +36,7 @@ pub struct Pass {
 /// In the order in which they run. The last two depend on which instructions are neighbours and on
 /// how many there are, so they follow all others that add any.
 pub const PASSES: &[Pass] = &[
+    EARLY_TESTS,
     errata::LOCAL_OFFSET,
     errata::NULL_COMPARE,
     errata::SWITCH_AFTER_CALL,

@@ -4,7 +4,7 @@
 use super::builder::{Builder, rewrite};
 use crate::analysis::{loops::Loops, uniformity::Uniformity};
 use crate::ir::cfg::Cfg;
-use crate::ir::{Alu, BlockId, Function, Op, Operand, Value};
+use crate::ir::{Access, Alu, BlockId, Function, Op, Operand, Space, Value};
 use rustc_hash::FxHashMap;
 
 /// How far below an address its terms are looked for.
@@ -23,10 +23,14 @@ pub fn run(function: &mut Function) {
     let facts = Facts::new(function, &loops);
     // The uniform invariant term of the first access that has each set of other terms.
     let mut firsts: FxHashMap<(BlockId, Operand, Operand), Operand> = FxHashMap::default();
+    let knows_width = !function.insts().any(|inst| inst.op == Op::LaneCount);
     rewrite(function, |b, mut inst| {
         if inst.op.space().is_some() {
             let splitter = Splitter { facts: &facts, level: loops.depth(b.block()) };
-            let terms = splitter.split(b, inst.args[0], MAX_DEPTH);
+            let mut terms = splitter.split(b, inst.args[0], MAX_DEPTH);
+            if let (Op::Load(access), true) = (&mut inst.op, knows_width) {
+                round_row(b, access, &mut terms);
+            }
             let changing = b.binary(Alu::Add, terms[CHANGING], terms[CHANGING_UNIFORM]);
             let [varying, uniform] = [terms[INVARIANT], terms[INVARIANT_UNIFORM]];
             let first = *firsts.entry((b.block(), changing, varying)).or_insert(uniform);
@@ -43,6 +47,23 @@ pub fn run(function: &mut Function) {
         }
         b.keep(inst);
     });
+}
+
+/// Selection rounds a row's start down to a dword. Doing so here, to the one term that needs it,
+/// lets that leave a loop.
+fn round_row(b: &mut Builder<'_>, access: &mut Access, terms: &mut Terms) {
+    let is_aligned = |term: usize| b.bounds(terms[term]).trailing_zeros >= 2;
+    if access.is_row
+        && access.align < 4
+        && matches!(access.space, Space::Surface(_))
+        && terms[CHANGING].bits() == Some(0)
+        && b.is_lane_offset(terms[INVARIANT])
+        && is_aligned(CHANGING_UNIFORM)
+        && is_aligned(CONSTANT)
+    {
+        terms[INVARIANT_UNIFORM] = b.immediate(Alu::And, terms[INVARIANT_UNIFORM], !3u32);
+        access.align = 4;
+    }
 }
 
 /// Of the values that the function had at first.
@@ -103,7 +124,7 @@ impl Splitter<'_> {
         whole[self.kind(x)] = x;
         let Some(expr) = b.definition(x).filter(|_| depth > 0) else { return whole };
         let [first, second, _] = expr.args;
-        let possible = |operand| b.known(operand).possible(b.type_of(operand));
+        let possible = |operand| b.bounds(operand).possible();
         let (op, scales) = match expr.op {
             Op::Alu(op @ (Alu::Add | Alu::Sub)) => (op, false),
             Op::Alu(Alu::Or) if possible(first) & possible(second) == 0 => (Alu::Add, false),

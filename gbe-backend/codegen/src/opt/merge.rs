@@ -41,6 +41,9 @@ pub fn run(function: &mut Function) {
 /// dword, so there a piece must also be aligned to its size.
 fn split_into_pieces(b: &mut Builder<'_>, inst: Inst) {
     let (Op::Load(access) | Op::Store(access)) = inst.op else { return b.keep(inst) };
+    // Every space starts on a whole dword.
+    let evident = 1 << b.bounds(inst.args[0]).trailing_zeros.min(2);
+    let access = Access { align: access.align.max(evident), ..access };
     let largest = if access.space == Space::Private { access.align.min(4) } else { 4 };
     let results = inst.results.iter().map(|&result| Operand::from(result));
     let mut offset = 0u32;
@@ -255,7 +258,8 @@ impl Message {
     /// Emits the message in place of `member`, which is one of its accesses in `insts`.
     fn emit(&self, b: &mut Builder<'_>, member: Inst, insts: &[Inst]) {
         let (Op::Load(access) | Op::Store(access)) = member.op else { return };
-        let access = Access { align: self.align, ..access };
+        let is_row = access.is_row && self.words.concat().len() == 1;
+        let access = Access { align: self.align, is_row, ..access };
         let pieces = self.words.iter().flatten();
         let is_load = !member.results.is_empty();
         let own =

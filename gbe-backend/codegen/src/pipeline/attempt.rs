@@ -6,14 +6,18 @@ use crate::error::Error;
 use crate::ir::{Function, Surface};
 use crate::layout::Masks;
 use crate::machine::{Program, REGISTER_BYTES};
-use crate::regalloc::{self, Allocation};
+use crate::regalloc::{self, Allocation, Routine};
 use crate::select;
 use gen_binary::Code;
 use gen_binary::controls::Controls;
 use gen_device::Family;
 
 /// A width gives way to a narrower one once this share of its instructions would spill or fill.
-const TOLERATED_SPILL_SHARE: f64 = 0.03;
+const TOLERATED_SPILL_SHARE: f64 = 0.1;
+/// From this share on, it is compared with the narrower one.
+const DOUBTFUL_SPILL_SHARE: f64 = 0.015;
+/// A loop at SIMD32 that has this share of the registers may have had no room for its invariants.
+const DOUBTFUL_DEMAND: f64 = 0.6;
 /// The share of the registers that a kernel may need at SIMD32, before its loads are overlapped.
 const WIDE_DEMAND: f64 = 0.8;
 /// Where a thread has less scratch space than this, its private memory can take the spills.
@@ -39,6 +43,13 @@ pub enum Spills {
     /// Too many are a reason to try a narrower width.
     Few,
     Any,
+}
+
+/// Which of the narrower widths are tried once one has given code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Search {
+    InDoubt,
+    All,
 }
 
 #[derive(Clone)]
@@ -67,6 +78,9 @@ pub fn plan(functions: &[Function], family: &Family, controls: &Controls) -> Vec
         None if may_choose_32 && demand(32) <= WIDE_DEMAND => &[(32, Few), (16, Few), (8, Any)],
         None => &[(16, Few), (8, Any)],
     };
+    let items = functions.last().and_then(|kernel| kernel.geometry.items_per_group()).unwrap_or(0);
+    let outgrows_8 = widths.len() > 1 && items > 8 * family.min_threads_per_group;
+    let widths = if outgrows_8 { &[(16, Any)] } else { widths };
     let attempt = |&(simd, spills)| Attempt { simd, spills, spill_room: 0, too_long: Vec::new() };
     widths.iter().map(attempt).collect()
 }
@@ -78,6 +92,20 @@ pub fn widest_with_calls(family: &Family, controls: &Controls) -> u32 {
 }
 
 impl Attempt {
+    /// Whether a narrower width may well give quicker code than this.
+    pub fn is_in_doubt(&self, routine: &Routine, file_bytes: u32) -> bool {
+        let Routine { function, layout, allocation, .. } = routine;
+        let is_crowded = || {
+            layout.loop_depths.iter().any(|&depth| depth > 0)
+                && f64::from(pressure::estimate(function, self.simd))
+                    > DOUBTFUL_DEMAND * f64::from(file_bytes)
+        };
+        let wastes_lanes = function.geometry.group_size.is_some_and(|[x, ..]| x % self.simd != 0);
+        self.spills == Spills::Few
+            && (allocation.spill_share() > DOUBTFUL_SPILL_SHARE
+                || self.simd == 32 && (wastes_lanes || is_crowded()))
+    }
+
     pub fn check_masks(&self, masks: &Masks) -> Result<(), Stop> {
         if self.spills == Spills::Few && self.simd == 32 && masks.is_software() {
             return Err(Stop::TooWide("it needs software masks"));

@@ -2,7 +2,10 @@
 
 // Layer: what passes work on, and what is settled for them
 mod attempt;
+mod cost;
 mod form;
+mod strategy;
+mod template;
 
 // Layer: the passes by name, and the one way to run them
 mod compiler;
@@ -11,6 +14,7 @@ mod passes;
 
 // Layer: their order
 mod phases;
+mod variants;
 
 // Layer: tests
 #[cfg(test)]

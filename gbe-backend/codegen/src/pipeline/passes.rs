@@ -2,6 +2,7 @@
 
 use super::attempt;
 use super::form::Form;
+use super::strategy::Strategy;
 use crate::error::Error;
 use crate::ir::Function;
 use crate::machine::reserved::HEADER_REGISTER;
@@ -19,6 +20,9 @@ pub struct Context<'a> {
     /// The subroutines that have been optimised.
     pub callees: &'a [Function],
     pub variables: lower::Variables,
+    pub strategy: Strategy,
+    /// A thread's lanes may be dealt in squares.
+    pub prefers_squares: bool,
     pub simd: u32,
     /// The bytes of each thread's private memory that take its spills.
     pub spill_room: u32,
@@ -27,7 +31,17 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(family: &'a Family, controls: &'a Controls) -> Context<'a> {
         let variables = lower::Variables::default();
-        Context { family, controls, callees: &[], variables, simd: 0, spill_room: 0 }
+        let strategy = Strategy::usual(controls);
+        Context {
+            family,
+            controls,
+            callees: &[],
+            variables,
+            strategy,
+            prefers_squares: false,
+            simd: 0,
+            spill_room: 0,
+        }
     }
 
     /// Of the registers that may be allocated.
@@ -52,15 +66,21 @@ named_enum! {
         Branches = "branches",
         Simplify = "simplify",
         Narrow = "narrow",
+        Divisions = "divisions",
+        Unroll = "unroll",
         FirstLane = "first_lane",
         Address = "address",
+        Neighbours = "neighbours",
         Merge = "merge",
         Predicate = "predicate",
         Overflow = "overflow",
         Lower = "lower",
         Width = "width",
+        RowIds = "row_ids",
         Private = "private",
+        Words = "words",
         Loops = "loops",
+        Joins = "joins",
         Hoist = "hoist",
         Remake = "remake",
         Sink = "sink",
@@ -79,12 +99,22 @@ impl Pass for IrPass {
             IrPass::LargeVariables => context.variables.large_bytes > 0,
             IrPass::Stateless => !context.family.messages.has_a64,
             IrPass::Overflow => function.is_subroutine,
+            IrPass::Joins => function.blocks.len() > 3,
+            IrPass::Neighbours => {
+                function.blocks.len() > 1 && function.insts().any(opt::neighbours::is_candidate)
+            }
+            IrPass::Divisions => function.insts().any(opt::divisions::is_candidate),
+            IrPass::RowIds => {
+                !context.prefers_squares
+                    && !opt::row_ids::shared_axes(function, context.simd).is_empty()
+            }
+            IrPass::Words => function.insts().any(|inst| opt::words::is_candidate(function, inst)),
             _ => true,
         }
     }
 
     fn run(&self, f: &mut Function, context: &Context) -> Result<(), Error> {
-        let Context { family, variables, simd, .. } = *context;
+        let Context { family, variables, strategy, simd, .. } = *context;
         match self {
             IrPass::LargeVariables => lower::place_by_work_item(f, variables.large_bytes),
             IrPass::Import => lower::pass_inputs(f, context.callees),
@@ -92,10 +122,15 @@ impl Pass for IrPass {
             IrPass::Branches => opt::branches::run(f),
             IrPass::Simplify => opt::builder::simplify(f),
             IrPass::Narrow => opt::narrow::run(f),
+            IrPass::Divisions => opt::divisions::run(f, &family.alu),
+            IrPass::Unroll => opt::unroll::run(f, strategy.unrolled),
+            IrPass::RowIds => opt::row_ids::run(f, simd),
+            IrPass::Words => opt::words::run(f),
             IrPass::FirstLane => opt::first_lane::run(f),
             IrPass::Address => opt::address::run(f),
+            IrPass::Neighbours => opt::neighbours::run(f),
             IrPass::Merge => opt::merge::run(f),
-            IrPass::Predicate => opt::predicate::run(f),
+            IrPass::Predicate => opt::predicate::run(f, &family.messages, strategy.predicated),
             IrPass::Overflow => {
                 let widest = attempt::widest_with_calls(family, context.controls);
                 lower::limit_passed_registers(f, variables.interleaved_bytes, widest);
@@ -104,7 +139,10 @@ impl Pass for IrPass {
             IrPass::Width => lower::fix_lane_count(f, family, simd)?,
             IrPass::Private => lower::interleave_private_memory(f, simd, context.spill_room / simd),
             IrPass::Loops => layout::shape_loops(f),
-            IrPass::Hoist => opt::hoist::run(f, simd, context.file_bytes() * 2 / 3),
+            IrPass::Joins => layout::split_joins(f),
+            IrPass::Hoist => {
+                opt::hoist::run(f, simd, context.file_bytes() * strategy.hoisted_percent / 100)
+            }
             IrPass::Remake => opt::remake::run(f, simd, context.file_bytes() * 7 / 8),
             IrPass::Sink => opt::sink::run(f),
         }
@@ -159,7 +197,8 @@ impl Pass for native::Pass {
     }
 
     fn is_needed(&self, _: &native::Code, context: &Context) -> bool {
-        (self.is_needed)(context.family)
+        let is_scheduling = self.name == native::EARLY_TESTS.name;
+        (self.is_needed)(context.family) && (context.controls.scheduling || !is_scheduling)
     }
 
     fn run(&self, code: &mut native::Code, context: &Context) -> Result<(), Error> {

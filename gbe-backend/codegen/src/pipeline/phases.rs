@@ -1,10 +1,11 @@
 //! The passes in order, from imported Gen IR to bytes.
 
-use super::attempt::{self, Attempt, Stop};
+use super::attempt::{self, Attempt, Search, Stop};
 use super::compiler::Compiler;
 use super::form::{Allocated, LaidOut, Masked};
-use super::masks;
-use super::passes::{Context, IrPass::*, MachinePass::*};
+use super::passes::{Context, IrPass, IrPass::*, MachinePass::*};
+use super::{cost, masks, template};
+use crate::analysis::teamwork;
 use crate::emit::{self, Emitted};
 use crate::error::Error;
 use crate::ir::Function;
@@ -25,35 +26,62 @@ struct Kernel {
     windows: Vec<Window>,
 }
 
+/// Code for a kernel, which may have others to compete with.
+pub struct Candidate {
+    pub code: Code,
+    /// Its estimated time, or 0 if it has no rival.
+    cost: f64,
+    is_in_doubt: bool,
+}
+
+impl Candidate {
+    /// The estimates are rough, so the earlier and more usual choice keeps a tie.
+    pub fn beats(&self, earlier: &Candidate) -> bool {
+        self.cost < 0.97 * earlier.cost
+    }
+}
+
+/// The optimisations that depend on neither the GPU's instructions nor the SIMD width. A template
+/// is what the first ones leave.
+const EARLY: &[IrPass] = &[Branches, Simplify, Narrow, Divisions];
+const LATE: &[IrPass] = &[FirstLane, Address, Neighbours, Merge, Branches, Predicate];
+
 impl Compiler<'_> {
     pub fn compile(&mut self, imported: Vec<Function>) -> Result<Code, Error> {
         let name = imported.last().map(|kernel| kernel.name.as_str());
         let _span = tracing::debug_span!("kernel", name).entered();
         let variables = lower::Variables::of(&imported);
+        let has_template = imported.len() == 1 && variables.large_bytes == 0;
+        let mut template = None;
         let mut functions = Vec::new();
         for mut function in imported {
-            self.prepare(
-                &mut function,
-                &Context { callees: &functions, variables, ..self.context() },
-            )?;
+            let context = &Context { callees: &functions, variables, ..self.context() };
+            function.verify().map_err(|error| Error::Internal(error.to_string()))?;
+            self.run(&[LargeVariables, Import, Stateless], &mut function, context)?;
+            self.run(EARLY, &mut function, context)?;
+            template = has_template.then(|| template::make(&function)).flatten();
+            self.prepare_late(&mut function, context)?;
             functions.push(function);
         }
         lower::share_private_memory(&mut functions);
-        let code = self.try_widths(&functions)?;
-        Ok(Code { large_private_bytes: variables.large_bytes, ..code })
+        let context =
+            Context { prefers_squares: teamwork::prefers_squares(&functions), ..self.context() };
+        let Candidate { code, .. } = self.try_widths(&functions, &context, Search::InDoubt)?;
+        Ok(Code { large_private_bytes: variables.large_bytes, template, ..code })
     }
 
-    /// The optimisations that depend on neither the GPU nor the SIMD width.
     pub fn optimize(&mut self, function: &mut Function) {
-        let passes = [Branches, Simplify, Narrow, FirstLane, Address, Merge, Branches, Predicate];
+        let passes = [EARLY, LATE].concat();
         self.run(&passes, function, &self.context()).expect("only lowering can fail");
     }
 
-    /// What all widths share.
-    fn prepare(&mut self, function: &mut Function, context: &Context) -> Result<(), Error> {
-        function.verify().map_err(|error| Error::Internal(error.to_string()))?;
-        self.run(&[LargeVariables, Import, Stateless], function, context)?;
-        self.optimize(function);
+    /// The rest of what all widths share.
+    pub(super) fn prepare_late(
+        &mut self,
+        function: &mut Function,
+        context: &Context,
+    ) -> Result<(), Error> {
+        self.run(LATE, function, context)?;
         self.run(&[Overflow, Lower, Branches, Narrow], function, context)?;
         function.note_inputs();
         select::check_inputs(function)
@@ -64,11 +92,13 @@ impl Compiler<'_> {
         &mut self,
         mut function: Function,
         attempt: &Attempt,
+        context: &Context,
         kernel: &mut Kernel,
     ) -> Result<Routine, Stop> {
         let Attempt { simd, spill_room, .. } = *attempt;
-        let context = &Context { simd, spill_room, ..self.context() };
-        self.run(&[Width, Private, Loops, Hoist, Remake, Sink], &mut function, context)?;
+        let context = &Context { simd, spill_room, ..*context };
+        self.run(&[Width, RowIds, Private, Words], &mut function, context)?;
+        self.run(&[Loops, Joins, Hoist, Remake, Sink], &mut function, context)?;
         let laid_out = self.lay_out(function)?;
         let mut program = self.select(&laid_out, kernel.habits, &mut kernel.code)?;
         self.run(&[Coalesce], &mut program, context)?;
@@ -76,8 +106,11 @@ impl Compiler<'_> {
         self.run(&[Widen, Schedule], &mut program, context)?;
         attempt.check_pressure(&program, context.file_bytes())?;
         self.run(&[Accumulator], &mut program, context)?;
-        let allocation = self.allocate(&program, &masks, &kernel.windows)?;
+        let mut allocation = self.allocate(&program, &masks, &kernel.windows)?;
         attempt.check_spills(&allocation)?;
+        if self.controls.scheduling && allocation.spill_share() > 0.0 {
+            allocation = self.reschedule(allocation, &program, &kernel.windows)?;
+        }
         let LaidOut { function, layout } = laid_out;
         Ok(Routine { function, layout, allocation, masks })
     }
@@ -100,13 +133,29 @@ impl Compiler<'_> {
         Ok(code)
     }
 
-    fn try_widths(&mut self, functions: &[Function]) -> Result<Code, Error> {
+    pub(super) fn try_widths(
+        &mut self,
+        functions: &[Function],
+        context: &Context,
+        search: Search,
+    ) -> Result<Candidate, Error> {
         let mut pending = attempt::plan(functions, self.family, self.controls);
         pending.reverse();
+        let mut best: Option<Candidate> = None;
         while let Some(attempt) = pending.pop() {
             let _span = tracing::debug_span!("attempt", attempt.simd).entered();
-            match self.attempt(functions, &attempt) {
-                Ok(code) => return Ok(code),
+            let comparing = if best.is_some() { Search::All } else { search };
+            match self.attempt(functions, &attempt, context, comparing) {
+                Ok(found) if best.as_ref().is_some_and(|best| !found.beats(best)) => {
+                    tracing::debug!(found.cost, "no quicker than the wider code");
+                    break;
+                }
+                Ok(found) if search == Search::All || found.is_in_doubt => {
+                    tracing::debug!(found.cost, "a narrower width may be quicker");
+                    best = Some(found);
+                }
+                Ok(found) => return Ok(found),
+                Err(Stop::Failed(_)) if best.is_some() => break,
                 Err(Stop::Failed(error)) => return Err(error),
                 Err(Stop::TooWide(reason)) => tracing::debug!("too wide: {reason}"),
                 Err(Stop::Again(next)) => {
@@ -115,22 +164,36 @@ impl Compiler<'_> {
                 }
             }
         }
-        Err(Error::Internal("an instruction does not fit the registers".into()))
+        best.ok_or_else(|| Error::Internal("an instruction does not fit the registers".into()))
     }
 
-    fn attempt(&mut self, functions: &[Function], attempt: &Attempt) -> Result<Code, Stop> {
+    fn attempt(
+        &mut self,
+        functions: &[Function],
+        attempt: &Attempt,
+        context: &Context,
+        search: Search,
+    ) -> Result<Candidate, Stop> {
         let mut kernel = Kernel {
             habits: Habits::of(functions),
-            code: Code { simd: attempt.simd, ..Code::default() },
+            code: Code {
+                simd: attempt.simd,
+                prefers_squares: context.prefers_squares,
+                ..Code::default()
+            },
             routines: Vec::new(),
             windows: Vec::new(),
         };
         for function in functions {
-            let routine = self.generate(function.clone(), attempt, &mut kernel)?;
+            let routine = self.generate(function.clone(), attempt, context, &mut kernel)?;
             kernel.windows.extend(routine.allocation.window.clone());
             kernel.routines.push(routine);
         }
-        self.finish(kernel, attempt)
+        let routines = &kernel.routines;
+        let is_in_doubt = routines.iter().any(|it| attempt.is_in_doubt(it, context.file_bytes()));
+        let has_rival = is_in_doubt || search == Search::All;
+        let cost = if has_rival { cost::estimate(routines, attempt.simd) } else { 0.0 };
+        Ok(Candidate { code: self.finish(kernel, attempt)?, cost, is_in_doubt })
     }
 
     pub(super) fn lay_out(&mut self, mut function: Function) -> Result<LaidOut, Error> {
@@ -185,6 +248,19 @@ impl Compiler<'_> {
             allocation.map(|allocation| Allocated { allocation, before: program, windows })
         });
         Ok(allocated?.allocation)
+    }
+
+    fn reschedule(
+        &mut self,
+        mut allocation: Allocation,
+        before: &Program,
+        windows: &[Window],
+    ) -> Result<Allocation, Error> {
+        let rescheduled = self.pass("reschedule", || {
+            regalloc::reschedule(&mut allocation);
+            Ok(Allocated { allocation, before, windows })
+        });
+        rescheduled.map(|it| it.allocation)
     }
 
     /// Fills in the statistics of the allocation, and shows it.

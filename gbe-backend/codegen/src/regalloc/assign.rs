@@ -5,11 +5,17 @@ use crate::machine::{Program, REGISTER_BYTES, VReg};
 use gen_isa::REGISTER_COUNT;
 use std::{iter::repeat_n, ops::Range};
 
+/// The registers that scalars are dealt among, if the file has twice as many to spare.
+const SCALAR_REGISTERS: u32 = 12;
+
 /// One bit for each word of each register.
 type Occupancy = [u16; REGISTER_COUNT];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Style {
+    /// The next style, with scalars dealt among several registers too: an instruction waits for
+    /// every write to a register of which it uses any part.
+    Airy,
     /// Rotates through the file, so that a write seldom waits for an earlier read of its register,
     /// and keeps the factors of a `mad` in different banks.
     Spread,
@@ -34,7 +40,11 @@ pub fn run(program: &Program, tuples: &[Vec<VReg>], registers: Range<u32>) -> Op
         .collect();
     bundles.sort_by_key(|&(start, bundle)| (program[bundle[0]].fixed.is_none(), start));
 
-    [Style::Spread, Style::Tight].into_iter().find_map(|style| {
+    let used = ranges.peak_pressure(program).div_ceil(REGISTER_BYTES);
+    let has_room = used + 2 * SCALAR_REGISTERS <= registers.len() as u32;
+    let mut styles =
+        has_room.then_some(Style::Airy).into_iter().chain([Style::Spread, Style::Tight]);
+    styles.find_map(|style| {
         let places = program.storage.iter().map(|storage| storage.fixed).collect();
         let mut file = File {
             program,
@@ -46,6 +56,7 @@ pub fn run(program: &Program, tuples: &[Vec<VReg>], registers: Range<u32>) -> Op
             places,
             live: Vec::new(),
             next: registers.start,
+            scalars: 0,
         };
         bundles.iter().try_for_each(|&(start, bundle)| file.place(start, bundle))?;
         Some(file.places.into_iter().map(Option::unwrap_or_default).collect())
@@ -65,6 +76,8 @@ struct File<'a> {
     live: Vec<(VReg, u32, u32)>,
     /// Where the search starts in the spread style.
     next: u32,
+    /// How many small values have been placed.
+    scalars: u32,
 }
 
 /// The bits of a register that `bytes` from byte `place` cover, up to the register's end.
@@ -110,7 +123,7 @@ impl File<'_> {
     }
 
     /// Small values share registers, at the top of the file.
-    fn find_words(&self, vreg: VReg) -> Option<u32> {
+    fn find_words(&mut self, vreg: VReg) -> Option<u32> {
         let taken = self.occupancy(vreg);
         let storage = self.program[vreg];
         let gap_in = |register: u32| {
@@ -121,7 +134,12 @@ impl File<'_> {
         };
         let downwards = || self.registers.clone().rev();
         let started = downwards().filter(|&register| taken[register as usize] != 0);
-        started.chain(downwards()).find_map(gap_in)
+        let dealt = (self.scalars..self.scalars + SCALAR_REGISTERS)
+            .filter(|_| self.style == Style::Airy)
+            .map(|turn| self.registers.end - 1 - turn % SCALAR_REGISTERS);
+        let place = dealt.chain(started).chain(downwards()).find_map(gap_in);
+        self.scalars += 1;
+        place
     }
 
     fn find_registers(&mut self, bundle: &[VReg]) -> Option<u32> {

@@ -9,6 +9,7 @@ mod ranges;
 mod assign;
 mod banks;
 mod coalesce;
+mod reschedule;
 mod spill;
 mod tuples;
 
@@ -23,4 +24,5 @@ pub use check::check;
 pub use coalesce::coalesce;
 pub use ranges::peak_pressure;
 pub use report::Report;
+pub use reschedule::reschedule;
 pub use search::allocate;

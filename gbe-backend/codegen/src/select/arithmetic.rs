@@ -20,8 +20,20 @@ impl Selector<'_> {
             _ if let Some(unclamped) = self.clamped_to_unit(inst) => self.saturate(to, unclamped),
             (Op::Alu(op), args) if ty.is_float() => self.float_operation(op, to, ty, args),
             (Op::Alu(op), &[x]) => self.integer_unary(op, to, ty, x),
+            (Op::Alu(Alu::Or), &[x, y])
+                if !to.is_uniform()
+                    && let Some(bytes) = self.as_bytes(ty, x, y) =>
+            {
+                self.join_bytes(to, ty, bytes)
+            }
             (Op::Alu(op), &[x, y]) => self.integer_binary(op, to, ty, x, y),
             (Op::Cmp(cond), &[x, y]) => self.store_comparison(cond, to, x, y),
+            (Op::Convert(convert @ (Convert::FloatToSigned | Convert::FloatToUnsigned)), &[x])
+                if ty == Type::I8 && !self.lives_long[inst.results[0].index()] =>
+            {
+                let spread = self.saturated(convert, to, ty, x);
+                self.slots[inst.results[0].index()] = Some(spread);
+            }
             (Op::Convert(convert), &[x]) => self.conversion(convert, to, ty, x),
             (Op::Select, &[condition, yes, no]) => {
                 let guard = self.guard(condition);
@@ -137,6 +149,12 @@ impl Selector<'_> {
                 }
                 factors => (Kind::Alu(Opcode::Mul), factors),
             },
+            MulWord => {
+                let first = self.unextended(x, Signed).unwrap_or_else(|| self.register(x, read));
+                let narrow = self.unextended(y, Unsigned);
+                let word = narrow.unwrap_or_else(|| self.locate_low_part(y, 2).read(GenType::Uw));
+                (Kind::Alu(Opcode::Mul), [first, word])
+            }
             MulHighS | MulHighU => {
                 let sources = plain();
                 return self.multiply_high(to, read, sources);
@@ -182,7 +200,9 @@ impl Selector<'_> {
     fn factors(&mut self, ty: Type, x: Operand, y: Operand) -> [Ref; 2] {
         let read = gen_type(ty, Signed);
         if ty != Type::I32 {
-            return [self.register(x, read), self.register_or_immediate(y, read)];
+            let first = self.unextended_byte(x).unwrap_or_else(|| self.register(x, read));
+            let second = self.unextended_byte(y);
+            return [first, second.unwrap_or_else(|| self.register_or_immediate(y, read))];
         }
         let small = y.as_const().and_then(|constant| {
             let signed = i16::try_from(constant.signed()).map(GenOperand::w);
@@ -194,6 +214,17 @@ impl Selector<'_> {
             (Some(second), None) => [self.register(y, read), second],
             (None, None) => [self.register(x, read), self.register_or_immediate(y, read)],
         }
+    }
+
+    /// The byte that a word extends.
+    fn unextended_byte(&mut self, word: Operand) -> Option<Ref> {
+        let inst = self.nearby(word)?;
+        let Op::Convert(convert @ (Convert::ZeroExtend | Convert::SignExtend)) = inst.op else {
+            return None;
+        };
+        let types = [inst.args[0], word].map(|x| self.function.type_of(x));
+        (types == [Type::I8, Type::I16])
+            .then(|| self.register(inst.args[0], gen_type(Type::I8, convert.sign())))
     }
 
     /// Of the product with `y`'s high word, only the low word matters.
@@ -256,19 +287,36 @@ impl Selector<'_> {
         [self.packed(x, ty), self.packed(y, ty)]
     }
 
-    /// A source for the math unit or a three-source instruction, which take no strides. Only
-    /// 32-bit scalars can be broadcast.
+    /// A source for the math unit or a three-source instruction, which take no strides. A
+    /// scalar double cannot be broadcast.
     fn packed(&mut self, operand: Operand, ty: GenType) -> Ref {
         let (plain, with_signs) = self.strip_signs(operand);
-        let mut slot = self.locate(plain);
         let bytes = ty.bytes() as u32;
-        let is_usable = if slot.is_uniform() { bytes == 4 } else { slot.step == bytes };
+        if bytes == 8 && self.layout.uniformity.is_uniform(plain) {
+            return with_signs(self.spread_by_dwords(plain).read(ty));
+        }
+        let mut slot = self.locate(plain);
+        let broadcasts = bytes == 4 || bytes == 2 && self.family.alu.broadcasts_halves;
+        let is_usable = if slot.is_uniform() { broadcasts } else { slot.step == bytes };
         if !is_usable {
             let spread = self.temporary(bytes, Varying);
             self.copy_slot(spread, slot, self.function.type_of(plain));
             slot = spread;
         }
         with_signs(slot.read(ty))
+    }
+
+    /// Only one of the two pipes moves quadwords, and the arithmetic on doubles needs that one.
+    fn spread_by_dwords(&mut self, scalar: Operand) -> Slot {
+        let spread = self.temporary(8, Varying);
+        for offset in [0, 4] {
+            let half = match scalar.bits() {
+                Some(bits) => GenOperand::ud((bits >> (8 * offset)) as u32).into(),
+                None => self.locate(scalar).offset_by(offset).read(GenType::Ud),
+            };
+            self.mov(spread, spread.offset_by(offset).write(GenType::Ud).as_part(offset), half);
+        }
+        spread
     }
 
     fn float_operation(&mut self, op: Alu, to: Slot, ty: Type, args: &[Operand]) {
@@ -360,6 +408,14 @@ impl Selector<'_> {
                 self.mov(halfway, halfway.write(dword), source);
                 halfway.read(dword)
             }
+            FloatToSigned | FloatToUnsigned if matches!(ty, Type::I8 | Type::I16) => {
+                let spread = self.saturated(convert, to, ty, x);
+                return self.mov(
+                    to,
+                    to.write(slot_type(ty, sign)),
+                    spread.read(gen_type(ty, sign)),
+                );
+            }
             _ if from.is_float() => self.float(x),
             _ => {
                 let narrow = if ty == Type::F32 { self.unextended(x, sign) } else { None };
@@ -373,13 +429,17 @@ impl Selector<'_> {
         }
         // A narrower result keeps the source's stride (Mesa, `brw_eu_validate.c`).
         let spread = self.temporary(source.operand.ty.bytes() as u32, to.spread);
-        if from.is_float() && matches!(ty, Type::I8 | Type::I16) {
-            let narrow = gen_type(ty, sign);
-            self.compute(Kind::Saturating(Opcode::Mov), spread, spread.write(narrow), &[source]);
-            return self.mov(to, to.write(written), spread.read(narrow));
-        }
         self.mov(spread, spread.write(written), source);
         self.copy_slot(to, spread, ty);
+    }
+
+    /// Converts an `f32` to a byte or a word, which keeps the float's stride.
+    fn saturated(&mut self, convert: Convert, like: Slot, ty: Type, x: Operand) -> Slot {
+        let source = self.float(x);
+        let spread = self.temporary(4, like.spread);
+        let dst = spread.write(gen_type(ty, convert.sign()));
+        self.compute(Kind::Saturating(Opcode::Mov), spread, dst, &[source]);
+        spread
     }
 
     fn extend_by_dwords(&mut self, convert: Convert, to: Slot, x: Operand) {

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod blocks;
+mod bytes;
 mod calls;
 mod guard;
 mod image;
@@ -12,6 +13,7 @@ mod lanes;
 mod memory;
 mod operand;
 mod payload;
+mod scalars;
 mod send;
 
 pub use image::MAX_SAMPLERS;
@@ -57,6 +59,7 @@ pub fn run(
         constants: FxHashMap::default(),
         loop_constants: Vec::new(),
         joined: FxHashMap::default(),
+        sums: FxHashMap::default(),
     };
     if function.is_subroutine {
         selector.enter_subroutine();
@@ -131,12 +134,15 @@ struct Selector<'a> {
     loop_constants: Vec<Inst>,
     /// The values of which the current block has put both halves in one register.
     joined: FxHashMap<Operand, Slot>,
+    /// The starts of block reads that the current block has worked out.
+    sums: FxHashMap<blocks::Sum, Slot>,
 }
 
 impl<'a> Selector<'a> {
     fn select_block(&mut self, id: BlockId) -> Result<(), Error> {
         self.block = id;
         self.joined.clear();
+        self.sums.clear();
         let block = &self.function[id];
         for &param in &block.params {
             let own = self.slot(param);
@@ -147,6 +153,7 @@ impl<'a> Selector<'a> {
             inst.results.iter().for_each(|result| self.definitions[result.index()] = Some(inst));
         }
         let block_reads = self.plan_block_reads(id);
+        let scalar_reads = self.plan_scalar_reads(id);
         for inst in &block.insts {
             self.location = inst.location;
             match inst.op {
@@ -160,6 +167,9 @@ impl<'a> Selector<'a> {
                 Op::Image(index, op) => self.select_image(inst, index, op)?,
                 Op::Load(_) if let Some(read) = block_reads.get(&inst.results[0]) => {
                     read.iter().try_for_each(|read| self.block_read(read))?;
+                }
+                Op::Load(_) if let Some(read) = scalar_reads.get(&inst.results[0]) => {
+                    read.iter().try_for_each(|read| self.scalar_read(inst, read))?;
                 }
                 op if op.is_pure() => self.select_arithmetic(inst),
                 _ => self.select_memory(inst)?,

@@ -153,7 +153,8 @@ impl Selector<'_> {
         {
             // A scalar that is made for this message alone can be made in place.
             let is_made_here = self.nearby(operand).is_some_and(|inst| !inst.args.is_empty());
-            if spread == Uniform && self.has_one_use(operand) && is_made_here {
+            let is_lone = self.program[vreg].bytes == step;
+            if spread == Uniform && self.has_one_use(operand) && is_made_here && is_lone {
                 self.program.storage[vreg.index()] = scalar_component(step);
             }
             if self.program[vreg].bytes >= step * NARROWEST_MESSAGE {

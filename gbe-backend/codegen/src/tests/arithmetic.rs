@@ -10,7 +10,7 @@ use proptest::test_runner::RngSeed;
 const INTEGERS: &[Type] = &[Type::I8, Type::I16, Type::I32, Type::I64];
 
 fn integer_operations() -> Vec<Alu> {
-    Alu::ALL.iter().copied().filter(|op| op.accepts(Type::I32)).collect()
+    Alu::ALL.iter().copied().filter(|op| op.accepts(Type::I64)).collect()
 }
 
 fn numbers() -> impl Strategy<Value = u64> {

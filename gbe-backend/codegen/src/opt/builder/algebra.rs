@@ -1,9 +1,10 @@
 //! Identities. Many move work from 64 bits to 32, where it takes half the instructions and
-//! registers. None brings back an operation that lowering has removed.
+//! registers. None brings back an operation that lowering has removed, and none removes float
+//! arithmetic, which a variant must keep to give the same bits.
 
-use super::{Builder, Expr};
+use super::{Bounds, Builder, Expr};
 use crate::ir::Sign::{self, Signed, Unsigned};
-use crate::ir::{Alu, Cond, Const, Convert, Op, Operand, Type};
+use crate::ir::{Alu, Cond, Const, Convert, Geometry, Op, Operand, Type};
 
 pub fn simplify(b: &mut Builder<'_>, expr: Expr, ty: Type) -> Option<Operand> {
     let [x, y, z] = expr.args;
@@ -13,7 +14,6 @@ pub fn simplify(b: &mut Builder<'_>, expr: Expr, ty: Type) -> Option<Operand> {
             Some(constant) => with_constant(b, op, x, constant),
             None => of_values(b, op, x, y),
         },
-        Op::Alu(Alu::FMul) => (ty == Type::F32 && y == Operand::f32(1.0)).then_some(x),
         Op::Cmp(cond) if !cond.is_float() => comparison(b, cond, x, y),
         Op::Convert(convert) => conversion(b, convert, x, ty),
         Op::Select => selection(b, x, y, z),
@@ -40,13 +40,14 @@ fn with_constant(b: &mut Builder<'_>, op: Alu, x: Operand, constant: Const) -> O
     use Alu::*;
     let ty = constant.ty();
     let bits = constant.bits();
-    let possible = b.known(x).possible(ty);
+    let possible = b.bounds(x).possible();
     let zero = Operand::constant(ty, 0);
     match op {
         Add | Sub | Or | Xor | Shl | ShrS | ShrU if bits == 0 => return Some(x),
         Mul if bits == 0 => return Some(zero),
         And if bits & possible == 0 => return Some(zero),
         And if possible & !bits == 0 => return Some(x),
+        MinS | MinU | MaxS | MaxU => return settled_extreme(b, op, x, constant.into()),
         Or if bits == ty.mask() => return Some(constant.into()),
         Sub => return Some(b.immediate(Add, x, bits.wrapping_neg())),
         Mul if bits.is_power_of_two() => return Some(b.immediate(Shl, x, bits.ilog2())),
@@ -71,9 +72,22 @@ fn with_constant(b: &mut Builder<'_>, op: Alu, x: Operand, constant: Const) -> O
     }
 }
 
+/// The argument that a minimum or maximum always gives.
+fn settled_extreme(b: &Builder<'_>, op: Alu, x: Operand, y: Operand) -> Option<Operand> {
+    let cond = match op {
+        Alu::MinS => Cond::LeS,
+        Alu::MinU => Cond::LeU,
+        Alu::MaxS => Cond::GeS,
+        _ => Cond::GeU,
+    };
+    let args = [b.bounds(x), b.bounds(y)];
+    let holds = Bounds::of_result(cond.into(), Type::Bool, &args, &Geometry::default());
+    Some(if holds.constant()?.bits() == 1 { x } else { y })
+}
+
 /// The 32-bit value whose zero or sign extension is `x`, where naming it costs nothing.
 fn unextended(b: &mut Builder<'_>, x: Operand, sign: Sign) -> Option<Operand> {
-    let unsigned_bits = 64 - b.known(x).leading_zeros;
+    let unsigned_bits = 64 - b.bounds(x).largest.leading_zeros();
     let fits = match x {
         _ if b.type_of(x) != Type::I64 => false,
         Operand::Const(c) if sign == Signed => i32::try_from(c.signed()).is_ok(),
@@ -106,8 +120,8 @@ fn shift(b: &mut Builder<'_>, op: Alu, x: Operand, count: u64) -> Option<Operand
         }
         return Some(b.immediate(op, inner, total.min(width - 1)));
     }
-    let known = b.known(x);
-    if op == Alu::ShrS && known.leading_zeros > 0 {
+    let known = b.bounds(x);
+    if op == Alu::ShrS && known.is_non_negative() {
         return Some(b.immediate(Alu::ShrU, x, count));
     }
     if op == Alu::Shl || ty != Type::I64 {
@@ -151,7 +165,7 @@ fn extension(b: &Builder<'_>, x: Operand) -> Option<(Operand, Sign)> {
 }
 
 fn conversion(b: &mut Builder<'_>, convert: Convert, x: Operand, to: Type) -> Option<Operand> {
-    let known = b.known(x);
+    let known = b.bounds(x);
     match (convert, extension(b, x)) {
         (Convert::Bitcast, _) => Some(b.arguments(x, convert)?.0),
         (Convert::Truncate, _) if to == Type::Bool => {
@@ -167,8 +181,8 @@ fn conversion(b: &mut Builder<'_>, convert: Convert, x: Operand, to: Type) -> Op
             let (inner, _) = b.arguments(x, convert).or(b.arguments(x, Op::Pack))?;
             Some(b.resize(inner, to, Unsigned))
         }
-        (Convert::SignExtend, None) if known.leading_zeros > 0 => Some(b.resize(x, to, Unsigned)),
-        (Convert::High, _) if known.leading_zeros >= 32 => Some(Operand::i32(0)),
+        (Convert::SignExtend, None) if known.is_non_negative() => Some(b.resize(x, to, Unsigned)),
+        (Convert::High, _) if known.largest >> 32 == 0 => Some(Operand::i32(0)),
         (Convert::High, Some((_, Signed))) => {
             let low = b.low(x);
             Some(b.immediate(Alu::ShrS, low, 31u64))
@@ -181,7 +195,7 @@ fn conversion(b: &mut Builder<'_>, convert: Convert, x: Operand, to: Type) -> Op
 /// LLVM writes 32-bit arithmetic on a truncated `size_t` as arithmetic on its high half.
 fn high_half(b: &mut Builder<'_>, x: Operand) -> Option<Operand> {
     let Expr { op, args: [first, second, _] } = b.definition(x)?;
-    let is_all_high = |operand| b.known(operand).trailing_zeros >= 32;
+    let is_all_high = |operand| b.bounds(operand).trailing_zeros >= 32;
     let (op, first, second) = match op {
         Op::Pack => return Some(second),
         Op::Alu(Alu::Shl) => {

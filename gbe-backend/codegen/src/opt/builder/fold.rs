@@ -49,6 +49,7 @@ fn binary(op: Alu, a: Const, b: Const) -> Option<u64> {
         Alu::Add => ua + ub,
         Alu::Sub => ua.wrapping_sub(ub),
         Alu::Mul => ua * ub,
+        Alu::MulWord => ua * (ub & 0xffff),
         Alu::MulHighS => ((sa * sb) >> width) as u128,
         Alu::MulHighU => (ua * ub) >> width,
         Alu::DivS => sa.checked_div(sb).unwrap_or(extreme) as u128,

@@ -2,14 +2,14 @@
 //! shared with an equal expression that dominates it.
 
 mod algebra;
+mod bounds;
 mod fold;
-mod known;
 
 use super::dead;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::cfg::Cfg;
 use crate::ir::*;
-use known::KnownBits;
+pub use bounds::Bounds;
 use rustc_hash::FxHashMap;
 use std::mem::take;
 
@@ -34,7 +34,7 @@ impl Expr {
 struct Facts {
     replacement: Option<Operand>,
     definition: Option<Expr>,
-    known: KnownBits,
+    bounds: Option<Bounds>,
 }
 
 pub struct Builder<'f> {
@@ -131,15 +131,17 @@ impl Builder<'_> {
         Some((first, second.bits()?))
     }
 
-    /// Whether `x` is four times the lane's number.
+    /// Whether `x` is a lane's offset in a row of bytes, words or dwords.
     pub fn is_lane_offset(&self, x: Operand) -> bool {
-        is_lane_offset(x, |x| self.definition(x))
+        lane_stride(x, |x| self.definition(x)).is_some_and(|stride| stride <= 4)
     }
 
-    pub fn known(&self, operand: Operand) -> KnownBits {
+    pub fn bounds(&self, operand: Operand) -> Bounds {
         match operand {
-            Operand::Value(value) => self.facts[value.index()].known,
-            Operand::Const(constant) => KnownBits::of_constant(constant),
+            Operand::Value(value) => self.facts[value.index()]
+                .bounds
+                .unwrap_or_else(|| Bounds::of_type(self.type_of(value))),
+            Operand::Const(constant) => Bounds::of_constant(constant),
         }
     }
 
@@ -163,6 +165,14 @@ impl Builder<'_> {
             self.replace(name, result);
         } else {
             inst.guard = inst.guard.filter(|guard| guard.bits() != Some(1));
+            // Any other lane may be idle, and any other value unset in the first.
+            if let (Op::Shuffle, &[id, lane]) = (inst.op, &inst.args[..])
+                && lane.bits() == Some(0)
+                && self.definition(id).is_some_and(|expr| matches!(expr.op, Op::LocalId(_)))
+                && !self.function.is_subroutine
+            {
+                self.facts[inst.results[0].index()].bounds = Some(self.bounds(id));
+            }
             self.insts.push(Inst { location: self.location, ..inst });
         }
     }
@@ -189,9 +199,15 @@ impl Builder<'_> {
         {
             return value.into();
         }
+        let of_args = expr.args.map(|arg| self.bounds(arg));
+        let bounds =
+            Bounds::of_result(expr.op, ty, &of_args[..args.len()], &self.function.geometry);
+        if let Some(constant) = bounds.constant() {
+            return constant.into();
+        }
         let value = name.unwrap_or_else(|| self.new_value(ty));
-        let known = KnownBits::of_expr(self, expr, ty);
-        self.facts[value.index()] = Facts { replacement: None, definition: Some(expr), known };
+        self.facts[value.index()] =
+            Facts { replacement: None, definition: Some(expr), bounds: Some(bounds) };
         let (home, insts) = match args {
             [] => (BlockId::ENTRY, &mut self.inputs),
             _ => (self.block, &mut self.insts),
@@ -265,11 +281,12 @@ impl Builder<'_> {
     }
 }
 
-pub fn is_lane_offset(x: Operand, definition: impl Fn(Operand) -> Option<Expr>) -> bool {
-    let first_of = |x, op: Op| definition(x).filter(|expr| expr.op == op).map(|expr| expr.args);
-    let scaled = first_of(x, Alu::Shl.into()).filter(|args| args[1] == Operand::i32(2));
-    let widened = scaled.and_then(|args| first_of(args[0], Convert::ZeroExtend.into()));
-    widened.and_then(|args| first_of(args[0], Op::LaneId)).is_some()
+/// The power of two by which `x` multiplies the lane's number, if that is all it does.
+pub fn lane_stride(x: Operand, definition: impl Fn(Operand) -> Option<Expr>) -> Option<u32> {
+    let args_of = |x, op: Op| definition(x).filter(|expr| expr.op == op).map(|expr| expr.args);
+    let [widened, shift, _] = args_of(x, Alu::Shl.into()).unwrap_or([x, Operand::i32(0), x]);
+    args_of(args_of(widened, Convert::ZeroExtend.into())?[0], Op::LaneId)?;
+    1u32.checked_shl(shift.bits()?.try_into().ok()?)
 }
 
 /// Orders interchangeable arguments, which puts a constant last.

@@ -1,6 +1,8 @@
 //! Orders each block's instructions to hide latency while registers last, and to free registers
 //! when they do not. A thread owns its whole register file, so idle registers buy nothing.
 
+mod advance;
+
 use crate::ir::{BlockId, Space};
 use crate::machine::{Inst, Kind, Ordering, Program, VReg, latency};
 use rustc_hash::FxHashMap;
@@ -8,7 +10,7 @@ use smallvec::SmallVec;
 use std::collections::BTreeSet;
 
 /// How many ready instructions are weighed at each step, the earliest in the source first.
-const WINDOW: usize = 24;
+const WINDOW: usize = 48;
 
 /// Tries to keep the live registers within `budget` bytes.
 pub fn run(program: &mut Program, budget: u32) {
@@ -27,7 +29,9 @@ pub fn run(program: &mut Program, budget: u32) {
         let source_order: Vec<usize> = (0..insts.len()).collect();
         let listed = graph.list(at_start, budget);
         let allowed = graph.peak(&source_order, at_start).max(budget);
-        let order = if graph.peak(&listed, at_start) <= allowed { listed } else { source_order };
+        let mut order =
+            if graph.peak(&listed, at_start) <= allowed { listed } else { source_order };
+        advance::run(&graph, &mut order, at_start, budget);
         let mut insts: Vec<Option<Inst>> = insts.into_iter().map(Some).collect();
         let ordered = order.into_iter().filter_map(|index| insts[index].take());
         program.blocks[id.index()] = ordered.chain(branch).collect();
@@ -42,6 +46,9 @@ struct Node {
     /// The longest wait from here to the block's end.
     height: u32,
     issue_clocks: u32,
+    /// How long its reply takes, if it is a message that has one.
+    reply_clocks: Option<u32>,
+    is_arithmetic: bool,
     reads: SmallVec<[usize; 3]>,
     creates: SmallVec<[usize; 1]>,
 }
@@ -77,7 +84,13 @@ impl Graph {
         let mut registers: FxHashMap<VReg, History> = FxHashMap::default();
         let mut memories: [History; Space::ALIAS_CLASSES] = Default::default();
         for (index, inst) in insts.iter().enumerate() {
-            graph.nodes.push(Node { issue_clocks: latency::of_issue(inst), ..Node::default() });
+            let has_reply = matches!(inst.kind, Kind::Send(..)) && !inst.dsts.is_empty();
+            graph.nodes.push(Node {
+                issue_clocks: latency::of_issue(inst),
+                reply_clocks: has_reply.then(|| latency::of_result(inst)),
+                is_arithmetic: inst.is_arithmetic(),
+                ..Node::default()
+            });
             for vreg in inst.reads() {
                 let history = registers.entry(vreg).or_default();
                 let wait = history.writer.map_or(0, |writer| latency::of_result(&insts[writer]));

@@ -1,0 +1,22 @@
+//! What a build keeps of a kernel, to make variants from.
+
+use crate::analysis::teamwork;
+use crate::ir::{Function, Input, Op, Space, Surface};
+use crate::opt::assume;
+use gen_binary::Template;
+
+const MAX_TEMPLATE_INSTS: usize = 10_000;
+
+/// For a kernel without subroutines or large variables.
+pub fn make(kernel: &Function) -> Option<Template> {
+    let prints = |op: Op| {
+        op == Op::Input(Input::Address(Surface::Printf))
+            || op.space() == Some(Space::Surface(Surface::Printf))
+    };
+    let ops = || kernel.insts().map(|inst| inst.op);
+    (ops().count() <= MAX_TEMPLATE_INSTS && !ops().any(prints)).then(|| Template {
+        ir: kernel.to_string(),
+        settings: assume::settings(kernel),
+        shows_width: ops().any(teamwork::is_visible_in),
+    })
+}

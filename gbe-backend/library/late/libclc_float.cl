@@ -1,4 +1,0 @@
-// The long tail of single-precision maths.
-#include "libclc.h"
-
-LONG_TAIL(float, f)
