@@ -16,9 +16,9 @@ esac
 TEST="clang-15 i965-va-driver intel-media-va-driver intel-opencl-icd libegl1 libgl1-mesa-dri
       libigc-tools libva-drm2 llvm-spirv-15 ocl-icd-opencl-dev spirv-tools"
 VALIDATE="clinfo libclang-rt-$LLVM-dev oclgrind piglit python3-venv"
-APPLICATIONS="clblast-tests clfft-client clpeak darktable ffmpeg hashcat hashcat-data libclblast1
-              python-pyopencl-doc python3-mako python3-opencv python3-pyopencl python3-pytest
-              python3-scipy"
+APPLICATIONS="clblast-tests clfft-client clpeak darktable ffmpeg gegl hashcat hashcat-data
+              libclblast1 python-pyopencl-doc python3-mako python3-opencv python3-pyopencl
+              python3-pytest python3-scipy"
 OPENVINO_RELEASES="2023.3.0 2024.6.0 2026.5.1"
 MINILM=all-MiniLM-L6-v2
 UNPACKED_LIBCLC=.deps/libclc

@@ -10,9 +10,6 @@ from functools import partial
 import numpy as np
 from checks import compare, main, peer, picture, require, run
 
-# Multiples of 8, or some of deshake's work-items return before a barrier.
-WIDTH, HEIGHT = 104, 56
-
 
 @dataclass
 class Case:
@@ -24,6 +21,9 @@ class Case:
     # Pixels at each edge that are not compared, where the two filters extend the picture unalike.
     margin: int = 0
     frames: int = 3
+    # Multiples of 8, or some of deshake's work-items return before a barrier.
+    width: int = 104
+    height: int = 56
     # The frames stay in VA-API surfaces, as in a media server.
     is_shared: bool = False
 
@@ -91,14 +91,22 @@ def filtered(case: Case, name: str, chain: str, route: Route, *launcher: str) ->
     graph += "".join(f"[in{number}]" for number in numbers)
     graph += f"{chain}{download},format={case.output}"
     graph += f",crop=iw-{2 * case.margin}:ih-{2 * case.margin}"
-    words = f"ffmpeg -v warning -xerror -y {gpu} -f rawvideo -pix_fmt rgb24 -s {WIDTH}x{HEIGHT}"
+    size = f"{case.width}x{case.height}"
+    words = f"ffmpeg -v warning -xerror -y {gpu} -f rawvideo -pix_fmt rgb24 -s {size}"
     run(*launcher, *words.split(), "-i", "input", "-filter_complex", graph, "-f", "rawvideo", name)
     return np.fromfile(name, "<u2") >> 6 if case.output == "p010" else np.fromfile(name, np.uint8)
 
 
+def write_input(case: Case) -> None:
+    """A picture that pans."""
+    margin = 2 * case.frames
+    scene = (255 * picture(case.height + margin, case.width + margin)).astype(np.uint8)
+    starts = range(0, margin, 2)
+    np.stack([scene[n:, n:][: case.height, : case.width] for n in starts]).tofile("input")
+
+
 def check(case: Case) -> None:
-    scene = (255 * picture(HEIGHT + 2 * case.frames, WIDTH + 2 * case.frames)).astype(np.uint8)
-    np.stack([scene[2 * n :, 2 * n :][:HEIGHT, :WIDTH] for n in range(case.frames)]).tofile("input")
+    write_input(case)
     actual = filtered(case, "actual", case.opencl, SHARED if case.is_shared else COPIED)
     if case.cpu:
         expected = filtered(case, "expected", case.cpu, HOST)

@@ -98,14 +98,18 @@ FUNCTIONS = {
 }
 
 
+def converted(colours: np.ndarray, channels: int, kind: type) -> np.ndarray:
+    planes = colours[:, :, np.arange(channels) % 3]
+    return (planes * (255 if kind == np.uint8 else 1)).astype(kind, order="C")
+
+
 def check_function(function: Function) -> None:
     must_launch(len(SIZES) * len(function.channels) * len(function.types))
     for size in SIZES:
         colours = picture(*size)
         for channels in function.channels:
-            planes = colours[:, :, np.arange(channels) % 3]
             for kind in function.types:
-                source = (planes * (255 if kind == np.uint8 else 1)).astype(kind, order="C")
+                source = converted(colours, channels, kind)
                 print(f"{source.shape} of {source.dtype}")
                 result = function.apply(cv2.UMat(source))
                 actual = result.get() if isinstance(result, cv2.UMat) else np.array(result)

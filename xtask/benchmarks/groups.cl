@@ -88,6 +88,30 @@ kernel void sgemm_sub_groups(int n, global const uint *a, global const uint *b, 
         intel_sub_group_block_write(c + (top + i) * n + left, as_uint(sums[i]));
 }
 
+// The same for 16 rows by 32 columns. `a` has `depth` columns, and `b` and `c` have `width`.
+__attribute__((intel_reqd_sub_group_size(16)))
+kernel void sgemm_wide(int depth, int width, global const uint *a, global const uint *b,
+                       global uint *c)
+{
+    int left = 32 * get_group_id(0), top = 16 * get_group_id(1);
+    float2 sums[16] = {0};
+    a += top * depth;
+    b += left;
+    for (int start = 0; start < depth; start += 16) {
+        float rows[16];
+        for (int i = 0; i < 16; i++)
+            rows[i] = as_float(intel_sub_group_block_read(a + i * depth + start));
+#pragma unroll
+        for (int k = 0; k < 16; k++) {
+            float2 from_b = as_float2(intel_sub_group_block_read2(b + (start + k) * width));
+            for (int i = 0; i < 16; i++)
+                sums[i] += intel_sub_group_shuffle(rows[i], k) * from_b;
+        }
+    }
+    for (int i = 0; i < 16; i++)
+        intel_sub_group_block_write2(c + (top + i) * width + left, as_uint2(sums[i]));
+}
+
 // Each sub-group normalises one row.
 __attribute__((intel_reqd_sub_group_size(16)))
 kernel void softmax(int n, global const float *in, global float *out)

@@ -37,6 +37,8 @@ enum Task {
     #[command(hide = true)]
     RunHostCosts,
     #[command(hide = true)]
+    RunTransfers,
+    #[command(hide = true)]
     RunRoutine { name: String },
     #[command(hide = true)]
     CheckKernel(random::Check),
@@ -54,6 +56,7 @@ fn main() -> ExitCode {
         Task::RunCalibration { part } => calibrate::run_kernels(part),
         Task::RunWorkload { description, memory } => bench::launch::run(&description, &memory),
         Task::RunHostCosts => bench::host::run(),
+        Task::RunTransfers => bench::transfers::run(),
         Task::RunRoutine { name } => bench::clblast::run_alone(&name),
         Task::CheckKernel(arguments) => random::check(&arguments),
         Task::CheckWorkload { name } => validate::workloads::check(&name),

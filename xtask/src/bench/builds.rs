@@ -70,7 +70,7 @@ pub fn report(
     for program in programs {
         let name = program.name();
         let commands =
-            [crullers_build(&contenders.ours, program)?, intels_build(&contenders.intel, program)?];
+            [crullers_build(&contenders.ours, program)?, intels_build(&contenders.peer, program)?];
         let row = measure(commands, repeats, folder).context(name.clone())?;
         println!("| {name} | {} |", row.map(|[ours, intel]| ratio_cell(ours, intel)).join(" | "));
         rows.push(row);

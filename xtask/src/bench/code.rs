@@ -1,9 +1,9 @@
-//! The table of generated code: each workload's modelled cycles and exact counts.
+//! Tables of generated code: modelled cycles and exact counts.
 
 use super::launch::{self, Cost};
 use super::list::Workload;
 use super::{Contenders, chart, geometric_mean, ratio_cell};
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result};
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -18,71 +18,92 @@ const COLUMNS: [Column; 4] = [
 /// The model is exact, so this only keeps trivial changes out of the list.
 const REGRESSION: f64 = 1.02;
 
-struct Row<'a> {
-    name: &'a str,
+pub struct Row {
+    name: String,
     ours: Cost,
-    intel: Cost,
+    peer: Cost,
     earlier: Option<Cost>,
 }
 
-fn measure<'a>(contenders: &Contenders, workload: &'a Workload, folder: &Path) -> Result<Row<'a>> {
-    let run = |target, name| launch::measure(target, workload, &folder.join(name)).context(name);
-    let ours = run(&contenders.ours, "Cruller")?;
-    let intel = run(&contenders.intel, "Intel")?;
-    launch::compare(workload, &ours, &intel)?;
-    let earlier =
-        contenders.earlier.as_ref().map(|other| run(&other.driver, "earlier")).transpose()?;
-    Ok(Row {
-        name: &workload.kernel,
-        ours: ours.cost,
-        intel: intel.cost,
-        earlier: earlier.map(|e| e.cost),
-    })
+impl Row {
+    pub fn new(name: &str, ours: Cost, peer: Cost) -> Row {
+        Row { name: name.into(), ours, peer, earlier: None }
+    }
+
+    fn ratio(&self, (_, count): Column) -> f64 {
+        count(&self.ours) as f64 / count(&self.peer) as f64
+    }
 }
 
-/// Tells whether every workload ran right, and none got slower.
-pub fn report(
-    contenders: &Contenders,
-    workloads: &[Workload],
-    folder: &Path,
-    picture: Option<&Path>,
-) -> Result<bool> {
-    let outcomes: Vec<Result<Row>> = (workloads.par_iter().enumerate())
-        .map(|(index, workload)| {
-            let folder = folder.join(format!("{index}-{}", workload.kernel));
-            measure(contenders, workload, &folder).with_context(|| workload.kernel.clone())
-        })
-        .collect();
-    let rows: Vec<&Row> = outcomes.iter().flatten().collect();
-    let ratio = |row: &Row, (_, count): Column| count(&row.ours) as f64 / count(&row.intel) as f64;
-    println!(
-        "| Workload | SIMD | {} | Spill messages |",
-        COLUMNS.map(|column| column.0).join(" | ")
-    );
-    println!("|---|--:|{}--:|", "--:|".repeat(COLUMNS.len()));
-    for Row { name, ours, intel, .. } in &rows {
-        let cells = COLUMNS.map(|(_, count)| ratio_cell(count(ours) as f64, count(intel) as f64));
-        let widths = format!("{} / {}", ours.simd, intel.simd);
-        let spills = format!("{} / {}", ours.spills, intel.spills);
-        println!("| {name} | {widths} | {} | {spills} |", cells.join(" | "));
-    }
-    let mean = |column| format!("{:.2}", geometric_mean(rows.iter().map(|row| ratio(row, column))));
-    println!("| Geometric mean | | {} | |\n", COLUMNS.map(mean).join(" | "));
-    if let Some(path) = picture {
-        chart::draw(path, rows.iter().map(|row| (row.name, ratio(row, COLUMNS[0]))).collect())?;
+#[derive(Default)]
+pub struct Table {
+    rows: Vec<Row>,
+    failures: Vec<Error>,
+}
+
+fn measure(contenders: &Contenders, workload: &Workload, folder: &Path) -> Result<Vec<Row>> {
+    let run = |target, name| launch::measure(target, workload, &folder.join(name)).context(name);
+    let ours = run(&contenders.ours, "Cruller")?;
+    let peer = run(&contenders.peer, "peer")?;
+    launch::compare(workload, &ours, &peer)?;
+    let earlier =
+        contenders.earlier.as_ref().map(|other| run(&other.driver, "earlier")).transpose()?;
+    let earlier = earlier.map(|outcome| outcome.cost);
+    Ok(vec![Row { earlier, ..Row::new(&workload.name, ours.cost, peer.cost) }])
+}
+
+impl Table {
+    pub fn of(outcomes: Vec<Result<Vec<Row>>>) -> Table {
+        let mut table = Table::default();
+        for outcome in outcomes {
+            match outcome {
+                Ok(rows) => table.rows.extend(rows),
+                Err(error) => table.failures.push(error),
+            }
+        }
+        table
     }
 
-    let mut is_good = rows.len() == outcomes.len();
-    for error in outcomes.iter().filter_map(|outcome| outcome.as_ref().err()) {
-        println!("Failed: {error:#}");
+    pub fn of_workloads(contenders: &Contenders, workloads: &[Workload], folder: &Path) -> Table {
+        let row = |(index, workload): (usize, &Workload)| {
+            let folder = folder.join(format!("{index}-{}", workload.kernel));
+            measure(contenders, workload, &folder).with_context(|| workload.name.clone())
+        };
+        Table::of(workloads.par_iter().enumerate().map(row).collect())
     }
-    for row in &rows {
-        let now = row.ours.cycles as f64;
-        let before = row.earlier.unwrap_or(row.ours).cycles as f64;
-        if now > before * REGRESSION {
-            println!("Slower than the other revision: {}, {}", row.name, ratio_cell(now, before));
-            is_good = false;
+
+    pub fn draw(&self, path: &Path) -> Result<()> {
+        chart::draw(path, self.rows.iter().map(|row| (&*row.name, row.ratio(COLUMNS[0]))).collect())
+    }
+
+    /// Tells whether everything ran right, and nothing got slower.
+    pub fn print(&self, subject: &str) -> bool {
+        let headings = COLUMNS.map(|column| column.0).join(" | ");
+        println!("| {subject} | SIMD | {headings} | Spill messages |");
+        println!("|---|--:|{}--:|", "--:|".repeat(COLUMNS.len()));
+        for Row { name, ours, peer, .. } in &self.rows {
+            let cells =
+                COLUMNS.map(|(_, count)| ratio_cell(count(ours) as f64, count(peer) as f64));
+            let widths = format!("{} / {}", ours.simd, peer.simd);
+            let spills = format!("{} / {}", ours.spills, peer.spills);
+            println!("| {name} | {widths} | {} | {spills} |", cells.join(" | "));
         }
+        let ratios = |column| self.rows.iter().map(move |row| row.ratio(column));
+        let mean = |column| format!("{:.2}", geometric_mean(ratios(column)));
+        println!("| Geometric mean | | {} | |", COLUMNS.map(mean).join(" | "));
+        println!("| Highest | | {:.2} | | | | |\n", ratios(COLUMNS[0]).fold(0.0, f64::max));
+
+        self.failures.iter().for_each(|error| println!("Failed: {error:#}"));
+        let mut is_good = self.failures.is_empty();
+        for row in &self.rows {
+            let now = row.ours.cycles as f64;
+            let before = row.earlier.unwrap_or(row.ours).cycles as f64;
+            if now > before * REGRESSION {
+                let cell = ratio_cell(now, before);
+                println!("Slower than the other revision: {}, {cell}", row.name);
+                is_good = false;
+            }
+        }
+        is_good
     }
-    Ok(is_good)
 }

@@ -33,7 +33,7 @@ pub(super) fn report(contenders: &Contenders, repeats: u32, folder: &Path) -> Re
     measure(&contenders.ours, Some(&cache))?;
     let round = |_| {
         let cached = measure(&contenders.ours, Some(&cache))?;
-        Ok([measure(&contenders.ours, None)?, cached, measure(&contenders.intel, None)?])
+        Ok([measure(&contenders.ours, None)?, cached, measure(&contenders.peer, None)?])
     };
     let rounds: Vec<[Times; 3]> = (0..repeats).map(round).collect::<Result<_>>()?;
     let row = |name: &str, ours: usize, figure: fn(&Times) -> f64| {

@@ -12,20 +12,55 @@ use utests::stack::{Launch, Report, Target, output};
 
 /// A launch of this many work-items stands before and after the workload, which tells its
 /// launches from a driver's own copy kernels.
-const MARKER_ITEMS: usize = 7;
+pub const MARKER_ITEMS: usize = 251;
 /// Relative to the larger of the value and 1. Sums are reordered, and functions differ by ulps.
-const TOLERANCE: f32 = 2e-3;
+const TOLERANCE: f64 = 2e-3;
 const MEMORY_FILE: &str = "memory";
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
-    /// Of the longest launch.
+    /// Of the last launch that outlasted all before it together.
     pub simd: u32,
     pub cycles: u64,
     pub instructions: u64,
     pub messages: u64,
     pub bytes: u64,
     pub spills: u64,
+}
+
+impl Cost {
+    fn of(launch: &Launch) -> Cost {
+        Cost {
+            simd: launch.simd,
+            cycles: launch.cycles.unwrap_or(0),
+            instructions: launch.instructions,
+            messages: launch.messages,
+            bytes: launch.bytes,
+            spills: launch.scratch_messages,
+        }
+    }
+
+    pub fn add(&mut self, other: Cost) {
+        if other.cycles > self.cycles {
+            self.simd = other.simd;
+        }
+        self.cycles += other.cycles;
+        self.instructions += other.instructions;
+        self.messages += other.messages;
+        self.bytes += other.bytes;
+        self.spills += other.spills;
+    }
+}
+
+/// Of the launches within each pair of markers.
+pub fn marked_costs(launches: &[Launch]) -> Vec<Cost> {
+    let sum = |own: &[Launch]| {
+        let mut sum = Cost::default();
+        own.iter().for_each(|launch| sum.add(Cost::of(launch)));
+        sum
+    };
+    let is_marker = |launch: &Launch| launch.work_items == MARKER_ITEMS as u64;
+    launches.split(is_marker).skip(1).step_by(2).map(sum).collect()
 }
 
 pub struct Outcome {
@@ -53,19 +88,8 @@ pub fn measure(target: &Target, workload: &Workload, folder: &Path) -> Result<Ou
     let report = folder.join("report.json");
     let options = ["--timing".as_ref(), "--report".as_ref(), report.as_ref()];
     output(&mut command(target, &options, workload, folder)?)?;
-    let launches = Report::read(&report)?.launches;
-    let is_marker = |launch: &Launch| launch.work_items == MARKER_ITEMS as u64;
-    let own = launches.split(is_marker).nth(1).unwrap_or_default();
-    let longest = own.iter().max_by_key(|launch| launch.cycles).context("no kernel ran")?;
-    let sum = |count: fn(&Launch) -> u64| own.iter().map(count).sum();
-    let cost = Cost {
-        simd: longest.simd,
-        cycles: sum(|launch| launch.cycles.unwrap_or(0)),
-        instructions: sum(|launch| launch.instructions),
-        messages: sum(|launch| launch.messages),
-        bytes: sum(|launch| launch.bytes),
-        spills: sum(|launch| launch.scratch_messages),
-    };
+    let cost = marked_costs(&Report::read(&report)?.launches).pop();
+    let cost = cost.filter(|cost| cost.cycles > 0).context("no kernel ran")?;
     Ok(Outcome { cost, memory: fs::read(folder.join(MEMORY_FILE))? })
 }
 
@@ -85,12 +109,19 @@ pub fn compare(workload: &Workload, ours: &Outcome, peer: &Outcome) -> Result<()
         let [a, b] = [ours, peer].map(|outcome| &outcome.memory[start..][..before.len()]);
         start += before.len();
         changed |= a != before;
-        let size = if element == Element::Float { 4 } else { 1 };
-        let float = |bytes: &[u8]| bytes.try_into().map_or(f32::NAN, f32::from_le_bytes);
+        let size = match element {
+            Element::Float => 4,
+            Element::Double => 8,
+            Element::Exact | Element::NormalizedByte => 1,
+        };
+        let float = |bytes: &[u8]| match bytes.try_into() {
+            Ok(single) => f32::from_le_bytes(single).into(),
+            Err(_) => bytes.try_into().map_or(f64::NAN, f64::from_le_bytes),
+        };
         let differs = |(x, y): (&[u8], &[u8])| match element {
             Element::Exact => x != y,
             Element::NormalizedByte => x[0].abs_diff(y[0]) > 1,
-            Element::Float => {
+            Element::Float | Element::Double => {
                 let is_close = (float(x) - float(y)).abs() <= TOLERANCE * float(y).abs().max(1.0);
                 x != y && !is_close
             }

@@ -35,6 +35,7 @@ impl Program {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Workload {
+    pub name: String,
     pub program: Program,
     pub kernel: String,
     pub global: Vec<usize>,
@@ -93,6 +94,7 @@ impl List {
             [kernel, global, local, ref arguments @ ..] => {
                 arguments.iter().try_for_each(|text| Argument::parse(text).map(drop))?;
                 self.workloads.push(Workload {
+                    name: kernel.into(),
                     program: self.programs.last().context("no [FILE] precedes this")?.clone(),
                     kernel: kernel.into(),
                     global: sizes(global)?,
@@ -114,6 +116,7 @@ fn sizes(text: &str) -> Result<Vec<usize>> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Element {
     Float,
+    Double,
     Exact,
     /// By rounding.
     NormalizedByte,
@@ -153,6 +156,10 @@ impl Argument {
         Ok(match (ty, rule.chars().next()) {
             ("local", None) => Argument::Local(count),
             ("f32", None) => Argument::Buffer(Element::Float, floats(count)),
+            ("f64", None) => {
+                let bytes = (0..count).flat_map(|_| rng.f64().to_le_bytes()).collect();
+                Argument::Buffer(Element::Double, bytes)
+            }
             ("r32f", None) => {
                 Argument::Image(Element::Float, Format::R32Float, shape()?, floats(count))
             }
