@@ -15,8 +15,8 @@ python3 -m venv "$tools"
 PATH=$tools/bin:$PATH cargo-zigbuild zigbuild --locked --release --target $TARGET.$OLDEST_GLIBC \
     -p cruller -p cl-runtime -p cruller-sim
 # LLVM's archives need this machine's glibc, so the compiler takes that with it.
-scripts/cargo.sh rustc --locked --release --target $TARGET -p gbe-backend --features static-libc \
-    -- -C target-feature=+crt-static -C relocation-model=static
+RUSTFLAGS="-C target-feature=+crt-static -C relocation-model=static" \
+    scripts/cargo.sh build --locked --release --target $TARGET -p gbe-backend --features static-libc
 
 built=$(PROFILE=$TARGET/release scripts/built.sh)
 newest=$(objdump --private-headers "$built/cruller" "$built/cruller-gbe" "$built"/libcruller*.so |
