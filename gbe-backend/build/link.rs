@@ -1,6 +1,6 @@
 //! Tells cargo how to link the compiler with clang and LLVM.
 
-use crate::toolchain::{Toolchain, run};
+use crate::toolchain::{Toolchain, output_folder, run};
 use anyhow::{Result, ensure};
 use std::env;
 use std::path::{Path, PathBuf};
@@ -21,6 +21,11 @@ pub fn with_llvm(toolchain: &Toolchain, objects: &[PathBuf]) -> Result<()> {
     let is_self_contained = env::var_os("CARGO_FEATURE_STATIC_LIBC").is_some();
     let libraries = match archives(toolchain, &folder) {
         Ok(archives) if is_self_contained => {
+            // The bindings ask for libffi and use none of it. Merely finding a shared library would
+            // make the linker lay the program out for a loader, which it does not have.
+            let stand_ins = output_folder()?;
+            std::fs::write(stand_ins.join("libffi.a"), "!<arch>\n")?;
+            println!("cargo::rustc-link-search=native={}", stand_ins.display());
             format!("-Wl,-Bstatic,--start-group {archives} -lm -lc -lgcc -lgcc_eh -Wl,--end-group")
         }
         Ok(archives) => format!(
