@@ -18,7 +18,7 @@ TEST="clang-15 i965-va-driver intel-media-va-driver intel-opencl-icd libegl1 lib
 VALIDATE="clinfo libclang-rt-$LLVM-dev oclgrind piglit python3-venv"
 APPLICATIONS="clblast-tests clfft-client clpeak darktable ffmpeg gegl hashcat hashcat-data
               libclblast1 python-pyopencl-doc python3-mako python3-opencv python3-pyopencl
-              python3-pytest python3-scipy"
+              python3-pytest python3-scipy python3-silx"
 OPENVINO_RELEASES="2023.3.0 2024.6.0 2026.5.1"
 MINILM=all-MiniLM-L6-v2
 UNPACKED_LIBCLC=.deps/libclc

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import darktable
 import ffmpeg
+import numpy as np
 import opencv
-from checks import main, picture
+from checks import main, picture, run
 from darktable_history import Settings, sidecar
 
 WIDTH, HEIGHT = 384, 256
@@ -15,6 +16,12 @@ WIDTH, HEIGHT = 384, 256
 OTHER_FILTERS = ("unsharp", "overlay", "sobel", "pad")
 # Each takes minutes to simulate at this size.
 SLOW_EDITS = ("diffuse", "nlmeans")
+OPERATIONS = """
+    bilateral-filter box-blur diffraction-patterns edge-laplace gaussian-blur-selective hue-chroma
+    motion-blur-circular motion-blur-linear noise-reduction oilify pixelize simplex-noise
+""".split()
+# These make a picture of their own, which has no edges.
+SOURCES = ("diffraction-patterns", "simplex-noise")
 
 
 def run_ffmpeg() -> None:
@@ -49,5 +56,15 @@ def run_opencv() -> None:
     opencv.cv2.ocl.finish()
 
 
+def run_gegl() -> None:
+    width, height = 256, 192
+    pixels = (picture(height, width) * 255).astype(np.uint8)
+    Path("input.ppm").write_bytes(f"P6\n{width} {height}\n255\n".encode() + pixels.tobytes())
+    os.environ.update(GEGL_USE_OPENCL="yes", GEGL_THREADS="1")
+    for name in OPERATIONS:
+        crop = ["crop", f"width={width}", f"height={height}"] if name in SOURCES else []
+        run("gegl", "input.ppm", "-o", "output.ppm", "--", name, *crop)
+
+
 if __name__ == "__main__":
-    main({"ffmpeg": run_ffmpeg, "darktable": run_darktable, "opencv": run_opencv})
+    main({"ffmpeg": run_ffmpeg, "darktable": run_darktable, "opencv": run_opencv, "gegl": run_gegl})

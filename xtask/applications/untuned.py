@@ -1,39 +1,44 @@
-"""The benchmark's untuned set: kernels of GEGL, PyOpenCL and clFFT, on data that fills the GPU.
+"""The benchmark's untuned set: kernels of silx, PyOpenCL and clFFT, on data that fills the GPU.
 
 Do not read these kernels' code to tune the compiler: whoever does must replace them.
 """
-
-import os
-from pathlib import Path
 
 import clfft
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cl_array
-from checks import RANDOM, device, main, picture, run
+from checks import RANDOM, device, main, picture
 from pyopencl import algorithm, bitonic_sort, clmath, clrandom
+from silx.opencl.backprojection import Backprojection
+from silx.opencl.codec.byte_offset import ByteOffset
+from silx.opencl.convolution import Convolution
+from silx.opencl.image import ImageProcessing
+from silx.opencl.linalg import LinAlg
+from silx.opencl.medfilt import MedianFilter2D
+from silx.opencl.projection import Projection
+from silx.opencl.statistics import Statistics
 
-WIDTH, HEIGHT = 256, 192
+SIDE = 256
+ANGLES = 32
 ELEMENTS = 1 << 17
-OPERATIONS = """
-    alien-map bilateral-filter box-blur brightness-contrast cell-noise channel-mixer color-exchange
-    color-temperature color-to-alpha diffraction-patterns edge-laplace edge-sobel exposure
-    gaussian-blur gaussian-blur-selective hue-chroma invert-linear levels mono-mixer
-    motion-blur-circular motion-blur-linear noise-hurl noise-reduction oilify pixelize posterize
-    red-eye-removal simplex-noise stretch-contrast texturize-canvas threshold value-invert
-    video-degradation vignette
-""".split()
-# These make a picture of their own, which has no edges.
-SOURCES = ("cell-noise", "diffraction-patterns", "simplex-noise")
 
 
-def run_gegl() -> None:
-    pixels = (picture(HEIGHT, WIDTH) * 255).astype(np.uint8)
-    Path("input.ppm").write_bytes(f"P6\n{WIDTH} {HEIGHT}\n255\n".encode() + pixels.tobytes())
-    os.environ.update(GEGL_USE_OPENCL="yes", GEGL_THREADS="1")
-    for name in OPERATIONS:
-        crop = ["crop", f"width={WIDTH}", f"height={HEIGHT}"] if name in SOURCES else []
-        run("gegl", "input.ppm", "-o", "output.ppm", "--", name, *crop)
+def run_silx() -> None:
+    image = np.ascontiguousarray(picture(SIDE, SIDE)[:, :, 0], np.float32)
+    context = cl.Context([device()])
+    MedianFilter2D(image.shape, (5, 5), ctx=context).medfilt2d(image)
+    for weights in (np.ones(7, np.float32), np.ones((5, 5), np.float32)):
+        Convolution(image.shape, weights, ctx=context)(image)
+    Statistics(template=image, ctx=context).process(image)
+    processing = ImageProcessing(template=image, ctx=context)
+    processing.normalize(image)
+    processing.histogram(image, 255)
+    algebra = LinAlg(image.shape, ctx=context)
+    algebra.divergence(algebra.gradient(image, return_to_host=True))
+    sinogram = Projection(image.shape, ANGLES, ctx=context).projection(image)
+    Backprojection(sinogram.shape, ctx=context).backprojection(sinogram)
+    codec = ByteOffset(dec_size=image.size, ctx=context)
+    codec.decode(codec.encode_to_bytes((image * 1000).astype(np.int32)))
 
 
 def run_pyopencl() -> None:
@@ -60,4 +65,4 @@ def run_clfft() -> None:
 
 
 if __name__ == "__main__":
-    main({"gegl": run_gegl, "pyopencl": run_pyopencl, "clfft": run_clfft})
+    main({"silx": run_silx, "pyopencl": run_pyopencl, "clfft": run_clfft})

@@ -94,13 +94,13 @@ enum Rows<'a> {
 }
 
 pub fn untuned(contenders: &Contenders, folder: &Path) -> Result<Table> {
-    let runs = ["gegl", "pyopencl", "clfft"].map(|check| Run::of_check("untuned.py", check));
+    let runs = ["silx", "pyopencl", "clfft"].map(|check| Run::of_check("untuned.py", check));
     measure(contenders, &runs, Rows::ByKernel { except: &[] }, &folder.join("untuned"))
 }
 
 /// Leaves out the kernels that are among the `workloads`.
 pub fn images(contenders: &Contenders, workloads: &[Workload], folder: &Path) -> Result<Table> {
-    let runs = ["ffmpeg", "darktable", "opencv"].map(|check| Run::of_check("launches.py", check));
+    let runs = ["ffmpeg", "darktable", "opencv", "gegl"].map(|check| Run::of_check("launches.py", check));
     measure(contenders, &runs, Rows::ByKernel { except: workloads }, &folder.join("images"))
 }
 

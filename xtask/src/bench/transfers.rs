@@ -10,7 +10,7 @@ use utests::stack::{Target, output};
 const SIZE: [usize; 2] = [1920, 1080];
 /// Drivers build their own kernels, and touch pages for the first time, in these.
 const WARM_UPS: u32 = 8;
-const ROUNDS: u32 = 10;
+const ROUNDS: u32 = 200;
 
 /// Each operation's name and its microseconds.
 type Times = Vec<(String, f64)>;

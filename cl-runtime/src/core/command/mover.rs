@@ -100,8 +100,11 @@ impl Mover {
         let global = [transfer.row_bytes() / element, rows, slices].map(|side| side as u32);
         let items = self.gpu.device.max_group_size(&kernels[index].code);
         let width = if transfer.is_tiled() { NARROW_GROUP } else { global[0].next_power_of_two() };
-        let height = (items / width).clamp(1, global[1]);
-        let local = [(items / height).min(global[0]), height, 1];
+        let tallest = (items / width).clamp(1, global[1]);
+        // Partial groups would need a walker of their own.
+        let mut heights = (tallest.div_ceil(2)..=tallest).rev();
+        let height = heights.find(|&it| global[1].is_multiple_of(it)).unwrap_or(tallest);
+        let local = [(items / tallest).min(global[0]), height, 1];
         let range = Range { dimensions: 3, offset: [0; 3], global, local };
         Launch::new(&self.gpu, &self.addresses, executable, index, Arc::new(values), range).ok()
     }

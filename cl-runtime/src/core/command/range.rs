@@ -150,6 +150,7 @@ fn check_local_size(request: &Request, local: [usize; 3], limits: &Limits) -> Re
 /// every subslice some groups, and is longest in X, along which memory is usually contiguous.
 fn choose_local_size(global: [u32; 3], limits: &Limits) -> [u32; 3] {
     const GROUPS_PER_SUBSLICE: u64 = 2;
+    const LINE_ITEMS: u32 = 16;
     let items = global.iter().fold(1u64, |items, &size| items.saturating_mul(size.into()));
     let share = items / (u64::from(limits.subslices) * GROUPS_PER_SUBSLICE);
     let limit = share.max(limits.simd.into()).min(limits.max_size.into()) as u32;
@@ -167,6 +168,10 @@ fn choose_local_size(global: [u32; 3], limits: &Limits) -> [u32; 3] {
     let merit = |&[x, y, z]: &[u32; 3]| {
         let size = x * y * z;
         let sixteenths_used = 16 * size / size.next_multiple_of(limits.simd);
+        // A thread that spans many short rows uses little of each cache line.
+        let is_row_whole = x == global[0] || wants_squares;
+        let halvings = if is_row_whole { 0 } else { (LINE_ITEMS / x).max(1).ilog2() };
+        let sixteenths_used = sixteenths_used.saturating_sub(2 * halvings);
         let squareness =
             if wants_squares && (x | y).is_multiple_of(SQUARE_SIDE) { x.min(y) } else { 0 };
         (sixteenths_used, squareness.min(2 * SQUARE_SIDE), x.min(limits.simd), size, x, y)
@@ -194,6 +199,7 @@ mod tests {
         assert_eq!(chosen([1920, 1080, 1]), [128, 2, 1]);
         assert_eq!(chosen([256, 1, 1]), [32, 1, 1]);
         assert_eq!(chosen([1, 4096, 1]), [1, 256, 1]);
+        assert_eq!(chosen([262, 198, 1]), [131, 1, 1]);
         assert_eq!(chosen([7, 1, 1]), [7, 1, 1]);
         assert_eq!(chosen([1009, 1, 1]), [1, 1, 1]);
         assert_eq!(chosen([u32::MAX; 3]), [255, 1, 1]);
