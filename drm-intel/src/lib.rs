@@ -28,9 +28,10 @@ mod submit;
 pub use error::{Error, Result};
 pub use gpu::{Adapter, Node, PciAddress, Refusal, discover};
 pub use image::{
-    COLUMN_WIDTH, Channels, Encoding, Format, Image, Layout, Sampler, Shape, Tiling, Wrap,
+    COLUMN_WIDTH, Channels, Encoding, Fold, Format, Image, Layout, Level, Sampler, Shape, Tiling,
+    Wrap,
 };
-pub use kernel::{DmaBuf, PAGE_BYTES};
+pub use kernel::{DmaBuf, PAGE_BYTES, SyncFile};
 pub use launch::{
     Binding, Footprint, KERNEL_ALIGNMENT, KERNEL_PADDING, Launch, MAX_BINDINGS, MAX_SAMPLERS,
 };

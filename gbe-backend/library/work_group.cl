@@ -1,9 +1,6 @@
 // Functions that all of a group's work-items call together.
 #include "sub_group.h"
 
-// Local memory that the kernel gets once it uses this: eight bytes for each work-item.
-local void *gen_group_scratch(void) PURE("group_scratch");
-
 #define SYNCHRONISE() group_barrier(CLK_LOCAL_MEM_FENCE)
 
 // Each thread combines its lanes, and publishes that. All then go through the first `threads` of

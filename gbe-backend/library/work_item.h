@@ -43,3 +43,6 @@ HELPER void fence(uint flags) {
   KEEP_ORDER();
   gen_fence(flags & ~CLK_LOCAL_MEM_FENCE);
 }
+
+// Local memory that the kernel gets once it uses this: eight bytes for each work-item.
+local void *gen_group_scratch(void) PURE("group_scratch");

@@ -26,6 +26,7 @@ bool accessElements(Function &);
 bool revealLongDivisions(Function &);
 bool revealDivisions(Function &);
 bool hideWaitingExits(Module &);
+bool numberBlocks(Module &);
 bool encloseReleases(Function &);
 
 namespace {
@@ -230,6 +231,7 @@ extern "C" void gbe_run_passes(LLVMModuleRef module, const char *pipeline) {
   offerPass(builder, "reveal-long-divisions", revealLongDivisions, Branches::Kept);
   offerPass(builder, "reveal-divisions", revealDivisions, Branches::Kept);
   offerPass(builder, "hide-waiting-exits", hideWaitingExits, Branches::Kept);
+  offerPass(builder, "number-blocks", numberBlocks, Branches::Changed);
   offerPass(builder, "enclose-releases", encloseReleases, Branches::Changed);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(callGraph);
@@ -255,6 +257,11 @@ extern "C" void gbe_limit_unrolling(LLVMModuleRef reference, unsigned threshold,
         if (auto *call = dyn_cast<CallBase>(user))
           call->setNotConvergent();
     }
+  // Clang calls this wherever a constant sampler is named, as if it could write to memory.
+  if (Function *sampler = module.getFunction("__translate_sampler_initializer")) {
+    sampler->setDoesNotAccessMemory();
+    sampler->setWillReturn();
+  }
   if (obeyPragmas)
     return;
   for (Function &function : module)

@@ -85,6 +85,8 @@ pub enum Problem {
     // Modules that are read or linked.
     #[error(transparent)]
     Spirv(gbe_spirv::Error),
+    #[error("the program uses a pipe, a queue or an event as no such object can be: {0}")]
+    OpaqueTypes(Complaint),
     #[error("the SPIR module is invalid: {0}")]
     Spir(Complaint),
     #[error("the SPIR module is invalid: a kernel's metadata is malformed")]
@@ -189,7 +191,7 @@ pub enum Unsupported {
     WideAtomic,
     #[error("atomic operations on private memory")]
     PrivateAtomic,
-    #[error("mipmapped images")]
+    #[error("this use of a mipmap's level")]
     Mipmaps,
     #[error("a block of {rows} rows of {width} bytes")]
     BlockSize { rows: u64, width: u64 },

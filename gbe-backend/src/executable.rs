@@ -1,5 +1,6 @@
 //! From a linked program's LLVM IR to its kernels' code.
 
+use crate::check::needs;
 use crate::dump::Dumps;
 use crate::error::{Error, Problem, Result};
 use crate::import::{self, Data, Imported};
@@ -11,7 +12,7 @@ use gbe_codegen::Compiler;
 use gbe_codegen::ir::{Function, Op, Space};
 use gen_binary::controls::Dump;
 use gen_binary::protocol::Emit;
-use gen_binary::{Code, Fact, Kernel, MAX_GROUP_SIZE, Program, Surface};
+use gen_binary::{Code, Fact, Kernel, MAX_GROUP_SIZE, Program, Surface, enqueue};
 use gen_device::Family;
 use std::io::Write;
 
@@ -49,6 +50,8 @@ impl Executable<'_> {
                 dumps.add(Dump::LlvmIr, "", step, &String::from_utf8_lossy(&module.text()));
             }
         };
+        needs::check_enqueues(module, self.family)?;
+        module.run_passes("number-blocks");
         program.kernels = module
             .kernels()
             .map(|k| signature::describe(module, k, self.family))
@@ -58,14 +61,12 @@ impl Executable<'_> {
         dump_module(dumps, "optimized", module);
         let data = Data::lay_out(module)?;
         let mut emitted = String::new();
-        let mut start = 0;
         for (index, kernel) in program.kernels.iter_mut().enumerate() {
             let width = self.widths.get(index).copied();
             self.kernel(module, kernel, width, &data, dumps, &mut emitted)?;
-            if self.emit == Some(Emit::Assembly) {
-                emitted += &self.assembly(kernel, start)?;
-                start += kernel.code.instructions.len();
-            }
+        }
+        if self.emit == Some(Emit::Assembly) {
+            emitted = listing(self.family, &program.kernels)?;
         }
         program.constants = data.constants;
         Ok(emitted.into())
@@ -117,7 +118,7 @@ impl Executable<'_> {
         kernel.code.template.take_if(|_| settings.debug_info || !settings.optimize);
 
         if settings.print_assembly || dumps.wants(Dump::Assembly) {
-            let assembly = self.assembly(kernel, 0)?;
+            let assembly = listing(family, std::slice::from_ref(kernel))?;
             dumps.add(Dump::Assembly, &kernel.name, "", &assembly);
             if settings.print_assembly {
                 // The application may have closed its output, which is no reason to fail.
@@ -126,15 +127,22 @@ impl Executable<'_> {
         }
         Ok(())
     }
+}
 
-    /// Labels count from `start`, so that one file can hold several kernels.
-    fn assembly(&self, Kernel { name, code, .. }: &Kernel, start: usize) -> Result<String> {
-        let mut instructions = gen_isa::decode_all(self.family.encoding, &code.instructions)
+/// The kernels' assembly, with labels that are unique among them.
+pub fn listing(family: &Family, kernels: &[Kernel]) -> Result<String> {
+    let mut text = String::new();
+    let mut start = 0;
+    for Kernel { name, code, .. } in kernels {
+        let mut instructions = gen_isa::decode_all(family.encoding, &code.instructions)
             .map_err(Problem::Disassembly)?;
         instructions.iter_mut().for_each(|decoded| decoded.offset += start);
         let name = name.escape_debug();
-        Ok(format!("// kernel {name}, SIMD{}\n{}\n", code.simd, gen_isa::listing(&instructions)))
+        text +=
+            &format!("// kernel {name}, SIMD{}\n{}\n", code.simd, gen_isa::listing(&instructions));
+        start += code.instructions.len();
     }
+    Ok(text)
 }
 
 /// A kernel with the code for launches of which `facts` hold.
@@ -179,5 +187,6 @@ fn written_surfaces(functions: &[Function]) -> Option<Vec<Surface>> {
 fn required_width(kernel: &Kernel, family: &Family) -> Option<u32> {
     let group = kernel.required_group_size.into_iter().flatten().fold(1, u32::saturating_mul);
     let beyond_simd8 = 8 * family.min_threads_per_group + 1..=MAX_GROUP_SIZE;
-    kernel.required_sub_group_size.or(beyond_simd8.contains(&group).then_some(16))
+    let of_block = kernel.is_block().then_some(enqueue::BLOCK_LANES);
+    kernel.required_sub_group_size.or(of_block).or(beyond_simd8.contains(&group).then_some(16))
 }

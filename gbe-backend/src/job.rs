@@ -1,5 +1,6 @@
 //! The steps from a request to its reply.
 
+use crate::builtins::replace_opaque_types;
 use crate::check::{needs, refusals};
 use crate::error::{Error, Problem, Result};
 use crate::executable::{self, Executable};
@@ -9,8 +10,9 @@ use crate::process::{inputs, phase};
 use crate::read::{clang, il};
 use crate::settings::{self, Settings};
 use crate::signature;
+use gen_binary::features::{self, FP64_VALUES, FP64_VARIABLE, Feature};
 use gen_binary::il::{Il, is_bitcode};
-use gen_binary::options::{Options, Stage};
+use gen_binary::options::{Options, OutputFiles, Stage};
 use gen_binary::protocol::{Emit, Failure, Job, Portable, Reply, Request, Source};
 use gen_binary::{Constants, Fact, Kernel, Program, ProgramKind};
 use gen_device::{Family, Gpu};
@@ -42,6 +44,15 @@ pub fn run(request: Request) -> Reply {
         let error = Error::from(Problem::UnknownGpu(request.pci_id));
         return Reply::failed(Failure::Build, error.to_string());
     };
+    let family = match features::with_requested_fp64(family) {
+        Ok(family) => family,
+        Err(value) => {
+            let variable = FP64_VARIABLE.into();
+            let error =
+                Error::from(Problem::BadVariable { variable, value, expected: FP64_VALUES });
+            return Reply::failed(Failure::Build, error.to_string());
+        }
+    };
     let stored = match &request.job {
         Job::Link(inputs) => &inputs[..],
         Job::Rebuild(input) | Job::RebuildFlat { program: input, .. } => {
@@ -64,8 +75,19 @@ pub fn run(request: Request) -> Reply {
             emitted: build.emitted,
             dependencies: inputs::dependencies(),
         },
-        Err(error) => Reply::failed(Failure::Build, format!("{}{error}", build.log)),
+        Err(error) => {
+            Reply::failed(Failure::Build, with_advice(format!("{}{error}", build.log), family))
+        }
     }
+}
+
+fn with_advice(mut log: String, family: &Family) -> String {
+    let wants_doubles = ["fp64", "Float64", "'double"].iter().any(|sign| log.contains(sign));
+    if wants_doubles && !features::offers(family, Feature::KhrFp64) {
+        log +=
+            &format!("note: this GPU has no doubles, and {FP64_VARIABLE}=emulate adds slow ones\n");
+    }
+    log
 }
 
 impl Build<'_> {
@@ -88,10 +110,17 @@ impl Build<'_> {
             }
             Job::Specialize { kernel, facts } => return self.variant(kernel, facts),
         };
+        let files = self.output_files();
+        write_file(&files.llvm_text, || module.text())?;
+        write_file(&files.llvm_bitcode, || module.bitcode())?;
         let portable = phase("storing the IR", || portable::write(&module));
         let mut program = Program { portable, ..self.empty_program(kind)? };
         if kind == ProgramKind::Executable {
             self.generate_code(&mut module, &mut program)?;
+            if files.assembly.is_some() {
+                let listing = executable::listing(self.family, &program.kernels)?;
+                write_file(&files.assembly, || listing.into_bytes())?;
+            }
         }
         match self.request.emit {
             Some(Emit::LlvmText) => self.emitted = module.text(),
@@ -101,6 +130,14 @@ impl Build<'_> {
         // The process is about to end, which frees it faster.
         std::mem::forget(module);
         Ok(program)
+    }
+
+    /// A rebuild has the options that its binary holds, which are not the application's wish.
+    fn output_files(&self) -> OutputFiles {
+        match self.request.job {
+            Job::Rebuild(_) | Job::RebuildFlat { .. } => OutputFiles::default(),
+            _ => self.options.files.clone(),
+        }
     }
 
     fn empty_program(&self, kind: ProgramKind) -> Result<Program> {
@@ -124,9 +161,10 @@ impl Build<'_> {
     fn compile(&mut self, source: &Source, headers: &[Source], scope: Scope) -> Result<Module> {
         let Compilation { messages, module } =
             clang::compile(self.context, self.family, &self.options, source, headers, scope);
-        let Some(module) = module else { return Err(Error::Clang(messages)) };
+        let Some(mut module) = module else { return Err(Error::Clang(messages)) };
         self.log += &messages;
         refusals::check_casts(&module)?;
+        replace_opaque_types(&mut module)?;
         if !self.options.kernel_argument_info {
             module.kernels().for_each(signature::hide_argument_names);
         }
@@ -136,7 +174,8 @@ impl Build<'_> {
 
     fn translate(&self, il: &Il) -> Result<Module> {
         let read = || il::read(self.context, self.family, &self.options, il);
-        let module = phase("reading the IL", read)?;
+        let mut module = phase("reading the IL", read)?;
+        replace_opaque_types(&mut module)?;
         module.add_note(OPTIONS_NOTE, &self.request.options);
         Ok(module)
     }
@@ -215,6 +254,13 @@ impl Build<'_> {
         module.forget_lines();
         Ok(module)
     }
+}
+
+fn write_file(path: &Option<String>, contents: impl FnOnce() -> Vec<u8>) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    inputs::forbid_caching();
+    Ok(std::fs::write(path, contents())
+        .map_err(|cause| Problem::Dump { path: path.into(), cause })?)
 }
 
 fn identity() -> Result<String> {

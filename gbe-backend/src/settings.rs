@@ -16,6 +16,7 @@ pub struct Settings {
     pub correctly_rounded_divide_sqrt: bool,
     /// The GPU takes subnormal floats for zeros.
     pub flushes_subnormals: bool,
+    pub emulates_doubles: bool,
     pub print_assembly: bool,
     /// The GPU has one that takes all of a thread's lanes.
     pub has_call_instruction: bool,
@@ -39,6 +40,7 @@ impl Settings {
                 || objects.iter().all(is_relaxed),
             correctly_rounded_divide_sqrt: rising().any(|o| o.math.correctly_rounded_divide_sqrt),
             flushes_subnormals: !family.alu.has_float_denormals,
+            emulates_doubles: family.emulates_fp64,
             print_assembly: variable("OCL_OUTPUT_ASM").is_some_and(|value| value != "0"),
             has_call_instruction: family.flow.has_wide_call,
             takes_inner_pointers: gen_binary::takes_inner_pointers(family),

@@ -3,7 +3,7 @@
 use crate::builtins::ImageType;
 use crate::error::{ArgumentFault, Error, Problem, Result};
 use crate::llvm::{AddressSpace, Module, Type, TypeKind, Value};
-use gen_binary::{Argument, ArgumentKind, Code, ImageAccess, Kernel, features};
+use gen_binary::{Argument, ArgumentKind, Code, ImageAccess, Kernel, PipeEnd, features};
 use gen_device::Family;
 
 /// Kernels often cast a `local char *` to something wider.
@@ -84,8 +84,14 @@ fn argument_kind(module: &Module, kernel: Value, index: u32) -> Result<ArgumentK
     {
         return Ok(ArgumentKind::Image { kind, access });
     }
+    let is_pipe = text("kernel_arg_type_qual").is_some_and(|words| words.contains("pipe"));
     match ty.kind() {
         _ if name == "sampler_t" => Ok(ArgumentKind::Sampler),
+        _ if name == "queue_t" => Ok(ArgumentKind::Queue),
+        _ if is_pipe && ty.is_pointer() => Ok(ArgumentKind::Pipe(match access {
+            ImageAccess::WriteOnly => PipeEnd::Writing,
+            _ => PipeEnd::Reading,
+        })),
         TypeKind::LLVMPointerTypeKind => match ty.space() {
             AddressSpace::Global => Ok(ArgumentKind::Global),
             AddressSpace::Constant => Ok(ArgumentKind::Constant),

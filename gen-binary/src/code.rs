@@ -67,6 +67,12 @@ pub enum Input {
     ChannelOrder {
         index: u16,
     },
+    /// How many levels an image argument has.
+    ImageLevels {
+        index: u16,
+    },
+    /// The number by which the driver knows whose records it finds in the mailbox.
+    Sender,
 }
 
 /// The place of one input. All but `Argument` and `Address` are 32-bit.
@@ -95,6 +101,8 @@ pub enum Surface {
     Blocks(u16),
     /// All of a GPU's addresses, where they have fewer than 32 bits.
     AddressSpace,
+    /// Where the launch [enqueues](crate::enqueue) others. It is reached only by its address.
+    Mailbox,
 }
 
 /// An entry of a kernel's sampler table.
@@ -172,6 +180,11 @@ pub struct Code {
 }
 
 impl Code {
+    pub fn reaches(&self, surface: Surface) -> bool {
+        self.surfaces.contains(&surface)
+            || self.fields.iter().any(|field| field.input == Input::Address(surface))
+    }
+
     pub fn may_write(&self, surface: Surface) -> bool {
         self.written.as_ref().is_none_or(|written| written.contains(&surface))
     }

@@ -232,6 +232,7 @@ fn has_sound_layout(kernel: &Kernel) -> bool {
         Input::Argument { index, .. }
         | Input::SurfaceOffset { index }
         | Input::LocalOffset { index }
+        | Input::ImageLevels { index }
         | Input::ChannelType { index }
         | Input::ChannelOrder { index } => is_argument(index),
         Input::ImageSize { index, axis } => is_argument(index) && axis < 3,

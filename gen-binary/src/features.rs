@@ -7,8 +7,8 @@ use std::fmt;
 /// The major and minor version of the API. Every GPU has all that it requires.
 pub const OPENCL_VERSION: (u32, u32) = (3, 1);
 
-/// The major and minor OpenCL C versions of `CL_DEVICE_OPENCL_C_ALL_VERSIONS`.
-pub const LANGUAGE_VERSIONS: [(u32, u32); 5] = [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)];
+/// The major and minor versions of OpenCL C. 2.0 is whole only with [`Feature::DeviceEnqueue`].
+pub const LANGUAGE_VERSIONS: [(u32, u32); 6] = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -47,6 +47,7 @@ macro_rules! features {
 features! {
     Extension {
         IntelPlanarYuv = "cl_intel_planar_yuv",
+        IntelPackedYuv = "cl_intel_packed_yuv",
         KhrImage2dFromBuffer = "cl_khr_image2d_from_buffer",
         KhrByteAddressableStore = "cl_khr_byte_addressable_store",
         KhrGlobalInt32BaseAtomics = "cl_khr_global_int32_base_atomics",
@@ -61,6 +62,8 @@ features! {
         KhrFp16 = "cl_khr_fp16",
         Khr3dImageWrites = "cl_khr_3d_image_writes",
         KhrDepthImages = "cl_khr_depth_images",
+        KhrMipmapImage = "cl_khr_mipmap_image",
+        KhrMipmapImageWrites = "cl_khr_mipmap_image_writes",
         KhrSubgroups = "cl_khr_subgroups",
         KhrSubgroupExtendedTypes = "cl_khr_subgroup_extended_types",
         KhrSubgroupNonUniformVote = "cl_khr_subgroup_non_uniform_vote",
@@ -92,6 +95,9 @@ features! {
         AtomicOrderSeqCst = "__opencl_c_atomic_order_seq_cst",
         AtomicScopeDevice = "__opencl_c_atomic_scope_device",
         WorkGroupCollectiveFunctions = "__opencl_c_work_group_collective_functions",
+        AtomicScopeAllDevices = "__opencl_c_atomic_scope_all_devices",
+        Pipes = "__opencl_c_pipes",
+        DeviceEnqueue = "__opencl_c_device_enqueue",
         DotProductOfVectors = "__opencl_c_integer_dot_product_input_4x8bit",
         DotProductOfPackedWords = "__opencl_c_integer_dot_product_input_4x8bit_packed",
         Fp16GlobalAtomicLoadStore = "__opencl_c_ext_fp16_global_atomic_load_store",
@@ -137,13 +143,27 @@ impl fmt::Display for Feature {
     }
 }
 
+/// Offers doubles on the GPUs that lack them, when it is `emulate`.
+pub const FP64_VARIABLE: &str = "CRULLER_FP64";
+pub const FP64_VALUES: &str = "emulate or native";
+
+/// The family as [`FP64_VARIABLE`] asks for it, or else the value that is not understood.
+pub fn with_requested_fp64(family: &'static Family) -> Result<&'static Family, String> {
+    match &*std::env::var_os(FP64_VARIABLE).unwrap_or_default().to_string_lossy() {
+        "" | "native" => Ok(family),
+        "emulate" => Ok(family.with_emulated_fp64()),
+        other => Err(other.into()),
+    }
+}
+
 /// Whether the family has the extension or feature.
 pub fn offers(family: &Family, feature: Feature) -> bool {
     use Feature::*;
+    let has_doubles = family.has_conformant_fp64 || family.emulates_fp64;
     match feature {
         KhrInt64BaseAtomics | KhrInt64ExtendedAtomics => family.messages.has_int64_atomics,
         KhrFp16 => family.has_fp16,
-        KhrFp64 | Fp64 => family.has_conformant_fp64,
+        KhrFp64 | Fp64 => has_doubles,
         Fp16GlobalAtomicLoadStore
         | Fp16LocalAtomicLoadStore
         | Fp16GlobalAtomicAdd
@@ -153,10 +173,11 @@ pub fn offers(family: &Family, feature: Feature) -> bool {
         Fp64GlobalAtomicAdd
         | Fp64LocalAtomicAdd
         | Fp64GlobalAtomicMinMax
-        | Fp64LocalAtomicMinMax => family.has_conformant_fp64 && family.messages.has_int64_atomics,
+        | Fp64LocalAtomicMinMax => has_doubles && family.messages.has_int64_atomics,
         ReadWriteImages => family.sampling.has_flush_message,
-        // A pointer kept in a variable would go stale when the kernel moved its target.
-        ProgramScopeGlobalVariables => family.has_private_address_space,
+        KhrMipmapImage | KhrMipmapImageWrites => family.sampling.has_slice_pitch,
+        // A pointer kept in a variable or a block would go stale when the kernel moved its target.
+        ProgramScopeGlobalVariables | DeviceEnqueue => family.has_private_address_space,
         _ => true,
     }
 }

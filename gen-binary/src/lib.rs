@@ -13,7 +13,9 @@ pub mod spirv_environment;
 
 // Layer: what a build makes
 mod code;
+pub mod enqueue;
 pub mod lines;
+pub mod pipe;
 pub mod printf;
 mod program;
 

@@ -27,6 +27,14 @@ pub struct Program {
     pub kernels: Vec<Kernel>,
 }
 
+impl Program {
+    /// The kernels that the application sees. Those of blocks follow, in the order of their numbers.
+    pub fn declared_kernels(&self) -> &[Kernel] {
+        let blocks = self.kernels.iter().rev().take_while(|kernel| kernel.is_block()).count();
+        &self.kernels[..self.kernels.len() - blocks]
+    }
+}
+
 /// The program-scope data that all kernels share.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Constants {
@@ -50,6 +58,11 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// Whether only other kernels can enqueue it.
+    pub fn is_block(&self) -> bool {
+        self.name.starts_with(crate::enqueue::BLOCK_PREFIX)
+    }
+
     pub fn has_read_write_image(&self) -> bool {
         self.arguments.iter().any(|argument| {
             matches!(argument.kind, ArgumentKind::Image { access: ImageAccess::ReadWrite, .. })
@@ -66,7 +79,7 @@ pub struct Argument {
     #[serde(default)]
     pub declared_name: String,
     pub type_name: String,
-    /// Any of `const`, `restrict` and `volatile`, separated by spaces.
+    /// Any of `const`, `restrict`, `volatile` and `pipe`, separated by spaces.
     pub type_qualifiers: String,
 }
 
@@ -86,6 +99,15 @@ pub enum ArgumentKind {
         access: ImageAccess,
     },
     Sampler,
+    Pipe(PipeEnd),
+    /// On the device.
+    Queue,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PipeEnd {
+    Reading,
+    Writing,
 }
 
 /// A depth image is a 2D image or array of the order `CL_DEPTH`.

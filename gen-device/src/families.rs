@@ -29,6 +29,7 @@ pub(crate) const IVB: Family = Family {
     has_int64: false,
     has_fp64: true,
     has_conformant_fp64: false,
+    emulates_fp64: false,
     has_fp16: false,
     needs_flag_read_before_eot: false,
     forward_goto_inverts: false,

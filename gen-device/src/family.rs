@@ -29,7 +29,7 @@ impl IpVersion {
 }
 
 /// One design. Code compiled for a family runs on each of its members.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Family {
     /// The short name that users type, such as `skl`.
     pub name: &'static str,
@@ -47,6 +47,8 @@ pub struct Family {
     pub has_fp64: bool,
     /// Doubles can meet OpenCL's demands: correctly rounded division and square root among them.
     pub has_conformant_fp64: bool,
+    /// Kernels get doubles through integer arithmetic. Only [`Family::with_emulated_fp64`] sets it.
+    pub emulates_fp64: bool,
     /// The ALU works on halves. Without it, `f32to16` and `f16to32` convert them (`brw_eu.c`).
     pub has_fp16: bool,
     /// A flag that was written must be read before the thread ends
@@ -97,4 +99,11 @@ pub struct Family {
     pub max_scratch_bytes_per_thread: u32,
     /// For kernels too old to tell.
     pub timestamp_hz: u32,
+}
+
+impl Family {
+    /// The same design with doubles, which it may have already. Each call leaks the result.
+    pub fn with_emulated_fp64(&self) -> &'static Family {
+        Box::leak(Box::new(Family { emulates_fp64: !self.has_conformant_fp64, ..self.clone() }))
+    }
 }

@@ -1,7 +1,7 @@
 //! What a family's execution units can do, and the rules that their instructions must keep.
 
 /// Arithmetic.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Alu {
     /// `mul` takes two whole dwords. Otherwise one source is a word (`has_integer_dword_mul` in
     /// `intel_device_info.c`).
@@ -61,7 +61,7 @@ pub struct Alu {
 }
 
 /// Operands. The rules are those of `brw_eu_validate.c` unless they say otherwise.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Regions {
     /// Align16 exists, and three-source instructions use it: no immediates, and destinations
     /// aligned to 16 bytes. Otherwise they use Align1.
@@ -93,7 +93,7 @@ pub struct Regions {
 }
 
 /// Branches.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flow {
     /// `goto` and `join` exist (`brw_eu.c`).
     pub has_goto: bool,
@@ -111,7 +111,7 @@ pub struct Flow {
 }
 
 /// Sends, and the data port.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Messages {
     /// Messages may carry 64-bit addresses.
     pub has_a64: bool,

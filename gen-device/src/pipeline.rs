@@ -102,7 +102,7 @@ pub enum ArbitrationRegister {
 }
 
 /// Commands and state.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Commands {
     pub l3: L3Control,
     pub local_size_field: LocalSizeField,
@@ -165,7 +165,7 @@ pub struct Commands {
 }
 
 /// Rules for PIPE_CONTROL's command-streamer stall (`crocus_state.c`, `iris_state.c`).
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flushes {
     /// A stall comes with a flush, a scoreboard or depth stall, or a post-sync write.
     pub stall_needs_companion: bool,
@@ -182,7 +182,7 @@ pub struct Flushes {
 }
 
 /// Images and the sampler.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sampling {
     /// Integer formats can be clamped to the border colour (`b8354331`).
     pub has_integer_border: bool,

@@ -31,8 +31,10 @@ const REPEATS: [Repeats; 5] = [
         everywhere: &[
             "device_address::an_address",
             "device_address::kernels",
+            "formats::",
             "gpus::device",
             "objects::the_device_has",
+            "pipes::",
             "unified::",
         ],
         core: &[
@@ -73,6 +75,7 @@ const REPEATS: [Repeats; 5] = [
             "calls::every_kind",
             "calls::halves_and_doubles",
             "calls::noinline",
+            "doubles::",
             "heavy::extreme_integers",
             "images::a_",
             "images::images_and_samplers_cross_calls",

@@ -6,7 +6,7 @@ use super::support::output::Out;
 use super::support::parameter::{Label, Parameter};
 use crate::core::device::Device;
 use crate::core::error::bail;
-use crate::core::objects::{Context, Memory, Platform, Program, Queue, Ref};
+use crate::core::objects::{Context, Platform, Program, Queue, Ref};
 use opencl_sys::*;
 
 /// Defines entry points that fail for one reason. Each names the kind of its first argument, whose
@@ -14,11 +14,6 @@ use opencl_sys::*;
 macro_rules! absent {
     ($reason:literal: $($name:ident($kind:tt; $($rest:tt)*) -> $code:ident;)*) => {
         $(absent!(@define $reason, $name, $code, $kind; $($rest)*);)*
-    };
-    (@define $reason:literal, $name:ident, $code:ident, _; $($type:ident)*) => {
-        pub extern "C" fn $name<A, $($type),*>(_: A, $(_: $type),*) -> cl_int {
-            Call::run(stringify!($name), |_| bail!($code, $reason))
-        }
     };
     (@define $reason:literal, $name:ident, $code:ident, $kind:ident; $($type:ident)*) => {
         pub unsafe extern "C" fn $name<$($type),*>(first: Handle, $(_: $type),*) -> cl_int {
@@ -51,22 +46,7 @@ macro_rules! absent {
 }
 
 absent! {
-    "the device shares nothing with OpenGL":
-    clCreateFromGLBuffer(Context; B C, errcode_ret) -> CL_INVALID_OPERATION;
-    clCreateFromGLTexture2D(Context; B C D E, errcode_ret) -> CL_INVALID_OPERATION;
-    clCreateFromGLTexture3D(Context; B C D E, errcode_ret) -> CL_INVALID_OPERATION;
-    clCreateFromGLRenderbuffer(Context; B C, errcode_ret) -> CL_INVALID_OPERATION;
-    clGetGLObjectInfo(Memory; B C) -> CL_INVALID_GL_OBJECT;
-    clGetGLTextureInfo(Memory; B C D E) -> CL_INVALID_GL_OBJECT;
-    clEnqueueAcquireGLObjects(Queue; B C D E F) -> CL_INVALID_OPERATION;
-    clEnqueueReleaseGLObjects(Queue; B C D E F) -> CL_INVALID_OPERATION;
-    clGetGLContextInfoKHR(_; B C D E) -> CL_INVALID_OPERATION;
-    clCreateEventFromGLsyncKHR(Context; B, errcode_ret) -> CL_INVALID_OPERATION;
-    clCreateFromGLTexture(Context; B C D E, errcode_ret) -> CL_INVALID_OPERATION;
-}
-
-absent! {
-    "the device shares nothing with EGL":
+    "the device shares none of EGL's images or fences":
     clCreateFromEGLImageKHR(Context; B C D E, errcode_ret) -> CL_INVALID_OPERATION;
     clEnqueueAcquireEGLObjectsKHR(Queue; B C D E F) -> CL_INVALID_OPERATION;
     clEnqueueReleaseEGLObjectsKHR(Queue; B C D E F) -> CL_INVALID_OPERATION;
@@ -100,12 +80,6 @@ absent! {
 }
 
 absent! {
-    "the device has no pipes":
-    clCreatePipe(Context; B C D E, errcode_ret) -> CL_INVALID_OPERATION;
-    clGetPipeInfo(Memory; B C D E) -> CL_INVALID_MEM_OBJECT;
-}
-
-absent! {
     "a queue's properties cannot change":
     clSetCommandQueueProperty(Queue; B C D) -> CL_INVALID_OPERATION;
 }
@@ -118,11 +92,6 @@ absent! {
 absent! {
     "the device has no built-in kernels":
     clCreateProgramWithBuiltInKernels(Context; B C D, errcode_ret) -> CL_INVALID_VALUE;
-}
-
-absent! {
-    "the device has no queues of its own":
-    clSetDefaultDeviceCommandQueue(Context; B C) -> CL_INVALID_OPERATION;
 }
 
 absent! {

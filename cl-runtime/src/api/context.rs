@@ -2,7 +2,7 @@
 
 use super::device;
 use super::ext::intel_va_api_media_sharing::{self, CL_CONTEXT_VA_API_DISPLAY_INTEL};
-use super::ext::{self, Subject};
+use super::ext::{self, Subject, khr_gl_sharing};
 use super::support::call::{expect_listener, explain};
 use super::support::entry::{apply, entry_point};
 use super::support::handle::{
@@ -72,7 +72,9 @@ fn create(
         // SAFETY: the application promises that the display in `properties` outlasts the context.
         let open = |raw| unsafe { intel_va_api_media_sharing::display(raw, device) };
         let display = display.map(open).transpose()?;
-        Context::new(device, properties, display, on_error.clone())
+        // SAFETY: it promises the same of an OpenGL context and its display.
+        let gl = unsafe { khr_gl_sharing::context(&properties, device) }?;
+        Context::new(device, properties, display, gl, on_error.clone())
     };
     // Without a context there is no thread for callbacks, so this one runs on the caller's.
     create().inspect_err(|error| {
@@ -99,6 +101,7 @@ fn check_properties(properties: &[cl_context_properties]) -> Result<Option<*mut 
             CL_CONTEXT_VA_API_DISPLAY_INTEL => {
                 display = (value != 0).then_some(value as *mut c_void);
             }
+            _ if khr_gl_sharing::CONTEXT_PROPERTIES.contains(&name) => {}
             _ => bail!(CL_INVALID_PROPERTY, "properties has the unknown name {name:#x}"),
         }
     }

@@ -1,11 +1,11 @@
 //! Finding and describing the device.
 
 use super::ext::{self, Subject};
-use super::platform;
 use super::support::entry::{apply, entry_point};
 use super::support::handle::handle;
 use super::support::info::Info;
 use super::support::output::{Out, OutArray};
+use super::{device_queue, platform};
 use crate::core::device::{BUFFER_ALIGNMENT, CACHE_LINE_BYTES, Device};
 use crate::core::error::{Result, bail, ensure};
 use crate::core::memory::image;
@@ -13,7 +13,7 @@ use crate::core::objects::{Platform, Queue, Ref};
 use crate::os;
 use gen_binary::features::{self, Feature};
 use gen_binary::il::SPIRV_VERSIONS;
-use gen_binary::{MAX_GROUP_SIZE, printf};
+use gen_binary::{MAX_GROUP_SIZE, pipe, printf};
 use opencl_sys::*;
 
 /// For kernels that hide the frequency.
@@ -86,8 +86,9 @@ fn clGetHostTimer(device: Ref<Device>, host_timestamp: Out<cl_ulong>) -> Result 
 
 #[apply(entry_point)]
 fn clGetDeviceInfo(device: Ref<Device>, param_name: cl_device_info) -> Result<Info> {
-    let topics = [identity, execution, memory, images, arithmetic, language, sub_groups];
+    let topics = [identity, execution, memory, images, arithmetic, language, sub_groups, pipes];
     let answer = topics.iter().find_map(|topic| topic(&device, param_name));
+    let answer = answer.or_else(|| device_queue::device_info(&device, param_name));
     match answer.or_else(|| absent(param_name)) {
         Some(info) => Ok(info),
         None => ext::answer(Subject::Device(&device), param_name),
@@ -228,6 +229,8 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
         (Feature::AtomicOrderAcqRel, CL_DEVICE_ATOMIC_ORDER_ACQ_REL),
         (Feature::AtomicOrderSeqCst, CL_DEVICE_ATOMIC_ORDER_SEQ_CST),
         (Feature::AtomicScopeDevice, CL_DEVICE_ATOMIC_SCOPE_DEVICE),
+        // No memory is shared that other devices could order, so their scope is the device's.
+        (Feature::AtomicScopeAllDevices, CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES),
     ];
     let atomics = atomics.iter().filter(|&&(feature, _)| offers(feature));
     let least = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP;
@@ -236,10 +239,15 @@ fn language(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => {
             Info::bool(device.compiler.exists())
         }
+        // The highest version that has all that the earlier ones have.
+        CL_DEVICE_OPENCL_C_VERSION if offers(Feature::DeviceEnqueue) => {
+            Info::text("OpenCL C 2.0 Cruller")
+        }
         CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 Cruller"),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::versioned_names(
             features::LANGUAGE_VERSIONS
                 .iter()
+                .filter(|&&version| version != (2, 0) || offers(Feature::DeviceEnqueue))
                 .map(|&(major, minor)| ("OpenCL C", (major, minor, 0))),
         ),
         CL_DEVICE_IL_VERSION => Info::text(
@@ -282,25 +290,26 @@ fn sub_groups(device: &Device, name: cl_device_info) -> Option<Info> {
     })
 }
 
+fn pipes(device: &Device, name: cl_device_info) -> Option<Info> {
+    Some(match name {
+        CL_DEVICE_PIPE_SUPPORT => Info::bool(device.offers(Feature::Pipes)),
+        // A pipe is one more buffer, and a reservation only a number.
+        CL_DEVICE_MAX_PIPE_ARGS | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => Info::uint(16),
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => Info::uint(pipe::MAX_PACKET_BYTES),
+        _ => return None,
+    })
+}
+
 /// The answers that say that an optional feature is not there.
 fn absent(name: cl_device_info) -> Option<Info> {
     Some(match name {
-        CL_DEVICE_ERROR_CORRECTION_SUPPORT | CL_DEVICE_PIPE_SUPPORT => Info::bool(false),
-        CL_DEVICE_MAX_PIPE_ARGS
-        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | CL_DEVICE_PIPE_MAX_PACKET_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
-        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS
-        | CL_DEVICE_PARTITION_MAX_SUB_DEVICES
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT => Info::bool(false),
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES
         | CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => Info::uint(0),
         CL_DEVICE_PARENT_DEVICE | CL_DEVICE_PARTITION_PROPERTIES => Info::size(0),
-        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
-        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
-        | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Info::ulong(0),
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Info::ulong(0),
         CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_PARTITION_TYPE => Info::empty(),
         _ => return None,

@@ -7,8 +7,8 @@ use super::support::info::Info;
 use super::support::input::Text;
 use super::support::output::{Out, OutArray};
 use super::{
-    absent, build, context, device, event, execute, ext, image, image_transfer, indirect, kernel,
-    map, memory, platform, program, queue, sampler, shared, transfer,
+    absent, build, context, device, device_queue, event, execute, ext, image, image_transfer,
+    indirect, kernel, map, memory, pipe, platform, program, queue, sampler, shared, transfer,
 };
 use crate::core::error::{Result, error};
 use crate::core::objects::{Platform, Ref};
@@ -92,6 +92,8 @@ static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clGetDeviceAndHostTimer: Some(device::clGetDeviceAndHostTimer),
     clGetHostTimer: Some(device::clGetHostTimer),
 
+    clSetDefaultDeviceCommandQueue: Some(device_queue::clSetDefaultDeviceCommandQueue),
+
     clWaitForEvents: Some(event::clWaitForEvents),
     clGetEventInfo: Some(event::clGetEventInfo),
     clRetainEvent: Some(event::clRetainEvent),
@@ -108,6 +110,18 @@ static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clGetKernelSuggestedLocalWorkSize: Some(
         ext::khr_suggested_local_work_size::clGetKernelSuggestedLocalWorkSizeKHR,
     ),
+
+    clCreateFromGLBuffer: Some(ext::khr_gl_sharing::clCreateFromGLBuffer),
+    clCreateFromGLTexture2D: Some(ext::khr_gl_sharing::clCreateFromGLTexture),
+    clCreateFromGLTexture3D: Some(ext::khr_gl_sharing::clCreateFromGLTexture),
+    clCreateFromGLRenderbuffer: Some(ext::khr_gl_sharing::clCreateFromGLRenderbuffer),
+    clGetGLObjectInfo: Some(ext::khr_gl_sharing::clGetGLObjectInfo),
+    clGetGLTextureInfo: Some(ext::khr_gl_sharing::clGetGLTextureInfo),
+    clEnqueueAcquireGLObjects: Some(ext::khr_gl_handover::clEnqueueAcquireGLObjects),
+    clEnqueueReleaseGLObjects: Some(ext::khr_gl_handover::clEnqueueReleaseGLObjects),
+    clGetGLContextInfoKHR: Some(ext::khr_gl_sharing::clGetGLContextInfoKHR),
+    clCreateEventFromGLsyncKHR: Some(ext::khr_gl_event::clCreateEventFromGLsyncKHR),
+    clCreateFromGLTexture: Some(ext::khr_gl_sharing::clCreateFromGLTexture),
 
     clCreateImage: Some(image::clCreateImage),
     clCreateImage2D: Some(image::clCreateImage2D),
@@ -146,6 +160,9 @@ static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clCreateSubBuffer: Some(memory::clCreateSubBuffer),
     clSetMemObjectDestructorCallback: Some(memory::clSetMemObjectDestructorCallback),
     clCreateBufferWithProperties: Some(memory::clCreateBufferWithProperties),
+
+    clCreatePipe: Some(pipe::clCreatePipe),
+    clGetPipeInfo: Some(pipe::clGetPipeInfo),
 
     clUnloadCompiler: Some(platform::clUnloadCompiler),
     clUnloadPlatformCompiler: Some(platform::clUnloadPlatformCompiler),
@@ -197,17 +214,6 @@ static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueFillBuffer: Some(transfer::clEnqueueFillBuffer),
 
     // Optional features that the device reports as absent.
-    clCreateFromGLBuffer: Some(absent::clCreateFromGLBuffer),
-    clCreateFromGLTexture2D: Some(absent::clCreateFromGLTexture2D),
-    clCreateFromGLTexture3D: Some(absent::clCreateFromGLTexture3D),
-    clCreateFromGLRenderbuffer: Some(absent::clCreateFromGLRenderbuffer),
-    clGetGLObjectInfo: Some(absent::clGetGLObjectInfo),
-    clGetGLTextureInfo: Some(absent::clGetGLTextureInfo),
-    clEnqueueAcquireGLObjects: Some(absent::clEnqueueAcquireGLObjects),
-    clEnqueueReleaseGLObjects: Some(absent::clEnqueueReleaseGLObjects),
-    clGetGLContextInfoKHR: Some(absent::clGetGLContextInfoKHR),
-    clCreateEventFromGLsyncKHR: Some(absent::clCreateEventFromGLsyncKHR),
-    clCreateFromGLTexture: Some(absent::clCreateFromGLTexture),
     clCreateFromEGLImageKHR: Some(absent::clCreateFromEGLImageKHR),
     clEnqueueAcquireEGLObjectsKHR: Some(absent::clEnqueueAcquireEGLObjectsKHR),
     clEnqueueReleaseEGLObjectsKHR: Some(absent::clEnqueueReleaseEGLObjectsKHR),
@@ -230,11 +236,8 @@ static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueReleaseDX9MediaSurfacesKHR: Some(absent::clEnqueueReleaseDX9MediaSurfacesKHR),
     clCreateSubDevicesEXT: Some(absent::clCreateSubDevicesEXT),
     clCreateSubDevices: Some(absent::clCreateSubDevices),
-    clCreatePipe: Some(absent::clCreatePipe),
-    clGetPipeInfo: Some(absent::clGetPipeInfo),
     clSetCommandQueueProperty: Some(absent::clSetCommandQueueProperty),
     clEnqueueNativeKernel: Some(absent::clEnqueueNativeKernel),
     clCreateProgramWithBuiltInKernels: Some(absent::clCreateProgramWithBuiltInKernels),
-    clSetDefaultDeviceCommandQueue: Some(absent::clSetDefaultDeviceCommandQueue),
     clSetProgramReleaseCallback: Some(absent::clSetProgramReleaseCallback),
 };

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 #[apply(entry_point)]
 fn clCreateUserEvent(context: Ref<Context>) -> Result<Ref<Event>> {
-    Ok(Event::user(context))
+    Ok(Event::without_queue(context, CL_COMMAND_USER))
 }
 
 #[apply(entry_point)]
@@ -31,7 +31,7 @@ fn clReleaseEvent(event: Reference<Event>) -> Result {
 
 #[apply(entry_point)]
 fn clSetUserEventStatus(event: Ref<Event>, execution_status: cl_int) -> Result {
-    ensure!(event.queue.is_none(), CL_INVALID_EVENT, "event is a command's, and not a user event");
+    ensure!(event.command == CL_COMMAND_USER, CL_INVALID_EVENT, "event is not a user event");
     ensure!(
         execution_status <= CL_COMPLETE,
         CL_INVALID_VALUE,
@@ -97,10 +97,11 @@ fn clGetEventProfilingInfo(event: Ref<Event>, param_name: cl_profiling_info) -> 
         CL_PROFILING_COMMAND_QUEUED => Moment::Queued,
         CL_PROFILING_COMMAND_SUBMIT => Moment::Submitted,
         CL_PROFILING_COMMAND_START => Moment::Started,
-        CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => Moment::Ended,
+        CL_PROFILING_COMMAND_END => Moment::Ended,
+        CL_PROFILING_COMMAND_COMPLETE => Moment::Completed,
         _ => bail!(CL_INVALID_VALUE, "param_name {param_name:#x} is not a profiling time"),
     };
-    event.signal.time(moment).map(Info::ulong).ok_or_else(|| why_no_time(&event))
+    event.time(moment).map(Info::ulong).ok_or_else(|| why_no_time(&event))
 }
 
 fn why_no_time(event: &Event) -> Error {

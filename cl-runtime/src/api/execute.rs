@@ -11,6 +11,7 @@ use crate::core::objects::Kernel;
 use opencl_sys::*;
 
 #[apply(entry_point)]
+#[recorded_as(clCommandNDRangeKernelKHR)]
 fn clEnqueueNDRangeKernel(
     enqueue: Enqueue,
     kernel: Named<Kernel>,

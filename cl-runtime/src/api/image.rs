@@ -142,6 +142,9 @@ unsafe fn create(
     );
 
     let has_parent = !desc.buffer.is_null() || description.kind == ImageKind::Image1dBuffer;
+    if !has_parent {
+        check_access(description.format, flags)?;
+    }
     let mut parent = None;
     let storage = if has_parent {
         // SAFETY: the caller vouches that the handle in `desc` is null or alive.
@@ -156,6 +159,7 @@ unsafe fn create(
         };
         flags = inherit_flags(flags, parent)?;
         ensure!(host_ptr.is_null(), CL_INVALID_HOST_PTR, "host_ptr and mem_object are both given");
+        check_access(description.format, flags)?;
         description.within(parent)?
     } else if let Some(descriptor) = properties.dma_buf {
         let place = |buffer| description.in_dma_buf(buffer);
@@ -166,6 +170,23 @@ unsafe fn create(
         unsafe { description.allocate(flags, host_ptr) }?
     };
     Ok(Memory::new(context, flags, properties.list, storage, parent))
+}
+
+fn allows(format: Format, flags: cl_mem_flags) -> bool {
+    let is_only_read = flags & (CL_MEM_READ_ONLY | NO_ACCESS) != 0;
+    format.hardware.is_writable() || is_only_read && flags & CL_MEM_KERNEL_READ_AND_WRITE == 0
+}
+
+fn check_access(format: Format, flags: cl_mem_flags) -> Result {
+    ensure!(
+        allows(format, flags),
+        CL_IMAGE_FORMAT_NOT_SUPPORTED,
+        "kernels cannot write channel order {:#x} with channel type {:#x}, so flags {flags:#x} \
+         need CL_MEM_READ_ONLY",
+        format.order,
+        format.data_type
+    );
+    Ok(())
 }
 
 fn check_parent(
@@ -200,7 +221,9 @@ fn clGetSupportedImageFormats(
     image_formats.check_room(1)?;
     let kind = kind_of(image_type, CL_INVALID_VALUE)?;
     let has_access = flags & CL_MEM_KERNEL_READ_AND_WRITE == 0 || device.has_read_write_images();
-    let suits = |format: &Format| has_access && (!format.is_planar() || flags & NO_ACCESS != 0);
+    let suits = |&format: &Format| {
+        has_access && allows(format, flags) && (!format.is_planar() || flags & NO_ACCESS != 0)
+    };
     let formats = Vec::from_iter(Format::storable(device, kind).filter(suits));
     num_image_formats.put(formats.len() as cl_uint);
     image_formats.put(formats.into_iter().map(|format| cl_image_format {
@@ -230,7 +253,8 @@ fn clGetImageInfo(image: Ref<Memory>, param_name: cl_image_info) -> Result<Info>
         CL_IMAGE_DEPTH => if_kind(&[Image3d], image.size[2]),
         CL_IMAGE_ARRAY_SIZE => if_kind(&[Image1dArray, Image2dArray], image.size[2]),
         CL_IMAGE_BUFFER => Info::optional_handle(memory.parent.as_ref()),
-        CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => Info::uint(0),
+        CL_IMAGE_NUM_MIP_LEVELS => Info::uint(image.levels.len() as cl_uint),
+        CL_IMAGE_NUM_SAMPLES => Info::uint(0),
         _ => return ext::answer(Subject::Image(memory), param_name),
     })
 }

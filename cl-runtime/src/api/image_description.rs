@@ -9,11 +9,12 @@ use crate::core::memory::image::{
 };
 use crate::core::memory::import::dma_buf;
 use crate::core::memory::origin::Source;
-use crate::core::memory::storage::Storage;
+use crate::core::memory::storage::{MemoryKind, Storage};
 use crate::core::memory::{Triple, planar};
 use crate::core::objects::{Context, Memory};
 use drm_intel::{Buffer, Layout, Tiling};
 use gen_binary::ImageKind;
+use gen_binary::features::Feature;
 use libc::c_void;
 use opencl_sys::*;
 
@@ -35,6 +36,9 @@ pub fn kind_of(image_type: cl_mem_object_type, code: cl_int) -> Result<ImageKind
 }
 
 pub fn object_type(memory: &Memory) -> cl_mem_object_type {
+    if let MemoryKind::Pipe { .. } = memory.kind {
+        return CL_MEM_OBJECT_PIPE;
+    }
     let kind = memory.as_image().map(|image| image.kind);
     let entry = KINDS.into_iter().find(|&(_, known)| Some(known) == kind);
     entry.map_or(CL_MEM_OBJECT_BUFFER, |(object_type, _)| object_type)
@@ -47,7 +51,7 @@ fn find_format(device: &Device, kind: ImageKind, wanted: &cl_image_format) -> Re
     let is_packed =
         matches!(data_type, CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555 | CL_UNORM_INT_101010);
     ensure!(
-        matches!(order, CL_R..=CL_ABGR | CL_NV12_INTEL)
+        matches!(order, CL_R..=CL_ABGR | CL_NV12_INTEL | CL_YUYV_INTEL..=CL_VYUY_INTEL)
             && (CL_SNORM_INT8..=CL_UNORM_INT_101010_2).contains(&data_type)
             && is_packed == [CL_RGB, CL_RGBx].contains(&order),
         CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
@@ -76,12 +80,8 @@ impl<'a> Description<'a> {
     }
 
     fn size(&self) -> Result<Triple> {
-        let &cl_image_desc { num_mip_levels, num_samples, .. } = self.given;
-        ensure!(
-            num_mip_levels == 0 && num_samples == 0,
-            CL_INVALID_IMAGE_DESCRIPTOR,
-            "num_mip_levels is {num_mip_levels} and num_samples {num_samples}, but both must be 0"
-        );
+        let samples = self.given.num_samples;
+        ensure!(samples == 0, CL_INVALID_IMAGE_DESCRIPTOR, "num_samples is {samples}, and not 0");
         let max_side = match self.kind {
             ImageKind::Image1dBuffer => self.context.device.max_buffer_pixels(),
             ImageKind::Image3d => MAX_SLICES,
@@ -111,6 +111,12 @@ impl<'a> Description<'a> {
             size[0],
             size[1]
         );
+        ensure!(
+            !self.format.is_packed_yuv() || size[0].is_multiple_of(2),
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "a packed YUV image has pairs of pixels, but image_width is {}",
+            size[0]
+        );
         for (name, side, limit) in sides {
             ensure!(
                 side <= limit,
@@ -118,7 +124,29 @@ impl<'a> Description<'a> {
                 "{name} is {side}, but the limit is {limit}"
             );
         }
+        let depth = if self.kind == ImageKind::Image3d { size[2] } else { 1 };
+        self.check_levels(size[0].max(size[1]).max(depth))?;
         Ok(size)
+    }
+
+    fn check_levels(&self, longest_side: usize) -> Result {
+        let levels = self.given.num_mip_levels;
+        let most = longest_side.ilog2() + 1;
+        let refuse =
+            |why: &str| bail!(CL_INVALID_IMAGE_DESCRIPTOR, "num_mip_levels is {levels}, but {why}");
+        match levels {
+            0 => Ok(()),
+            _ if !self.context.device.offers(Feature::KhrMipmapImage) => {
+                refuse("this GPU has no mipmaps")
+            }
+            1 => Ok(()),
+            _ if levels > most => refuse(&format!("an image of this size has at most {most}")),
+            _ if !self.given.buffer.is_null() => refuse("mem_object is given"),
+            _ if self.format.is_planar() || self.format.is_packed_yuv() => {
+                refuse("the format is YUV")
+            }
+            _ => Ok(()),
+        }
     }
 
     fn pitches(&self) -> [usize; 2] {
@@ -163,18 +191,32 @@ impl<'a> Description<'a> {
             CL_INVALID_IMAGE_DESCRIPTOR,
             "image_row_pitch is {row_pitch}, but must be 0 when host_ptr is null"
         );
+        let levels = self.given.num_mip_levels as usize;
+        ensure!(
+            levels <= 1 || host_ptr.is_null(),
+            CL_INVALID_VALUE,
+            "an image of {levels} levels cannot be made from host_ptr"
+        );
         let bytes = size.iter().product::<usize>() * format.pixel_bytes();
         let tiling = match flags & LINEAR_STORAGE {
             0 => context.gpu.node.tiling_for(bytes as u64),
             _ => Tiling::Linear,
         };
         let native = image::native_layout(context.device, tiling, kind, format, size);
-        let image = Image::new(kind, format, size, native, layout);
+        let mut image = Image::new(kind, format, size, native, layout);
+        if levels > 1 {
+            image = image.with_levels(context.device, levels);
+        }
         Storage::for_image(&context.gpu, image, contents)
     }
 
     pub fn in_dma_buf(&self, buffer: Buffer) -> Result<Storage> {
         let (size, _) = self.geometry()?;
+        ensure!(
+            self.given.num_mip_levels <= 1,
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "a dma-buf has no levels"
+        );
         let tiling = buffer.declared_tiling()?;
         let device = self.context.device;
         let image = dma_buf::image(device, self.kind, self.format, size, tiling, self.pitches())?;
@@ -209,7 +251,7 @@ impl<'a> Description<'a> {
             original.size
         );
         ensure!(
-            original.format.hardware == format.hardware && !format.is_planar(),
+            format.can_view(original.format),
             CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
             "image_format has other pixels than mem_object, of order {:#x} and data type {:#x}",
             original.format.order,
@@ -221,6 +263,7 @@ impl<'a> Description<'a> {
     fn view_of_buffer(&self, buffer: &Memory) -> Result<Image> {
         let &Description { kind, format, .. } = self;
         let (size, layout) = self.geometry()?;
+        buffer.check_is_buffer().map_err(|error| error.with_status(CL_INVALID_IMAGE_DESCRIPTOR))?;
         let row_pitch = layout.row_pitch;
         let alignment = match kind {
             ImageKind::Image1dBuffer => layout.pixel_bytes,

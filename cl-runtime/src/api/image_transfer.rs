@@ -12,13 +12,14 @@ use super::support::pointers::host_memory;
 use super::transfer::part;
 use crate::core::command::Command;
 use crate::core::command::operand::Operand;
-use crate::core::error::{Result, ensure};
+use crate::core::error::{Result, bail, ensure};
 use crate::core::memory::Triple;
-use crate::core::memory::image::Image;
+use crate::core::memory::image::{Image, check_box};
 use crate::core::memory::mapping::Mapping;
 use crate::core::memory::view::View;
 use crate::core::objects::Memory;
 use crate::os::span::Span;
+use gen_binary::ImageKind;
 use libc::c_void;
 use opencl_sys::*;
 use std::sync::Arc;
@@ -28,7 +29,22 @@ struct Pixels<'a> {
     memory: &'a Named<Memory>,
     image: &'a Image,
     view: View,
+    level: usize,
+    origin: Triple,
     region: Triple,
+}
+
+/// The level and the pixel. A mipmap's level follows the coordinates that its kind of image uses.
+fn split_origin(image: &Image, given: &Coordinates) -> Result<(usize, Triple)> {
+    let mut origin = *given.required(CL_INVALID_VALUE)?;
+    let level = match image.kind {
+        _ if image.level_count() == 1 => 0,
+        ImageKind::Image1d | ImageKind::Image1dBuffer => std::mem::take(&mut origin[1]),
+        ImageKind::Image1dArray | ImageKind::Image2d => std::mem::take(&mut origin[2]),
+        // SAFETY: `cl_khr_mipmap_image` has the application give these a fourth coordinate.
+        ImageKind::Image2dArray | ImageKind::Image3d => unsafe { given.following() },
+    };
+    Ok((level, image.arrange(origin)))
 }
 
 impl<'a> Pixels<'a> {
@@ -46,11 +62,12 @@ impl<'a> Pixels<'a> {
             CL_INVALID_OPERATION,
             "{name} is an NV12 image, whose pixels are reached through images of its planes"
         );
-        let origin = image.arrange(*origin.required(CL_INVALID_VALUE)?);
+        let (level, origin) = split_origin(image, origin)?;
+        let place = image.level(level).map_err(|error| error.about(name))?;
         let region = image.arrange(*region.required(CL_INVALID_VALUE)?);
-        image.check_box(origin, region).map_err(|error| error.about(name))?;
-        let view = View::new(memory.data.clone(), image.layout, origin);
-        Ok(Pixels { memory, image, view, region })
+        check_box(place.size, origin, region).map_err(|error| error.about(name))?;
+        let view = View::of_level(memory.data.clone(), &place, origin);
+        Ok(Pixels { memory, image, view, level, origin, region })
     }
 
     fn operand(self) -> Operand<View> {
@@ -139,6 +156,7 @@ fn clEnqueueWriteImage(
 }
 
 #[apply(entry_point)]
+#[recorded_as(clCommandCopyImageKHR)]
 fn clEnqueueCopyImage(
     enqueue: Enqueue,
     src_image: Named<Memory>,
@@ -159,14 +177,13 @@ fn clEnqueueCopyImage(
         to.image.format.data_type
     );
     let region = from.region;
-    let is_apart =
-        |axis: usize| from.view.origin[axis].abs_diff(to.view.origin[axis]) >= region[axis];
+    let is_apart = |axis: usize| from.origin[axis].abs_diff(to.origin[axis]) >= region[axis];
     ensure!(
-        !Arc::ptr_eq(&src_image, &dst_image) || (0..3).any(is_apart),
+        !Arc::ptr_eq(&src_image, &dst_image) || from.level != to.level || (0..3).any(is_apart),
         CL_MEM_COPY_OVERLAP,
         "src_image is dst_image, and region {region:?} at {:?} overlaps that at {:?}",
-        from.view.origin,
-        to.view.origin
+        from.origin,
+        to.origin
     );
     // A 1D array's slices are another image's rows.
     let target = if to.region == region { to.view } else { to.view.transposed() };
@@ -174,6 +191,7 @@ fn clEnqueueCopyImage(
 }
 
 #[apply(entry_point)]
+#[recorded_as(clCommandCopyImageToBufferKHR)]
 fn clEnqueueCopyImageToBuffer(
     enqueue: Enqueue,
     src_image: Named<Memory>,
@@ -188,6 +206,7 @@ fn clEnqueueCopyImageToBuffer(
 }
 
 #[apply(entry_point)]
+#[recorded_as(clCommandCopyBufferToImageKHR)]
 fn clEnqueueCopyBufferToImage(
     enqueue: Enqueue,
     src_buffer: Named<Memory>,
@@ -202,6 +221,7 @@ fn clEnqueueCopyBufferToImage(
 }
 
 #[apply(entry_point)]
+#[recorded_as(clCommandFillImageKHR)]
 fn clEnqueueFillImage(
     enqueue: Enqueue,
     image: Named<Memory>,
@@ -219,7 +239,9 @@ fn clEnqueueFillImage(
         // depth.
         *channel = unsafe { fill_color.cast::<u32>().add(index).read_unaligned() };
     }
-    let pixel = format.pack(color);
+    let Some(pixel) = format.pack(color) else {
+        bail!(CL_IMAGE_FORMAT_NOT_SUPPORTED, "a packed YUV image cannot be filled");
+    };
     let fill = Command::FillPixels { region: pixels.region, target: pixels.operand(), pixel };
     enqueue.submit(CL_COMMAND_FILL_IMAGE, fill)
 }
@@ -235,13 +257,14 @@ fn clEnqueueMapImage(
     image_row_pitch: Out<usize>,
     image_slice_pitch: Out<usize>,
 ) -> Result<*mut c_void> {
-    let Pixels { memory, image, view, region } = Pixels::new(&enqueue, &image, &origin, &region)?;
+    let Pixels { memory, image, level, origin, region, .. } =
+        Pixels::new(&enqueue, &image, &origin, &region)?;
     image_row_pitch.require()?;
     if image.has_slices() {
         image_slice_pitch.require()?;
     }
     check_map_access(memory, map_flags)?;
-    let (mapping, layout) = Mapping::of_pixels(memory, map_flags, view.origin, region)?;
+    let (mapping, layout) = Mapping::of_pixels(memory, map_flags, level, origin, region)?;
     image_row_pitch.put(layout.row_pitch);
     image_slice_pitch.put(if image.has_slices() { layout.slice_pitch } else { 0 });
     map::begin(enqueue.blocking(blocking_map), CL_COMMAND_MAP_IMAGE, memory, mapping)

@@ -9,9 +9,10 @@ use super::support::input::{Bytes, Text};
 use super::support::output::{Out, OutArray};
 use crate::core::device::Device;
 use crate::core::error::{Result, bail, ensure};
-use crate::core::objects::{Kernel, Memory, Program, Ref, Sampler};
+use crate::core::memory::storage::MemoryKind;
+use crate::core::objects::{Kernel, Memory, Program, Queue, Ref, Sampler};
 use crate::core::program::value::{ArgumentName, Value, local_bytes};
-use gen_binary::{Argument, ArgumentKind, ImageAccess, ImageKind};
+use gen_binary::{Argument, ArgumentKind, ImageAccess, ImageKind, PipeEnd};
 use opencl_sys::*;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -31,7 +32,7 @@ fn clCreateKernelsInProgram(
     num_kernels_ret: Out<cl_uint>,
 ) -> Result {
     program.build_if_ready();
-    let total = program.executable()?.binary.kernels.len();
+    let total = program.executable()?.binary.declared_kernels().len();
     kernels.check_room(total)?;
     if kernels.is_wanted() {
         let made = (0..total).map(|index| Kernel::numbered(&program, index));
@@ -73,6 +74,8 @@ fn clSetKernelArg(
         ArgumentKind::Sampler => setting.sampler()?,
         ArgumentKind::Image { kind, access } => setting.image(kind, access)?,
         ArgumentKind::Global | ArgumentKind::Constant => setting.buffer()?,
+        ArgumentKind::Pipe(_) => setting.pipe()?,
+        ArgumentKind::Queue => setting.queue()?,
     };
     kernel.set(arg_index as usize, value);
     Ok(())
@@ -161,6 +164,16 @@ impl Setting<'_> {
         Ok(Value::Bytes(SmallVec::from_slice(&bits.to_le_bytes())))
     }
 
+    fn queue(&self) -> Result<Value> {
+        self.handle()?;
+        self.check_given()?;
+        let queue = self.object::<Queue>().map_err(|it| it.with_status(CL_INVALID_DEVICE_QUEUE))?;
+        let Some(bits) = queue.bits else {
+            bail!(CL_INVALID_DEVICE_QUEUE, "{} is given a queue on the host", self.name);
+        };
+        Ok(Value::bytes(&bits.to_le_bytes()))
+    }
+
     fn buffer(&self) -> Result<Value> {
         if self.handle()?.is_null() {
             return Ok(Value::Null);
@@ -169,6 +182,17 @@ impl Setting<'_> {
         memory
             .check_is_buffer()
             .map_err(|error| error.about(format_args!("{} takes a buffer", self.name)))?;
+        Ok(Value::memory(&memory.storage))
+    }
+
+    fn pipe(&self) -> Result<Value> {
+        self.handle()?;
+        self.check_given()?;
+        let memory = self.object::<Memory>()?;
+        let MemoryKind::Pipe { .. } = memory.kind else {
+            let error = memory.in_place_of("a pipe");
+            return Err(error.about(format_args!("{} takes a pipe", self.name)));
+        };
         Ok(Value::memory(&memory.storage))
     }
 
@@ -237,11 +261,17 @@ fn clGetKernelArgInfo(
                 ImageAccess::WriteOnly => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
                 ImageAccess::ReadWrite => CL_KERNEL_ARG_ACCESS_READ_WRITE,
             },
+            ArgumentKind::Pipe(PipeEnd::Reading) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            ArgumentKind::Pipe(PipeEnd::Writing) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
             _ => CL_KERNEL_ARG_ACCESS_NONE,
         }),
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::uint(match argument.kind {
-            ArgumentKind::Value { .. } | ArgumentKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
-            ArgumentKind::Global | ArgumentKind::Image { .. } => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgumentKind::Value { .. } | ArgumentKind::Sampler | ArgumentKind::Queue => {
+                CL_KERNEL_ARG_ADDRESS_PRIVATE
+            }
+            ArgumentKind::Global | ArgumentKind::Image { .. } | ArgumentKind::Pipe(_) => {
+                CL_KERNEL_ARG_ADDRESS_GLOBAL
+            }
             ArgumentKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
             ArgumentKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
         }),
@@ -259,6 +289,7 @@ fn type_qualifiers(argument: &Argument) -> cl_uint {
     let bit = |word| match word {
         "const" => CL_KERNEL_ARG_TYPE_CONST,
         "restrict" => CL_KERNEL_ARG_TYPE_RESTRICT,
+        "pipe" => CL_KERNEL_ARG_TYPE_PIPE,
         "volatile" => CL_KERNEL_ARG_TYPE_VOLATILE,
         _ => CL_KERNEL_ARG_TYPE_NONE,
     };

@@ -17,6 +17,7 @@ use super::transfer::check_range;
 use crate::core::device::BUFFER_ALIGNMENT;
 use crate::core::error::{Result, ensure};
 use crate::core::memory::import::dma_buf;
+use crate::core::memory::origin::Source;
 use crate::core::memory::storage::{Naming, Storage};
 use crate::core::objects::{Context, Memory, Ref};
 use crate::os::span::Span;
@@ -68,7 +69,7 @@ unsafe fn create_buffer(
         "the {size} bytes at host_ptr, {host_ptr:p}, run past the end of their allocation"
     );
     let storage = if let Some(descriptor) = properties.dma_buf {
-        let place = |buffer| dma_buf::buffer_storage(&context.gpu, buffer, size);
+        let place = |buffer| dma_buf::buffer_storage(&context.gpu, Source::DmaBuf, buffer, 0, size);
         // SAFETY: by naming the descriptor in `properties`, the application gives it up.
         unsafe { khr_external_memory::import(&context, descriptor, flags, host_ptr, place) }?
     } else {

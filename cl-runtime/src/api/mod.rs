@@ -7,29 +7,33 @@
 // Layer: what the entry points share
 mod support;
 
+// Layer: what extensions use of the core API
+mod device_queue;
+mod execute;
+mod image_description;
+mod image_transfer;
+mod map;
+mod shared;
+mod transfer;
+
 // Layer: the extensions
 mod ext;
 
-// Layer: the entry points of the core API
+// Layer: the other entry points of the core API
 mod absent;
 mod build;
 mod context;
 mod device;
 mod event;
-mod execute;
 mod image;
-mod image_description;
-mod image_transfer;
 mod indirect;
 mod kernel;
-mod map;
 mod memory;
+mod pipe;
 mod platform;
 mod program;
 mod queue;
 mod sampler;
-mod shared;
-mod transfer;
 
 // Layer: what the ICD loader sees
 mod dispatch;

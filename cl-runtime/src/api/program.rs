@@ -156,10 +156,11 @@ fn info(program: &Ref<Program>, name: cl_program_info) -> Result<Info> {
             _ => Info::empty(),
         },
         CL_PROGRAM_BINARY_SIZES => Info::size(binary_file(program).len()),
-        CL_PROGRAM_NUM_KERNELS => Info::size(program.executable()?.binary.kernels.len()),
+        CL_PROGRAM_NUM_KERNELS => Info::size(program.executable()?.binary.declared_kernels().len()),
         CL_PROGRAM_KERNEL_NAMES => {
             let executable = program.executable()?;
-            let names = executable.binary.kernels.iter().map(|kernel| kernel.name.as_str());
+            let names =
+                executable.binary.declared_kernels().iter().map(|kernel| kernel.name.as_str());
             Info::text(Vec::from_iter(names).join(";"))
         }
         CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {

@@ -9,7 +9,7 @@ use super::support::info::Info;
 use super::support::input::PropertyList;
 use super::support::output::Out;
 use crate::core::device::Device;
-use crate::core::error::{Result, bail};
+use crate::core::error::{Result, bail, ensure};
 use crate::core::objects::{Context, Event, Queue, Ref, Role};
 use drm_intel::Priority;
 use opencl_sys::*;
@@ -21,6 +21,11 @@ fn clCreateCommandQueue(
     properties: cl_command_queue_properties,
 ) -> Result<Ref<Queue>> {
     check_flags(properties)?;
+    ensure!(
+        properties & CL_QUEUE_ON_DEVICE == 0,
+        CL_INVALID_QUEUE_PROPERTIES,
+        "only clCreateCommandQueueWithProperties makes queues on the device"
+    );
     Ok(Queue::new(context, properties, Vec::new(), Priority::default()))
 }
 
@@ -60,16 +65,22 @@ fn clGetCommandQueueInfo(
         CL_QUEUE_REFERENCE_COUNT => Info::uint(reference_count(queue)),
         CL_QUEUE_PROPERTIES => Info::ulong(queue.properties),
         CL_QUEUE_PROPERTIES_ARRAY => Info::array(&queue.property_list),
-        CL_QUEUE_DEVICE_DEFAULT => Info::size(0),
-        CL_QUEUE_SIZE => {
-            bail!(CL_INVALID_COMMAND_QUEUE, "only a queue on the device has a CL_QUEUE_SIZE")
+        CL_QUEUE_DEVICE_DEFAULT => {
+            Info::optional_handle(Queue::default_on_device(&queue.context).as_ref())
         }
+        CL_QUEUE_SIZE => match queue.bits {
+            Some(bits) => Info::uint(bits as u32),
+            None => {
+                bail!(CL_INVALID_COMMAND_QUEUE, "only a queue on the device has a CL_QUEUE_SIZE")
+            }
+        },
         _ => return ext::answer(Subject::Queue(queue), param_name),
     })
 }
 
 #[apply(entry_point)]
 fn clFlush(command_queue: Ref<Queue>) -> Result {
+    command_queue.check_is_on_host()?;
     let scheduler = &command_queue.context.scheduler;
     scheduler.flush();
     scheduler.health()

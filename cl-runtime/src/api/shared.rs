@@ -99,6 +99,21 @@ fn clEnqueueSVMMemcpy(
 }
 
 #[apply(entry_point)]
+#[recorded]
+fn clCommandSVMMemcpyKHR(
+    enqueue: Enqueue,
+    dst_ptr: *mut c_void,
+    src_ptr: *const c_void,
+    size: usize,
+) -> Result {
+    check_supported(enqueue.context())?;
+    // SAFETY: the application promises `size` bytes at both pointers whenever the copy runs.
+    let command = unsafe { copy(enqueue.context(), dst_ptr, src_ptr, size) }?;
+    enqueue.submit(CL_COMMAND_SVM_MEMCPY, command)
+}
+
+#[apply(entry_point)]
+#[recorded_as(clCommandSVMMemFillKHR)]
 fn clEnqueueSVMMemFill(
     enqueue: Enqueue,
     svm_ptr: *mut c_void,

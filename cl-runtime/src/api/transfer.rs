@@ -151,6 +151,7 @@ fn clEnqueueWriteBufferRect(
 }
 
 #[apply(entry_point)]
+#[recorded_as(clCommandCopyBufferKHR)]
 fn clEnqueueCopyBuffer(
     enqueue: Enqueue,
     src_buffer: Named<Memory>,
@@ -174,6 +175,7 @@ fn clEnqueueCopyBuffer(
 }
 
 #[apply(entry_point)]
+#[recorded_as(clCommandCopyBufferRectKHR)]
 fn clEnqueueCopyBufferRect(
     enqueue: Enqueue,
     src_buffer: Named<Memory>,
@@ -223,6 +225,7 @@ fn copy_between(
 }
 
 #[apply(entry_point)]
+#[recorded_as(clCommandFillBufferKHR)]
 fn clEnqueueFillBuffer(
     enqueue: Enqueue,
     buffer: Named<Memory>,

@@ -77,3 +77,8 @@ pub fn print(text: &[u8]) {
         libc::fflush(stdout);
     }
 }
+
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler is a safe function, and the library is never unloaded.
+    unsafe { libc::atexit(handler) };
+}

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 const DEFAULT_CACHE_MIB: u64 = 512;
 
 /// How the names start of the variables that the compiler is known to ignore.
-const NOT_FOR_THE_COMPILER: [&str; 9] = [
+const NOT_FOR_THE_COMPILER: [&str; 10] = [
     "CRULLER_CACHE",
     "CRULLER_LLVM",
     "CRULLER_LOG",
@@ -19,6 +19,7 @@ const NOT_FOR_THE_COMPILER: [&str; 9] = [
     "OCL_ICD_",
     "OCL_KERNEL_PATH",
     "OCL_OUTPUT_BUILD_LOG",
+    "OCL_OUTPUT_KERNEL_PERF",
 ];
 
 /// When a kernel is compiled again for the integers and sizes of its launches.
@@ -30,13 +31,26 @@ pub enum Specialize {
     Never,
 }
 
+/// What `OCL_OUTPUT_KERNEL_PERF` prints when the process exits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum KernelTimes {
+    Totals,
+    EachLaunch,
+}
+
 pub struct Settings {
+    pub kernel_times: Option<KernelTimes>,
     pub specialize: Specialize,
     /// `OCL_OUTPUT_BUILD_LOG`: write every build's log to standard error.
     pub print_build_logs: bool,
 }
 
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
+    kernel_times: match env::var("OCL_OUTPUT_KERNEL_PERF").as_deref() {
+        Err(_) | Ok("" | "0") => None,
+        Ok("1") => Some(KernelTimes::Totals),
+        Ok(_) => Some(KernelTimes::EachLaunch),
+    },
     specialize: specialize(),
     print_build_logs: env::var("OCL_OUTPUT_BUILD_LOG").is_ok_and(|on| !matches!(&*on, "" | "0")),
 });

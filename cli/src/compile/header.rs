@@ -2,7 +2,7 @@
 //!
 //! Users' names appear only inside string literals, so no name can break the header.
 
-use gen_binary::{Argument, ArgumentKind, ImageAccess, Kernel, Program, digest};
+use gen_binary::{Argument, ArgumentKind, ImageAccess, Kernel, PipeEnd, Program, digest};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -14,7 +14,7 @@ pub fn write(path: &Path, source: &Path, programs: &[Program]) -> String {
     let mut arguments = Vec::new();
     let mut kernels = Vec::new();
     for program in programs {
-        for kernel in &program.kernels {
+        for kernel in program.declared_kernels() {
             let first = format!("{prefix}_arguments + {}", arguments.len());
             kernels.push(kernel_row(kernel, &program.target, &first));
             arguments.extend(kernel.arguments.iter().map(argument_row));
@@ -65,7 +65,10 @@ fn argument_row(Argument { kind, name, type_name, .. }: &Argument) -> String {
         ArgumentKind::Image { access: ImageAccess::ReadOnly, .. } => ("READ_ONLY_IMAGE", 0),
         ArgumentKind::Image { access: ImageAccess::WriteOnly, .. } => ("WRITE_ONLY_IMAGE", 0),
         ArgumentKind::Image { access: ImageAccess::ReadWrite, .. } => ("READ_WRITE_IMAGE", 0),
+        ArgumentKind::Queue => ("QUEUE", 0),
         ArgumentKind::Sampler => ("SAMPLER", 0),
+        ArgumentKind::Pipe(PipeEnd::Reading) => ("READ_ONLY_PIPE", 0),
+        ArgumentKind::Pipe(PipeEnd::Writing) => ("WRITE_ONLY_PIPE", 0),
     };
     let [name, type_name] = [name, type_name].map(|text| literal(text.as_bytes()));
     format!("    {{{name}, {type_name}, CRULLER_{kind}, {bytes}}},\n")

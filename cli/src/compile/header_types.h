@@ -9,7 +9,10 @@ enum cruller_argument_kind {
     CRULLER_READ_ONLY_IMAGE,
     CRULLER_WRITE_ONLY_IMAGE,
     CRULLER_READ_WRITE_IMAGE,
-    CRULLER_SAMPLER
+    CRULLER_SAMPLER,
+    CRULLER_READ_ONLY_PIPE,
+    CRULLER_WRITE_ONLY_PIPE,
+    CRULLER_QUEUE
 };
 
 struct cruller_argument {

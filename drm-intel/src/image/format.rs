@@ -6,6 +6,8 @@ use gen_commands::state::SurfaceFormat;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     Unorm,
+    /// As `Unorm`, with the sRGB curve on all but alpha.
+    Srgb,
     Snorm,
     Signed,
     Unsigned,
@@ -18,6 +20,22 @@ pub enum Channels {
     Rg,
     Rgba,
     Bgra,
+    Alpha,
+    /// One value for red, green and blue.
+    Luminance,
+    /// One value for all four.
+    Intensity,
+    /// Two pixels in four bytes, of which they share two.
+    Yuyv,
+    Uyvy,
+    Yvyu,
+    Vyuy,
+}
+
+impl Channels {
+    pub fn is_packed_yuv(self) -> bool {
+        matches!(self, Channels::Yuyv | Channels::Uyvy | Channels::Yvyu | Channels::Vyuy)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,13 +49,28 @@ impl Format {
     pub fn pixel_bytes(self) -> usize {
         self.channel_bytes
             * match self.channels {
-                Channels::R => 1,
-                Channels::Rg => 2,
+                Channels::R | Channels::Alpha | Channels::Luminance | Channels::Intensity => 1,
+                Channels::Rg
+                | Channels::Yuyv
+                | Channels::Uyvy
+                | Channels::Yvyu
+                | Channels::Vyuy => 2,
                 Channels::Rgba | Channels::Bgra => 4,
             }
     }
 
-    /// The hardware's code for the format, if it can sample and write it.
+    /// Whether typed messages can write it (Mesa's `isl_format.c`).
+    pub fn is_writable(self) -> bool {
+        match self.channels {
+            Channels::R | Channels::Rg | Channels::Rgba | Channels::Bgra => {
+                self.encoding != Encoding::Srgb
+            }
+            Channels::Alpha => self.channel_bytes == 1,
+            _ => false,
+        }
+    }
+
+    /// The hardware's code for the format, if it can sample it.
     pub fn code(self) -> Option<SurfaceFormat> {
         use {Channels::*, Encoding::*};
         Some(match (self.channels, self.channel_bytes, self.encoding) {
@@ -78,6 +111,24 @@ impl Format {
             (Rgba, 4, Unsigned) => SurfaceFormat::RGBA32_UINT,
             (Rgba, 4, Float) => SurfaceFormat::RGBA32_FLOAT,
             (Bgra, 1, Unorm) => SurfaceFormat::BGRA8_UNORM,
+            (Rgba, 1, Srgb) => SurfaceFormat::RGBA8_SRGB,
+            (Bgra, 1, Srgb) => SurfaceFormat::BGRA8_SRGB,
+            (Alpha, 1, Unorm) => SurfaceFormat::A8_UNORM,
+            (Alpha, 2, Unorm) => SurfaceFormat::A16_UNORM,
+            (Alpha, 2, Float) => SurfaceFormat::A16_FLOAT,
+            (Alpha, 4, Float) => SurfaceFormat::A32_FLOAT,
+            (Luminance, 1, Unorm) => SurfaceFormat::L8_UNORM,
+            (Luminance, 2, Unorm) => SurfaceFormat::L16_UNORM,
+            (Luminance, 2, Float) => SurfaceFormat::L16_FLOAT,
+            (Luminance, 4, Float) => SurfaceFormat::L32_FLOAT,
+            (Intensity, 1, Unorm) => SurfaceFormat::I8_UNORM,
+            (Intensity, 2, Unorm) => SurfaceFormat::I16_UNORM,
+            (Intensity, 2, Float) => SurfaceFormat::I16_FLOAT,
+            (Intensity, 4, Float) => SurfaceFormat::I32_FLOAT,
+            (Yuyv, 1, Unorm) => SurfaceFormat::YUYV,
+            (Uyvy, 1, Unorm) => SurfaceFormat::UYVY,
+            (Yvyu, 1, Unorm) => SurfaceFormat::YVYU,
+            (Vyuy, 1, Unorm) => SurfaceFormat::VYUY,
             _ => return None,
         })
     }

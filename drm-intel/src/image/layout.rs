@@ -10,8 +10,8 @@ pub const COLUMN_WIDTH: usize = 16;
 const X_TILE_WIDTH: usize = 512;
 const TILE_BYTES: usize = TILE_WIDTH * TILE_HEIGHT;
 /// Slices start on this many rows, or pixels for one dimension (Mesa's `isl_gfx9.c`).
-const SLICE_ROWS: usize = 4;
-const SLICE_PIXELS: usize = 64;
+pub(super) const SLICE_ROWS: usize = 4;
+pub(super) const SLICE_PIXELS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {

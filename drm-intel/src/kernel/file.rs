@@ -5,10 +5,11 @@ use super::uapi::{self, Param, Plain, Request};
 use crate::error::{Error, IMPORT_CALL, Result};
 use drm::Device as _;
 use nix::errno::Errno;
+use nix::fcntl::OFlag;
 use nix::sys::mman::munmap;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::path::Path;
 use std::ptr::NonNull;
 
@@ -61,6 +62,15 @@ impl DrmFile {
     /// One opening of the node has one handle for a dma-buf, however often it imports it.
     pub fn import(&self, dma_buf: BorrowedFd) -> Result<u32> {
         Ok(retry(IMPORT_CALL, || drm_ffi::gem::fd_to_handle(self.as_fd(), dma_buf))?.handle)
+    }
+
+    /// A dma-buf of the object, for reading and writing.
+    pub fn export(&self, handle: u32) -> Result<OwnedFd> {
+        let flags = (OFlag::O_CLOEXEC | OFlag::O_RDWR).bits() as u32;
+        let call = || drm_ffi::gem::handle_to_fd(self.as_fd(), handle, flags);
+        let made = retry("PRIME_HANDLE_TO_FD", call)?;
+        // SAFETY: the kernel has opened this descriptor for us.
+        Ok(unsafe { OwnedFd::from_raw_fd(made.fd) })
     }
 
     /// Maps an object for cached access, until [`unmap`].

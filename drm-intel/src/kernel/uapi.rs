@@ -1,4 +1,4 @@
-//! The requests of `i915_drm.h` and `dma-buf.h` that compute needs. The drm crates have those that
+//! The requests of `i915_drm.h`, `dma-buf.h` and `sync_file.h` that compute needs. The drm crates have those that
 //! all GPUs' drivers share.
 
 use bitflags::bitflags;
@@ -56,7 +56,7 @@ requests! {
     GEM_SET_DOMAIN = ioctl_write_ptr(0x1f, GemSetDomain, 12) Plain;
     GEM_SET_TILING = ioctl_readwrite(0x21, GemSetTiling, 16) Plain;
     GEM_GET_TILING = ioctl_readwrite(0x22, GemGetTiling, 16) Plain;
-    GEM_EXECBUFFER2 = ioctl_write_ptr(0x29, Execbuffer2, 64);
+    GEM_EXECBUFFER2 = ioctl_readwrite(0x29, Execbuffer2, 64);
     GEM_WAIT = ioctl_readwrite(0x2c, GemWait, 16) Plain;
     GEM_CONTEXT_CREATE = ioctl_readwrite(0x2d, ContextCreate, 8) Plain;
     GEM_CONTEXT_DESTROY = ioctl_write_ptr(0x2e, ContextDestroy, 8) Plain;
@@ -71,6 +71,11 @@ requests! {
 requests! {
     b'b', 0;
     DMA_BUF_IOCTL_SYNC = ioctl_write_ptr(0, DmaBufSync, 8) Plain;
+}
+
+requests! {
+    b'>', 0;
+    SYNC_IOC_FILE_INFO = ioctl_readwrite(4, SyncFileInfo, 56) Plain;
 }
 
 // The device.
@@ -204,6 +209,19 @@ bitflags! {
     }
 }
 
+/// With room for no fences, the kernel follows no address.
+#[repr(C)]
+#[derive(Default)]
+pub struct SyncFileInfo {
+    name: [u8; 32],
+    /// 0 until it is signalled.
+    pub status: i32,
+    flags: u32,
+    fence_count: u32,
+    pad: u32,
+    fences: u64,
+}
+
 // Contexts.
 
 #[repr(C)]
@@ -275,8 +293,8 @@ pub struct Execbuffer2 {
     pub flags: ExecFlags,
     /// `rsvd1`.
     pub context: u64,
-    /// `rsvd2`.
-    pub fences: u64,
+    /// `rsvd2`: the descriptors of the sync file to wait for, and of the one that is made.
+    pub sync_files: [i32; 2],
 }
 
 bitflags! {
@@ -286,6 +304,8 @@ bitflags! {
         /// The engine, which the low six bits number.
         const RENDER = 1;
         const NO_RELOC = 1 << 11;
+        const FENCE_IN = 1 << 16;
+        const FENCE_OUT = 1 << 17;
     }
 }
 

@@ -4,11 +4,11 @@ use super::device::Device;
 use super::object::{Object, Owner};
 use super::placement::{Area, Placement};
 use crate::error::Result;
-use crate::image::Tiling;
+use crate::image::{Layout, Tiling};
 use crate::kernel::uapi::{self, Domains, Relocation};
 use crate::kernel::{DmaBuf, PAGE_BYTES};
 use crate::sync::lock;
-use std::os::fd::BorrowedFd;
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -66,6 +66,23 @@ impl Buffer {
         let mut buffer = Buffer::of(device, object, 0, dma_buf.size);
         buffer.dma_buf = Some(dma_buf);
         Ok(buffer)
+    }
+
+    /// A dma-buf, unless the buffer lacks an object of its own. An image's importer can learn
+    /// its tiling from the kernel.
+    pub fn export(&self, image: Option<Layout>) -> Result<Option<OwnedFd>> {
+        let handle = self.object.handle;
+        match (self.object.owner, image.filter(Layout::is_tiled)) {
+            (Owner::Slab(_) | Owner::Application, _) => return Ok(None),
+            (Owner::Device(_), Some(Layout { row_pitch, .. })) => {
+                let stride = row_pitch as u32;
+                let tiling =
+                    uapi::GemSetTiling { handle, mode: uapi::TILING_Y, stride, swizzle: 0 };
+                self.device.file.request(tiling)?;
+            }
+            _ => {}
+        }
+        self.device.export(self.object, self.size).map(Some)
     }
 
     pub fn dma_buf(&self) -> Option<&Arc<DmaBuf>> {

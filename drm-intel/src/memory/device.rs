@@ -10,7 +10,7 @@ use crate::image::Tiling;
 use crate::kernel::uapi::{self, Domains};
 use crate::kernel::{DmaBuf, DrmFile, PAGE_BYTES};
 use crate::sync::lock;
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex};
 
@@ -98,6 +98,19 @@ impl Device {
         Ok((object, dma_buf))
     }
 
+    /// From here on the object counts as an import, so that it is never used for anything else.
+    /// `size` is that of its one buffer.
+    pub(crate) fn export(&self, object: Object, size: u64) -> Result<OwnedFd> {
+        let mut sharing = lock(&self.sharing);
+        let descriptor = self.file.export(object.handle)?;
+        if !sharing.is_import(object.handle) {
+            let dma_buf = Arc::new(DmaBuf::duplicate(descriptor.as_fd())?);
+            lock(&self.heap).unclaim(object, size);
+            sharing.add_import(Import { object, dma_buf, _mapping: None });
+        }
+        Ok(descriptor)
+    }
+
     /// Only i915 maps its own objects for writing whatever the descriptor's mode, and only the
     /// exporter maps another device's. Their caching is the exporter's affair.
     fn map_import(&self, handle: u32, descriptor: BorrowedFd) -> Result<Import> {
@@ -123,9 +136,10 @@ impl Device {
     /// Takes back what the GPU has finished with: `size` bytes at `start` in the object.
     pub(crate) fn release(&self, object: Object, start: u64, size: u64) {
         let mut sharing = lock(&self.sharing);
-        if let Release::Unused(import) = sharing.leave(object.handle) {
-            lock(&self.heap).release(object, start, size);
-            drop(import);
+        match sharing.leave(object.handle) {
+            Release::StillUsed => {}
+            Release::Unused(Some(_import)) => lock(&self.heap).destroy(object),
+            Release::Unused(None) => lock(&self.heap).release(object, start, size),
         }
     }
 

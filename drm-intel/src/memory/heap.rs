@@ -192,7 +192,7 @@ impl Heap {
     /// Takes back what the GPU has finished with: `size` bytes at `start` in the object.
     pub fn release(&mut self, object: Object, start: u64, size: u64) {
         let Some(placement) = object.owner.placement() else { return self.destroy(object) };
-        *self.claimed.account(placement) -= size;
+        self.unclaim(object, size);
         if let Owner::Slab(_) = object.owner {
             let room = placement.room_for(size);
             let slabs = self.slabs.entry((placement, slab::alignment(room))).or_default();
@@ -202,6 +202,13 @@ impl Heap {
             }
         }
         self.keep_or_destroy(object, placement);
+    }
+
+    /// Stops counting `size` bytes of the object as in use.
+    pub fn unclaim(&mut self, object: Object, size: u64) {
+        if let Some(placement) = object.owner.placement() {
+            *self.claimed.account(placement) -= size;
+        }
     }
 
     fn keep_or_destroy(&mut self, object: Object, placement: Placement) {
@@ -228,7 +235,7 @@ impl Heap {
         areas.into_iter().flatten().for_each(|object| self.destroy(object));
     }
 
-    fn destroy(&mut self, object: Object) {
+    pub fn destroy(&mut self, object: Object) {
         object.destroy(&self.file);
         if object.owner.placement().is_some() {
             self.object_bytes -= object.size;

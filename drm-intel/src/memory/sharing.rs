@@ -41,6 +41,10 @@ impl Sharing {
         Some((import.object, import.dma_buf.clone()))
     }
 
+    pub fn is_import(&self, handle: u32) -> bool {
+        self.imports.contains_key(&handle)
+    }
+
     /// Records an import with one user.
     pub fn add_import(&mut self, import: Import) {
         self.users.insert(import.object.handle, 1);

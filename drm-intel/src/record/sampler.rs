@@ -13,12 +13,21 @@ pub fn state(family: &Family, sampler: &Sampler, border_color: u32) -> SamplerSt
         Wrap::Edge => AddressMode::EDGE,
         Wrap::Border => AddressMode::BORDER,
     };
-    let has_mip_filter = family.sampling.has_unnormalized_mip_filter;
+    // Unnormalised coordinates need both levels to be 0 (Skylake manual, volume 2d, SAMPLER_STATE).
+    let has_levels = sampler.normalized_coordinates && family.sampling.has_slice_pitch;
+    let [min_level, max_level] = if has_levels { sampler.level_range } else { [0; 2] };
+    let mip_filter = match has_levels {
+        true if sampler.blends_levels => MipFilter::LINEAR,
+        false if !family.sampling.has_unnormalized_mip_filter => MipFilter::NONE,
+        _ => MipFilter::NEAREST,
+    };
     SamplerState {
         clamps_level_first: true,
         magnify: filter,
         minify: filter,
-        mip_filter: if has_mip_filter { MipFilter::NEAREST } else { MipFilter::NONE },
+        mip_filter,
+        min_level: min_level.into(),
+        max_level: max_level.into(),
         border_color,
         is_unnormalized: !sampler.normalized_coordinates,
         address_modes: [address_mode; 3],

@@ -77,6 +77,7 @@ fn image(sampling: &Sampling, image: &Image) -> SurfaceState {
         slice_pitch: if sampling.has_slice_pitch { slice_pitch(sampling, image) } else { 0 },
         has_tight_layers: is_array && !sampling.has_slice_pitch,
         written_layers: size[2],
+        further_levels: u32::from(image.levels) - 1,
         tiling: match layout.tiling {
             Tiling::Linear => TileMode::LINEAR,
             Tiling::X => TileMode::X,
@@ -137,7 +138,8 @@ mod tests {
             let slice_pitch = row_pitch * height as usize;
             let layout = Layout { pixel_bytes: 1, row_pitch, slice_pitch, tiling: Tiling::Linear };
             let size = [7, height, 1];
-            let image = Image { address: 0x1000, shape, format, size, layout, is_foreign: true };
+            let image =
+                Image { address: 0x1000, shape, format, size, layout, levels: 1, is_foreign: true };
             for family in FAMILIES {
                 let packed = state(family, &Binding::Image(image)).pack(family.encoding);
                 assert_eq!(packed.err(), None);

@@ -1,11 +1,12 @@
 //! A hardware context on the render engine. It records launches into a batch, with the state
 //! changes and stalls that they need, and submits it.
 
-use super::execute::execute;
+use super::execute::{Fences, execute};
 use super::priority::Priority;
 use super::residency::{Access, Residency};
 use super::submission::{Submission, Timestamp};
 use crate::error::Result;
+use crate::kernel::SyncFile;
 use crate::kernel::uapi::{self, ContextParam};
 use crate::launch::{Footprint, Launch};
 use crate::memory::{Buffer, Device, Scratch};
@@ -29,6 +30,8 @@ pub struct Engine {
     pipeline: Pipeline,
     /// The open batch's.
     scratch: Option<Scratch>,
+    fences: Fences,
+    exported: Option<SyncFile>,
     batch: Option<Batch>,
     /// The next batch's memory.
     spare: Option<Batch>,
@@ -58,6 +61,8 @@ impl Engine {
             batch_priority: None,
             pipeline: Pipeline::default(),
             scratch: None,
+            fences: Fences::default(),
+            exported: None,
             batch: None,
             spare: None,
             residency: Residency::default(),
@@ -84,6 +89,20 @@ impl Engine {
     /// Gives the open batch at least this priority.
     pub fn use_priority(&mut self, priority: Priority) {
         self.batch_priority = self.batch_priority.max(Some(priority));
+    }
+
+    /// Keeps the open batch from starting until the file is signalled. A batch can wait for one.
+    pub fn wait_for(&mut self, file: Arc<SyncFile>) {
+        self.fences.awaited = Some(file);
+    }
+
+    /// Has the open batch's submission leave a file for [`Engine::take_sync_file`].
+    pub fn ask_for_sync_file(&mut self) {
+        self.fences.is_exported = true;
+    }
+
+    pub fn take_sync_file(&mut self) -> Option<SyncFile> {
+        self.exported.take()
     }
 
     /// Whether one launch, with timestamps around it, fits in the open batch. It always fits in a
@@ -174,10 +193,11 @@ impl Engine {
         }
         self.scratch = None;
         let buffers = self.residency.take();
-        let offer = || {
-            execute(self.context, &batch.buffer, batch.command_bytes(), batch.addresses(), &buffers)
-        };
-        offer().or_else(|error| {
+        let fences = std::mem::take(&mut self.fences);
+        let bytes = batch.command_bytes();
+        let offer =
+            || execute(self.context, &batch.buffer, bytes, batch.addresses(), &buffers, &fences);
+        self.exported = offer().or_else(|error| {
             if !error.is_out_of_memory() {
                 return Err(error);
             }

@@ -5,9 +5,20 @@
 
 use super::residency::{Access, Resident};
 use crate::error::Result;
+use crate::kernel::SyncFile;
 use crate::kernel::uapi::{ExecFlags, ExecObject2, Execbuffer2, ObjectFlags, Relocation};
 use crate::memory::{Buffer, Object};
 use std::cmp::Reverse;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::sync::Arc;
+
+/// How a batch is ordered with other drivers' work.
+#[derive(Debug, Default)]
+pub struct Fences {
+    pub awaited: Option<Arc<SyncFile>>,
+    /// The kernel is to give a sync file for the batch's end.
+    pub is_exported: bool,
+}
 
 /// Submits `batch`, in which the dwords at `addresses` point into it or into `buffers`.
 pub fn execute(
@@ -16,7 +27,8 @@ pub fn execute(
     command_bytes: usize,
     addresses: &[(u32, u32)],
     buffers: &[Resident],
-) -> Result<()> {
+    fences: &Fences,
+) -> Result<Option<SyncFile>> {
     let device = batch.device();
     let listed = one_for_each_object(buffers);
     // The batch goes last, and without the write flag, which the kernel forbids for it.
@@ -24,6 +36,8 @@ pub fn execute(
     let mut entries = Vec::from_iter(all().map(|(buffer, access)| entry(buffer.object(), access)));
 
     let mut flags = ExecFlags::RENDER;
+    flags.set(ExecFlags::FENCE_IN, fences.awaited.is_some());
+    flags.set(ExecFlags::FENCE_OUT, fences.is_exported);
     // The entries point into these lists until the request returns.
     let mut in_batch = Vec::new();
     let mut in_buffers = Vec::new();
@@ -49,6 +63,7 @@ pub fn execute(
         batch_len: command_bytes as u32,
         flags,
         context: context.into(),
+        sync_files: [fences.awaited.as_ref().map_or(0, |file| file.0.as_raw_fd()), 0],
         ..Default::default()
     };
     tracing::debug!(
@@ -59,7 +74,9 @@ pub fn execute(
     );
     // SAFETY: `entries` and the lists that it points at have the stated lengths, outlive the call,
     // and are locked or local, so the kernel may write them.
-    unsafe { device.file.request_unchecked(request) }.map(drop)
+    let [_, made] = unsafe { device.file.request_unchecked(request) }?.sync_files;
+    // SAFETY: asked for a sync file, the kernel has opened this descriptor for us.
+    Ok(fences.is_exported.then(|| SyncFile(unsafe { OwnedFd::from_raw_fd(made) })))
 }
 
 /// Small buffers share objects. Of each object, this keeps a buffer that is written, if any is.

@@ -259,8 +259,6 @@ pub enum Unsupported {
     ImageShape(String),
     #[error("multisampled images are not supported")]
     Multisampling,
-    #[error("mipmapped images are not supported")]
-    Mipmaps,
     #[error("{0:?} is not supported")]
     ImageOperands(ImageOperands),
 }

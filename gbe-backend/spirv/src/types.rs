@@ -3,6 +3,7 @@
 use crate::error::{Error, Result, Unsupported, require};
 use crate::image_type::Image;
 use crate::instruction::{Id, name_of};
+use gen_binary::PipeEnd;
 use rspirv::spirv::StorageClass;
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
@@ -70,6 +71,10 @@ pub enum Kind {
     /// A struct of the image and a sampler.
     SampledImage(Type),
     Event,
+    Pipe(PipeEnd),
+    Reservation,
+    Queue,
+    DeviceEvent,
 }
 
 pub struct Description {
@@ -140,7 +145,14 @@ impl From<Kind> for Type {
                 (size.next_multiple_of(alignment), alignment, scalars.max(1), nesting + 1)
             }
             Kind::SampledImage(_) => (16, 8, 2, 1),
-            Kind::Pointer(..) | Kind::Image(_) | Kind::Sampler | Kind::Event => scalar(8),
+            Kind::Pointer(..)
+            | Kind::Image(_)
+            | Kind::Sampler
+            | Kind::Event
+            | Kind::Pipe(_)
+            | Kind::Queue
+            | Kind::DeviceEvent
+            | Kind::Reservation => scalar(8),
         };
         Type(Rc::new(Description {
             text: spelling(&kind),
@@ -171,6 +183,9 @@ fn spelling(kind: &Kind) -> String {
         Kind::Sampler => r#"target("spirv.Sampler")"#.into(),
         Kind::SampledImage(image) => format!("{{ {image}, {} }}", spelling(&Kind::Sampler)),
         Kind::Event => r#"target("spirv.Event")"#.into(),
+        Kind::Pipe(end) => format!(r#"target("spirv.Pipe", {})"#, *end as u32),
+        Kind::Queue | Kind::DeviceEvent => "ptr addrspace(1)".into(),
+        Kind::Reservation => r#"target("spirv.ReserveId")"#.into(),
     }
 }
 

@@ -55,6 +55,7 @@ pub enum OnImage {
     Write,
     /// Along this axis. An array's size is the third.
     Size(u8),
+    Levels,
     ChannelType,
     ChannelOrder,
     Dimensions,
@@ -72,18 +73,28 @@ impl OnImage {
         let is_data = |data: &[Parameter]| {
             data.len() <= 1 && data.iter().all(|it| it.is_number() && !it.is_pointer)
         };
+        let is_texel = |it: &Parameter| is(it, &["f", "i", "j", "Dh"], 4) || is(it, &["f"], 1);
         let axes = image.coordinate_count().next_power_of_two() as u32;
         match (self, others) {
-            // The importer refuses levels of detail and gradients.
-            (OnImage::Read | OnImage::Write, [_, _, _, ..]) => true,
+            (OnImage::Read, [sampler, position, level]) => {
+                is(sampler, &["ocl_sampler"], 1)
+                    && is(position, &["f"], axes)
+                    && is(level, &["f"], 1)
+            }
+            (OnImage::Read, [sampler, position, across, down]) => {
+                let spatial = (image.coordinate_count() - usize::from(image.is_array())) as u32;
+                is(sampler, &["ocl_sampler"], 1)
+                    && is(position, &["f"], axes)
+                    && [across, down].iter().all(|it| is(it, &["f"], spatial.next_power_of_two()))
+            }
+            (OnImage::Write, [position, level, texel]) => {
+                is(position, &["i"], axes) && is(level, &["i"], 1) && is_texel(texel)
+            }
             (OnImage::Read, [position]) => is(position, &["i"], axes),
             (OnImage::Read, [sampler, position]) => {
                 is(sampler, &["ocl_sampler"], 1) && is(position, &["i", "f"], axes)
             }
-            (OnImage::Write, [position, texel]) => {
-                is(position, &["i"], axes)
-                    && (is(texel, &["f", "i", "j", "Dh"], 4) || is(texel, &["f"], 1))
-            }
+            (OnImage::Write, [position, texel]) => is(position, &["i"], axes) && is_texel(texel),
             (OnImage::Block, [position, data @ ..]) => is(position, &["i"], 2) && is_data(data),
             (OnImage::MediaBlock, [position, width, rows, data @ ..]) => {
                 is(position, &["i"], 2)
@@ -121,6 +132,7 @@ impl ImageFunction {
             "get_image_depth" | "get_image_array_size" => OnImage::Size(2),
             "get_image_channel_data_type" => OnImage::ChannelType,
             "get_image_channel_order" => OnImage::ChannelOrder,
+            "get_image_num_mip_levels" => OnImage::Levels,
             "get_image_dim" => OnImage::Dimensions,
             _ if name.starts_with("intel_sub_group_block_") => OnImage::Block,
             _ if name.starts_with("intel_sub_group_media_block_") => OnImage::MediaBlock,

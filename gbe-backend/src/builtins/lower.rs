@@ -35,7 +35,9 @@ impl Library<'_> {
     pub(super) fn lower<'m>(&mut self, module: &'m Module, function: Value<'m>) -> Vec<Value<'m>> {
         let mut replaced = Vec::new();
         for instruction in function.instructions().collect::<Vec<_>>() {
-            let Some(stand_in) = self.stand_in(module, instruction) else { continue };
+            let stand_in = self.stand_in(module, instruction);
+            let stand_in = stand_in.or_else(|| self.in_software(module, instruction));
+            let Some(stand_in) = stand_in else { continue };
             if !instruction.ty().is_void() {
                 instruction.replace_with(stand_in);
             }

@@ -3,15 +3,18 @@
 //! The library (`library/`) holds scalar functions, compiled when the compiler is built. Each
 //! overload that a program uses is given a body here, which calls them.
 
+mod doubles;
 mod generated;
 mod image;
 mod lower;
 mod mangling;
+mod opaque;
 mod printf;
 
 pub use image::{ImageFunction, ImageType, OnImage};
 pub use lower::INLINE_COPY_BYTES;
 pub use mangling::source_name;
+pub use opaque::{is_enqueue_function, replace_opaque_types};
 
 use crate::llvm::{Builder, Context, DATA_LAYOUT, Module, Opcode, Type, Value};
 use crate::settings::Settings;
@@ -46,7 +49,10 @@ pub fn operation(name: &str) -> Option<&str> {
 
 /// Whether a function with a body is the library's, or was generated to call it.
 pub fn is_builtin(name: &str) -> bool {
-    name.starts_with(LIBRARY_PREFIX) || name.starts_with("_Z") || name.starts_with("clc_")
+    name.starts_with(LIBRARY_PREFIX)
+        || name.starts_with("_Z")
+        || name.starts_with("clc_")
+        || opaque::library_name(name).is_some()
 }
 
 pub struct Library<'a> {
@@ -69,6 +75,8 @@ impl<'a> Library<'a> {
                 let name = function.name();
                 if name == "printf" {
                     replaced = self.replace_printf(module, function);
+                } else if let Some(name) = opaque::library_name(&name) {
+                    self.define_by_type(module, function, name);
                 } else if !is_provided(&name)
                     && let Some(signature) = Signature::parse(&name)
                     && signature.describes(self.context, function)

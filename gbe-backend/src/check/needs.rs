@@ -1,6 +1,6 @@
 //! Checks that IR which clang did not just make for this GPU uses only what the GPU offers.
 
-use crate::builtins::source_name;
+use crate::builtins::{is_enqueue_function, source_name};
 use crate::error::{Error, Problem, Result};
 use crate::llvm::{AddressSpace, Module, TypeKind, Value};
 use gen_binary::features::{self, Feature};
@@ -52,6 +52,19 @@ pub fn check(module: &Module, family: &Family) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// For any module: OpenCL C 2.0 has these functions on every GPU.
+pub fn check_enqueues(module: &Module, family: &Family) -> Result<()> {
+    let feature = Feature::DeviceEnqueue;
+    let used = module.declarations().filter(|function| is_enqueue_function(&function.name()));
+    match used.flat_map(Value::calls).find(|_| !features::offers(family, feature)) {
+        Some(call) => {
+            let what = "device-side enqueue".into();
+            Err(Error::at(call, Problem::AbsentFeature { what, gpu: family.long_name, feature }))
+        }
+        None => Ok(()),
+    }
 }
 
 fn is_used_global(variable: Value) -> bool {

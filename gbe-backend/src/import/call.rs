@@ -84,6 +84,8 @@ impl<'m> Importer<'m> {
             "enqueued_local_size" => Op::Input(Input::EnqueuedLocalSize(axis)),
             "group_count" => Op::Input(Input::GroupCount(axis)),
             "work_dimensions" => Op::Input(Input::WorkDimensions),
+            "mailbox" => Op::Input(Input::Address(Surface::Mailbox)),
+            "sender" => Op::Input(Input::Sender),
             "constants_address" => Op::Input(Input::Address(Surface::Constants)),
             name => match Alu::from_name(name) {
                 Some(alu) => Op::Alu(alu),

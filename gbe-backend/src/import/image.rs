@@ -13,6 +13,7 @@ use gbe_codegen::MAX_SAMPLERS;
 use gbe_codegen::ir::{
     Alu, Cond, Convert, Function, ImageOp, Input, Inst, Op, Operand, Rectangle, Sampler, Type,
 };
+use gen_binary::features::{self, Feature};
 use gen_binary::{ArgumentKind, ImageAccess, ImageKind, Kernel};
 use rustc_hash::FxHashSet;
 
@@ -64,8 +65,11 @@ impl<'m> Importer<'m> {
         };
         let index = self.fixed(arguments[place])? as u16;
         let image = Image { index, ty };
+        let has_levels = features::offers(self.family, Feature::KhrMipmapImage)
+            && (ty.access != ImageAccess::ReadWrite || matches!(function, Write));
         match (function, &arguments[..]) {
             (Size(axis), _) => Ok(one(self.query(call, Input::ImageSize { index, axis }))),
+            (Levels, _) => Ok(one(self.query(call, Input::ImageLevels { index }))),
             (ChannelType, _) => Ok(one(self.query(call, Input::ChannelType { index }))),
             (ChannelOrder, _) => Ok(one(self.query(call, Input::ChannelOrder { index }))),
             (Dimensions, _) => {
@@ -74,23 +78,31 @@ impl<'m> Importer<'m> {
                 let padded = sizes.into_iter().chain([Operand::i32(0)]);
                 Ok(padded.take(call.ty().lanes() as usize).collect())
             }
-            (Read, &[_, position]) => self.read_texel(call, image, None, position),
-            (Read, &[_, sampler, position]) => {
+            (Read, &[_, position]) => self.read_texel(call, image, None, position, &[]),
+            (Read | Write, [_, _, _, _, ..]) if !has_levels => {
+                self.unsupported(Unsupported::Mipmaps)
+            }
+            (Read, &[_, sampler, position, ref detail @ ..]) => {
                 let sampler = match self.fixed(sampler)? {
                     bits @ ..SAMPLER_ARGUMENT => Sampler::Constant(bits as u32),
                     index => Sampler::Argument(index as u16),
                 };
-                self.read_texel(call, image, Some(sampler), position)
+                self.read_texel(call, image, Some(sampler), position, detail)
             }
-            (Write, &[_, position, texel]) => {
+            (Write, &[_, position, ref level @ .., texel]) => {
                 let mut args = self.coordinates(image, position)?;
+                if let &[level] = level {
+                    args.resize(3, Operand::i32(0));
+                    args.push(self.scalar(level)?);
+                }
+                let coordinates = args.len();
                 for channel in self.parts(texel)? {
                     let is_half = self.emit.type_of(channel) == Type::F16;
                     let ty = if is_half { Type::F32 } else { self.emit.type_of(channel) };
                     args.push(self.emit.convert(Convert::FloatResize, channel, ty));
                 }
                 // A depth is a texel's first channel.
-                args.resize(image.ty.coordinate_count() + 4, float(0.0));
+                args.resize(coordinates + 4, float(0.0));
                 Ok(self.image_op(image, ImageOp::Write, &args, &[]))
             }
             (Block, &[_, position, ref data @ ..]) => {
@@ -157,6 +169,7 @@ impl<'m> Importer<'m> {
         image: Image,
         sampler: Option<Sampler>,
         position: Value<'m>,
+        detail: &[Value<'m>],
     ) -> Result<Parts> {
         let mut coordinates = self.coordinates(image, position)?;
         let wanted = lane_type(call.ty());
@@ -181,7 +194,13 @@ impl<'m> Importer<'m> {
                         *coordinate = self.snap_outside(sampler, *coordinate);
                     }
                 }
-                ImageOp::Sample(sampler)
+                match self.level_of_detail(image, detail)? {
+                    Some(level) => {
+                        coordinates.insert(0, level);
+                        ImageOp::SampleLevel(sampler)
+                    }
+                    None => ImageOp::Sample(sampler),
+                }
             }
             None if is_read_only => ImageOp::Fetch,
             None => ImageOp::Read,
@@ -191,6 +210,29 @@ impl<'m> Importer<'m> {
         let channels = texel.into_iter().take(call.ty().lanes() as usize);
         let resize = |channel| self.emit.convert(Convert::FloatResize, channel, wanted);
         Ok(channels.map(resize).collect())
+    }
+
+    /// `detail` is nothing, a level, or two gradients. For those the level is the logarithm of the
+    /// longer, in texels (OpenGL 4.6, section 8.14.1).
+    fn level_of_detail(&mut self, image: Image, detail: &[Value<'m>]) -> Result<Option<Operand>> {
+        if detail.len() < 2 {
+            return detail.first().map(|&level| self.scalar(level)).transpose();
+        }
+        let spatial = image.ty.coordinate_count() - usize::from(image.ty.is_array());
+        let mut longest = float(0.0);
+        for &gradient in detail {
+            let mut square = float(0.0);
+            for (axis, step) in (0..).zip(self.parts(gradient)?).take(spatial) {
+                let size = Op::Input(Input::ImageSize { index: image.index, axis });
+                let size = self.emit.op(size, Type::I32, &[]);
+                let size = self.emit.op(Convert::SignedToFloat, Type::F32, &[size]);
+                let texels = self.emit.alu(Alu::FMul, &[step, size]);
+                square = self.emit.alu(Alu::Fma, &[texels, texels, square]);
+            }
+            longest = self.emit.alu(Alu::FMax, &[longest, square]);
+        }
+        let twice = self.emit.alu(Alu::Log2, &[longest]);
+        Ok(Some(self.emit.alu(Alu::FMul, &[twice, float(0.5)])))
     }
 
     fn sampler_bits(&mut self, sampler: Sampler) -> Operand {

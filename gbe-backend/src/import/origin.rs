@@ -73,6 +73,8 @@ fn of_arguments(kernel: &Kernel, controls: &Controls) -> impl Iterator<Item = Or
         let read_only = match argument.kind {
             ArgumentKind::Global => says("const") && says("restrict"),
             ArgumentKind::Constant => true,
+            ArgumentKind::Pipe(_) => false,
+            ArgumentKind::Queue => return Origin::of_space(Space::Flat),
             ArgumentKind::Local { .. } => return Origin::of_space(Space::Local),
             _ => return Origin::of_space(Space::Private),
         };

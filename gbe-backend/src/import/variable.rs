@@ -1,7 +1,7 @@
 //! A kernel's arguments, and the variables in private and local memory.
 
 use super::Importer;
-use super::emit::Parts;
+use super::emit::{Parts, one};
 use super::image::{image_argument, sampler_argument};
 use super::memory::Place;
 use super::pointer::{LOCAL_TAG, PRIVATE_TAG, Pointer, displacement};
@@ -35,13 +35,18 @@ impl<'m> Importer<'m> {
             ArgumentKind::Value { .. } => {
                 self.read(Place::Argument { index, offset: 0 }, parameter.ty())
             }
+            ArgumentKind::Queue => {
+                one(self.emit.op(Op::Input(Input::Argument { index, offset: 0 }), Type::I64, &[]))
+            }
             ArgumentKind::Local { .. } => {
                 let offset = self.emit.op(Op::Input(Input::LocalOffset { index }), Type::I32, &[]);
                 self.tagged(parameter, LOCAL_TAG, offset)
             }
             ArgumentKind::Image { .. } => image_argument(index),
             ArgumentKind::Sampler => sampler_argument(index),
-            ArgumentKind::Global | ArgumentKind::Constant => self.buffer_argument(parameter, index),
+            ArgumentKind::Global | ArgumentKind::Constant | ArgumentKind::Pipe(_) => {
+                self.buffer_argument(parameter, index)
+            }
         }
     }
 

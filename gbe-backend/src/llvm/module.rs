@@ -63,6 +63,8 @@ impl Module {
     pub fn parse(context: Context, text: String) -> Result<Module, Complaint> {
         // To upgrade debug information, the parser would end the process if the module is invalid.
         context.set_option(c"-disable-auto-upgrade-debug-info");
+        // SAFETY: the context is alive. Clang turns this on, and the parser needs names.
+        unsafe { LLVMContextSetDiscardValueNames(context.raw(), 0) };
         let length = text.len();
         let text = text + "\0";
         // SAFETY: the buffer is new, is followed by the terminator that the parser needs, and is

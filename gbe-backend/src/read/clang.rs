@@ -187,10 +187,7 @@ fn prelude(family: &Family, options: &Options) -> String {
                 // This only chooses among the overloads of built-ins.
                 && name != "__opencl_c_named_address_space_builtins"
         };
-        // No memory is shared that other devices could order, so their scope is the device's.
-        if line == "#if defined(__opencl_c_atomic_scope_all_devices)" {
-            text += "#if 1\n";
-        } else if !claim.is_some_and(is_false) {
+        if !claim.is_some_and(is_false) {
             text.extend([line, "\n"]);
         }
     }
@@ -203,9 +200,15 @@ fn prelude(family: &Family, options: &Options) -> String {
     ];
     text.extend(macros.into_iter().filter(|&(_, is_set)| is_set).map(|(name, _)| definition(name)));
     text += "#define CL_VERSION_3_1 310\n#define CLK_NV12_INTEL 0x410E\n";
+    for (code, order) in (0x4076..).zip(["YUYV", "UYVY", "YVYU", "VYUY"]) {
+        text += &format!("#define CLK_{order}_INTEL {code:#x}\n");
+    }
     if options.language >= Some((2, 0)) {
         let bytes = features::max_global_variable_bytes(family);
         text += &format!("#define CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE {bytes}\n");
+        // Clang's own casts a pointer to a type that LLVM allows no casts to.
+        text += "reserve_id_t __null_reserve_id(void);\n#undef CLK_NULL_RESERVE_ID\n\
+                 #define CLK_NULL_RESERVE_ID __null_reserve_id()\n";
     }
     text
 }

@@ -15,11 +15,24 @@ pub struct Extra {
     pub declarations: fn(&Family) -> String,
 }
 
-pub const EXTRAS: [Extra; 5] = [
+pub const EXTRAS: [Extra; 8] = [
     Extra { sign: SUB_GROUP_PREFIX, declarations: |_| include_str!("../builtins/intel.h").into() },
     Extra { sign: "'dot", declarations: dot_products },
     Extra { sign: "'ctz'", declarations: ctz },
     Extra { sign: "no matching function for call to 'native_", declarations: native_functions },
+    // Beignet has these in every version of OpenCL C.
+    Extra {
+        sign: "undeclared identifier 'get_simd_size'",
+        declarations: |_| "#define get_simd_size get_max_sub_group_size\n".into(),
+    },
+    Extra {
+        sign: "undeclared identifier 'get_local_linear_id'",
+        declarations: |_| linear_id("local"),
+    },
+    Extra {
+        sign: "undeclared identifier 'get_global_linear_id'",
+        declarations: |_| linear_id("global"),
+    },
     // Intel's takes a pointer to anything. Ours does nothing.
     Extra {
         sign: "'prefetch'",
@@ -35,6 +48,10 @@ fn overloads(name: &str, arity: usize, scalars: &[&str]) -> String {
         format!("{ty} __attribute__((overloadable, const)) {name}({parameters});\n")
     };
     scalars.iter().flat_map(|scalar| lanes.map(|n| format!("{scalar}{n}"))).map(declare).collect()
+}
+
+fn linear_id(range: &str) -> String {
+    format!("size_t __attribute__((overloadable, const)) get_{range}_linear_id(void);\n")
 }
 
 /// OpenCL C has it from 2.0 on.

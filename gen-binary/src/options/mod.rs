@@ -51,6 +51,14 @@ pub struct MathOptions {
     pub fast_relaxed: bool,
 }
 
+/// The files that Beignet's options name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct OutputFiles {
+    pub llvm_text: Option<String>,
+    pub llvm_bitcode: Option<String>,
+    pub assembly: Option<String>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     pub macros: Vec<Macro>,
@@ -66,6 +74,7 @@ pub struct Options {
     pub warnings_are_errors: bool,
     pub create_library: bool,
     pub enable_link_options: bool,
+    pub files: OutputFiles,
     /// The `-cruller-` options, in order.
     pub controls: Vec<Choice>,
     /// The unknown options that the stage let pass.
@@ -118,6 +127,16 @@ impl Options {
             let value = value.or(control.is_switch().then_some("on"));
             let choice = value.and_then(|value| control.with(value));
             self.controls.push(choice.ok_or_else(|| bad_value(word, control.expected))?);
+            return Ok(true);
+        }
+        if let Some((option, path)) = word.split_once('=').filter(|(_, path)| !path.is_empty()) {
+            let file = match option {
+                "-dump-opt-llvm" => &mut self.files.llvm_text,
+                "-dump-spir-binary" => &mut self.files.llvm_bitcode,
+                "-dump-opt-asm" => &mut self.files.assembly,
+                _ => return Ok(false),
+            };
+            *file = Some(path.into());
             return Ok(true);
         }
         match word {

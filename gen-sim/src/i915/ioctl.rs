@@ -95,7 +95,13 @@ impl Device {
     ) -> Result<(), Errno> {
         const DRM: u32 = b'd' as u32;
         const DMA_BUF_SYNC: u32 = 0x4008_6200;
+        const SYNC_FILE_INFO: u32 = 0xc038_3e04;
+        const STATUS_INDEX: usize = 8;
         let file = match self.lookup(fd)? {
+            Opened::SyncFile(fence) if request == SYNC_FILE_INFO => {
+                let is_signalled = self.engine.wait(fence, Some(std::time::Instant::now()));
+                return User(argument as u64).write(STATUS_INDEX, u32::from(is_signalled));
+            }
             Opened::Node(file) if field(request, 15, 8) == DRM => file,
             Opened::Buffer { object, .. } if request == DMA_BUF_SYNC => {
                 self.inject_faults("dma_buf_sync")?;

@@ -60,9 +60,6 @@ fn every_extensions_entry_points_return_when_given_nothing() {
 fn absent_features_give_the_specified_errors() {
     let context = device().context();
     let id = device().id();
-    let has_pipes: cl_bool = query!(clGetDeviceInfo(id, CL_DEVICE_PIPE_SUPPORT));
-    assert_eq!(has_pipes, CL_FALSE);
-    assert_eq!(make!(clCreatePipe(context, 0, 4, 4, null())), Err(CL_INVALID_OPERATION));
     let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     let properties = [CL_QUEUE_PROPERTIES.into(), on_device, 0];
     let queue = make!(clCreateCommandQueueWithProperties(context, id, properties.as_ptr()));

@@ -7,12 +7,12 @@ type Triple = [usize; 3];
 const WORDS: cl_image_format = format(CL_R, CL_UNSIGNED_INT32);
 const ZERO: &Triple = &[0; 3];
 
-const fn format(order: cl_channel_order, data_type: cl_channel_type) -> cl_image_format {
+pub const fn format(order: cl_channel_order, data_type: cl_channel_type) -> cl_image_format {
     cl_image_format { image_channel_order: order, image_channel_data_type: data_type }
 }
 
 /// `size` is as the API gives regions: an array's size follows the last dimension.
-fn describe(image_type: cl_mem_object_type, size: Triple) -> cl_image_desc {
+pub fn describe(image_type: cl_mem_object_type, size: Triple) -> cl_image_desc {
     cl_image_desc {
         image_type,
         image_width: size[0],
@@ -27,7 +27,7 @@ fn describe(image_type: cl_mem_object_type, size: Triple) -> cl_image_desc {
     }
 }
 
-fn create(
+pub fn create(
     flags: cl_mem_flags,
     format: cl_image_format,
     description: cl_image_desc,

@@ -145,9 +145,9 @@ fn of_buffers_and_transfers() {
         let &Witness { context, queue, .. } = witness;
         refused!(
             witness,
-            make!(clCreatePipe(context, 0, 4, 4, null())),
-            CL_INVALID_OPERATION,
-            "the device has no pipes"
+            make!(clCreatePipe(context, 0, 2000, 4, null())),
+            CL_INVALID_PIPE_SIZE,
+            "pipe_packet_size is 2000, and must be 1 to 1024"
         );
         let memory = witness.buffer(CL_MEM_HOST_WRITE_ONLY);
         let mut bytes = [0u8; 64];

@@ -13,6 +13,7 @@ mod blocks;
 mod calls;
 mod control;
 mod controls;
+mod doubles;
 mod errata;
 mod heavy;
 mod images;

@@ -57,12 +57,7 @@ fn the_macros_are_those_of_the_features_on_offer() {
     for options in ["-cl-std=CL3.0", "-cl-std=CL3.1"] {
         utests::build(&offered.iter().map(check).collect::<String>(), options);
     }
-    let others = [
-        "__opencl_c_pipes",
-        "__opencl_c_device_enqueue",
-        "cl_khr_subgroup_named_barrier",
-        "cl_khr_mipmap_image",
-    ];
+    let others = ["cl_khr_subgroup_named_barrier", "cl_khr_gl_msaa_sharing"];
     for version in ["1.2", "2.0", "3.0"] {
         assert!(!holds(&others.join(" || "), &format!("-cl-std=CL{version}")), "{version}");
     }

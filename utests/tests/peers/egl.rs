@@ -14,7 +14,20 @@ const PRELUDE: &str = "#version 430
     #define i gl_GlobalInvocationID.x
     #define here ivec2(i % 32u, i / 32u)\n";
 
-pub struct Egl(libloading::Library);
+pub const MESA_VARIABLES: [(&str, &str); 3] = [
+    ("MESA_SHADER_CACHE_DISABLE", "true"),
+    // Gen7 has compute shaders, but not all else that this version demands.
+    ("MESA_GL_VERSION_OVERRIDE", "4.3"),
+    ("MESA_GLSL_VERSION_OVERRIDE", "430"),
+];
+
+pub struct Egl {
+    library: libloading::Library,
+    pub display: *mut c_void,
+    pub context: *mut c_void,
+    /// The name of the shaders' `data`.
+    pub buffer: u32,
+}
 
 /// Calls an EGL or OpenGL function, whose C types the arguments must have.
 macro_rules! call {
@@ -27,6 +40,8 @@ macro_rules! call {
     (@type $argument:expr) => { _ };
 }
 
+pub(crate) use call;
+
 impl Egl {
     /// Makes a context current that has no window, with one 32 by 16 image bound.
     pub fn start() -> Self {
@@ -38,9 +53,10 @@ impl Egl {
         // SAFETY: each call has its function's C types, the attribute list ends with EGL_NONE, and
         // OpenGL is called only once the context is current.
         unsafe {
-            let egl =
-                Self(libloading::Library::new("libEGL.so.1").expect("Debian's libegl1 is needed"));
+            let library =
+                libloading::Library::new("libEGL.so.1").expect("Debian's libegl1 is needed");
             let none = null_mut::<c_void>();
+            let egl = Self { library, display: none, context: none, buffer: 0 };
             let display = call!(egl, eglGetPlatformDisplay(SURFACELESS, none, none) -> *mut c_void);
             assert_eq!(call!(egl, eglInitialize(display, none, none) -> u32), 1);
             call!(egl, eglBindAPI(OPENGL) -> u32);
@@ -54,15 +70,17 @@ impl Egl {
             call!(egl, glBindTexture(TEXTURE_2D, texture));
             call!(egl, glTexStorage2D(TEXTURE_2D, 1, RGBA8, 32, 16));
             call!(egl, glBindImageTexture(0, texture, 0, 0u8, 0, READ_WRITE, RGBA8));
-            egl
+            Self { display, context, buffer, ..egl }
         }
     }
 
-    fn address(&self, name: &str) -> *const c_void {
+    pub fn address(&self, name: &str) -> *const c_void {
         type Lookup = unsafe extern "C" fn(*const c_char) -> *const c_void;
         // SAFETY: this is the function's type, and the name is a C string.
         let address = unsafe {
-            self.0.get::<Lookup>("eglGetProcAddress").unwrap()(CString::new(name).unwrap().as_ptr())
+            self.library.get::<Lookup>("eglGetProcAddress").unwrap()(
+                CString::new(name).unwrap().as_ptr(),
+            )
         };
         assert!(!address.is_null(), "{name} is missing");
         address
@@ -76,8 +94,21 @@ impl Egl {
             .into_owned()
     }
 
-    pub fn run(&self, shaders: &[&str]) -> Vec<u32> {
+    /// Does not wait for the shader, or even flush it.
+    pub fn dispatch(&self, shader: &str) {
         const COMPUTE_SHADER: u32 = 0x91b9;
+        let source = CString::new([PRELUDE, shader].concat()).unwrap();
+        // SAFETY: the context is current, and each call has its function's C types.
+        unsafe {
+            let program =
+                call!(self, glCreateShaderProgramv(COMPUTE_SHADER, 1, &source.as_ptr()) -> u32);
+            call!(self, glUseProgram(program));
+            call!(self, glDispatchCompute(ITEMS / 64, 1, 1));
+            call!(self, glMemoryBarrier(u32::MAX));
+        }
+    }
+
+    pub fn run(&self, shaders: &[&str]) -> Vec<u32> {
         const DYNAMIC_READ: u32 = 0x88e9;
         let mut data = Vec::<u32>::from_iter((0..ITEMS).map(|i| i * i));
         let bytes = size_of_val(&data[..]);
@@ -86,14 +117,7 @@ impl Egl {
         unsafe {
             call!(self, glBufferData(SHADER_STORAGE_BUFFER, bytes, null::<u32>(), DYNAMIC_READ));
             call!(self, glBufferSubData(SHADER_STORAGE_BUFFER, 0usize, bytes, data.as_ptr()));
-            for shader in shaders {
-                let source = CString::new([PRELUDE, *shader].concat()).unwrap();
-                let program =
-                    call!(self, glCreateShaderProgramv(COMPUTE_SHADER, 1, &source.as_ptr()) -> u32);
-                call!(self, glUseProgram(program));
-                call!(self, glDispatchCompute(ITEMS / 64, 1, 1));
-                call!(self, glMemoryBarrier(u32::MAX));
-            }
+            shaders.iter().for_each(|shader| self.dispatch(shader));
             call!(self, glFinish());
             call!(
                 self,

@@ -6,6 +6,7 @@ mod mesa_listing;
 mod rerun;
 
 // Layer: the tests.
+mod gl_sharing;
 mod instructions;
 mod intel;
 mod mesa;

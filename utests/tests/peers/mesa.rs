@@ -1,6 +1,6 @@
 //! Mesa's OpenGL drivers, crocus and iris, run compute shaders on the simulator.
 
-use crate::egl::{Egl, ITEMS};
+use crate::egl::{Egl, ITEMS, MESA_VARIABLES};
 use crate::mesa_listing;
 use crate::rerun::rerun;
 use gen_device::{Encoding, Gpu};
@@ -122,11 +122,8 @@ fn mesa_is_right_on_the_simulator() {
             (IN_CHILD, "1"),
             // Compressed images are cleared and resolved by drawing, which is not simulated.
             ("INTEL_DEBUG", "noccs,cs,hex"),
-            ("MESA_SHADER_CACHE_DISABLE", "true"),
-            // Gen7 has compute shaders, but not all else that this version demands.
-            ("MESA_GL_VERSION_OVERRIDE", "4.3"),
-            ("MESA_GLSL_VERSION_OVERRIDE", "430"),
         ];
+        let variables = [&variables[..], &MESA_VARIABLES].concat();
         let (launches, log) =
             rerun("mesa::mesa_is_right_on_the_simulator", gpu, "none", &variables);
         assert_eq!(launches, shaders, "{gpu}");

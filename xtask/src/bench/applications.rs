@@ -32,10 +32,10 @@ const OPERATORS: [(&str, &str); 10] = [
     ("MUL_MAT", "type_a=q8_0,type_b=f32,m=16,n=[18],k=256,bs=.1,1"),
     ("RMS_NORM", ""),
     ("NORM", ""),
-    ("SOFT_MAX", "ne=.1024,"),
+    ("SOFT_MAX", "ne=.16,"),
     ("ROPE", "type=f32,ne_a=.128,32"),
     ("SWIGLU", ""),
-    ("GET_ROWS", "type=q4_0"),
+    ("GET_ROWS", "type=f16,n=256,m=5,"),
     ("MUL", "type=f32,ne=.10,"),
 ];
 /// A shorter launch is mostly the walker's overhead.
@@ -100,7 +100,8 @@ pub fn untuned(contenders: &Contenders, folder: &Path) -> Result<Table> {
 
 /// Leaves out the kernels that are among the `workloads`.
 pub fn images(contenders: &Contenders, workloads: &[Workload], folder: &Path) -> Result<Table> {
-    let runs = ["ffmpeg", "darktable", "opencv", "gegl"].map(|check| Run::of_check("launches.py", check));
+    let runs =
+        ["ffmpeg", "darktable", "opencv", "gegl"].map(|check| Run::of_check("launches.py", check));
     measure(contenders, &runs, Rows::ByKernel { except: workloads }, &folder.join("images"))
 }
 

@@ -78,6 +78,7 @@ pub fn tests(
         ensure!(is_built, "{} has no suite `{name}`, only {built:?}", build.display());
     }
     let gpu = Gpu::by_name(cell.point.gpu).or_else(real_gpu).context("there is no GPU to test")?;
+    let family = gen_binary::features::with_requested_fp64(gpu.family).unwrap_or(gpu.family);
     let mut tests = Vec::new();
     for program in programs {
         let suite = suite_name(&program);
@@ -100,7 +101,7 @@ pub fn tests(
             let reported = if suite == "conversions" { &suite } else { name }.to_owned();
             tests.push(Test {
                 name: format!("{suite}/{name}"),
-                commands: shortening::runs(&suite, name, gpu.family)
+                commands: shortening::runs(&suite, name, family)
                     .into_iter()
                     .map(command)
                     .collect::<Result<_>>()?,

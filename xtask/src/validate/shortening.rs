@@ -31,7 +31,7 @@ pub fn runs(suite: &str, test: &str, family: &Family) -> Vec<Run> {
     // These two turn a type off only if the device has it, and otherwise on.
     let applies = |switch: &&str| match (suite, *switch) {
         ("math_brute_force", "-g") => family.has_fp16,
-        ("math_brute_force", "-d") => family.has_conformant_fp64,
+        ("math_brute_force", "-d") => family.has_conformant_fp64 || family.emulates_fp64,
         _ => true,
     };
     let run = |all: &&'static str| Run {
@@ -87,8 +87,14 @@ fn switches(suite: &str, test: &str) -> &'static [&'static str] {
             "read CL_RGBA CL_UNORM_INT8",
             "read CL_FLOAT LINEAR NORMALIZED CL_ADDRESS_CLAMP",
             "read CL_R CL_SIGNED_INT16 NORMALIZED CL_ADDRESS_CLAMP",
+            "test_mipmaps write CL_RGBA",
+            "test_mipmaps read CL_RGBA CL_UNORM_INT8 CL_ADDRESS_CLAMP",
         ],
-        ("images.kernel_read_write" | "images.kernel_image_methods", _) => &[""],
+        ("images.kernel_read_write", _) => &["", "test_mipmaps CL_RGBA"],
+        ("images.kernel_image_methods" | "images.clGetInfo", _) => &[""],
+        ("images.clCopyImage" | "images.clReadWriteImage", _) if !test.contains("buffer") => {
+            &["small_images", "CL_UNORM_INT8", "test_mipmaps CL_UNORM_INT8"]
+        }
         // Every format in small images, then a few formats in images of many tiles.
         _ if suite.starts_with("images.") => &["small_images", "CL_UNORM_INT8"],
         _ => &[""],

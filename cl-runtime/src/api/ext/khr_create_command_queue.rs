@@ -3,6 +3,7 @@
 
 use super::extension::{Extension, functions};
 use super::{intel_command_queue_families, khr_priority_hints, khr_throttle_hints};
+use crate::api::device_queue;
 use crate::api::support::entry::{apply, entry_point};
 use crate::api::support::input::PropertyList;
 use crate::core::device::Device;
@@ -32,14 +33,14 @@ pub fn new_queue(
     const SIZE: cl_queue_properties = CL_QUEUE_SIZE as _;
     let list = properties.read(CL_INVALID_VALUE)?;
     let mut flags = 0;
-    let mut has_size = false;
+    let mut size = None;
     let mut priority = drm_intel::Priority::default();
     let mut family = None;
     let mut index = None;
     for &[name, value] in list.as_chunks().0 {
         match name {
             FLAGS => flags = value,
-            SIZE => has_size = true,
+            SIZE => size = Some(value),
             CL_QUEUE_PRIORITY_KHR => priority = khr_priority_hints::priority(value)?,
             CL_QUEUE_THROTTLE_KHR => khr_throttle_hints::check(value)?,
             CL_QUEUE_FAMILY_INTEL => family = Some(value),
@@ -48,7 +49,21 @@ pub fn new_queue(
         }
     }
     check_flags(flags)?;
-    ensure!(!has_size, CL_INVALID_VALUE, "properties has CL_QUEUE_SIZE without CL_QUEUE_ON_DEVICE");
+    if flags & CL_QUEUE_ON_DEVICE != 0 {
+        let has_hint =
+            |&[name, _]: &[_; 2]| [CL_QUEUE_PRIORITY_KHR, CL_QUEUE_THROTTLE_KHR].contains(&name);
+        ensure!(
+            !list.as_chunks().0.iter().any(has_hint),
+            CL_INVALID_QUEUE_PROPERTIES,
+            "a queue on the device takes no priority or throttle"
+        );
+        return device_queue::create(context, flags, size, list);
+    }
+    ensure!(
+        size.is_none(),
+        CL_INVALID_VALUE,
+        "properties has CL_QUEUE_SIZE without CL_QUEUE_ON_DEVICE"
+    );
     intel_command_queue_families::check(family, index)?;
     Ok(Queue::new(context, flags, list, priority))
 }
@@ -57,15 +72,9 @@ pub fn check_flags(flags: cl_command_queue_properties) -> Result {
     const ON_DEVICE: cl_command_queue_properties = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
     let unknown = flags & !(Queue::SUPPORTED | ON_DEVICE);
     ensure!(unknown == 0, CL_INVALID_VALUE, "properties {flags:#x} have the unknown {unknown:#x}");
-    // A valid request that the device cannot meet has another code than an invalid one.
-    let device_queue = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     ensure!(
-        flags & device_queue != device_queue,
-        CL_INVALID_QUEUE_PROPERTIES,
-        "properties have CL_QUEUE_ON_DEVICE, but the device has no queues of its own"
-    );
-    ensure!(
-        flags & ON_DEVICE == 0,
+        flags & ON_DEVICE == 0 || flags & on_device == on_device,
         CL_INVALID_VALUE,
         "properties {flags:#x} are for a queue on the device, which needs both CL_QUEUE_ON_DEVICE \
          and CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE"

@@ -5,6 +5,7 @@
 mod extension;
 
 // Layer: the extensions
+mod beignet;
 pub mod ext_buffer_device_address;
 mod ext_float_atomics;
 mod intel_command_queue_families;
@@ -13,14 +14,19 @@ mod intel_planar_yuv;
 mod intel_required_subgroup_size;
 pub mod intel_unified_shared_memory;
 pub mod intel_va_api_media_sharing;
+mod khr_command_buffer;
 pub mod khr_create_command_queue;
 mod khr_device_uuid;
 pub mod khr_external_memory;
+pub mod khr_gl_event;
+pub mod khr_gl_handover;
+pub mod khr_gl_sharing;
 mod khr_icd;
 pub mod khr_il_program;
 mod khr_integer_dot_product;
 mod khr_pci_bus_info;
 mod khr_priority_hints;
+mod khr_semaphore;
 mod khr_spir;
 mod khr_spirv_queries;
 pub mod khr_subgroups;
@@ -48,6 +54,7 @@ const EXTENSIONS: &[Extension] = &[
     khr_priority_hints::EXTENSION,
     khr_throttle_hints::EXTENSION,
     intel_command_queue_families::EXTENSION,
+    khr_command_buffer::EXTENSION,
     khr_il_program::EXTENSION,
     khr_spir::EXTENSION,
     khr_spirv_queries::EXTENSION,
@@ -61,6 +68,11 @@ const EXTENSIONS: &[Extension] = &[
     ext_float_atomics::EXTENSION,
     khr_external_memory::EXTENSION,
     Extension::of_api("cl_khr_external_memory_dma_buf", (1, 0, 0)),
+    khr_gl_sharing::EXTENSION,
+    Extension::of_api("cl_khr_gl_event", (1, 0, 0)),
+    khr_semaphore::EXTENSION,
+    Extension::of_api("cl_khr_external_semaphore", (1, 0, 1)),
+    Extension::of_api("cl_khr_external_semaphore_sync_fd", (1, 0, 0)),
     ext_buffer_device_address::EXTENSION,
     intel_unified_shared_memory::EXTENSION,
     intel_va_api_media_sharing::EXTENSION,
@@ -83,7 +95,8 @@ pub fn names(device: &Device) -> impl Iterator<Item = (&'static str, Version)> {
 
 /// The address of an extension's function. A loader may ask before there is a device.
 pub fn function(name: &str) -> Option<*mut c_void> {
-    let mut functions = EXTENSIONS.iter().flat_map(|extension| extension.functions);
+    let of_extensions = EXTENSIONS.iter().flat_map(|extension| extension.functions);
+    let mut functions = of_extensions.chain(beignet::FUNCTIONS);
     functions.find(|function| function.name == name).map(|function| function.address)
 }
 

@@ -1,29 +1,65 @@
 //! The arguments that every `clEnqueue...` call has: a queue, a wait list and a place for an event.
 
-use super::handle::{Handles, Name, Named, publish};
+use super::handle::{Handle, Handles, Name, Named, publish};
+use super::input::{Array, PropertyList};
 use super::output::Out;
 use crate::core::command::Command;
 use crate::core::command::operand::Operand;
-use crate::core::error::{Result, ensure};
-use crate::core::objects::{Context, Event, Memory, Queue, Ref, Role, Terms};
+use crate::core::error::{Result, bail, ensure};
+use crate::core::objects::{CommandBuffer, Context, Event, Memory, Queue, Ref, Role, Terms};
 use crate::core::schedule::{Signal, Signals};
 use libc::c_void;
 use opencl_sys::*;
 use std::fmt::Display;
 use std::sync::Arc;
 
-/// A command on its way into a queue.
+enum Destination {
+    Queue { event: Out<cl_event> },
+    Buffer { buffer: Ref<CommandBuffer>, sync_point: Out<cl_sync_point_khr> },
+}
+
+/// The arguments that every `clCommand...KHR` call has.
+pub struct Recording {
+    pub command_buffer: Ref<CommandBuffer>,
+    pub command_queue: Handle,
+    pub properties: PropertyList<cl_properties>,
+    pub sync_point_wait_list: Array<cl_sync_point_khr>,
+    pub sync_point: Out<cl_sync_point_khr>,
+    pub mutable_handle: Handle,
+}
+
+/// A command on its way into a queue, or into a command buffer.
 pub struct Enqueue {
     queue: Ref<Queue>,
     wait_list: Signals,
-    event: Out<cl_event>,
+    destination: Destination,
     blocking: bool,
     role: Role,
 }
 
 impl Enqueue {
     pub fn new(queue: Ref<Queue>, event: Out<cl_event>) -> Enqueue {
-        Enqueue { queue, wait_list: Signals::new(), event, blocking: false, role: Role::Ordinary }
+        Enqueue::to(queue, Destination::Queue { event })
+    }
+
+    fn to(queue: Ref<Queue>, destination: Destination) -> Enqueue {
+        let wait_list = Signals::new();
+        Enqueue { queue, wait_list, destination, blocking: false, role: Role::Ordinary }
+    }
+
+    pub fn recording(given: Recording) -> Result<Enqueue> {
+        let Recording { command_buffer: buffer, sync_point, .. } = given;
+        ensure!(
+            given.command_queue.is_null(),
+            CL_INVALID_COMMAND_QUEUE,
+            "command_queue is not null"
+        );
+        ensure!(given.mutable_handle.is_null(), CL_INVALID_VALUE, "mutable_handle is not null");
+        let properties = given.properties.read(CL_INVALID_VALUE)?;
+        ensure!(properties.len() <= 1, CL_INVALID_VALUE, "a command takes no properties");
+        let awaited = given.sync_point_wait_list.optional(CL_INVALID_SYNC_POINT_WAIT_LIST_KHR)?;
+        buffer.check_sync_points(awaited)?;
+        Ok(Enqueue::to(buffer.queue.clone(), Destination::Buffer { buffer, sync_point }))
     }
 
     /// Adds an event to the wait list.
@@ -31,6 +67,19 @@ impl Enqueue {
         self.check_context(&event.context, event.name)?;
         self.wait_list.push(event.signal.clone());
         Ok(())
+    }
+
+    pub fn follow(&mut self, signal: Arc<Signal>) {
+        self.wait_list.push(signal);
+    }
+
+    /// Enqueues a step that the command follows.
+    pub fn prepend(&mut self, step: Command) -> Result<Arc<Signal>> {
+        let wait_list = std::mem::take(&mut self.wait_list);
+        let terms = Terms { role: Role::Ordinary, wait_list, blocking: false, observed: true };
+        let signal = self.queue.enqueue(step, terms)?;
+        self.follow(signal.clone());
+        Ok(signal)
     }
 
     #[inline]
@@ -99,11 +148,42 @@ impl Enqueue {
     }
 
     pub fn submit(self, kind: cl_command_type, command: Command) -> Result {
-        let Enqueue { queue, wait_list, event, blocking, role } = self;
+        let Enqueue { queue, wait_list, destination, blocking, role } = self;
+        let event = match destination {
+            Destination::Queue { event } => event,
+            Destination::Buffer { buffer, sync_point } => {
+                return buffer.record(command).map(|number| sync_point.put(number));
+            }
+        };
         let observed = event.is_wanted();
         let signal = queue.enqueue(command, Terms { role, wait_list, blocking, observed })?;
         if observed {
             event.put(publish(Event::of_command(queue, kind, signal)));
+        }
+        Ok(())
+    }
+
+    /// The same, for a command whose own signal the caller needs.
+    pub fn submit_observed(self, kind: cl_command_type, command: Command) -> Result<Arc<Signal>> {
+        let Enqueue { queue, wait_list, destination, blocking, role } = self;
+        let signal = queue.enqueue(command, Terms { role, wait_list, blocking, observed: true })?;
+        if let Destination::Queue { event } = destination
+            && event.is_wanted()
+        {
+            event.put(publish(Event::of_command(queue, kind, signal.clone())));
+        }
+        Ok(signal)
+    }
+
+    /// Enqueues all the buffer's commands.
+    pub fn replay(self, buffer: &CommandBuffer) -> Result {
+        let Enqueue { queue, wait_list, destination, .. } = self;
+        let Destination::Queue { event } = destination else {
+            bail!(CL_INVALID_OPERATION, "a command buffer cannot be recorded");
+        };
+        let run = buffer.enqueue(&queue, wait_list, event.is_wanted())?;
+        if event.is_wanted() {
+            event.put(publish(Event::of_command_buffer(queue, run)));
         }
         Ok(())
     }

@@ -22,7 +22,46 @@ pub use macro_rules_attribute::apply;
 /// | `-> Result<Info>` | `param_value_size`, `param_value`, `param_value_size_ret` | The status |
 /// | `-> Result<NoStatus<T>>` | | The `T`, or its default after a failure |
 /// | `-> Result<impl Made>` | `errcode_ret` | The pointer, or null after a failure |
+///
+/// Before a function that takes an `Enqueue`, `#[recorded_as(NAME)]` makes its twin of
+/// `cl_khr_command_buffer` too. `#[recorded]` makes only the twin, under the function's name.
 macro_rules! entry_point {
+    (#[recorded_as($twin:ident)] fn $name:ident $parameters:tt -> Result $body:block) => {
+        entry_point! { fn $name $parameters -> Result $body }
+        entry_point! { #[recorded] fn $twin $parameters -> Result $body }
+    };
+
+    (
+        #[recorded]
+        fn $name:ident(
+            $enqueue:ident: Enqueue $(, $(#[len($len:ident)])? $parameter:ident: $type:ty)* $(,)?
+        ) -> Result $body:block
+    ) => {
+        entry_point! {
+            fn $name(
+                command_buffer: $crate::core::objects::Ref<$crate::core::objects::CommandBuffer>,
+                command_queue: *mut libc::c_void,
+                properties: $crate::api::support::input::PropertyList<cl_properties>,
+                $($(#[len($len)])? $parameter: $type,)*
+                num_sync_points_in_wait_list: cl_uint,
+                #[len(num_sync_points_in_wait_list)]
+                sync_point_wait_list: $crate::api::support::input::Array<cl_sync_point_khr>,
+                sync_point: $crate::api::support::output::Out<cl_sync_point_khr>,
+                mutable_handle: *mut libc::c_void,
+            ) -> Result {
+                let $enqueue = Enqueue::recording($crate::api::support::command::Recording {
+                    command_buffer,
+                    command_queue,
+                    properties,
+                    sync_point_wait_list,
+                    sync_point,
+                    mutable_handle,
+                })?;
+                $body
+            }
+        }
+    };
+
     (
         $(#[$attribute:meta])*
         fn $name:ident(

@@ -18,7 +18,8 @@ use crate::core::callbacks::{Destructors, releasing};
 use crate::core::device::Device;
 use crate::core::error::{Result, bail, ensure, error};
 use crate::core::objects::{
-    Context, Event, Header, Kernel, Kind, Memory, Object, Platform, Program, Queue, Ref, Sampler,
+    CommandBuffer, Context, Event, Header, Kernel, Kind, Memory, Object, Platform, Program, Queue,
+    Ref, Sampler, Semaphore,
 };
 use libc::c_void;
 use opencl_sys::*;
@@ -58,9 +59,11 @@ handled! {
     Device, "a device", |_| None;
     Context, "a context", |context| Some(context);
     Queue, "a command queue", |queue| Some(&queue.context);
+    CommandBuffer, "a command buffer", |buffer| Some(&buffer.queue.context);
     Event, "an event", |event| Some(&event.context);
     Memory, "a memory object", |memory| Some(&memory.context);
     Sampler, "a sampler", |sampler| Some(&sampler.context);
+    Semaphore, "a semaphore", |semaphore| Some(&semaphore.context);
     Program, "a program", |program| Some(&program.context);
     Kernel, "a kernel", |kernel| Some(&kernel.program.context);
 }

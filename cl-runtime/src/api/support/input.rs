@@ -172,6 +172,15 @@ impl<T, Item> In<T, Item> {
     }
 }
 
+impl Coordinates {
+    /// # Safety
+    /// The pointer is not null, and the application has given a fourth coordinate.
+    pub unsafe fn following(&self) -> usize {
+        // SAFETY: the caller vouches for an item after the three.
+        unsafe { self.value.add(1).cast::<usize>().read() }
+    }
+}
+
 /// Null, or names that each have a value, up to a name of zero.
 pub struct PropertyList<T>(*const T);
 

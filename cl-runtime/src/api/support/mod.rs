@@ -16,6 +16,7 @@ pub mod info;
 pub mod pointers;
 pub mod properties;
 pub mod range;
+pub mod semaphore_properties;
 
 // Layer: the wrapper around every entry point
 pub mod entry;

@@ -2,12 +2,14 @@
 
 use super::launch::Launch;
 use super::operand::{Access, Operand, Touch};
+use super::parent::Parent;
 use crate::core::memory::Triple;
 use crate::core::memory::addresses::Addresses;
 use crate::core::memory::mapping::Mapping;
 use crate::core::memory::rect::Rows;
 use crate::core::memory::view::View;
 use crate::os::span::Span;
+use drm_intel::SyncFile;
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -50,6 +52,9 @@ pub enum Command {
     },
     Call(Call),
     Launch(Launch),
+    Parent(Arc<Parent>),
+    /// The GPU waits for other drivers.
+    Await(Vec<Arc<SyncFile>>),
 }
 
 impl Command {
@@ -57,7 +62,10 @@ impl Command {
     pub fn touches(&self) -> SmallVec<[Touch<'_>; 2]> {
         use Access::{Read, Write};
         let touches = match self {
-            Command::Nothing | Command::FreeShared { .. } | Command::Call(_) => [None, None],
+            Command::Nothing
+            | Command::FreeShared { .. }
+            | Command::Call(_)
+            | Command::Await(_) => [None, None],
             Command::Copy { target, source } => [source.touch(Read), target.touch(Write)],
             Command::CopyRows { target, source } => [source.touch(Read), target.touch(Write)],
             Command::CopyPixels { target, source, .. } => [source.touch(Read), target.touch(Write)],
@@ -66,6 +74,7 @@ impl Command {
             // The application may write through a mapping as soon as it has it.
             Command::Map(mapping) | Command::Unmap(mapping) => [None, mapping.touch(Write)],
             Command::Launch(launch) => return launch.touches().collect(),
+            Command::Parent(parent) => return parent.launch.touches().collect(),
         };
         touches.into_iter().flatten().collect()
     }

@@ -12,8 +12,8 @@ use crate::core::program::executable::{Executable, Relocator};
 use crate::core::program::pace::Pace;
 use crate::core::program::pointer::Pointer;
 use crate::core::program::value::{ArgumentName, Values, local_bytes};
-use drm_intel::{Adapter, Footprint, MAX_BINDINGS, MAX_SAMPLERS};
-use gen_binary::{Input, Kernel, Surface};
+use drm_intel::{Adapter, Buffer, Footprint, MAX_BINDINGS, MAX_SAMPLERS};
+use gen_binary::{Kernel, Surface};
 use opencl_sys::CL_OUT_OF_RESOURCES;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -32,6 +32,8 @@ pub struct Launch {
     pub prologue: Option<Box<Launch>>,
     pub private_layout: PrivateLayout,
     pub uses_printf: bool,
+    /// Where it enqueues others, and its number as their sender.
+    pub mailbox: Option<(Arc<Buffer>, u32)>,
     pub(super) local_bytes: u32,
     pub footprint: Footprint,
     pub threads_per_group: u64,
@@ -83,8 +85,7 @@ impl Launch {
             private_layout.bytes(),
             adapter.max_surface_bytes()
         );
-        let uses_printf = code.surfaces.contains(&Surface::Printf)
-            || code.fields.iter().any(|field| field.input == Input::Address(Surface::Printf));
+        let uses_printf = code.reaches(Surface::Printf);
         Ok(Launch {
             executable,
             index,
@@ -94,6 +95,7 @@ impl Launch {
             prologue,
             private_layout,
             uses_printf,
+            mailbox: None,
             local_bytes: local_bytes as u32,
             footprint,
             threads_per_group: threads.into(),

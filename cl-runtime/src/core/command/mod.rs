@@ -9,10 +9,12 @@ pub mod walk;
 // Layer: launches
 pub mod launch;
 // Layer: what is made of a launch
+pub mod parent;
 pub mod printf;
 pub mod walker;
 // Layer: the commands
 mod kinds;
+pub mod mailbox;
 pub mod specialize;
 // Layer: copies and fills
 pub mod transfer;

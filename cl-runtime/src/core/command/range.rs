@@ -1,8 +1,9 @@
 //! The index space of a launch, and its division into work-groups.
 
+use crate::core::device::Device;
 use crate::core::error::{Result, ensure};
 use drm_intel::SQUARE_SIDE;
-use gen_binary::MAX_GROUP_SIZE;
+use gen_binary::{Kernel, MAX_GROUP_SIZE};
 use opencl_sys::*;
 
 /// Global ids are computed in 32 bits.
@@ -44,9 +45,30 @@ pub struct Region {
     pub end_group: [u32; 3],
 }
 
+impl Limits {
+    pub fn of(device: &Device, kernel: &Kernel) -> Limits {
+        Limits {
+            max_size: device.max_group_size(&kernel.code),
+            required: kernel.required_group_size,
+            allows_partial_groups: kernel.allows_partial_groups,
+            simd: kernel.code.simd,
+            prefers_squares: kernel.code.prefers_squares,
+            subslices: device.adapter.subslices,
+        }
+    }
+}
+
 impl Range {
-    /// Returns `None` for a range with no work-items.
-    pub fn new(request: &Request, limits: &Limits) -> Result<Option<Range>> {
+    /// The work-groups that a launch would have, unless it has no work-items.
+    pub fn of(device: &Device, kernel: &Kernel, request: &Request) -> Result<Option<Range>> {
+        let mut limits = Limits::of(device, kernel);
+        if request.local.is_none() && limits.required.is_none() {
+            limits.max_size = device.max_chosen_group_size(&kernel.code);
+        }
+        Range::new(request, &limits)
+    }
+
+    fn new(request: &Request, limits: &Limits) -> Result<Option<Range>> {
         for (axis, size) in request.global.into_iter().enumerate() {
             ensure!(
                 size < ID_LIMIT,

@@ -29,7 +29,7 @@ impl Transfer {
 
     pub fn of(command: &Command) -> Option<Transfer> {
         let row = |bytes: &Operand<Span>| bytes.with(View::linear(bytes.place.clone(), 0, 0));
-        Some(match command {
+        let transfer = match command {
             Command::Copy { target, source } => {
                 Transfer::copy(row(target), row(source), [source.place.len(), 1, 1])
             }
@@ -59,7 +59,9 @@ impl Transfer {
                 Transfer::copy(data, copy, region)
             }
             _ => return None,
-        })
+        };
+        let is_regular = transfer.operands().all(|operand| !operand.place.is_folded());
+        is_regular.then_some(transfer)
     }
 
     pub fn row_bytes(&self) -> usize {

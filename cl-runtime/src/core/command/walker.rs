@@ -23,7 +23,7 @@ impl Walker<'_> {
     /// Has the engine stall first, if earlier walkers conflict with the next over a buffer.
     pub fn declare_buffers(&self, engine: &mut Engine) -> drm_intel::Result<()> {
         let touched = self.launch.touches().map(|it| (it.buffer, it.access == Access::Write));
-        let own = self.private.into_iter().chain(self.printf);
+        let own = self.private.into_iter().chain(self.printf).chain(self.mailbox());
         engine.use_buffers(touched.chain(own.map(|buffer| (buffer, true))))
     }
 
@@ -63,6 +63,10 @@ impl Walker<'_> {
         })
     }
 
+    fn mailbox(&self) -> Option<&Arc<Buffer>> {
+        self.launch.mailbox.as_ref().map(|(buffer, _)| buffer)
+    }
+
     fn pointer(&self, index: u16) -> Option<&Pointer> {
         let found = self.launch.pointers.binary_search_by_key(&index.into(), |&(at, _)| at);
         found.ok().map(|found| &self.launch.pointers[found].1)
@@ -100,6 +104,7 @@ impl Walker<'_> {
             Surface::Constants => self.launch.executable.constants.as_ref().map(whole),
             Surface::Private => self.private.map(whole),
             Surface::Printf => self.printf.map(whole),
+            Surface::Mailbox => self.mailbox().map(whole),
         };
         binding.unwrap_or(Binding::NULL)
     }
@@ -141,6 +146,10 @@ impl Walker<'_> {
             }
             Input::ChannelType { index } => self.of_image(index, |image| image.format.data_type),
             Input::ChannelOrder { index } => self.of_image(index, |image| image.format.order),
+            Input::ImageLevels { index } => {
+                self.of_image(index, |image| image.level_count().into())
+            }
+            Input::Sender => self.launch.mailbox.as_ref().map_or(0, |&(_, number)| number.into()),
             Input::WorkDimensions => range.dimensions.into(),
             Input::GlobalOffset(axis) => range.offset[usize::from(axis)].into(),
             Input::GlobalSize(axis) => range.global[usize::from(axis)].into(),

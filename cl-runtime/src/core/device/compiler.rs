@@ -47,7 +47,7 @@ impl Device {
         };
         let distance = |program: &gen_binary::Program| match Gpu::by_name(&program.target) {
             Some(Gpu { family, .. }) => {
-                (lacking(family, ours), lacking(ours, family), *family != ours)
+                (lacking(family, ours), lacking(ours, family), family.name != ours.name)
             }
             None => (usize::MAX, 0, true),
         };

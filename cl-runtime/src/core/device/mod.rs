@@ -7,7 +7,7 @@ pub mod gpu;
 
 use crate::os;
 use drm_intel::Adapter;
-use gen_binary::features::Feature;
+use gen_binary::features::{self, FP64_VALUES, FP64_VARIABLE, Feature};
 use gen_binary::protocol::COMPILER_FILE;
 use gen_binary::{Code, MAX_GROUP_SIZE};
 use gen_device::Family;
@@ -22,6 +22,7 @@ const MAX_BUFFER_PIXELS: usize = 1 << 27;
 pub struct Device {
     pub adapter: Adapter,
     pub compiler: PathBuf,
+    family: &'static Family,
 }
 
 impl Device {
@@ -33,11 +34,15 @@ impl Device {
         })?;
         tracing::info!("using {} at {}", adapter.gpu.marketing_name, adapter.path.display());
         let compiler = os::library_path()?.with_file_name(COMPILER_FILE);
-        Some(Device { adapter, compiler })
+        let family = features::with_requested_fp64(adapter.gpu.family).unwrap_or_else(|value| {
+            tracing::warn!("{FP64_VARIABLE}={value} will fail each build: it takes {FP64_VALUES}");
+            adapter.gpu.family
+        });
+        Some(Device { adapter, compiler, family })
     }
 
     pub fn family(&self) -> &'static Family {
-        self.adapter.gpu.family
+        self.family
     }
 
     /// Changes whenever the compiler's code does.
@@ -48,9 +53,9 @@ impl Device {
 
     pub fn offers(&self, feature: Feature) -> bool {
         // A pointer kept in a variable would go stale when the kernel moved its target.
-        let needs_pins = feature == Feature::ProgramScopeGlobalVariables;
-        gen_binary::features::offers(self.family(), feature)
-            && (self.adapter.pins_objects || !needs_pins)
+        let needs_pins =
+            matches!(feature, Feature::ProgramScopeGlobalVariables | Feature::DeviceEnqueue);
+        features::offers(self.family(), feature) && (self.adapter.pins_objects || !needs_pins)
     }
 
     pub fn has_read_write_images(&self) -> bool {

@@ -7,9 +7,10 @@ use crate::core::device::{BUFFER_ALIGNMENT, Device};
 use crate::core::error::{Result, ensure, error};
 use crate::core::lock;
 use crate::os::span::Span;
-use drm_intel::{Buffer, Layout, Shape, Tiling};
+use drm_intel::{Buffer, Layout, Level, Shape, Tiling};
 use gen_binary::ImageKind;
-use opencl_sys::{CL_INVALID_VALUE, CL_MAP_FAILURE};
+use opencl_sys::{CL_INVALID_MIP_LEVEL, CL_INVALID_VALUE, CL_MAP_FAILURE};
+use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex};
 
 /// The limits of a surface's fields.
@@ -26,14 +27,18 @@ pub struct Image {
     pub layout: Layout,
     /// The layout of the application's copy, and of mappings.
     pub host_layout: Layout,
-    /// What mappings point into when the application gave no memory. Made on first use.
-    staging: Mutex<Option<Staging>>,
+    /// Empty unless the image was made with `num_mip_levels`.
+    pub levels: Vec<Level>,
+    /// What the mappings of each level point into when the application gave no memory. Made on
+    /// first use.
+    staging: Mutex<FxHashMap<usize, Staging>>,
 }
 
 /// A linear copy of an image.
 #[derive(Clone)]
 pub struct Staging {
     pub span: Span,
+    pub layout: Layout,
     /// Absent if the GPU had no room, and so cannot do the copying.
     pub buffer: Option<Arc<Buffer>>,
 }
@@ -80,6 +85,18 @@ pub fn native_layout(
     Layout::native(&device.family().sampling, tiling, shape(kind), format.pixel_bytes(), size)
 }
 
+pub fn check_box(size: Triple, origin: Triple, region: Triple) -> Result {
+    let fits =
+        |axis: usize| region[axis] <= size[axis] && origin[axis] <= size[axis] - region[axis];
+    ensure!(!region.contains(&0), CL_INVALID_VALUE, "the region {region:?} is empty");
+    ensure!(
+        (0..3).all(fits),
+        CL_INVALID_VALUE,
+        "the region {region:?} at {origin:?} leaves the image, whose size is {size:?}"
+    );
+    Ok(())
+}
+
 impl Image {
     pub fn new(
         kind: ImageKind,
@@ -88,7 +105,38 @@ impl Image {
         layout: Layout,
         host_layout: Layout,
     ) -> Image {
-        Image { kind, format, size, layout, host_layout, staging: Mutex::default() }
+        Image {
+            kind,
+            format,
+            size,
+            layout,
+            host_layout,
+            levels: Vec::new(),
+            staging: Mutex::default(),
+        }
+    }
+
+    /// The same image in new memory, with room for so many levels.
+    pub fn with_levels(self, device: &Device, count: usize) -> Image {
+        let Layout { tiling, pixel_bytes, .. } = self.layout;
+        let sampling = &device.family().sampling;
+        let levels = Level::chain(sampling, tiling, self.shape(), pixel_bytes, self.size, count);
+        Image { layout: levels.first().map_or(self.layout, |first| first.layout), levels, ..self }
+    }
+
+    pub fn level_count(&self) -> u8 {
+        self.levels.len().max(1) as u8
+    }
+
+    pub fn level(&self, number: usize) -> Result<Level> {
+        let count = self.level_count();
+        ensure!(
+            number < count.into(),
+            CL_INVALID_MIP_LEVEL,
+            "there is no level {number}: the image has {count}"
+        );
+        let only = Level { size: self.size, corner: [0; 2], layout: self.layout, fold: None };
+        Ok(self.levels.get(number).copied().unwrap_or(only))
     }
 
     pub fn has_slices(&self) -> bool {
@@ -97,7 +145,8 @@ impl Image {
 
     /// The memory that the image takes, unless that overflows.
     pub fn extent(&self) -> Option<usize> {
-        planar::extent(self.format, self.size, self.layout)
+        let of_levels = self.levels.iter().map(Level::end).max();
+        of_levels.or_else(|| planar::extent(self.format, self.size, self.layout))
     }
 
     /// The API gives a 1D array's index as Y.
@@ -105,32 +154,21 @@ impl Image {
         if self.kind == ImageKind::Image1dArray { [x, z, y] } else { [x, y, z] }
     }
 
-    pub fn check_box(&self, origin: Triple, region: Triple) -> Result {
-        let fits = |axis: usize| {
-            region[axis] <= self.size[axis] && origin[axis] <= self.size[axis] - region[axis]
-        };
-        ensure!(!region.contains(&0), CL_INVALID_VALUE, "the region {region:?} is empty");
-        ensure!(
-            (0..3).all(fits),
-            CL_INVALID_VALUE,
-            "the region {region:?} at {origin:?} leaves the image, whose size is {:?}",
-            self.size
-        );
-        Ok(())
-    }
-
-    pub fn staging(&self, gpu: &Gpu) -> Result<Staging> {
+    pub fn staging(&self, gpu: &Gpu, level: usize) -> Result<Staging> {
         let mut staging = lock(&self.staging);
-        if let Some(made) = &*staging {
+        if let Some(made) = staging.get(&level) {
             return Ok(made.clone());
         }
-        let len = self.host_layout.extent(self.size).unwrap_or(usize::MAX);
+        let size = self.level(level)?.size;
+        let own = linear_layout(self.format, size, 0, 0).filter(|_| level != 0);
+        let layout = own.unwrap_or(self.host_layout);
+        let len = layout.extent(size).unwrap_or(usize::MAX);
         let buffer = gpu.allocate_staging(len);
         let span = buffer.as_ref().map(Span::of).or_else(|| Span::allocate(len, BUFFER_ALIGNMENT));
         let span = span.ok_or_else(|| {
             error!(CL_MAP_FAILURE, "the process has no room for a copy of {len} bytes")
         })?;
-        Ok(staging.insert(Staging { span, buffer }).clone())
+        Ok(staging.entry(level).or_insert(Staging { span, layout, buffer }).clone())
     }
 
     pub fn shape(&self) -> Shape {

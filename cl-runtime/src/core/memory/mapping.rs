@@ -86,16 +86,17 @@ impl Mapping {
     pub fn of_pixels(
         storage: &Storage,
         flags: cl_map_flags,
+        level: usize,
         origin: Triple,
         region: Triple,
     ) -> Result<(Mapping, Layout)> {
         let image = storage.image()?;
-        let data = View::new(storage.data.clone(), image.layout, origin);
+        let data = View::of_level(storage.data.clone(), &image.level(level)?, origin);
         let (span, staging, layout) = match &storage.host {
             Some(host) => (host.clone(), None, image.host_layout),
-            None if image.layout.is_tiled() => {
-                let Staging { span, buffer } = image.staging(storage.gpu())?;
-                (span, buffer, image.host_layout)
+            None if image.layout.is_tiled() || !image.levels.is_empty() => {
+                let Staging { span, layout, buffer } = image.staging(storage.gpu(), level)?;
+                (span, buffer, layout)
             }
             None => {
                 storage.note_mapping();

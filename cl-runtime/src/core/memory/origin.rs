@@ -4,6 +4,7 @@ use crate::core::error::{
     CL_VA_API_MEDIA_SURFACE_ALREADY_ACQUIRED_INTEL, CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL,
     Result, bail,
 };
+use crate::os::gl;
 use crate::os::va::SurfaceId;
 use opencl_sys::cl_uint;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -17,10 +18,24 @@ pub struct SurfacePlane {
     pub index: cl_uint,
 }
 
+#[derive(Clone, Copy)]
+pub enum GlSharing {
+    InPlace,
+    CopyOfBytes,
+    CopyOfPixels(gl::Pixels),
+}
+
+#[derive(Clone, Copy)]
+pub struct GlObject {
+    pub object: gl::Object,
+    pub sharing: GlSharing,
+}
+
 /// What memory was imported from.
 pub enum Source {
     DmaBuf,
     Surface(SurfacePlane),
+    Gl(GlObject),
 }
 
 /// Which way imported memory changes hands.
@@ -58,6 +73,7 @@ impl Import {
             }
             // `cl_khr_external_memory` has no such error, and i915 orders a dma-buf's users.
             Source::DmaBuf => tracing::debug!("a dma-buf is {state} acquired"),
+            Source::Gl(_) => {}
         }
         Ok(())
     }

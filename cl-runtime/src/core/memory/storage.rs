@@ -9,11 +9,12 @@ use crate::core::callbacks::Destructors;
 use crate::core::device::CACHE_LINE_BYTES;
 use crate::core::device::format::Format;
 use crate::core::device::gpu::Gpu;
-use crate::core::error::{Result, bail, ensure, error};
+use crate::core::error::{Error, Result, bail, ensure, error};
 use crate::os::span::Span;
 use drm_intel::{Buffer, Placement};
-use gen_binary::ImageKind;
+use gen_binary::{ImageKind, pipe};
 use opencl_sys::*;
+use std::os::fd::OwnedFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -41,6 +42,7 @@ impl Contents {
 pub enum MemoryKind {
     Buffer,
     Image(Image),
+    Pipe { packet_bytes: u32, capacity: u32 },
 }
 
 /// How the application may give a buffer to kernels.
@@ -140,6 +142,21 @@ impl Storage {
         Ok(Storage { host: contents.kept(), ..storage })
     }
 
+    pub fn for_pipe(gpu: &Arc<Gpu>, packet_bytes: u32, capacity: u32) -> Result<Storage> {
+        let size = pipe::HEADER_BYTES + pipe::places(capacity) as usize * packet_bytes as usize;
+        ensure!(
+            gpu.device.allows_allocation(size),
+            CL_MEM_OBJECT_ALLOCATION_FAILURE,
+            "the pipe needs {size} bytes, and one allocation may have {}",
+            gpu.device.max_allocation()
+        );
+        let buffer = Arc::new(gpu.allocate(size, Placement::Data)?);
+        let data = Span::of(&buffer).part(0, size);
+        let header = pipe::header(capacity);
+        data.part(0, header.len()).fill(&header);
+        Ok(Storage::new(gpu, MemoryKind::Pipe { packet_bytes, capacity }, buffer, data))
+    }
+
     /// `data` is a part of `buffer`, which another driver or process has made.
     pub(super) fn imported(
         gpu: &Arc<Gpu>,
@@ -148,7 +165,12 @@ impl Storage {
         buffer: Arc<Buffer>,
         data: Span,
     ) -> Storage {
-        Storage { import: Some(Import::new(source)), ..Storage::new(gpu, kind, buffer, data) }
+        Storage::new(gpu, kind, buffer, data).standing_for(source)
+    }
+
+    /// For a copy of another API's object.
+    pub(super) fn standing_for(self, source: Source) -> Storage {
+        Storage { import: Some(Import::new(source)), ..self }
     }
 
     pub fn named_by(self, naming: Naming) -> Storage {
@@ -193,28 +215,35 @@ impl Storage {
     pub fn as_image(&self) -> Option<&Image> {
         match &self.kind {
             MemoryKind::Image(image) => Some(image),
-            MemoryKind::Buffer => None,
+            MemoryKind::Buffer | MemoryKind::Pipe { .. } => None,
         }
     }
 
     pub fn image(&self) -> Result<&Image> {
-        self.as_image()
-            .ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "a buffer is given in place of an image"))
+        self.as_image().ok_or_else(|| self.in_place_of("an image"))
     }
 
     pub fn check_is_buffer(&self) -> Result {
         match self.kind {
             MemoryKind::Buffer => Ok(()),
-            MemoryKind::Image(_) => {
-                bail!(CL_INVALID_MEM_OBJECT, "an image is given in place of a buffer")
-            }
+            _ => Err(self.in_place_of("a buffer")),
         }
+    }
+
+    /// The error for this object where another kind is `wanted`.
+    pub fn in_place_of(&self, wanted: &str) -> Error {
+        let given = match self.kind {
+            MemoryKind::Buffer => "a buffer",
+            MemoryKind::Image(_) => "an image",
+            MemoryKind::Pipe { .. } => "a pipe",
+        };
+        error!(CL_INVALID_MEM_OBJECT, "{given} is given in place of {wanted}")
     }
 
     pub fn surface_plane(&self) -> Option<&SurfacePlane> {
         match &self.import.as_ref()?.source {
             Source::Surface(plane) => Some(plane),
-            Source::DmaBuf => None,
+            Source::DmaBuf | Source::Gl(_) => None,
         }
     }
 
@@ -259,6 +288,15 @@ impl Storage {
         self.host.is_some()
             || self.buffer.dma_buf().is_some()
             || self.whole().was_mapped.load(Relaxed)
+    }
+
+    /// A dma-buf, if the object has pages of its own.
+    pub fn export(&self) -> Result<Option<OwnedFd>> {
+        if !self.is_whole() || self.host.is_some() || self.start() != 0 {
+            return Ok(None);
+        }
+        self.note_mapping();
+        Ok(self.buffer.export(self.as_image().map(|image| image.layout))?)
     }
 
     pub(super) fn note_mapping(&self) {

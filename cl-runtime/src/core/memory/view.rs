@@ -2,7 +2,7 @@
 
 use super::Triple;
 use crate::os::span::Span;
-use drm_intel::{COLUMN_WIDTH, Layout, Tiling};
+use drm_intel::{COLUMN_WIDTH, Fold, Layout, Level, Tiling};
 use smallvec::SmallVec;
 
 /// Rows are copied this many at a time, since neighbouring ones share the cache lines of a tile.
@@ -16,11 +16,33 @@ pub struct View {
     pub origin: Triple,
     /// The box's rows are the memory's slices, and the other way round.
     transposed: bool,
+    fold: Option<Fold>,
 }
 
 impl View {
     pub fn new(span: Span, layout: Layout, origin: Triple) -> View {
-        View { span, layout, origin, transposed: false }
+        View { span, layout, origin, transposed: false, fold: None }
+    }
+
+    /// `origin` counts from the level's corner.
+    pub fn of_level(span: Span, level: &Level, [x, y, slice]: Triple) -> View {
+        let origin = [level.corner[0] + x, level.corner[1] + y, slice];
+        View { fold: level.fold, ..View::new(span, level.layout, origin) }
+    }
+
+    /// Whether its slices lie side by side, and so not at one pitch.
+    pub fn is_folded(&self) -> bool {
+        self.fold.is_some()
+    }
+
+    /// One of the box's rows, in a view that is not folded.
+    fn row(&self, y: usize, slice: usize) -> View {
+        let [y, slice] = self.arrange([y, slice]);
+        let Fold { slices, step } = self.fold.unwrap_or(Fold { slices: 1, step: 0 });
+        let [left, top, first] = self.origin;
+        let slice = first + slice;
+        let origin = [left + slice % slices * step, top + y, slice / slices];
+        View::new(self.span.clone(), self.layout, origin)
     }
 
     /// Rows of bytes.
@@ -59,6 +81,12 @@ impl View {
     }
 
     pub fn copy_from(&self, source: &View, [width, height, slices]: Triple) {
+        if self.is_folded() || source.is_folded() {
+            for (slice, y) in (0..slices).flat_map(|slice| (0..height).map(move |y| (slice, y))) {
+                self.row(y, slice).copy_from(&source.row(y, slice), [width, 1, 1]);
+            }
+            return;
+        }
         let row_bytes = width * self.layout.pixel_bytes;
         for slice in 0..slices {
             for top in (0..height).step_by(BAND_ROWS) {

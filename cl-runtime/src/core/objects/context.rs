@@ -8,20 +8,24 @@ use crate::core::device::gpu::Gpu;
 use crate::core::error::{Error, Result};
 use crate::core::memory::addresses::Addresses;
 use crate::core::schedule::Scheduler;
-use crate::os::va;
+use crate::os::{gl, va};
 use opencl_sys::*;
+use std::any::Any;
 use std::fmt::Display;
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex, Weak};
 
 pub struct Context {
     pub device: &'static Ref<Device>,
     pub properties: Vec<cl_context_properties>,
     pub display: Option<va::Display>,
+    pub gl: Option<gl::Context>,
     pub scheduler: Arc<Scheduler>,
     pub addresses: Arc<Addresses>,
     pub(super) mover: Mover,
     pub(super) queues_made: AtomicUsize,
+    /// Of those on the device. Only queues know its type.
+    pub(super) default_queue: Mutex<Option<Weak<dyn Any + Send + Sync>>>,
     pub gpu: Arc<Gpu>,
 }
 
@@ -34,6 +38,7 @@ impl Context {
         device: &'static Ref<Device>,
         properties: Vec<cl_context_properties>,
         display: Option<va::Display>,
+        gl: Option<gl::Context>,
         on_error: Option<ErrorCallback>,
     ) -> Result<Ref<Context>> {
         // The specification gives contexts no error for the GPU's memory.
@@ -50,10 +55,12 @@ impl Context {
             device,
             properties,
             display,
+            gl,
             scheduler,
             addresses,
             mover,
             queues_made,
+            default_queue: Mutex::default(),
             gpu,
         }))
     }

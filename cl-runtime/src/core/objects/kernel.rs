@@ -2,8 +2,10 @@
 
 use super::object::{Kind, Object, Ref};
 use super::program::Program;
+use super::queue::Queue;
 use crate::core::command::Command;
 use crate::core::command::launch::Launch;
+use crate::core::command::parent::Parent;
 use crate::core::command::range::{Limits, Range, Request};
 use crate::core::command::specialize::specialized;
 use crate::core::error::{Result, bail, error};
@@ -11,6 +13,7 @@ use crate::core::lock;
 use crate::core::program::executable::Executable;
 use crate::core::program::indirect::Indirect;
 use crate::core::program::value::{ArgumentName, Value, Values};
+use gen_binary::Surface;
 use opencl_sys::*;
 use std::sync::{Arc, Mutex};
 
@@ -52,7 +55,7 @@ impl Kernel {
     ) -> Result<Ref<Kernel>> {
         let mut build = program.last_build();
         let executable = build.executable()?;
-        let kernels = &executable.binary.kernels;
+        let kernels = executable.binary.declared_kernels();
         let index = find(kernels)?;
         let values = Mutex::new(Arc::new(vec![Value::Unset; kernels[index].arguments.len()]));
         build.kernels += 1;
@@ -111,12 +114,7 @@ impl Kernel {
 
     /// The work-groups that a launch would have, unless it has no work-items.
     pub fn range(&self, request: &Request) -> Result<Option<Range>> {
-        let device = self.program.context.device;
-        let mut limits = self.limits();
-        if request.local.is_none() && limits.required.is_none() {
-            limits.max_size = device.max_chosen_group_size(&self.signature().code);
-        }
-        Range::new(request, &limits)
+        Range::of(self.program.context.device, self.signature(), request)
     }
 
     /// The command that launches the kernel with the arguments that it has at present.
@@ -132,20 +130,19 @@ impl Kernel {
         if launch.signature().code.follows_addresses {
             launch.add_indirect(lock(&self.indirect).pointers(addresses));
         }
-        Ok(Command::Launch(launch))
+        if !launch.signature().code.reaches(Surface::Mailbox) {
+            return Ok(Command::Launch(launch));
+        }
+        Ok(Command::Parent(Arc::new(Parent {
+            launch,
+            default_queue: Queue::default_on_device(context).and_then(|it| it.bits).unwrap_or(0),
+            gpu: context.gpu.clone(),
+            addresses: addresses.clone(),
+        })))
     }
 
     pub fn limits(&self) -> Limits {
-        let signature = self.signature();
-        let device = self.program.context.device;
-        Limits {
-            max_size: device.max_group_size(&signature.code),
-            required: signature.required_group_size,
-            allows_partial_groups: signature.allows_partial_groups,
-            simd: signature.code.simd,
-            prefers_squares: signature.code.prefers_squares,
-            subslices: device.adapter.subslices,
-        }
+        Limits::of(self.program.context.device, self.signature())
     }
 }
 

@@ -1,15 +1,17 @@
 //! Command queues.
 
 use super::context::Context;
+use super::kernel_times;
 use super::object::{Kind, Object, Ref};
 use super::order::barriers::{Barriers, Role};
 use super::order::lanes::{Effects, Lanes};
 use crate::core::command::Command;
 use crate::core::command::route::{self, Circumstances, Route};
 use crate::core::command::transfer::Transfer;
-use crate::core::error::Result;
+use crate::core::error::{Result, ensure};
 use crate::core::lock;
 use crate::core::schedule::{Signal, Signals, Work, is_idle};
+use crate::os::settings::SETTINGS;
 use drm_intel::Priority;
 use opencl_sys::*;
 use std::sync::atomic::Ordering::Relaxed;
@@ -53,6 +55,8 @@ pub struct Queue {
     pub properties: cl_command_queue_properties,
     /// The list that the queue was created with, if any.
     pub property_list: Vec<cl_queue_properties>,
+    /// How kernels know a queue on the device: its size, and a serial number in the high dword.
+    pub bits: Option<u64>,
     priority: Priority,
     order: Mutex<Order>,
     pub context: Ref<Context>,
@@ -77,7 +81,44 @@ impl Queue {
             _ => Order::OutOf(Barriers::default()),
         });
         context.queues_made.fetch_add(1, Relaxed);
-        Object::new(Queue { properties, property_list, priority, order, context })
+        Object::new(Queue { properties, property_list, bits: None, priority, order, context })
+    }
+
+    pub fn on_device(
+        context: Ref<Context>,
+        properties: cl_command_queue_properties,
+        property_list: Vec<cl_queue_properties>,
+        size: u32,
+    ) -> Ref<Queue> {
+        let serial = context.queues_made.fetch_add(1, Relaxed) as u64 + 1;
+        Object::new(Queue {
+            properties,
+            property_list,
+            bits: Some(serial << 32 | u64::from(size)),
+            priority: Priority::default(),
+            order: Mutex::new(Order::OutOf(Barriers::default())),
+            context,
+        })
+    }
+
+    pub fn default_on_device(context: &Context) -> Option<Ref<Queue>> {
+        let queue = lock(&context.default_queue).as_ref()?.upgrade();
+        queue?.downcast().ok()
+    }
+
+    pub fn make_default(queue: &Ref<Queue>) -> Result {
+        ensure!(queue.bits.is_some(), CL_INVALID_COMMAND_QUEUE, "command_queue is on the host");
+        *lock(&queue.context.default_queue) = Some(Arc::downgrade(queue) as _);
+        Ok(())
+    }
+
+    pub fn check_is_on_host(&self) -> Result {
+        ensure!(
+            self.bits.is_none(),
+            CL_INVALID_COMMAND_QUEUE,
+            "command_queue is on the device, where only kernels can use it"
+        );
+        Ok(())
     }
 
     fn has(&self, property: cl_command_queue_properties) -> bool {
@@ -86,7 +127,13 @@ impl Queue {
 
     /// Returns a signal that finishes no earlier than the command.
     pub fn enqueue(&self, mut command: Command, terms: Terms) -> Result<Arc<Signal>> {
-        let is_profiled = self.has(CL_QUEUE_PROFILING_ENABLE);
+        self.check_is_on_host()?;
+        let timed_kernel = SETTINGS.kernel_times.and_then(|detail| match &command {
+            Command::Launch(launch) => Some((detail, launch.signature().name.clone())),
+            Command::Parent(parent) => Some((detail, parent.launch.signature().name.clone())),
+            _ => None,
+        });
+        let is_profiled = self.has(CL_QUEUE_PROFILING_ENABLE) || timed_kernel.is_some();
         let may_overlap = !is_profiled
             && !self.has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
             && terms.wait_list.iter().all(|signal| signal.status() == CL_COMPLETE);
@@ -115,8 +162,12 @@ impl Queue {
                 awaited.extend(after.iter().filter(|_| blocking).cloned());
             }
         }
-        let own = observed.then(if is_profiled { Signal::profiled } else { Signal::queued });
+        let has_own = observed || timed_kernel.is_some();
+        let own = has_own.then(if is_profiled { Signal::profiled } else { Signal::queued });
         let signal = self.add(Step { command, effects, role, after, own })?;
+        if let Some((detail, name)) = timed_kernel {
+            kernel_times::note(detail, name, signal.clone());
+        }
         if blocking {
             // Waiting for each in turn lets this thread, not the scheduler's, do the command's work.
             awaited.iter().chain([&signal]).for_each(|signal| self.context.scheduler.wait(signal));
@@ -179,6 +230,7 @@ impl Queue {
     }
 
     pub fn finish(&self) -> Result {
+        self.check_is_on_host()?;
         let unfinished = lock(&self.order).unfinished();
         let scheduler = &self.context.scheduler;
         unfinished.iter().for_each(|signal| scheduler.wait(signal));

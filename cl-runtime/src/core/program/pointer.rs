@@ -105,6 +105,7 @@ impl Pointer {
             format: image.format.hardware,
             size: image.size.map(|size| size as u32),
             layout: image.layout,
+            levels: image.level_count(),
             is_foreign: storage.buffer.dma_buf().is_some(),
         }))
     }

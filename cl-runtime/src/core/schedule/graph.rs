@@ -8,10 +8,11 @@ use super::signal::{Moment, Signal, Signals};
 use super::timeline::{Admission, MAX_BATCHES_IN_FLIGHT, Timeline};
 use super::work::Work;
 use crate::core::callbacks::Callbacks;
+use crate::core::command::parent::Parent;
 use crate::core::command::{Call, Command};
 use crate::core::error::{Error, Result, catch_panic, error};
 use crate::core::memory::storage::Storage;
-use drm_intel::Buffer;
+use drm_intel::{Buffer, Priority};
 use opencl_sys::*;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -28,6 +29,7 @@ pub type CallEnded = Arc<dyn Fn(&Arc<Signal>) + Send + Sync>;
 /// context's closes the scheduler.
 pub enum Chore {
     Run(Command, Arc<Signal>),
+    Spawn(Arc<Parent>, Priority, Arc<Signal>),
     Discard(Work),
     Release(Vec<Arc<Storage>>),
 }
@@ -50,8 +52,8 @@ impl Blocked {
     /// The CPU needs its dependencies' results, and a launch's next slice the last one's timing.
     fn needs_results(&self) -> bool {
         match &self.work {
-            Work::Nothing => false,
-            Work::Cpu(_) | Work::Call(_) => true,
+            Work::Nothing | Work::Await(_) => false,
+            Work::Cpu(_) | Work::Call(_) | Work::Parent(..) => true,
             Work::Gpu(progress) => progress.has_started(),
         }
     }
@@ -274,11 +276,17 @@ impl Graph {
                 self.complete(&signal, Ok(()));
             }
             Work::Cpu(command) => {
-                self.note_running(&signal);
-                while self.on_cpu.pop_front_if(|oldest| oldest.is_finished()).is_some() {}
-                self.on_cpu.push_back(signal.clone());
+                self.note_on_cpu(&signal);
                 self.chores.push_back(Chore::Run(command, signal));
             }
+            Work::Parent(parent, priority) => {
+                self.note_on_cpu(&signal);
+                self.chores.push_back(Chore::Spawn(parent, priority, signal));
+            }
+            Work::Await(files) => match self.record(|it| it.record_waits(&files)) {
+                Some(()) => self.join_batch(signal),
+                None => self.cancel(Work::Nothing, &signal),
+            },
             Work::Call(call) => self.start_call(call, signal),
         }
     }
@@ -324,6 +332,12 @@ impl Graph {
         self.set_status(signal, CL_SUBMITTED);
     }
 
+    fn note_on_cpu(&mut self, signal: &Arc<Signal>) {
+        self.note_running(signal);
+        while self.on_cpu.pop_front_if(|oldest| oldest.is_finished()).is_some() {}
+        self.on_cpu.push_back(signal.clone());
+    }
+
     fn note_running(&mut self, signal: &Arc<Signal>) {
         signal.stamp(Moment::Started);
         self.set_status(signal, CL_RUNNING);
@@ -345,7 +359,11 @@ impl Graph {
 
     /// Ends a command that ran outside the GPU.
     pub fn complete(&mut self, signal: &Arc<Signal>, result: Result) {
-        signal.stamp(Moment::Ended);
+        self.complete_at(Moment::Ended, signal, result);
+    }
+
+    pub fn complete_at(&mut self, moment: Moment, signal: &Arc<Signal>, result: Result) {
+        signal.stamp(moment);
         if let Err(error) = &result {
             self.report(&error.clone().about("a command failed"));
         }
@@ -382,12 +400,12 @@ impl Graph {
         self.chores.push_back(Chore::Discard(work));
     }
 
-    /// Has `add` add to the open batch. Returns the batch's signal, or `None` if the context was
-    /// lost. A panic loses it too, since it leaves the batch in no known state.
-    fn record(
+    /// Has `add` add to the open batch. Returns `None` if the context was lost.
+    /// A panic loses it too, since it leaves the batch in no known state.
+    pub fn record<T>(
         &mut self,
-        add: impl FnOnce(&mut Timeline) -> drm_intel::Result<Arc<Signal>>,
-    ) -> Option<Arc<Signal>> {
+        add: impl FnOnce(&mut Timeline) -> drm_intel::Result<T>,
+    ) -> Option<T> {
         let recorded = catch_panic(|| Ok(add(&mut self.timeline)?));
         recorded.map_err(|error| self.lose(error)).ok()
     }

@@ -7,6 +7,7 @@ mod progress;
 mod signal;
 // Layer: what runs where
 mod batch;
+mod descendants;
 mod work;
 // Layer: the GPU's batches
 mod timeline;

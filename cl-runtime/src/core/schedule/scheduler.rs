@@ -4,15 +4,20 @@
 //! thread waits for a batch retires it. The scheduler's own thread only keeps things moving while
 //! the application is not looking. A second thread makes the [`Callbacks`].
 
+use super::descendants;
 use super::graph::{Chore, Graph, StatusCallback};
-use super::signal::{Signal, Signals};
+use super::signal::{Moment, Signal, Signals};
 use super::timeline::Timeline;
 use super::work::{Work, run_on_cpu};
 use crate::core::callbacks::{self, Callbacks};
+use crate::core::command::Command;
+use crate::core::command::launch::Launch;
+use crate::core::command::parent::Parent;
 use crate::core::device::gpu::Backlog;
-use crate::core::error::{Error, Result, ensure, error};
+use crate::core::error::{Error, Result, catch_panic, ensure, error};
 use crate::core::lock;
 use crate::os;
+use drm_intel::{Priority, SyncFile};
 use opencl_sys::{CL_INVALID_OPERATION, CL_OUT_OF_HOST_MEMORY, cl_int};
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
@@ -49,6 +54,7 @@ pub struct Scheduler {
     state: Mutex<State>,
     progress: Condvar,
     worker_needed: Condvar,
+    itself: Weak<Scheduler>,
 }
 
 type Guard<'a> = MutexGuard<'a, State>;
@@ -109,8 +115,8 @@ impl Scheduler {
         engine: drm_intel::Engine,
         callbacks: Arc<Callbacks>,
     ) -> Result<Running> {
-        let scheduler = Arc::new_cyclic(|scheduler: &Weak<Scheduler>| {
-            let scheduler = scheduler.clone();
+        let scheduler = Arc::new_cyclic(|itself: &Weak<Scheduler>| {
+            let scheduler = itself.clone();
             let call_ended = Arc::new(move |signal: &Arc<Signal>| {
                 scheduler.upgrade().inspect(|scheduler| scheduler.end_call(signal));
             });
@@ -128,6 +134,7 @@ impl Scheduler {
                 state: Mutex::new(state),
                 progress: Condvar::new(),
                 worker_needed: Condvar::new(),
+                itself: itself.clone(),
             }
         });
         let worker = scheduler.clone();
@@ -214,6 +221,23 @@ impl Scheduler {
     pub fn wait_for_submission(&self, signal: &Signal) {
         let is_over = |graph: &Graph| signal.is_in_batch() || graph.may_need_application(signal);
         drop(self.wait_unless(lock(&self.state), signal, is_over));
+    }
+
+    /// A file that is signalled no earlier than `signal`.
+    pub fn sync_file(&self, signal: &Signal) -> Result<SyncFile> {
+        self.wait_for_submission(signal);
+        signal.result()?;
+        ensure!(
+            signal.is_in_batch() || signal.is_finished(),
+            CL_INVALID_OPERATION,
+            "the signal may wait for a user event or for another semaphore, and Linux has sync \
+             files only for work that has been submitted"
+        );
+        let mut state = lock(&self.state);
+        state.graph.health()?;
+        let file = state.graph.record(Timeline::submit_with_sync_file).flatten();
+        self.settle(state).graph.health()?;
+        Ok(file.expect("only a lost context gives none"))
     }
 
     /// Sleeps until a launch's `printf` output is out, as Intel's driver does, so that no way of
@@ -335,6 +359,10 @@ impl Scheduler {
         let mut ended = None;
         match chore {
             Chore::Run(command, signal) => ended = Some((signal, run_on_cpu(&command))),
+            Chore::Spawn(parent, priority, signal) => {
+                let failure = self.spawn(parent, priority, signal.clone()).err();
+                ended = failure.map(|error| (signal, Err(error)));
+            }
             Chore::Discard(work) => drop(work),
             Chore::Release(storage) => drop(storage),
         }
@@ -344,6 +372,35 @@ impl Scheduler {
             state.graph.complete(&signal, result);
         }
         state
+    }
+
+    /// A parent waits for its descendants, which no thread of the application's must do for it.
+    fn spawn(&self, parent: Arc<Parent>, priority: Priority, signal: Arc<Signal>) -> Result {
+        let scheduler = self.itself.upgrade().expect("it is in use");
+        let run = move || {
+            let run_all = |launches| scheduler.run_all(launches, priority);
+            let result = catch_panic(|| descendants::run(&parent, &signal, &run_all));
+            drop(parent);
+            let mut state = lock(&scheduler.state);
+            state.graph.complete_at(Moment::Completed, &signal, result);
+            drop(scheduler.settle(state));
+        };
+        os::spawn_thread("cruller-parent", run).map_err(|why| {
+            error!(CL_OUT_OF_HOST_MEMORY, "no thread for a kernel's children can start: {why}")
+        })
+    }
+
+    fn run_all(&self, launches: Vec<(Launch, Arc<Signal>)>, priority: Priority) -> Result {
+        let mut signals = Vec::new();
+        let added: Result = launches.into_iter().try_for_each(|(launch, signal)| {
+            let work = Work::new(Command::Launch(launch), priority);
+            let mut session = self.admit(&work)?;
+            signals.push(session.add(work, Signals::new(), Some(signal)));
+            session.end();
+            Ok(())
+        });
+        signals.iter().for_each(|signal| self.wait(signal));
+        added.and_then(|()| signals.iter().try_for_each(|signal| signal.result()))
     }
 
     /// Sleeps until the oldest batch has run and its output is out, with the lock released.

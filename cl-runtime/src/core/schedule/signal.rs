@@ -17,6 +17,8 @@ pub enum Moment {
     Submitted,
     Started,
     Ended,
+    /// With all that the kernel enqueued.
+    Completed,
 }
 
 /// Anyone may read a signal. It changes only under the scheduler's lock.
@@ -27,7 +29,7 @@ pub struct Signal {
     failure: OnceLock<Error>,
     in_batch: AtomicBool,
     is_user: bool,
-    times: Option<[AtomicU64; 4]>,
+    times: Option<[AtomicU64; 5]>,
 }
 
 impl Signal {
@@ -91,7 +93,8 @@ impl Signal {
     /// In nanoseconds of the host's monotonic clock, once a profiled command has completed.
     pub fn time(&self, moment: Moment) -> Option<u64> {
         let times = self.times.as_ref().filter(|_| self.status() == CL_COMPLETE)?;
-        Some(times[moment as usize].load(Relaxed))
+        // Only a parent is completed later than it ends.
+        times[..=moment as usize].iter().map(|time| time.load(Relaxed)).max()
     }
 
     pub(in crate::core) fn set_status(&self, status: cl_int) {

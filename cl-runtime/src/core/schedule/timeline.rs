@@ -7,7 +7,7 @@ use super::progress::{Progress, Workspace};
 use super::signal::Signal;
 use crate::core::program::pace::{SLICE, Sample, Slice};
 use crate::os;
-use drm_intel::{Device, Engine, Footprint, Result};
+use drm_intel::{Device, Engine, Footprint, Result, SyncFile};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Instant;
@@ -135,6 +135,28 @@ impl Timeline {
             batch.begin_command(engine, signal)?;
             batch.end_command(engine, signal)
         })
+    }
+
+    /// Keeps all later work from starting until the files are signalled. Earlier work goes ahead.
+    pub fn record_waits(&mut self, files: &[Arc<SyncFile>]) -> Result<()> {
+        for file in files {
+            self.submit()?;
+            self.extend(0, Footprint::default(), |_, engine| {
+                engine.wait_for(file.clone());
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Submits all the work so far, and gives a file that is signalled at its end.
+    pub fn submit_with_sync_file(&mut self) -> Result<Option<SyncFile>> {
+        self.extend(0, Footprint::default(), |_, engine| {
+            engine.ask_for_sync_file();
+            Ok(())
+        })?;
+        self.submit()?;
+        Ok(self.engine.take_sync_file())
     }
 
     /// Adds a launch's next slice to the open batch. Returns the batch's signal.

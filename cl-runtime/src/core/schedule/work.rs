@@ -2,10 +2,11 @@
 
 use super::progress::Progress;
 use crate::core::command::operand::{Operand, Touch};
+use crate::core::command::parent::Parent;
 use crate::core::command::{Call, Command};
 use crate::core::error::{Result, catch_panic};
 use crate::core::memory::mapping::Mapping;
-use drm_intel::{Buffer, DmaBuf, Priority};
+use drm_intel::{Buffer, DmaBuf, Priority, SyncFile};
 use std::sync::Arc;
 
 /// A command in the form in which it waits and runs.
@@ -17,6 +18,9 @@ pub enum Work {
     /// For the thread of callbacks.
     Call(Call),
     Gpu(Progress),
+    /// For a thread of its own.
+    Parent(Arc<Parent>, Priority),
+    Await(Vec<Arc<SyncFile>>),
 }
 
 impl Work {
@@ -24,6 +28,8 @@ impl Work {
         match command {
             Command::Launch(launch) => Work::Gpu(Progress::new(launch, priority)),
             Command::Call(call) => Work::Call(call),
+            Command::Parent(parent) => Work::Parent(parent, priority),
+            Command::Await(files) => Work::Await(files),
             _ if is_idle(&command) => Work::Nothing,
             _ => Work::Cpu(command),
         }
@@ -32,14 +38,19 @@ impl Work {
     pub fn uses(&self, buffer: &Arc<Buffer>) -> bool {
         let is_it = |touch: Touch| Arc::ptr_eq(touch.buffer, buffer);
         match self {
-            Work::Nothing | Work::Call(_) => false,
+            Work::Nothing | Work::Call(_) | Work::Await(_) => false,
+            Work::Parent(parent, _) => parent.launch.touches().any(is_it),
             Work::Cpu(command) => command.touches().into_iter().any(is_it),
             Work::Gpu(progress) => progress.launch.touches().any(is_it),
         }
     }
 
     pub fn prints(&self) -> bool {
-        matches!(self, Work::Gpu(progress) if progress.launch.uses_printf)
+        match self {
+            Work::Gpu(progress) => progress.launch.uses_printf,
+            Work::Parent(parent, _) => parent.prints(),
+            _ => false,
+        }
     }
 }
 
@@ -99,7 +110,11 @@ fn change_memory(command: &Command) {
         Command::FreeShared { addresses, pointers } => {
             pointers.iter().for_each(|&pointer| drop(addresses.shared.free(pointer)))
         }
-        Command::Nothing | Command::Call(_) | Command::Launch(_) => {
+        Command::Nothing
+        | Command::Call(_)
+        | Command::Launch(_)
+        | Command::Parent(_)
+        | Command::Await(_) => {
             unreachable!("`Work::new` keeps these from the CPU")
         }
     }

@@ -304,6 +304,11 @@ impl Function {
     }
 
     /// One more than the highest value's number.
+    /// Constants keep their types.
+    pub(crate) fn retype_values(&mut self, from: Type, to: Type) {
+        self.types.iter_mut().filter(|ty| **ty == from).for_each(|ty| *ty = to);
+    }
+
     pub fn value_count(&self) -> usize {
         self.types.len()
     }

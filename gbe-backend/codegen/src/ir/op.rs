@@ -319,9 +319,12 @@ pub struct Rectangle {
 pub enum ImageOp {
     /// This and `Fetch` go through the sampler, so the kernel must not write the image.
     Sample(Sampler),
+    /// The same, with a level of detail before the coordinates.
+    SampleLevel(Sampler),
     Fetch,
     /// A `Fetch` from an image that the kernel may write. It sees what precedes a global fence.
     Read,
+    /// A fourth coordinate is the level.
     Write,
     /// Each takes lane 0's x, in bytes, and y. The values are all `i8`, all `i16` or all `i32`.
     ReadBlock(Rectangle),

@@ -178,6 +178,10 @@ fn image_op(parts: &[&str]) -> Option<ImageOp> {
         ["sample", "constant", bits] => ImageOp::Sample(Sampler::Constant(bits.parse().ok()?)),
         ["fetch"] => ImageOp::Fetch,
         ["read"] => ImageOp::Read,
+        ["level", "argument", index] => {
+            ImageOp::SampleLevel(Sampler::Argument(index.parse().ok()?))
+        }
+        ["level", "constant", bits] => ImageOp::SampleLevel(Sampler::Constant(bits.parse().ok()?)),
         ["write"] => ImageOp::Write,
         ["read_block", width, rows] => ImageOp::ReadBlock(block(width, rows)?),
         ["write_block", width, rows] => ImageOp::WriteBlock(block(width, rows)?),
@@ -202,6 +206,8 @@ fn input(parts: &[&str]) -> Option<Input> {
         ["global_offset", axis] => Input::GlobalOffset(axis.parse().ok()?),
         ["global_size", axis] => Input::GlobalSize(axis.parse().ok()?),
         ["local_size", axis] => Input::LocalSize(axis.parse().ok()?),
+        ["image_levels", index] => Input::ImageLevels { index: index.parse().ok()? },
+        ["sender"] => Input::Sender,
         ["private_start"] => Input::PrivateStart,
         ["private_stride", axis] => Input::PrivateStride(axis.parse().ok()?),
         ["enqueued_local_size", axis] => Input::EnqueuedLocalSize(axis.parse().ok()?),
@@ -238,6 +244,7 @@ fn surface(name: &str) -> Option<Surface> {
     match name {
         "constants" => Some(Surface::Constants),
         "printf" => Some(Surface::Printf),
+        "mailbox" => Some(Surface::Mailbox),
         "interleaved" => Some(Surface::Private),
         _ => name.strip_prefix("arg")?.parse().ok().map(Surface::Argument),
     }

@@ -139,7 +139,7 @@ fn converts(convert: Convert, from: Type, to: Type) -> bool {
 
 fn fits_image_op(op: ImageOp, args: &[Type], results: &[Type]) -> bool {
     let texel = |coordinates: &[Type], ty: Type, texel: &[Type]| {
-        (1..=3).contains(&coordinates.len())
+        (1..=3 + usize::from(op == ImageOp::Write)).contains(&coordinates.len())
             && coordinates.iter().all(|&coordinate| coordinate == ty)
             && texel.len() == 4
             && texel.iter().all(|channel| channel.bits() == 32)
@@ -154,6 +154,7 @@ fn fits_image_op(op: ImageOp, args: &[Type], results: &[Type]) -> bool {
     };
     match (op, args) {
         (ImageOp::Sample(_), _) => texel(args, Type::F32, results),
+        (ImageOp::SampleLevel(_), [Type::F32, rest @ ..]) => texel(rest, Type::F32, results),
         (ImageOp::Fetch | ImageOp::Read, _) => texel(args, Type::I32, results),
         (ImageOp::Write, _) => {
             let (coordinates, data) = args.split_at(args.len().saturating_sub(4));

@@ -2,6 +2,7 @@
 
 mod calls;
 mod divide;
+mod doubles;
 mod float;
 mod integer;
 mod lanes;
@@ -16,6 +17,7 @@ use crate::opt::builder::{Builder, rewrite};
 use gen_device::Family;
 
 pub use calls::{limit_passed_registers, pass_inputs};
+pub use doubles::keep_doubles_as_bits;
 pub use lanes::fix_lane_count;
 pub use private::{Variables, interleave_private_memory, place_by_work_item, share_private_memory};
 pub use stateless::narrow_addresses;

@@ -61,6 +61,7 @@ pub trait Pass {
 named_enum! {
     pub enum IrPass {
         LargeVariables = "large_variables",
+        Doubles = "doubles",
         Import = "import",
         Stateless = "stateless",
         Branches = "branches",
@@ -97,6 +98,7 @@ impl Pass for IrPass {
     fn is_needed(&self, function: &Function, context: &Context) -> bool {
         match self {
             IrPass::LargeVariables => context.variables.large_bytes > 0,
+            IrPass::Doubles => context.family.emulates_fp64,
             IrPass::Stateless => !context.family.messages.has_a64,
             IrPass::Overflow => function.is_subroutine,
             IrPass::Joins => function.blocks.len() > 3,
@@ -117,6 +119,7 @@ impl Pass for IrPass {
         let Context { family, variables, strategy, simd, .. } = *context;
         match self {
             IrPass::LargeVariables => lower::place_by_work_item(f, variables.large_bytes),
+            IrPass::Doubles => lower::keep_doubles_as_bits(f)?,
             IrPass::Import => lower::pass_inputs(f, context.callees),
             IrPass::Stateless => lower::narrow_addresses(f),
             IrPass::Branches => opt::branches::run(f),

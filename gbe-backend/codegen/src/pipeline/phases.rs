@@ -57,7 +57,7 @@ impl Compiler<'_> {
         for mut function in imported {
             let context = &Context { callees: &functions, variables, ..self.context() };
             function.verify().map_err(|error| Error::Internal(error.to_string()))?;
-            self.run(&[LargeVariables, Import, Stateless], &mut function, context)?;
+            self.run(&[LargeVariables, Doubles, Import, Stateless], &mut function, context)?;
             self.run(EARLY, &mut function, context)?;
             template = has_template.then(|| template::make(&function)).flatten();
             self.prepare_late(&mut function, context)?;

@@ -9,12 +9,12 @@ const MAX_TEMPLATE_INSTS: usize = 10_000;
 
 /// For a kernel without subroutines or large variables.
 pub fn make(kernel: &Function) -> Option<Template> {
-    let prints = |op: Op| {
-        op == Op::Input(Input::Address(Surface::Printf))
+    let needs_program = |op: Op| {
+        matches!(op, Op::Input(Input::Address(Surface::Printf | Surface::Mailbox)))
             || op.space() == Some(Space::Surface(Surface::Printf))
     };
     let ops = || kernel.insts().map(|inst| inst.op);
-    (ops().count() <= MAX_TEMPLATE_INSTS && !ops().any(prints)).then(|| Template {
+    (ops().count() <= MAX_TEMPLATE_INSTS && !ops().any(needs_program)).then(|| Template {
         ir: kernel.to_string(),
         settings: assume::settings(kernel),
         shows_width: ops().any(teamwork::is_visible_in),

@@ -67,7 +67,7 @@ impl Selector<'_> {
         };
         let surface = binding(self.code, view)?;
         match op {
-            ImageOp::Sample(sampler) => {
+            ImageOp::Sample(sampler) | ImageOp::SampleLevel(sampler) => {
                 let sampler =
                     table_index(&mut self.code.samplers, sampler, "samplers", MAX_SAMPLERS)?;
                 self.sample(inst, surface, Some(sampler), Ordering::Free);
@@ -84,7 +84,9 @@ impl Selector<'_> {
 
     /// Without a sampler it fetches.
     fn sample(&mut self, inst: &ir::Inst, surface: u8, sampler: Option<u8>, ordering: Ordering) {
+        let has_level = matches!(inst.op, ir::Op::Image(_, ImageOp::SampleLevel(_)));
         let (kind, level_place) = match (sampler, self.family.sampling.has_level_zero_messages) {
+            _ if has_level => (SampleKind::SampleLod, None),
             (Some(_), true) => (SampleKind::SampleLevelZero, None),
             (Some(_), false) => (SampleKind::SampleLod, Some(0)),
             (None, true) => (SampleKind::LoadLevelZero, None),

@@ -5,6 +5,7 @@ use crate::error::{Error, Limit, Result, Unsupported, require};
 use crate::image_type::Image;
 use crate::instruction::{Id, Instruction};
 use crate::types::{Kind, Packing, Space, Type, struct_text};
+use gen_binary::PipeEnd;
 use rspirv::spirv::Op;
 
 /// SPIR-V's own limit for structs. It bounds the reader's recursion.
@@ -94,6 +95,11 @@ impl Reader<'_> {
                 Kind::SampledImage(image)
             }
             (Op::TypeEvent, _) => Kind::Event,
+            (Op::TypePipe, [0]) => Kind::Pipe(PipeEnd::Reading),
+            (Op::TypePipe, [1]) => Kind::Pipe(PipeEnd::Writing),
+            (Op::TypeQueue, _) => Kind::Queue,
+            (Op::TypeDeviceEvent, _) => Kind::DeviceEvent,
+            (Op::TypeReserveId, _) => Kind::Reservation,
             (_, operands) => return Err(Unsupported::Type(operands.into()).into()),
         })
     }

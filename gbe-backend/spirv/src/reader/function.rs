@@ -208,6 +208,8 @@ impl Reader<'_> {
                     Self::group,
                     Self::non_uniform,
                     Self::image,
+                    Self::pipe,
+                    Self::enqueue,
                 ];
                 let mut results =
                     families.iter().map(|family| family(self, instruction, ty).transpose());

@@ -33,7 +33,7 @@ impl Reader<'_> {
     }
 
     /// The start of the function's name, from the first operand.
-    fn group_prefix(&self, instruction: &Instruction) -> Result<&'static str> {
+    pub(super) fn group_prefix(&self, instruction: &Instruction) -> Result<&'static str> {
         let [scope] = instruction.operands()?;
         Ok(if self.is_sub_group(scope)? { "sub_group" } else { "work_group" })
     }

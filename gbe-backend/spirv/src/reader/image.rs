@@ -15,6 +15,8 @@ use rspirv::spirv::{ImageOperands, Op};
 const FIRST_CHANNEL_ORDER: u128 = 0x10b0;
 const FIRST_CHANNEL_TYPE: u128 = 0x10d0;
 
+const DETAIL: ImageOperands = ImageOperands::LOD.union(ImageOperands::GRAD);
+
 /// Only a sampler takes floats.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Coordinates {
@@ -41,15 +43,21 @@ impl Reader<'_> {
                 self.read_texel(instruction, ty, image, None)?
             }
             ImageWrite => self.write_texel(instruction)?,
-            ImageQuerySize | ImageQuerySizeLod => {
+            ImageQuerySize => {
                 let [image] = self.values(instruction)?;
-                self.size(&image, ty)?
+                self.size(&image, ty, Value::int(0))?
             }
+            ImageQuerySizeLod => {
+                let [image, level] = self.values(instruction)?;
+                let level = self.scalar(level, 32)?;
+                self.size(&image, ty, level)?
+            }
+            ImageQueryLevels => self.property(instruction, ty, "get_image_num_mip_levels", 0)?,
             ImageQueryOrder => {
-                self.channel(instruction, ty, "get_image_channel_order", FIRST_CHANNEL_ORDER)?
+                self.property(instruction, ty, "get_image_channel_order", FIRST_CHANNEL_ORDER)?
             }
             ImageQueryFormat => {
-                self.channel(instruction, ty, "get_image_channel_data_type", FIRST_CHANNEL_TYPE)?
+                self.property(instruction, ty, "get_image_channel_data_type", FIRST_CHANNEL_TYPE)?
             }
             SubgroupImageBlockReadINTEL => self.block::<2>(instruction, ty)?,
             SubgroupImageBlockWriteINTEL => self.block::<3>(instruction, ty)?,
@@ -106,11 +114,8 @@ impl Reader<'_> {
     fn texel_kind(&mut self, texel: &Type, operands: &[u32]) -> Result<(&'static str, Sign)> {
         let mask = ImageOperands::from_bits_retain(operands.first().copied().unwrap_or(0));
         let extensions = ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND;
-        let others = mask - ImageOperands::LOD - ImageOperands::NONTEMPORAL - extensions;
+        let others = mask - DETAIL - ImageOperands::NONTEMPORAL - extensions;
         require!(others.is_empty(), Unsupported::ImageOperands(others).into());
-        if let Some(&level) = operands.get(1) {
-            require!(self.value(level)?.bits() == Some(0), Unsupported::Mipmaps.into());
-        }
         Ok(match texel.scalar().kind {
             Kind::Float(32) => ("f", Signed),
             Kind::Float(16) => ("h", Signed),
@@ -118,6 +123,19 @@ impl Reader<'_> {
             Kind::Integer(32) => ("i", Signed),
             _ => return Err(Error::Texel(texel.to_string())),
         })
+    }
+
+    /// A level other than 0, or two gradients. `operands` are the image operands.
+    fn detail(&mut self, operands: &[u32]) -> Result<Vec<Argument>> {
+        let values = self.all_values(operands.get(1..).unwrap_or_default())?;
+        if matches!(&values[..], [level] if level.bits() == Some(0)) {
+            return Ok(Vec::new());
+        }
+        let padded = |value: Value| {
+            let lanes = value.ty.lanes().next_power_of_two();
+            self.with_lanes(value, lanes).map(Value::signed)
+        };
+        values.into_iter().map(padded).collect()
     }
 
     fn read_texel(
@@ -132,6 +150,7 @@ impl Reader<'_> {
         let coordinates = if sampler.is_some() { Coordinates::Any } else { Coordinates::Integers };
         let position = self.position(instruction, kind, coordinates)?;
         let arguments = [image].into_iter().chain(sampler).map(Value::signed).chain([position]);
+        let arguments = arguments.chain(self.detail(instruction.rest(2))?);
         let texel = self.built_in(
             &format!("read_image{suffix}"),
             &ty.with_lanes(kind.texel_lanes()),
@@ -147,11 +166,13 @@ impl Reader<'_> {
         let (suffix, sign) = self.texel_kind(&texel.ty, instruction.rest(3))?;
         let position = self.position(instruction, kind, Coordinates::Integers)?;
         let lanes = kind.texel_lanes();
-        let arguments = [image.signed(), position, self.with_lanes(texel, lanes)?.with_sign(sign)];
+        let mut arguments = vec![image.signed(), position];
+        arguments.extend(self.detail(instruction.rest(3))?);
+        arguments.push(self.with_lanes(texel, lanes)?.with_sign(sign));
         self.built_in(&format!("write_image{suffix}"), &Type::void(), arguments, ANY_EFFECT)
     }
 
-    fn size(&mut self, image: &Value, ty: &Type) -> Result<Value> {
+    fn size(&mut self, image: &Value, ty: &Type, level: Value) -> Result<Value> {
         let kind = image.ty.image()?;
         require!(
             ty.lanes() == kind.coordinate_count(),
@@ -163,17 +184,22 @@ impl Reader<'_> {
             } else {
                 ("array_size", 64)
             };
-            let size = reader.built_in(
+            let mut size = reader.built_in(
                 &format!("get_image_{name}"),
                 &Type::integer(bits),
                 [image.clone().signed()],
                 PURE,
             )?;
+            if axis < kind.axes() && level.bits() != Some(0) {
+                let halved =
+                    reader.emit(&size.ty, format_args!("lshr {size}, {}", level.bare()))?;
+                size = reader.intrinsic("umax", &[halved, Value::int(1)])?;
+            }
             reader.resize(size, ty.bits(), Unsigned)
         })
     }
 
-    fn channel(
+    fn property(
         &mut self,
         instruction: &Instruction,
         ty: &Type,

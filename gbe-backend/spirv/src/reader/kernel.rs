@@ -9,6 +9,7 @@ use crate::instruction::{Id, Instruction, name_of};
 use crate::output::{list, quoted};
 use crate::types::Sign::Signed;
 use crate::types::{Kind, Space, Type};
+use gen_binary::PipeEnd;
 use rspirv::spirv::{ExecutionMode, ExecutionModel};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -23,6 +24,8 @@ pub struct Kernels<'a> {
     /// `kernel_arg_type.NAME.int*,uint,`. This is the list, by all that precedes it.
     spellings: FxHashMap<String, String>,
     forbids_contraction: bool,
+    /// Producers make entry points of the functions that kernels enqueue.
+    pub blocks: FxHashSet<Id>,
 }
 
 impl<'a> Kernels<'a> {
@@ -76,7 +79,9 @@ impl<'a> Kernels<'a> {
 impl Reader<'_> {
     pub(super) fn define_kernels(&mut self) -> Result {
         for (entry, function, name) in std::mem::take(&mut self.kernels.entries) {
-            entry.blame(self.define_kernel(function, &name, entry))?;
+            if !self.kernels.blocks.contains(&function) {
+                entry.blame(self.define_kernel(function, &name, entry))?;
+            }
         }
         Ok(())
     }
@@ -133,8 +138,15 @@ impl Reader<'_> {
             ];
             let words = words.into_iter().filter(|&(_, applies)| is_buffer && applies);
             let words = words.map(|(word, _)| word);
-            qualifiers.push(words.collect::<Vec<_>>().join(" "));
-            access.push(ty.image().map_or("none", Image::access_name).to_owned());
+            let (qualifier, direction) = match ty.kind {
+                Kind::Pipe(PipeEnd::Reading) => ("pipe".into(), "read_only"),
+                Kind::Pipe(PipeEnd::Writing) => ("pipe".into(), "write_only"),
+                _ => {
+                    (Vec::from_iter(words).join(" "), ty.image().map_or("none", Image::access_name))
+                }
+            };
+            qualifiers.push(qualifier);
+            access.push(direction.to_owned());
             let (named, star) = match self.pointee(ty) {
                 Ok(pointee) => (pointee, if is_buffer { "*" } else { "" }),
                 Err(_) => (ty.clone(), ""),
@@ -166,6 +178,7 @@ impl Reader<'_> {
         match &ty.kind {
             Kind::Image(image) => format!("{}_t", image.name()),
             Kind::Sampler => "sampler_t".into(),
+            Kind::Queue => "queue_t".into(),
             Kind::Struct { id, .. } | Kind::Opaque(id) => {
                 self.names.get(id).map_or("struct".into(), |name| name.replacen('.', " ", 1))
             }

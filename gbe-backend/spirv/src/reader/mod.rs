@@ -11,11 +11,13 @@ mod arithmetic;
 mod builtin;
 mod composite;
 mod conversion;
+mod enqueue;
 mod group;
 mod image;
 mod memory;
 mod non_uniform;
 mod opencl_std;
+mod pipe;
 mod synchronization;
 
 // Layer: constants, functions, kernels and the whole module

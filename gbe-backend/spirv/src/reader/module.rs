@@ -92,7 +92,8 @@ impl<'a> Reader<'a> {
             TypeForwardPointer => self.announce_pointer(instruction),
             TypeVoid | TypeBool | TypeInt | TypeFloat | TypeVector | TypeArray | TypeStruct
             | TypeOpaque | TypePointer | TypeFunction | TypeImage | TypeSampler
-            | TypeSampledImage | TypeEvent => self.declare_type(instruction),
+            | TypeSampledImage | TypeEvent | TypePipe | TypeReserveId | TypeQueue
+            | TypeDeviceEvent => self.declare_type(instruction),
             Variable => self.global_variable(instruction),
             _ => {
                 let constant = self.constant(instruction)?;

@@ -23,7 +23,14 @@ pub struct Format {
     channels: &'static str,
     bits: [u32; 4],
     number: Number,
+    /// Where two pixels share four bytes: the places of their V, first Y and U.
+    pub pair: Option<[usize; 3]>,
 }
+
+/// The codes of the packed YUV formats, from the Skylake manual's volume 5, "Packed Memory
+/// Organization".
+const PAIRS: [(u32, [usize; 3]); 4] =
+    [(0x182, [3, 0, 1]), (0x183, [0, 1, 2]), (0x18f, [1, 0, 3]), (0x190, [2, 1, 0])];
 
 /// Channels, their widths, and the codes for unorm, sRGB, snorm, uint, sint and float.
 const FAMILIES: &[(&str, [u32; 4], [i16; 6])] = &[
@@ -77,14 +84,19 @@ fn components(channel: u8) -> std::ops::Range<usize> {
 impl Format {
     pub fn from_code(code: u32) -> Option<Self> {
         use Number::*;
+        if let Some(&(_, pair)) = PAIRS.iter().find(|pair| pair.0 == code) {
+            return Some(Self { channels: "RGB", bits: [8; 4], number: Unorm, pair: Some(pair) });
+        }
         FAMILIES.iter().find_map(|&(channels, bits, codes)| {
             let index = codes.iter().position(|&known| i64::from(known) == i64::from(code))?;
-            Some(Self { channels, bits, number: [Unorm, Srgb, Snorm, Uint, Sint, Float][index] })
+            let number = [Unorm, Srgb, Snorm, Uint, Sint, Float][index];
+            Some(Self { channels, bits, number, pair: None })
         })
     }
 
     pub fn bytes(&self) -> usize {
-        self.bits[..self.channels.len()].iter().sum::<u32>() as usize / 8
+        let bits: u32 = self.bits[..self.channels.len()].iter().sum();
+        if self.pair.is_some() { 2 } else { bits as usize / 8 }
     }
 
     pub fn is_integer(&self) -> bool {

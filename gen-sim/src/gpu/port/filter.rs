@@ -86,12 +86,18 @@ impl Port<'_> {
         at: [i64; 3],
         level: u32,
     ) -> Outcome<Color> {
-        let aim = Aim {
+        let aim = |at: [i64; 3]| Aim {
             lane,
             address: Address::Pixel { surface: texture.index, coordinates: at.map(|at| at as i32) },
             location: Location::of_pixel(texture.address(at, level), Some(ReadOnlyCache::Texture)),
         };
-        self.read_pixel(request, &texture.format, &aim)
+        let Some([v, y, u]) = texture.format.pair else {
+            return self.read_pixel(request, &texture.format, &aim(at));
+        };
+        let mut pair = [0; 4];
+        self.read(request, &aim([at[0] & !1, at[1], at[2]]), &mut pair)?;
+        let own_y = pair[y + 2 * (at[0] & 1) as usize];
+        Ok(texture.format.unpack(u32::from_le_bytes([pair[v], own_y, pair[u], 0]).into()))
     }
 
     pub(super) fn filter_levels(

@@ -60,6 +60,7 @@ impl Port<'_> {
     ) -> Outcome {
         let surface = *self.surface(index)?;
         let format = surface.format()?;
+        require!(format.pair.is_none(), Rule::MessageForm, "only the sampler takes packed YUV");
         let rows = lanes_of(channels.into()).enumerate();
         if direction == Direction::Write {
             let send = request.send;

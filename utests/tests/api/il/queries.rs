@@ -31,7 +31,7 @@ fn the_extensions_that_are_reported_build() {
 fn a_capability_builds_if_it_is_reported() {
     const HEADER_BYTES: usize = 20;
     const OP_CAPABILITY: u32 = 2 << 16 | 17;
-    const PIPES: u32 = 17;
+    const PIPE_STORAGE: u32 = 60;
     const FLOAT64: u32 = 10;
     const ATOMIC_FLOAT16_ADD: u32 = 6095;
     let builds = |capabilities: &[u32]| {
@@ -42,9 +42,11 @@ fn a_capability_builds_if_it_is_reported() {
     };
     let reported: Vec<u32> = list(CL_DEVICE_SPIRV_CAPABILITIES_KHR);
     assert!(builds(&reported));
-    for (capability, is_offered) in
-        [(PIPES, false), (FLOAT64, has("cl_khr_fp64")), (ATOMIC_FLOAT16_ADD, has("cl_khr_fp16"))]
-    {
+    for (capability, is_offered) in [
+        (PIPE_STORAGE, false),
+        (FLOAT64, has("cl_khr_fp64")),
+        (ATOMIC_FLOAT16_ADD, has("cl_khr_fp16")),
+    ] {
         assert_eq!(reported.contains(&capability), is_offered, "{capability}");
         assert_eq!(builds(&[capability]), is_offered, "{capability}");
     }

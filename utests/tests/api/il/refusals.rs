@@ -32,7 +32,7 @@ fn the_environment_is_checked() {
     for (from, to, cause) in [
         ("Physical64", "Physical32", "addressing model is Physical32"),
         ("Physical64 OpenCL", "Physical64 GLSL450", "memory model is GLSL450"),
-        ("Linkage", "Pipes", "capability Pipes is not supported"),
+        ("Linkage", "Geometry", "capability Geometry is not supported"),
         ("OpCapability Int64", "OpExtension \"SPV_KHR_multiview\"", "extension SPV_KHR_multiview"),
         ("OpCapability Int64", "%set = OpExtInstImport \"GLSL.std.450\"", "set GLSL.std.450"),
         ("Kernel %k", "Vertex %k", "is a Vertex shader"),
@@ -53,7 +53,7 @@ fn invalid_code_names_its_instruction() {
         ("", "OpBranch %1u\n%next = OpLabel", "not a block of its function"),
         ("", "%x = OpDPdx %uint %1u", "not supported in a function (OpDPdx"),
         ("", "%x = OpFunctionCall %void %k %out", "is recursive"),
-        ("%pipe = OpTypePipe ReadOnly", "", "OpTypePipe"),
+        ("%storage = OpTypePipeStorage", "", "OpTypePipeStorage"),
         (
             "%yes = OpConstantTrue %bool",
             "OpBranchConditional %yes %a %b\n%a = OpLabel\n%x = OpLoad %uint %out\nOpBranch %b

@@ -5,7 +5,7 @@ use crate::core::device::format::Format;
 use crate::core::device::gpu::Gpu;
 use crate::core::error::{Error, Result, bail, ensure, error};
 use crate::core::memory::Triple;
-use crate::core::memory::image::{self, Image, MAX_ROW_PITCH, linear_layout};
+use crate::core::memory::image::{self, Image, MAX_ROW_PITCH, MAX_SIDE, linear_layout};
 use crate::core::memory::origin::Source;
 use crate::core::memory::storage::{MemoryKind, Storage};
 use crate::os::span::Span;
@@ -14,6 +14,51 @@ use gen_binary::ImageKind;
 use opencl_sys::*;
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::sync::Arc;
+
+/// From `drm_fourcc.h`. The others stand for compression, or for the tiles of later GPUs.
+const MODIFIERS: [(u64, Tiling); 3] =
+    [(0, Tiling::Linear), (1 << 56 | 1, Tiling::X), (1 << 56 | 2, Tiling::Y)];
+
+pub fn tiling_of(modifier: u64) -> Result<Tiling> {
+    let Some((_, tiling)) = MODIFIERS.into_iter().find(|&(known, _)| known == modifier) else {
+        bail!(
+            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            "its modifier, {modifier:#x}, is not that of linear, X or Y tiles"
+        );
+    };
+    Ok(tiling)
+}
+
+/// Where an exporter says that a 2D image lies.
+pub struct Plane {
+    pub size: [usize; 2],
+    pub tiling: Tiling,
+    pub offset: usize,
+    pub pitch: usize,
+}
+
+impl Plane {
+    pub fn image(&self, device: &Device, format: Format) -> Result<Image> {
+        let &Plane { size: [width, height], tiling, offset, pitch } = self;
+        ensure!(
+            [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side)),
+            CL_INVALID_IMAGE_SIZE,
+            "it has {width} by {height} pixels, and a side may have 1 to {MAX_SIDE}"
+        );
+        let size = [width, height, 1];
+        let image = image(device, ImageKind::Image2d, format, size, tiling, [pitch, 0])?;
+        let step = match tiling {
+            Tiling::Linear => format.pixel_bytes(),
+            _ => tiling.tile()[1] * image.layout.row_pitch,
+        };
+        ensure!(
+            offset.is_multiple_of(step),
+            CL_INVALID_IMAGE_DESCRIPTOR,
+            "its offset, {offset}, is no multiple of {step}"
+        );
+        Ok(image)
+    }
+}
 
 pub fn import(gpu: &Gpu, descriptor: BorrowedFd) -> Result<Buffer> {
     gpu.with_room(|| Buffer::import_dma_buf(&gpu.node, descriptor)).map_err(|error| {
@@ -26,11 +71,17 @@ pub fn import(gpu: &Gpu, descriptor: BorrowedFd) -> Result<Buffer> {
     })
 }
 
-/// A buffer object in the first `size` bytes.
-pub fn buffer_storage(gpu: &Arc<Gpu>, buffer: Buffer, size: usize) -> Result<Storage> {
+/// A buffer object in the `size` bytes from `start` on.
+pub fn buffer_storage(
+    gpu: &Arc<Gpu>,
+    source: Source,
+    buffer: Buffer,
+    start: usize,
+    size: usize,
+) -> Result<Storage> {
     let buffer = Arc::new(buffer);
-    let data = part(&buffer, 0, size, CL_INVALID_BUFFER_SIZE)?;
-    Ok(Storage::imported(gpu, MemoryKind::Buffer, Source::DmaBuf, buffer, data))
+    let data = part(&buffer, start, size, CL_INVALID_BUFFER_SIZE)?;
+    Ok(Storage::imported(gpu, MemoryKind::Buffer, source, buffer, data))
 }
 
 /// An image that [`image()`] has laid out, from byte `start` on.
