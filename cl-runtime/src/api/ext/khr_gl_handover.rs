@@ -6,7 +6,7 @@ use crate::api::support::entry::{apply, entry_point};
 use crate::api::support::handle::{Handles, Named};
 use crate::core::command::Command;
 use crate::core::command::operand::Operand;
-use crate::core::error::{Error, Result, ensure, error};
+use crate::core::error::{Error, Result, bail, error};
 use crate::core::memory::origin::{GlObject, GlSharing, Handover, Source};
 use crate::core::memory::view::View;
 use crate::core::objects::{Context, Memory};
@@ -93,14 +93,14 @@ fn clEnqueueAcquireGLObjects(
             .ok_or_else(|| cannot_copy(&memory))?;
         copies.push(copy(&memory, Handover::Acquire, Span::owned(bytes)));
     }
-    // Mesa's contexts are not for two threads at once, and the first flush ended any compression.
-    let flushed = if gl.is_current() { gl.flush_objects(&in_place) } else { Ok(()) };
-    ensure!(
-        matches!(flushed, Ok(()) | Err(Refusal::Unsupported)),
-        CL_INVALID_GL_OBJECT,
-        "one of the objects has been deleted or changed in OpenGL"
-    );
-    gl.flush_current();
+    // A context is not for two threads at once. Where another has it, the application has finished.
+    match gl.is_current().then(|| gl.submit(&in_place)) {
+        Some(Ok(())) => {}
+        None | Some(Err(Refusal::Unsupported)) => gl.finish_current(),
+        Some(Err(_)) => {
+            bail!(CL_INVALID_GL_OBJECT, "one of the objects has been deleted or changed in OpenGL")
+        }
+    }
     copies.into_iter().try_for_each(|command| enqueue.prepend(command).map(drop))?;
     enqueue.submit(CL_COMMAND_ACQUIRE_GL_OBJECTS, Command::Nothing)
 }

@@ -58,6 +58,12 @@ impl CommandBuffer {
     }
 
     pub fn record(&self, command: Command) -> Result<cl_sync_point_khr> {
+        if matches!(command, Command::Parent(..)) {
+            bail!(
+                CL_INVALID_OPERATION,
+                "a command buffer cannot hold a kernel that enqueues kernels"
+            );
+        }
         self.while_recording(|commands| {
             commands.push(command);
             commands.len() as cl_sync_point_khr

@@ -103,11 +103,11 @@ impl Context {
         self.current() == self.raw
     }
 
-    /// Hands the kernel the commands of whichever context this thread has.
-    pub fn flush_current(&self) {
+    /// Waits for the commands of whichever context this thread has.
+    pub fn finish_current(&self) {
         if !self.current().is_null() {
             // SAFETY: it takes nothing, and a context is current.
-            unsafe { call!(self, glFlush()) };
+            unsafe { call!(self, glFinish()) };
         }
     }
 

@@ -16,7 +16,18 @@ struct DeviceInfo {
     device: u32,
 }
 
-/// `mesa_glinterop_export_in`. With version 1, a flush takes the same last argument in every release.
+/// `mesa_glinterop_flush_out`.
+#[repr(C)]
+struct Fence {
+    version: u32,
+    sync: Pointer,
+    descriptor: *mut c_int,
+}
+
+/// The first whose flush takes a [`Fence`].
+const REQUEST_VERSION: u32 = 2;
+
+/// `mesa_glinterop_export_in`.
 #[repr(C)]
 struct Request {
     version: u32,
@@ -29,7 +40,7 @@ struct Request {
 
 impl From<Object> for Request {
     fn from(Object { target, name, level }: Object) -> Request {
-        Request { version: 1, target, name, level, rest: [0; 3] }
+        Request { version: REQUEST_VERSION, target, name, level, rest: [0; 3] }
     }
 }
 
@@ -99,29 +110,50 @@ impl Context {
         (status == 0 && info.vendor != NOT_WRITTEN).then_some([info.vendor, info.device])
     }
 
-    /// Ends the objects' compression, and hands the kernel the context's commands.
-    pub fn flush_objects(&self, objects: &[Object]) -> Result<(), Refusal> {
+    /// Ends the objects' compression. Gives the version of the requests that Mesa understood.
+    fn flush(&self, objects: &[Object], fence: Option<&mut Fence>) -> Result<u32, Refusal> {
         type Flush =
-            unsafe extern "C" fn(Pointer, Pointer, u32, *mut Request, *mut Pointer) -> c_int;
+            unsafe extern "C" fn(Pointer, Pointer, u32, *mut Request, Option<&mut Fence>) -> c_int;
         self.pci_ids().ok_or(Refusal::Unsupported)?;
         let mut requests = Vec::from_iter(objects.iter().copied().map(Request::from));
         let count = requests.len() as u32;
-        // SAFETY: this is its type, the handles are valid, and there are that many requests. It
-        // makes no fence where it is given no place for one.
+        // SAFETY: this is its type, the handles are valid, and there are that many requests. Only
+        // a Mesa that has shown that it knows the structure is given a fence.
         check(unsafe {
             self.interop::<Flush>("FlushObjects")?(
                 self.display,
                 self.raw,
                 count,
                 requests.as_mut_ptr(),
-                ptr::null_mut(),
+                fence,
             )
-        })
+        })?;
+        Ok(requests.first().map_or(0, |request| request.version))
+    }
+
+    /// Returns once the kernel has all of the context's commands. `glFlush` does not promise that.
+    pub fn submit(&self, objects: &[Object]) -> Result<(), Refusal> {
+        if self.flush(objects, None)? < REQUEST_VERSION {
+            return Err(Refusal::Unsupported);
+        }
+        let mut descriptor = -1;
+        let mut fence = Fence { version: 1, sync: ptr::null_mut(), descriptor: &mut descriptor };
+        self.flush(objects, Some(&mut fence))?;
+        if descriptor < 0 {
+            return Err(Refusal::Unsupported);
+        }
+        // SAFETY: the call has opened this descriptor for us.
+        drop(unsafe { OwnedFd::from_raw_fd(descriptor) });
+        Ok(())
     }
 
     pub fn export(&self, object: Object) -> Result<(OwnedFd, Export), Refusal> {
         type Call = unsafe extern "C" fn(Pointer, Pointer, *mut Request, *mut Export) -> c_int;
-        self.flush_objects(&[object])?;
+        // The driver's thread may have yet to give the object its latest storage.
+        match self.submit(&[object]) {
+            Err(Refusal::Unsupported) => self.finish_current(),
+            submitted => submitted?,
+        }
         let mut export = Export { version: 2, ..Export::default() };
         // SAFETY: this is its type, the handles are valid, and it writes no more than version 2.
         check(unsafe {

@@ -64,7 +64,7 @@ impl Reader<'_> {
 
     fn block_address(&mut self, function: Id) -> Result<Value> {
         let symbol = self.function(function)?.symbol;
-        self.kernels.blocks.insert(function);
+        self.kernels.has_blocks = true;
         let generic = Type::pointer(Space::Generic);
         Ok(Value::text(&generic, format_args!("addrspacecast (ptr {symbol} to {generic})")))
     }

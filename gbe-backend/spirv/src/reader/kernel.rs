@@ -24,8 +24,7 @@ pub struct Kernels<'a> {
     /// `kernel_arg_type.NAME.int*,uint,`. This is the list, by all that precedes it.
     spellings: FxHashMap<String, String>,
     forbids_contraction: bool,
-    /// Producers make entry points of the functions that kernels enqueue.
-    pub blocks: FxHashSet<Id>,
+    pub has_blocks: bool,
 }
 
 impl<'a> Kernels<'a> {
@@ -79,15 +78,18 @@ impl<'a> Kernels<'a> {
 impl Reader<'_> {
     pub(super) fn define_kernels(&mut self) -> Result {
         for (entry, function, name) in std::mem::take(&mut self.kernels.entries) {
-            if !self.kernels.blocks.contains(&function) {
-                entry.blame(self.define_kernel(function, &name, entry))?;
-            }
+            entry.blame(self.define_kernel(function, &name, entry))?;
         }
         Ok(())
     }
 
     fn define_kernel(&mut self, id: Id, name: &str, entry: &Instruction) -> Result {
         let function = self.function(id)?;
+        // Producers make entry points of blocks too, which take their variables in this way.
+        let first = function.parameters.first().and_then(|(_, ty)| ty.space().ok());
+        if self.kernels.has_blocks && first == Some(Space::Generic) {
+            return Ok(());
+        }
         require!(function.result.is_void(), Error::KernelResult(name.into()));
         let symbol = self.output.claim_symbol(name)?;
         let (stated, arguments) = self.parameters(&function)?;
