@@ -189,8 +189,6 @@ pub enum Unsupported {
     Atomic,
     #[error("atomic operations on 64 bits")]
     WideAtomic,
-    #[error("atomic operations on private memory")]
-    PrivateAtomic,
     #[error("this use of a mipmap's level")]
     Mipmaps,
     #[error("a block of {rows} rows of {width} bytes")]

@@ -54,7 +54,7 @@ fn request_codes_are_the_kernels() {
         unsafe { file.request_unchecked(no_pages) }.unwrap();
         DmaBuf::duplicate(file.as_fd()).unwrap().end_cpu_access().unwrap();
     });
-    assert_eq!(codes, [0xc010_6446, 0x4040_6469, 0xc018_6473, 0x4008_6200]);
+    assert_eq!(codes, [0xc010_6446, 0xc040_6469, 0xc018_6473, 0x4008_6200]);
 }
 
 #[test]

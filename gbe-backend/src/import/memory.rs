@@ -262,10 +262,34 @@ impl<'m> Importer<'m> {
             memory.space = Some(Space::Flat);
         }
         let atomic = |space| (space != Space::Private).then_some(Op::Atomic(op, space));
-        match self.access(memory, atomic, data, Some(ty)) {
-            Some(old) => Ok(one(old)),
-            None => self.unsupported(Unsupported::PrivateAtomic),
-        }
+        let shared = self.access(memory, atomic, data, Some(ty));
+        let private = self.possible_spaces(memory).into_iter().find(|it| it.0 == Space::Private);
+        let Some((_, guard)) = private else { return Ok(Parts::from_iter(shared)) };
+        let own = self.private_atomic(op, memory, data);
+        Ok(one(guard.zip(shared).map_or(own, |(guard, other)| self.emit.select(guard, own, other))))
+    }
+
+    /// A generic pointer may lead here. Nobody else sees the memory, so a read and a write serve.
+    fn private_atomic(&mut self, op: AtomicOp, memory: Memory, data: &[Operand]) -> Operand {
+        let only_private = |op| move |space| (space == Space::Private).then_some(op);
+        let access = memory.access(Space::Private);
+        let old = self.access(memory, only_private(Op::Load(access)), &[], Some(Type::I32));
+        let old = old.expect("the memory may be private");
+        let new = match op {
+            AtomicOp::Increment => self.emit.with_constant(Alu::Add, old, 1u32),
+            AtomicOp::Decrement => self.emit.with_constant(Alu::Sub, old, 1u32),
+            AtomicOp::Exchange => data[0],
+            AtomicOp::CompareExchange => {
+                let is_expected = self.emit.compare(Cond::Eq, old, data[0]);
+                self.emit.select(is_expected, data[1], old)
+            }
+            _ => {
+                let alu = Alu::from_name(op.name()).expect("the rest are named as arithmetic is");
+                self.emit.alu(alu, &[old, data[0]])
+            }
+        };
+        self.access(memory, only_private(Op::Store(access)), &[new], None);
+        old
     }
 
     /// Whether a generic pointer points into the same kind of memory as `space`.

@@ -15,7 +15,7 @@ pub struct Extra {
     pub declarations: fn(&Family) -> String,
 }
 
-pub const EXTRAS: [Extra; 8] = [
+pub const EXTRAS: [Extra; 9] = [
     Extra { sign: SUB_GROUP_PREFIX, declarations: |_| include_str!("../builtins/intel.h").into() },
     Extra { sign: "'dot", declarations: dot_products },
     Extra { sign: "'ctz'", declarations: ctz },
@@ -33,6 +33,7 @@ pub const EXTRAS: [Extra; 8] = [
         sign: "undeclared identifier 'get_global_linear_id'",
         declarations: |_| linear_id("global"),
     },
+    Extra { sign: "undeclared identifier 'work_group_", declarations: work_group_functions },
     // Intel's takes a pointer to anything. Ours does nothing.
     Extra {
         sign: "'prefetch'",
@@ -70,6 +71,28 @@ fn float_types(family: &Family) -> (String, Vec<&'static str>) {
         }
     }
     (text, scalars)
+}
+
+fn work_group_functions(family: &Family) -> String {
+    let (mut text, floats) = float_types(family);
+    let mut declare = |result: &str, function: String| {
+        text +=
+            &format!("{result} __attribute__((overloadable, convergent)) work_group_{function};\n");
+    };
+    declare("int", "any(int)".into());
+    declare("int", "all(int)".into());
+    declare("void", "barrier(uint)".into());
+    for ty in floats.into_iter().chain(["int", "uint", "long", "ulong"]) {
+        for dimensions in 1..=3 {
+            declare(ty, format!("broadcast({ty}{})", ", size_t".repeat(dimensions)));
+        }
+        for kind in ["reduce", "scan_inclusive", "scan_exclusive"] {
+            for operation in ["add", "min", "max"] {
+                declare(ty, format!("{kind}_{operation}({ty})"));
+            }
+        }
+    }
+    text
 }
 
 /// Those of `cl_khr_integer_dot_product`. They would hide clang's own, so those are here too.

@@ -21,6 +21,8 @@ const WORDS: &[&str] = &[
     "-cl-strict-aliasing",
     "-cl-take-global-address",
     "-dwarf-column-info",
+    // Beignet hands this to clang, which emits nothing else.
+    "-emit-llvm",
     "-exclude-ir-from-zebin",
     "-fpreserve-vec3-type",
     "-m64",

@@ -20,6 +20,30 @@ fn its_built_ins_are_there_unless_the_program_has_its_own() {
 }
 
 #[test]
+fn work_group_functions_need_no_later_language() {
+    let source = "kernel void k(global int *out) {
+        out[get_global_id(0)] = work_group_scan_inclusive_add(2) + work_group_broadcast(100, 0);
+    }";
+    let out = buffer(&[0i32; 4]);
+    run(&build(source, ""), "k", &[&out], &[4], &[4]);
+    assert_eq!(read(&out), [102, 104, 106, 108]);
+}
+
+#[test]
+fn atomics_follow_a_generic_pointer_into_private_memory() {
+    let source = "kernel void k(global int *out) {
+        int i = get_global_id(0), own = 10, expected = 15;
+        atomic_int *p = (atomic_int *)(i & 1 ? (int *)&own : (int *)(out + i));
+        int old = atomic_fetch_add(p, 5);
+        atomic_compare_exchange_strong(p, &expected, 70);
+        out[i] = atomic_load(p) + 100 * old;
+    }";
+    let out = buffer(&[1i32; 4]);
+    run(&build(source, "-cl-std=CL3.0"), "k", &[&out], &[4], &[4]);
+    assert_eq!(read(&out), [106, 1070, 106, 1070]);
+}
+
+#[test]
 fn its_options_write_files_but_not_from_a_binary() {
     let folder = tempfile::tempdir().unwrap();
     let files = ["opt-llvm", "spir-binary", "opt-asm"].map(|name| (name, folder.path().join(name)));

@@ -60,8 +60,6 @@ fn every_extensions_entry_points_return_when_given_nothing() {
 fn absent_features_give_the_specified_errors() {
     let context = device().context();
     let id = device().id();
-    let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    let properties = [CL_QUEUE_PROPERTIES.into(), on_device, 0];
-    let queue = make!(clCreateCommandQueueWithProperties(context, id, properties.as_ptr()));
-    assert_eq!(queue, Err(CL_INVALID_QUEUE_PROPERTIES));
+    let program = make!(clCreateProgramWithBuiltInKernels(context, 1, &id, c"copy".as_ptr()));
+    assert_eq!(program, Err(CL_INVALID_VALUE));
 }

@@ -8,7 +8,9 @@ fn identity_strings_suit_applications() {
     let text = |name| query_text!(clGetDeviceInfo(device().id(), name));
     assert_eq!(text(CL_DEVICE_VENDOR), "Intel(R) Corporation");
     assert!(text(CL_DEVICE_VERSION).starts_with("OpenCL 3.1 "));
-    assert!(text(CL_DEVICE_OPENCL_C_VERSION).starts_with("OpenCL C 1.2 "));
+    let enqueues = device().offers("__opencl_c_device_enqueue").unwrap();
+    let language = if enqueues { "OpenCL C 2.0 " } else { "OpenCL C 1.2 " };
+    assert!(text(CL_DEVICE_OPENCL_C_VERSION).starts_with(language));
     assert!(text(CL_DEVICE_EXTENSIONS).len() < 2048);
     let compiler = gen_binary::compiler_identity(&installation().compiler()).unwrap();
     let version = text(CL_DRIVER_VERSION);

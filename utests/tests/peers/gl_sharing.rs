@@ -22,6 +22,9 @@ kernel void image(read_only image2d_t from, write_only image2d_t to) {
     write_imagef(to, at, 1 - read_imagef(from, at));
 }";
 
+/// iris packs objects of up to 1 MiB together, and draws to move one out when it is exported.
+const SIDE: u32 = 640;
+
 struct Shared {
     context: cl_context,
     queue: cl_command_queue,
@@ -171,7 +174,7 @@ fn a_shader_and_a_kernel_share_images(egl: &Egl, shared: &Shared) {
     const READ_WRITE: u32 = 0x88ba;
     let [from, to] = [0, 1].map(|unit| {
         let name = new_texture(egl, TEXTURE_2D);
-        gl!(egl, glTexStorage2D(TEXTURE_2D, 1, RGBA8, 32, 16));
+        gl!(egl, glTexStorage2D(TEXTURE_2D, 1, RGBA8, SIDE, SIDE));
         let image = shared.texture(TEXTURE_2D, 0, name).unwrap();
         gl!(egl, glBindImageTexture(unit, name, 0, 0u8, 0, READ_WRITE, RGBA8));
         image
@@ -201,7 +204,15 @@ fn a_shader_and_a_kernel_share_a_buffer(egl: &Egl, shared: &Shared) {
     const DYNAMIC_READ: u32 = 0x88e9;
     let mut data = vec![0u32; ITEMS as usize];
     let bytes = size_of_val(&data[..]);
-    gl!(egl, glBufferData(SHADER_STORAGE_BUFFER, bytes, null::<u32>(), DYNAMIC_READ));
+    gl!(
+        egl,
+        glBufferData(
+            SHADER_STORAGE_BUFFER,
+            (4 * SIDE * SIDE) as usize,
+            null::<u32>(),
+            DYNAMIC_READ
+        )
+    );
     let buffer =
         make!(clCreateFromGLBuffer(shared.context, CL_MEM_READ_WRITE, egl.buffer)).unwrap();
     egl.dispatch("void main() { data[i] = i; }");
@@ -266,7 +277,7 @@ fn renderbuffers_fences_and_refusals(egl: &Egl, shared: &Shared) {
     const RGB565: u32 = 0x8d62;
     const COMMANDS_COMPLETE: u32 = 0x9117;
     let mut name = 0u32;
-    gl!(egl, glGenRenderbuffers(1, &raw mut name); glBindRenderbuffer(RENDERBUFFER, name); glRenderbufferStorage(RENDERBUFFER, RGBA8, 40, 24));
+    gl!(egl, glGenRenderbuffers(1, &raw mut name); glBindRenderbuffer(RENDERBUFFER, name); glRenderbufferStorage(RENDERBUFFER, RGBA8, SIDE, SIDE));
     let image = make!(clCreateFromGLRenderbuffer(shared.context, CL_MEM_READ_ONLY, name)).unwrap();
     let [mut kind, mut told] = [0; 2];
     check!(clGetGLObjectInfo(image, &mut kind, &mut told));
@@ -280,7 +291,7 @@ fn renderbuffers_fences_and_refusals(egl: &Egl, shared: &Shared) {
     assert_eq!(shared.texture(TEXTURE_2D, 0, 999), Err(CL_INVALID_GL_OBJECT));
     assert_eq!(make!(clCreateFromGLBuffer(shared.context, 0, 999)), Err(CL_INVALID_GL_OBJECT));
     let packed = new_texture(egl, TEXTURE_2D);
-    gl!(egl, glTexStorage2D(TEXTURE_2D, 1, RGB565, 8, 8));
+    gl!(egl, glTexStorage2D(TEXTURE_2D, 1, RGB565, 2 * SIDE, SIDE));
     assert_eq!(shared.texture(TEXTURE_2D, 0, packed), Err(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR));
     assert_eq!(shared.texture(CUBE_MAP, 0, packed), Err(CL_INVALID_VALUE));
 }

@@ -88,10 +88,11 @@ impl Test {
         let choices: Option<Vec<Choice>> =
             directive("controls:").unwrap_or_default().iter().map(choice).collect();
         let lines = text.lines().skip(opening.len());
+        let family = gpu.unwrap_or_else(|| fail("it names no known GPU")).family;
         Test {
             mode,
             passes,
-            family: gpu.unwrap_or_else(|| fail("it names no known GPU")).family,
+            family: directive("emulates doubles").map_or(family, |_| family.with_emulated_fp64()),
             controls: choices.unwrap_or_else(|| fail("a control is wrong")).iter().collect(),
             body: "\n".repeat(opening.len()) + &lines.collect::<Vec<_>>().join("\n"),
             path,
