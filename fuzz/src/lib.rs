@@ -1,7 +1,7 @@
 //! The fuzzing targets. Each may refuse its input, but must not panic, hang or use up memory.
 
 use gen_binary::controls::Controls;
-use gen_binary::debug_info::line_record;
+use gen_binary::Record;
 use gen_binary::il::{Il, Spirv};
 use gen_binary::options::{Options, Stage};
 use gen_binary::{Program, read_binary};
@@ -50,7 +50,7 @@ fn container(data: &[u8]) {
         file[CHECKSUM].copy_from_slice(&sum.to_le_bytes());
     }
     for program in read_binary(&file).unwrap_or_default() {
-        program.kernels.iter().for_each(|kernel| drop(line_record(kernel, 64)));
+        program.kernels.iter().for_each(|kernel| drop(Record::bytes_of(kernel, 64)));
         assert_eq!(Program::from_bytes(&program.to_bytes()), Ok(program));
     }
 }

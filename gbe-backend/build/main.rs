@@ -9,12 +9,17 @@ use std::path::{Path, PathBuf};
 use std::{fs, thread};
 use toolchain::{Toolchain, files_in, run};
 
+/// A file that includes any of the shim's headers includes this one.
+const OWN_HEADER: &str = "\"marks.h\"";
+
 fn main() -> Result<()> {
     let toolchain = &Toolchain::find()?;
+    let (sources, headers): (Vec<_>, Vec<_>) =
+        files_in("shim")?.into_iter().partition(|file| file.extension() == Some("cpp".as_ref()));
+    let headers = &headers.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
     let objects = thread::scope(|scope| {
-        let sources = files_in("shim")?.into_iter();
-        let jobs: Vec<_> =
-            sources.map(|source| scope.spawn(move || compile_shim(toolchain, &source))).collect();
+        let start = |source| scope.spawn(move || compile_shim(toolchain, source, headers));
+        let jobs: Vec<_> = sources.iter().map(PathBuf::as_path).map(start).collect();
         library::build(toolchain)?;
         jobs.into_iter().map(|job| job.join().expect("no panic")).collect::<Result<Vec<_>>>()
     })?;
@@ -25,10 +30,11 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn compile_shim(toolchain: &Toolchain, source: &Path) -> Result<PathBuf> {
+fn compile_shim(toolchain: &Toolchain, source: &Path, headers: &[Vec<u8>]) -> Result<PathBuf> {
     let mut command = toolchain.tool("clang++");
     command.args(["-c", "-O1", "-DNDEBUG", "-ffunction-sections", "-fno-pic"]);
     command.args(toolchain.config(&["--cxxflags"])?.split_whitespace()).arg(source);
-    let key = (format!("{command:?}"), fs::read(source)?);
+    let text = fs::read_to_string(source)?;
+    let key = (format!("{command:?}"), text.contains(OWN_HEADER).then_some(headers), &text);
     toolchain.cached(source, key, |output| run(command.arg("-o").arg(output)).map(drop))
 }

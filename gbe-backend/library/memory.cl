@@ -23,7 +23,7 @@ GROUP_COPY(uchar)
 GROUP_COPY(ushort)
 GROUP_COPY(uint)
 
-BUILTIN void group_wait(void) { group_barrier(CLK_GLOBAL_MEM_FENCE); }
+BUILTIN void group_wait(void) { group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
 
 // LLVM's intrinsics, where they are too long to write out. The type is what alignment allows.
 #define BLOCK_OPERATIONS(T)                                                                        \

@@ -26,9 +26,9 @@ HELPER uint local_linear_id(void) {
 
 HELPER uint local_linear_size(void) { return local_size(0) * local_size(1) * local_size(2); }
 
-// Unless the argument is a constant 0, these cover global memory too.
-void gen_barrier(uint global_flags) OPERATION("barrier");
-void gen_fence(uint global_flags) OPERATION("fence");
+// These cover global memory too, unless the flags are a constant that names only local memory.
+void gen_barrier(uint flags) OPERATION("barrier");
+void gen_fence(uint flags) OPERATION("fence");
 
 // LLVM moves accesses through `restrict` pointers across a call, but not across its own fence,
 // which costs no instruction.
@@ -36,12 +36,12 @@ void gen_fence(uint global_flags) OPERATION("fence");
 
 HELPER void group_barrier(uint flags) {
   KEEP_ORDER();
-  gen_barrier(flags & ~CLK_LOCAL_MEM_FENCE);
+  gen_barrier(flags);
 }
 
 HELPER void fence(uint flags) {
   KEEP_ORDER();
-  gen_fence(flags & ~CLK_LOCAL_MEM_FENCE);
+  gen_fence(flags);
 }
 
 // Local memory that the kernel gets once it uses this: eight bytes for each work-item.

@@ -208,7 +208,8 @@ extern "C" LLVMModuleRef gbe_compile(LLVMContextRef context, const char *const *
     compiler.getFrontendOpts().Inputs = {FrontendInputFile(source->name, Language::OpenCL)};
     compiler.getPreprocessorOpts().addRemappedFile(source->name, source->buffer().release());
     // Later errors name lines too.
-    compiler.getCodeGenOpts().setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+    if (!compiler.getCodeGenOpts().hasReducedDebugInfo())
+      compiler.getCodeGenOpts().setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
     succeeded = compiler.ExecuteAction(action);
   }
   *messages = LLVMCreateMessage(log.c_str());

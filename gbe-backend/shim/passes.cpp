@@ -28,6 +28,12 @@ bool revealDivisions(Function &);
 bool hideWaitingExits(Module &);
 bool numberBlocks(Module &);
 bool encloseReleases(Function &);
+bool markUses(Function &);
+bool markHomes(Function &);
+bool markStatements(Function &);
+bool pinStrays(Function &);
+bool readMarks(Function &);
+bool probeAccesses(Function &);
 
 namespace {
 
@@ -233,6 +239,12 @@ extern "C" void gbe_run_passes(LLVMModuleRef module, const char *pipeline) {
   offerPass(builder, "hide-waiting-exits", hideWaitingExits, Branches::Kept);
   offerPass(builder, "number-blocks", numberBlocks, Branches::Changed);
   offerPass(builder, "enclose-releases", encloseReleases, Branches::Changed);
+  offerPass(builder, "mark-uses", markUses, Branches::Kept);
+  offerPass(builder, "mark-homes", markHomes, Branches::Kept);
+  offerPass(builder, "mark-statements", markStatements, Branches::Kept);
+  offerPass(builder, "pin-strays", pinStrays, Branches::Kept);
+  offerPass(builder, "read-marks", readMarks, Branches::Changed);
+  offerPass(builder, "probe-accesses", probeAccesses, Branches::Changed);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(callGraph);
   builder.registerFunctionAnalyses(functions);

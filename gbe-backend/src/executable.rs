@@ -1,6 +1,7 @@
 //! From a linked program's LLVM IR to its kernels' code.
 
 use crate::check::needs;
+use crate::describe::Texts;
 use crate::dump::Dumps;
 use crate::error::{Error, Problem, Result};
 use crate::import::{self, Data, Imported};
@@ -11,6 +12,8 @@ use crate::{optimize, signature};
 use gbe_codegen::Compiler;
 use gbe_codegen::ir::{Function, Op, Space};
 use gen_binary::controls::Dump;
+use gen_binary::lines::LineTable;
+use gen_binary::probes::MAX_SITES;
 use gen_binary::protocol::Emit;
 use gen_binary::{Code, Fact, Kernel, MAX_GROUP_SIZE, Program, Surface, enqueue};
 use gen_device::Family;
@@ -65,6 +68,16 @@ impl Executable<'_> {
             let width = self.widths.get(index).copied();
             self.kernel(module, kernel, width, &data, dumps, &mut emitted)?;
         }
+        if !self.settings.controls.probes.is_empty() {
+            let mut texts = Texts::of(module);
+            for Kernel { code: Code { lines, description, .. }, .. } in &mut program.kernels {
+                let of_code = lines.rows.iter().map(|row| row.1);
+                let of_sites = description.sites.iter().map(|site| site.location);
+                let of_origins = description.origins.iter().map(|origin| origin.declared);
+                let locations = of_code.chain(of_sites).chain(of_origins);
+                description.text = texts.around(&lines.files, locations);
+            }
+        }
         if self.emit == Some(Emit::Assembly) {
             emitted = listing(self.family, &program.kernels)?;
         }
@@ -85,7 +98,12 @@ impl Executable<'_> {
         let source = module.function(&kernel.name).expect("kernels are never deleted");
         let name = kernel.name.clone();
         let import = || import::kernel(module, source, kernel, data, family, &settings.controls);
-        let Imported { mut functions, files } = phase(format_args!("importing {name}"), import)?;
+        let Imported { mut functions, files, description } =
+            phase(format_args!("importing {name}"), import)?;
+        if description.sites.len() > MAX_SITES {
+            let problem = Problem::TooManyInstructions { kernel: name, limit: MAX_SITES as u64 };
+            return Err(Error::at(source, problem));
+        }
         if let Some(entry) = functions.last_mut().filter(|_| !kernel.allows_partial_groups) {
             entry.geometry.group_size = kernel.required_group_size;
         }
@@ -112,10 +130,11 @@ impl Executable<'_> {
         kernel.code = phase(format_args!("generating {name}"), generate)
             .map_err(|cause| Error::at(source, Problem::Generation { kernel: name, cause }))?;
         kernel.code.lines.files = files;
+        kernel.code.description = description;
         kernel.code.follows_addresses = follows_addresses;
         kernel.code.written = written;
         // Whoever debugs a kernel expects to run the code that the build shows.
-        kernel.code.template.take_if(|_| settings.debug_info || !settings.optimize);
+        kernel.code.template.take_if(|_| !settings.allows_variants);
 
         if settings.print_assembly || dumps.wants(Dump::Assembly) {
             let assembly = listing(family, std::slice::from_ref(kernel))?;
@@ -163,8 +182,9 @@ pub fn specialize(
     let mut compiler = Compiler { family, controls: &controls, observer: &mut |_, _, _| {} };
     let generate = || compiler.specialize(template, facts);
     let code = phase(format_args!("specialising {}", general.name), generate).map_err(failed)?;
-    let Code { follows_addresses, ref written, .. } = general.code;
-    let code = Code { follows_addresses, written: written.clone(), ..code };
+    let Code { follows_addresses, written, lines, description, .. } = general.code.clone();
+    let lines = LineTable { files: lines.files, ..code.lines };
+    let code = Code { follows_addresses, written, lines, description, ..code };
     Ok(Kernel { code, ..general.clone() })
 }
 

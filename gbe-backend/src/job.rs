@@ -2,12 +2,14 @@
 
 use crate::builtins::replace_opaque_types;
 use crate::check::{needs, refusals};
+use crate::describe;
 use crate::error::{Error, Problem, Result};
 use crate::executable::{self, Executable};
 use crate::llvm::{Compilation, Context, Module, Scope};
 use crate::portable;
 use crate::process::{inputs, phase};
-use crate::read::{clang, il};
+use crate::read::clang::{self, Detail};
+use crate::read::il;
 use crate::settings::{self, Settings};
 use crate::signature;
 use gen_binary::features::{self, FP64_VALUES, FP64_VARIABLE, Feature};
@@ -159,14 +161,20 @@ impl Build<'_> {
     }
 
     fn compile(&mut self, source: &Source, headers: &[Source], scope: Scope) -> Result<Module> {
+        let settings = Settings::new(&self.options, &[], self.family)?;
+        let names_variables = settings.places_variables || settings.sends_probes();
+        let detail = if names_variables { Detail::Variables } else { Detail::Lines };
         let Compilation { messages, module } =
-            clang::compile(self.context, self.family, &self.options, source, headers, scope);
+            clang::compile(self.context, self.family, &self.options, source, headers, scope, detail);
         let Some(mut module) = module else { return Err(Error::Clang(messages)) };
         self.log += &messages;
         refusals::check_casts(&module)?;
         replace_opaque_types(&mut module)?;
         if !self.options.kernel_argument_info {
             module.kernels().for_each(signature::hide_argument_names);
+        }
+        if !settings.controls.probes.is_empty() {
+            [source].into_iter().chain(headers).for_each(|it| describe::keep_source(&module, it));
         }
         module.add_note(OPTIONS_NOTE, &self.request.options);
         Ok(module)
@@ -248,7 +256,7 @@ impl Build<'_> {
             let options = Options { language: Some((3, 0)), ..Options::default() };
             let source = Source { name: path.display().to_string(), text };
             let Compilation { messages, module } =
-                clang::compile(self.context, self.family, &options, &source, &[], Scope::Part);
+                clang::compile(self.context, self.family, &options, &source, &[], Scope::Part, Detail::Lines);
             module.ok_or(Error::Clang(messages))?
         };
         module.forget_lines();

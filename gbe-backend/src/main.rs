@@ -6,6 +6,7 @@ mod process;
 
 // Layer: what all steps share
 mod builtins;
+mod describe;
 mod dump;
 mod error;
 mod settings;

@@ -1,7 +1,7 @@
 //! What controls the making of an executable: build options, and under them the environment.
 
 use crate::error::{Problem, Result};
-use gen_binary::controls::{CONTROLS, Choice, Control, Controls};
+use gen_binary::controls::{CONTROLS, Choice, Control, Controls, Probe};
 use gen_binary::options::{Options, Stage};
 use gen_device::Family;
 use std::env;
@@ -12,6 +12,10 @@ const OPTIONS_VARIABLE: &str = "CRULLER_OPTIONS";
 pub struct Settings {
     pub optimize: bool,
     pub debug_info: bool,
+    /// Variables have fixed places, which the binary describes.
+    pub places_variables: bool,
+    /// Kernels may be specialised.
+    pub allows_variants: bool,
     pub relaxed_math: bool,
     pub correctly_rounded_divide_sqrt: bool,
     /// The GPU takes subnormal floats for zeros.
@@ -32,9 +36,18 @@ impl Settings {
         let rising = || [&standing].into_iter().chain(objects.iter().rev()).chain([own]);
         let is_relaxed = |options: &Options| options.math.unsafe_optimizations;
         let from_variables = choices_of_variables()?;
+        let controls: Controls =
+            from_variables.iter().chain(rising().flat_map(|o| &o.controls)).collect();
+        let probes = &controls.probes;
+        let is_debugged =
+            rising().any(|options| options.debug_info) || probes.contains(&Probe::Statements);
+        let optimize = !rising().any(|options| options.disable_optimizations)
+            && !probes.contains(&Probe::Statements);
         Ok(Settings {
-            optimize: !rising().any(|options| options.disable_optimizations),
-            debug_info: rising().any(|options| options.debug_info),
+            optimize,
+            debug_info: is_debugged || !probes.is_empty(),
+            places_variables: is_debugged && !optimize,
+            allows_variants: optimize && !is_debugged && !probes.contains(&Probe::Accesses),
             relaxed_math: variable("OCL_STRICT_CONFORMANCE").is_some_and(|value| value == "0")
                 || is_relaxed(own)
                 || objects.iter().all(is_relaxed),
@@ -44,8 +57,17 @@ impl Settings {
             print_assembly: variable("OCL_OUTPUT_ASM").is_some_and(|value| value != "0"),
             has_call_instruction: family.flow.has_wide_call,
             takes_inner_pointers: gen_binary::takes_inner_pointers(family),
-            controls: from_variables.iter().chain(rising().flat_map(|o| &o.controls)).collect(),
+            controls,
         })
+    }
+
+    pub fn probes(&self, probe: Probe) -> bool {
+        self.controls.probes.contains(&probe)
+    }
+
+    /// Whether the code gets probes, which only a kernel's own can have.
+    pub fn sends_probes(&self) -> bool {
+        self.probes(Probe::Accesses) || self.probes(Probe::Statements)
     }
 }
 

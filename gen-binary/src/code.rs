@@ -3,7 +3,8 @@
 //! A thread's registers start as r0 (the hardware's header), then one register (at SIMD32, two) of
 //! 16-bit local ids for each of [`Code::local_id_dimensions`], then the cross-thread block.
 
-use crate::lines::LineTable;
+use crate::Description;
+use crate::lines::{LineTable, Location};
 use gen_device::Family;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,10 @@ pub const MAX_GROUP_SIZE: u32 = 256;
 
 /// What the address of a buffer's surface is a multiple of.
 pub const SURFACE_ALIGNMENT: u32 = 4;
+
+/// The high halves of local and private addresses. No GPU address has either.
+pub const LOCAL_TAG: u32 = 0x2000_0000;
+pub const PRIVATE_TAG: u32 = 0x4000_0000;
 
 /// Whether a pointer argument may be anywhere in its allocation. Where the application cannot learn
 /// an address, each argument is the start of a surface.
@@ -73,6 +78,34 @@ pub enum Input {
     },
     /// The number by which the driver knows whose records it finds in the mailbox.
     Sender,
+    /// What probes tell of the memory that a pointer argument points into.
+    Extent {
+        index: u16,
+        part: Extent,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Extent {
+    BytesBefore,
+    BytesAfter,
+    /// 1 for a buffer with `CL_MEM_READ_ONLY`.
+    IsReadOnly,
+}
+
+impl Extent {
+    pub fn name(self) -> &'static str {
+        match self {
+            Extent::BytesBefore => "before",
+            Extent::BytesAfter => "after",
+            Extent::IsReadOnly => "read_only",
+        }
+    }
+
+    pub fn from_name(name: &str) -> Option<Extent> {
+        let all = [Extent::BytesBefore, Extent::BytesAfter, Extent::IsReadOnly];
+        all.into_iter().find(|part| part.name() == name)
+    }
 }
 
 /// The place of one input. All but `Argument` and `Address` are 32-bit.
@@ -103,6 +136,8 @@ pub enum Surface {
     AddressSpace,
     /// Where the launch [enqueues](crate::enqueue) others. It is reached only by its address.
     Mailbox,
+    /// Where [probes](crate::probes) go. It has no bytes.
+    Probe,
 }
 
 /// An entry of a kernel's sampler table.
@@ -133,6 +168,9 @@ pub struct Template {
     pub settings: Vec<Setting>,
     /// The kernel's results may depend on the SIMD width.
     pub shows_width: bool,
+    /// Of each instruction in turn, or empty.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<Location>,
 }
 
 /// A compiled kernel.
@@ -177,6 +215,8 @@ pub struct Code {
     /// Empty without `-g`.
     #[serde(default)]
     pub lines: LineTable,
+    #[serde(default, skip_serializing_if = "Description::is_empty")]
+    pub description: Description,
 }
 
 impl Code {

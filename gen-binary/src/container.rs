@@ -9,7 +9,7 @@
 //! | `.cruller.ir` | The portable IR |
 //! | `.cruller.kernels` | JSON: signatures and payload layouts |
 //! | `.rodata`, `.text` | Program-scope data, and the kernels' instructions in order |
-//! | `.debug_*` | DWARF line tables, after `-g` |
+//! | `.debug_*` | DWARF: lines after `-g`, and variables if the code is not optimised |
 //!
 //! The first two never change within the format. The rest belongs to the compiler that wrote it.
 //!
@@ -232,6 +232,7 @@ fn has_sound_layout(kernel: &Kernel) -> bool {
         Input::Argument { index, .. }
         | Input::SurfaceOffset { index }
         | Input::LocalOffset { index }
+        | Input::Extent { index, .. }
         | Input::ImageLevels { index }
         | Input::ChannelType { index }
         | Input::ChannelOrder { index } => is_argument(index),
@@ -246,6 +247,7 @@ fn has_sound_layout(kernel: &Kernel) -> bool {
         _ => true,
     };
     matches!(code.simd, 8 | 16 | 32)
+        && code.description.is_sound()
         && (1..=3).contains(&code.local_id_dimensions)
         && code.cross_thread_bytes.is_multiple_of(REGISTER_BYTES)
         && code.cross_thread_bytes < 128 * REGISTER_BYTES
@@ -299,10 +301,13 @@ fn write_elf(sections: &[(&str, &[u8])]) -> (Vec<u8>, usize) {
     }
     writer.write_shstrtab();
     writer.write_null_section_header();
-    for &(name, sh_offset, sh_size) in &headers {
+    for (&(label, _), &(name, sh_offset, sh_size)) in sections.iter().zip(&headers) {
+        // gdb drops the lines of code that is not loaded.
+        let is_code = label == TEXT_SECTION;
         writer.write_section_header(&SectionHeader {
             sh_name: writer.section_name_offset(Some(name)),
             sh_type: elf::SHT_PROGBITS,
+            sh_flags: if is_code { elf::SHF_ALLOC | elf::SHF_EXECINSTR } else { Default::default() },
             sh_offset,
             sh_size,
             sh_addralign: SECTION_ALIGNMENT,

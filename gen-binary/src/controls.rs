@@ -24,6 +24,35 @@ pub enum Calls {
     Always,
 }
 
+/// What a program tells a simulator as it runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probe {
+    /// The names of its kernels, and their lines with their text. The code stays as it is.
+    Lines,
+    /// Each access to memory, each barrier, and each use of an unset value.
+    Accesses,
+    /// The start of each line, and where the variables are. The code is not optimised.
+    Statements,
+}
+
+/// The variable of the `probes` control, which concerns the driver too.
+pub const PROBES_VARIABLE: &str = "CRULLER_PROBES";
+
+impl Probe {
+    /// Those that [`PROBES_VARIABLE`] asks for.
+    pub fn of_variable() -> Vec<Probe> {
+        std::env::var(PROBES_VARIABLE).ok().and_then(|list| probes(&list)).unwrap_or_default()
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Probe::Lines => "lines",
+            Probe::Accesses => "accesses",
+            Probe::Statements => "statements",
+        }
+    }
+}
+
 /// How to name, explain and set one field of [`Controls`].
 pub struct Control {
     pub name: &'static str,
@@ -95,6 +124,8 @@ controls! {
     "library" library: Option<PathBuf> = None, "a file", |text| filled(text).map(|path| Some(path.into()));
     /// Which functions are called instead of inlined
     "calls" calls: Calls = Calls::Auto, "auto, never or always", calls;
+    /// What kernels tell a simulator's checker, debugger and profiler
+    "probes" probes: Vec<Probe> = Vec::new(), "none, or a list of lines, accesses and statements", probes;
 }
 
 impl Control {
@@ -175,6 +206,12 @@ fn calls(text: &str) -> Option<Calls> {
         "always" => Some(Calls::Always),
         _ => None,
     }
+}
+
+fn probes(text: &str) -> Option<Vec<Probe>> {
+    let all = [Probe::Lines, Probe::Accesses, Probe::Statements];
+    let named = |name| all.into_iter().find(|probe| probe.name() == name);
+    if text == "none" { Some(Vec::new()) } else { text.split(',').map(named).collect() }
 }
 
 fn dumps(text: &str) -> Option<Vec<Dump>> {

@@ -1,34 +1,16 @@
-//! Kernels' line tables in the forms that tools read.
+//! Kernels' lines and variables as DWARF.
 
-use crate::Kernel;
 use crate::lines::{LineTable, Location};
+use crate::symbols::{Home, Shape, Type};
+use crate::{Description, Kernel};
 use gimli::write::{
-    Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, Sections,
+    Address, AttributeValue, DwarfUnit, EndianVec, Expression, FileId, LineProgram, LineString,
+    Sections, Unit, UnitEntryId,
 };
 use gimli::{Encoding, Format, LineEncoding, LittleEndian};
 
-/// Ends the record that precedes a kernel's code in GPU memory.
-const RECORD_MARK: &[u8; 8] = b"GenLines";
-/// The record's size, and the mark.
-const TRAILER_BYTES: usize = size_of::<u64>() + RECORD_MARK.len();
 /// The size of a compacted instruction.
 const INSTRUCTION_ALIGNMENT: u8 = 8;
-
-/// What precedes the kernel's code in GPU memory, for tools that see only that: nothing without
-/// lines, and else a multiple of `alignment` bytes.
-pub fn line_record(kernel: &Kernel, alignment: usize) -> Vec<u8> {
-    let LineTable { files, rows } = &kernel.code.lines;
-    if rows.is_empty() {
-        return Vec::new();
-    }
-    let json = serde_json::json!({ "kernel": kernel.name, "files": files, "rows": rows });
-    let mut record = json.to_string().into_bytes();
-    let size = (record.len() + TRAILER_BYTES).next_multiple_of(alignment);
-    record.resize(size - TRAILER_BYTES, 0);
-    record.extend((size as u64).to_le_bytes());
-    record.extend(RECORD_MARK);
-    record
-}
 
 /// DWARF sections by name, for kernels whose code lies end to end from address 0. There are none
 /// if no kernel has lines.
@@ -95,5 +77,97 @@ fn compilation_unit(kernel: &Kernel, start: u64) -> Option<DwarfUnit> {
         entry.set(gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(start)));
         entry.set(gimli::DW_AT_high_pc, AttributeValue::Udata(size));
     }
+    let language = AttributeValue::Language(gimli::DW_LANG_OpenCL);
+    dwarf.unit.get_mut(root).set(gimli::DW_AT_language, language);
+    add_variables(&mut dwarf.unit, function, &kernel.code.description, &ids);
     Some(dwarf)
+}
+
+fn set_name(unit: &mut Unit, id: UnitEntryId, name: &str) {
+    if !name.is_empty() {
+        unit.get_mut(id).set(gimli::DW_AT_name, AttributeValue::String(dwarf_name(name)));
+    }
+}
+
+/// A variable's location is an offset in the memory that its address class names, with SPIR's
+/// numbers for the address spaces. Scopes have no addresses, since lanes run their code in turns.
+fn add_variables(unit: &mut Unit, kernel: UnitEntryId, source: &Description, files: &[FileId]) {
+    let types = add_types(unit, &source.types);
+    let mut scopes = Vec::new();
+    for scope in &source.scopes {
+        let tag = match scope.function {
+            Some(_) => gimli::DW_TAG_inlined_subroutine,
+            None => gimli::DW_TAG_lexical_block,
+        };
+        let id = scope.parent.map_or(kernel, |parent| unit.add(scopes[parent], tag));
+        set_name(unit, id, scope.function.as_deref().unwrap_or_default());
+        scopes.push(id);
+    }
+    for variable in &source.variables {
+        let tag = match variable.parameter {
+            0 => gimli::DW_TAG_variable,
+            _ => gimli::DW_TAG_formal_parameter,
+        };
+        let id = unit.add(scopes[variable.scope], tag);
+        set_name(unit, id, &variable.name);
+        let entry = unit.get_mut(id);
+        let file = files.get(usize::from(variable.declared.file)).copied();
+        entry.set(gimli::DW_AT_type, AttributeValue::UnitRef(types[variable.ty]));
+        entry.set(gimli::DW_AT_decl_file, AttributeValue::FileIndex(file));
+        entry.set(gimli::DW_AT_decl_line, AttributeValue::Udata(variable.declared.line.into()));
+        let (space, offset) = match variable.home {
+            Some(Home::Private(offset)) => (0, offset),
+            Some(Home::Constants(offset)) => (2, offset),
+            Some(Home::Local(offset)) => (3, offset),
+            None => continue,
+        };
+        let mut location = Expression::new();
+        location.op_constu(offset.into());
+        entry.set(gimli::DW_AT_location, AttributeValue::Exprloc(location));
+        entry.set(gimli::DW_AT_address_class, AttributeValue::Udata(space));
+    }
+}
+
+fn add_types(unit: &mut Unit, types: &[Type]) -> Vec<UnitEntryId> {
+    let tag = |ty: &Type| match ty.shape {
+        Shape::Signed | Shape::Unsigned | Shape::Float | Shape::Boolean => gimli::DW_TAG_base_type,
+        Shape::Pointer(_) => gimli::DW_TAG_pointer_type,
+        Shape::Array { .. } | Shape::Vector { .. } => gimli::DW_TAG_array_type,
+        Shape::Struct(_) => gimli::DW_TAG_structure_type,
+        Shape::Opaque => gimli::DW_TAG_unspecified_type,
+    };
+    let root = unit.root();
+    let ids = Vec::from_iter(types.iter().map(|ty| unit.add(root, tag(ty))));
+    let refer = |unit: &mut Unit, id, target: usize| {
+        unit.get_mut(id).set(gimli::DW_AT_type, AttributeValue::UnitRef(ids[target]));
+    };
+    for (ty, &id) in types.iter().zip(&ids) {
+        set_name(unit, id, &ty.name);
+        let entry = unit.get_mut(id);
+        entry.set(gimli::DW_AT_byte_size, AttributeValue::Udata(ty.bytes));
+        let mut encode = |code| entry.set(gimli::DW_AT_encoding, AttributeValue::Encoding(code));
+        match ty.shape {
+            Shape::Signed => encode(gimli::DW_ATE_signed),
+            Shape::Unsigned => encode(gimli::DW_ATE_unsigned),
+            Shape::Float => encode(gimli::DW_ATE_float),
+            Shape::Boolean => encode(gimli::DW_ATE_boolean),
+            Shape::Pointer(target) => refer(unit, id, target),
+            Shape::Array { element, length } | Shape::Vector { element, length } => {
+                refer(unit, id, element);
+                let range = unit.add(id, gimli::DW_TAG_subrange_type);
+                unit.get_mut(range).set(gimli::DW_AT_count, AttributeValue::Udata(length));
+            }
+            Shape::Struct(ref members) => {
+                for member in members {
+                    let inner = unit.add(id, gimli::DW_TAG_member);
+                    set_name(unit, inner, &member.name);
+                    refer(unit, inner, member.ty);
+                    let offset = AttributeValue::Udata(member.offset);
+                    unit.get_mut(inner).set(gimli::DW_AT_data_member_location, offset);
+                }
+            }
+            Shape::Opaque => {}
+        }
+    }
+    ids
 }

@@ -1,15 +1,18 @@
 //! Tells one build of the compiler from another without running it.
 
+use crate::controls::Probe;
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache, elf};
 use std::{fs::File, io, path::Path};
 
 /// The start of the executable's GNU build id in hexadecimal, which changes with any of its code.
+/// It changes with the probes too, so that no binary that a program has kept stands in for them.
 pub fn compiler_identity(executable: &Path) -> io::Result<String> {
     let file = ReadCache::new(File::open(executable)?);
     let id = build_id(&file).map_err(io::Error::other)?;
     let id = id.and_then(<[u8]>::first_chunk).ok_or_else(|| io::Error::other("no build id"))?;
-    Ok(format!("{:016x}", u64::from_be_bytes(*id)))
+    let probes = Probe::of_variable().into_iter().fold(0, |bits, probe| bits | 1 << probe as u32);
+    Ok(format!("{:016x}", u64::from_be_bytes(*id) ^ probes))
 }
 
 /// Reads only the program headers and notes: the symbol tables run to megabytes.

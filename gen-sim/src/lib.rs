@@ -13,6 +13,7 @@ mod gpu;
 
 // Layer: what watches their accesses
 mod check;
+mod inspect;
 mod timing;
 
 // Layer: running a walker
@@ -27,11 +28,12 @@ mod i915;
 // Layer: the machine that programs see
 mod session;
 
+pub use base::bug::{Bug, BugKind, Remark, WorkItem, name_of_item, printable};
 pub use base::folder::Folder;
-pub use base::report::{Launch, LineCount, Report};
+pub use base::report::{Launch, LineCount, Report, SourceLine};
 pub use base::settings::{Fault, KernelVersion, Settings};
 pub use base::waiver::{Ignored, IgnoredRule};
-pub use base::{Outcome, Rule, Violation, watch};
+pub use base::{Outcome, Rule, Violation, profile, remote, watch};
 pub use i915::{Descriptor, Device, MapRequest};
 pub use nix::errno::Errno;
 pub use run::MakeWatcher;

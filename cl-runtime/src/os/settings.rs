@@ -1,5 +1,6 @@
 //! The environment variables that the runtime reads. The compiler reads its own.
 
+use gen_binary::controls::Probe;
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
@@ -41,6 +42,7 @@ pub enum KernelTimes {
 pub struct Settings {
     pub kernel_times: Option<KernelTimes>,
     pub specialize: Specialize,
+    pub probes: Vec<Probe>,
     /// `OCL_OUTPUT_BUILD_LOG`: write every build's log to standard error.
     pub print_build_logs: bool,
 }
@@ -52,6 +54,7 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
         Ok(_) => Some(KernelTimes::EachLaunch),
     },
     specialize: specialize(),
+    probes: Probe::of_variable(),
     print_build_logs: env::var("OCL_OUTPUT_BUILD_LOG").is_ok_and(|on| !matches!(&*on, "" | "0")),
 });
 

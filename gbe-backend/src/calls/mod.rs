@@ -50,7 +50,7 @@ struct Planner<'m> {
 
 /// Marks each function as one to inline, or one never to.
 pub fn plan(module: &Module, settings: &Settings) -> Result<()> {
-    let calls = settings.controls.calls;
+    let calls = if settings.sends_probes() { Calls::Never } else { settings.controls.calls };
     let prefers_inlining = calls == Calls::Auto && !settings.has_call_instruction;
     let mut planner = Planner {
         calls: if prefers_inlining { Calls::Never } else { calls },

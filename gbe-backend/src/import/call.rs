@@ -9,6 +9,7 @@ use crate::error::{Result, Unsupported};
 use crate::llvm::Value;
 use gbe_codegen::ir::{Alu, AtomicOp, Cond, Input, Op, Operand, Space, Surface, Type};
 
+const CLK_LOCAL_MEM_FENCE: u64 = 1;
 const CLK_IMAGE_MEM_FENCE: u64 = 4;
 
 impl<'m> Importer<'m> {
@@ -43,7 +44,7 @@ impl<'m> Importer<'m> {
                 if flags.is_none_or(|flags| flags & CLK_IMAGE_MEM_FENCE != 0) {
                     self.image_fence.get_or_insert(call);
                 }
-                let global = flags != Some(0);
+                let global = flags.is_none_or(|flags| flags & !CLK_LOCAL_MEM_FENCE != 0);
                 let op =
                     if name == "barrier" { Op::Barrier { global } } else { Op::Fence { global } };
                 self.emit.function.append_effect(self.emit.block, op, &[]);
@@ -66,6 +67,9 @@ impl<'m> Importer<'m> {
                 let has = self.family.alu.has_precise_math;
                 return Ok(Some(one(Operand::constant(Type::Bool, has.into()))));
             }
+            "probe" => return Ok(Some(self.probe(&arguments))),
+            "extent" => return Ok(Some(self.extent(words[1], arguments[0]))),
+            "place" => return self.place_variable(call.operand(0), arguments[1]).map(Some),
             "printf_buffer" => return Ok(Some(self.point_into(call, Surface::Printf, 0))),
             "block_start" => return self.block_start(call, arguments[1]).map(Some),
             "group_lock" => return self.group_lock(call).map(Some),

@@ -4,7 +4,7 @@ use super::Importer;
 use super::bits::Piece;
 use super::emit::Sign::Unsigned;
 use super::emit::{Parts, container, lane_type, one, part_types};
-use super::pointer::{LOCAL_TAG, PRIVATE_TAG, Pointer};
+use super::pointer::Pointer;
 use crate::builtins::{INLINE_COPY_BYTES, operation};
 use crate::error::{Result, Unsupported};
 use crate::llvm::{self, Opcode, Value};
@@ -12,6 +12,7 @@ use gbe_codegen::ir::{
     Access, Alu, AtomicOp, Cond, Convert, Edge, Input, Inst, Op, Operand, Space, Terminator, Type,
 };
 use gen_binary::features::{self, Feature};
+use gen_binary::{LOCAL_TAG, PRIVATE_TAG};
 use smallvec::SmallVec;
 
 /// A copy reads this many dwords before it writes them, which one message can move.

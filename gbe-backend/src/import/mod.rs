@@ -22,6 +22,7 @@ mod pointer;
 mod call;
 mod float;
 mod image;
+mod probe;
 mod subroutine;
 mod texel;
 mod variable;
@@ -30,11 +31,12 @@ mod vector;
 pub use data::Data;
 
 use crate::calls::{Bindings, callees_first};
+use crate::describe::Tables;
 use crate::error::{Error, Result, Unsupported};
 use crate::llvm::{Block, Layout, Module, Opcode, Value, ValueKind};
 use emit::{Emitter, Parts, Sign, part_types};
 use gbe_codegen::ir::{self, BlockId, Edge, Location, Operand, Terminator};
-use gen_binary::Kernel;
+use gen_binary::{Description, Kernel};
 use gen_binary::controls::Controls;
 use gen_device::Family;
 use origin::Origins;
@@ -64,6 +66,7 @@ struct Importer<'m> {
     exit: Option<BlockId>,
     /// The names that locations refer to.
     files: Vec<String>,
+    description: Description,
     blocks: FxHashMap<Block<'m>, BlockId>,
     parts: FxHashMap<Value<'m>, Parts>,
     /// Beside its address, the 32-bit offset of a pointer into a known surface or space.
@@ -80,6 +83,7 @@ pub struct Imported {
     pub functions: Vec<ir::Function>,
     /// The names that their locations refer to.
     pub files: Vec<String>,
+    pub description: Description,
 }
 
 pub fn kernel(
@@ -98,6 +102,7 @@ pub fn kernel(
     } else {
         FxHashSet::default()
     };
+    let Tables { files, description } = Tables::of(source);
     let mut importer = Importer {
         emit: Emitter::new(&kernel.name),
         family,
@@ -113,7 +118,8 @@ pub fn kernel(
         subroutines: FxHashMap::default(),
         copies: FxHashMap::default(),
         exit: None,
-        files: Vec::new(),
+        files,
+        description,
         blocks: FxHashMap::default(),
         parts: FxHashMap::default(),
         offsets: FxHashMap::default(),
@@ -132,7 +138,7 @@ pub fn kernel(
         functions.push(std::mem::replace(&mut importer.emit, next).function);
     }
     importer.check_image_fence(&functions)?;
-    Ok(Imported { functions, files: importer.files })
+    Ok(Imported { functions, files: importer.files, description: importer.description })
 }
 
 /// An order in which definitions come before their uses.

@@ -8,10 +8,6 @@ use crate::error::{Result, Unsupported};
 use crate::llvm::{self, Layout, Value};
 use gbe_codegen::ir::{Alu, Cond, Input, Op, Operand, Space, Surface, Type};
 
-/// The high halves of local and private addresses. No GPU address has either.
-pub const LOCAL_TAG: u32 = 0x2000_0000;
-pub const PRIVATE_TAG: u32 = 0x4000_0000;
-
 /// Both forms are computed, and the optimiser deletes the one that nothing uses.
 #[derive(Clone, Copy)]
 pub struct Pointer {

@@ -4,11 +4,11 @@ use super::Importer;
 use super::emit::{Parts, one};
 use super::image::{image_argument, sampler_argument};
 use super::memory::Place;
-use super::pointer::{LOCAL_TAG, PRIVATE_TAG, Pointer, displacement};
+use super::pointer::{Pointer, displacement};
 use crate::error::{Error, Problem, Result, Unsupported};
 use crate::llvm::{self, AddressSpace, Opcode, Value};
 use gbe_codegen::ir::{Access, BlockId, Input, Inst, Op, Operand, Space, Surface, Type};
-use gen_binary::{ArgumentKind, MAX_GROUP_SIZE};
+use gen_binary::{ArgumentKind, LOCAL_TAG, MAX_GROUP_SIZE, PRIVATE_TAG};
 
 /// The most private memory that a work-item may have, and a bound on local variables that is far
 /// above any GPU's.

@@ -9,12 +9,17 @@ use crate::llvm::{AddressSpace, DATA_LAYOUT, Module, Opcode, Pragmas, Value};
 use crate::settings::Settings;
 use crate::{calls, signature};
 use gen_binary::SURFACE_ALIGNMENT;
+use gen_binary::controls::Probe;
 use replacement::Replacements;
 
-/// Keeps from LLVM what it would misread, then shrinks functions before they are copied, and drops
-/// the calls that can never happen. `shim/passes.cpp` lists the passes that are not LLVM's.
-const PREPARE: &str = "function(lower-extensions,access-elements,define-results,sroa,settle),\
-    hide-waiting-exits,function(early-cse,simplifycfg)";
+/// Keeps from LLVM what it would misread. `shim/passes.cpp` lists the passes that are not LLVM's.
+const DEFINE: &str = "lower-extensions,access-elements,define-results";
+
+/// Shrinks functions before they are copied, and drops the calls that can never happen.
+const SHRINK: &str = "hide-waiting-exits,function(early-cse,simplifycfg)";
+
+/// As `sroa`, but keeps the accesses that are outside their variables.
+const PROMOTE_FOR_PROBES: &str = "mem2reg,early-cse,pin-strays,sroa";
 
 const INLINE: &str = "always-inline,globaldce";
 
@@ -46,7 +51,7 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
     expose_only_kernels(module);
     module.run_passes("globaldce");
     refusals::check_symbols(module)?;
-    module.run_passes(PREPARE);
+    prepare(module, settings);
 
     let replacements = Replacements::link(module, replacement)?;
     let mut library = Library::new(module.context, settings);
@@ -54,6 +59,11 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
     replacements.redirect(module);
     library.link_early(module);
     inline(module, settings)?;
+    if settings.probes(Probe::Accesses) {
+        module.run_passes(&format!("function({PROMOTE_FOR_PROBES},settle,adce,probe-accesses)"));
+    } else if settings.places_variables {
+        module.run_passes("function(read-marks)");
+    }
     module.kernels().for_each(|kernel| fix_group_size(module, kernel));
     module.kernels().for_each(|kernel| align_arguments(kernel, settings));
     let pragmas = if controls.unroll_pragma { Pragmas::Obeyed } else { Pragmas::Ignored };
@@ -79,6 +89,19 @@ pub fn run(module: &mut Module, replacement: Option<Module>, settings: &Settings
     }
     module.run_passes(FINISH);
     Ok(())
+}
+
+fn prepare(module: &mut Module, settings: &Settings) {
+    let checks = settings.probes(Probe::Accesses);
+    let steps = [
+        (DEFINE, true),
+        ("mark-statements", settings.probes(Probe::Statements)),
+        ("mark-uses", checks),
+        ("mark-homes", settings.places_variables),
+        (if checks { PROMOTE_FOR_PROBES } else { "sroa" }, true),
+    ];
+    let steps = Vec::from_iter(steps.into_iter().filter_map(|(step, runs)| runs.then_some(step)));
+    module.run_passes(&format!("function({},settle),{SHRINK}", steps.join(",")));
 }
 
 fn expose_only_kernels(module: &Module) {

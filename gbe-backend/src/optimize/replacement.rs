@@ -1,6 +1,6 @@
 //! The user's own definitions of built-in functions.
 
-use super::PREPARE;
+use super::{DEFINE, SHRINK};
 use crate::builtins::LIBRARY_PREFIX;
 use crate::error::{Error, Problem, Result};
 use crate::llvm::{DATA_LAYOUT, Module};
@@ -16,7 +16,7 @@ impl Replacements {
         if let Some(kernel) = library.kernels().next() {
             return Err(Error::at(kernel, Problem::KernelInLibrary));
         }
-        library.run_passes(PREPARE);
+        library.run_passes(&format!("function({DEFINE},sroa,settle),{SHRINK}"));
         let names = library.definitions().map(|function| function.name()).collect();
         module.link(library).map_err(Problem::Link)?;
         Ok(Replacements(names))

@@ -33,7 +33,10 @@ pub fn write(module: &Module) -> Vec<u8> {
     if own_release() == OLDEST_RELEASE {
         return bitcode;
     }
-    let text = dialect::oldest(&String::from_utf8_lossy(&module.text()));
+    // Each release describes variables with new words.
+    let mut lined = Module::read(module.context, &bitcode).expect("LLVM reads what it wrote");
+    lined.run_passes("strip-nonlinetable-debuginfo");
+    let text = dialect::oldest(&String::from_utf8_lossy(&lined.text()));
     let header = [WRAPPER_MAGIC, 0, HEADER_BYTES, bitcode.len() as u32, 0].map(u32::to_le_bytes);
     let packed = compress_to_vec_zlib(text.as_bytes(), FASTEST_COMPRESSION);
     let mut stored = [header.as_flattened(), &bitcode, &packed].concat();

@@ -40,6 +40,13 @@ const NEW_WARNINGS: &str =
 const OLD_WARNINGS: &str = "-Wno-error=int-conversion -Wno-error=implicit-int \
     -Wno-error=incompatible-pointer-types";
 
+/// What a module says of its source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Lines,
+    Variables,
+}
+
 pub fn compile(
     context: Context,
     family: &Family,
@@ -47,8 +54,10 @@ pub fn compile(
     source: &Source,
     headers: &[Source],
     scope: Scope,
+    detail: Detail,
 ) -> Compilation {
     let mut arguments = arguments(family, options);
+    arguments.extend((detail == Detail::Variables).then(|| "-debug-info-kind=standalone".into()));
     if !headers.is_empty() {
         // Embedded headers appear in the working folder, and come before all others.
         arguments.insert(0, "-I.".into());

@@ -55,6 +55,10 @@ impl Folder {
         Ok(serde_json::from_slice(&fs::read(self.0.join(SETTINGS_FILE))?)?)
     }
 
+    pub(crate) fn debugger(&self) -> PathBuf {
+        self.0.join("debugger")
+    }
+
     pub(crate) fn journal(&self) -> PathBuf {
         self.0.join("journal")
     }

@@ -16,7 +16,10 @@ pub mod memory;
 pub mod watch;
 
 // Layer: what a session is given, and what it finds
+pub mod bug;
 pub mod folder;
+pub mod profile;
+pub mod remote;
 pub mod report;
 pub mod settings;
 

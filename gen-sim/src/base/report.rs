@@ -1,12 +1,15 @@
-//! What a session found: broken rules, and the cost of each launch.
+//! What a session found: broken rules, bugs, and the cost of each launch.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
+use super::bug::Bug;
 use super::folder::Folder;
 use super::output::{append, warn};
+use super::profile::Profile;
 use super::rule::Violation;
 use super::waiver::Ignored;
 
@@ -34,6 +37,17 @@ pub struct Launch {
     pub name: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<LineCount>,
+    /// Only in a profiled session.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
+    /// This and the next two are known only of a kernel that has a line record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub private_bytes_per_item: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scratch_bytes_per_thread: Option<u32>,
+    /// Its key in [`Report::sources`], if the record has the text of its lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<u64>,
 }
 
 /// The instructions that one source line executed.
@@ -42,6 +56,15 @@ pub struct LineCount {
     pub file: String,
     pub line: u32,
     pub instructions: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceLine {
+    pub file: String,
+    pub line: u32,
+    pub text: String,
 }
 
 /// All that the processes of a session have done so far.
@@ -52,7 +75,16 @@ pub struct Report {
     /// One for each rule, in their order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ignored: Vec<Ignored>,
+    /// In the order of their first happening.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bugs: Vec<Bug>,
+    /// Some kernel had probes.
+    #[serde(skip)]
+    pub followed_probes: bool,
     pub launches: Vec<Launch>,
+    /// The lines of the launches' kernels.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sources: BTreeMap<u64, Vec<SourceLine>>,
 }
 
 impl Report {
@@ -70,7 +102,10 @@ impl Report {
                         Err(index) => report.ignored.insert(index, more),
                     }
                 }
-                Entry::Launch(launch) => report.launches.push(launch),
+                Entry::Launch(launch) => report.launches.push(*launch),
+                Entry::Bug(bug) => _ = bug.add_to(&mut report.bugs),
+                Entry::FollowedProbes => report.followed_probes = true,
+                Entry::Source(key, lines) => _ = report.sources.insert(key, lines),
             }
         }
         Ok(report)
@@ -86,7 +121,10 @@ impl Report {
 enum Entry {
     Violation(Violation),
     Ignored(Ignored),
-    Launch(Launch),
+    Launch(Box<Launch>),
+    Bug(Box<Bug>),
+    FollowedProbes,
+    Source(u64, Vec<SourceLine>),
 }
 
 /// The file to which every process of a session appends its findings, one to a line.
@@ -109,7 +147,26 @@ impl Journal {
     }
 
     pub fn launch(&self, launch: Launch) {
-        self.record(&Entry::Launch(launch));
+        self.record(&Entry::Launch(launch.into()));
+    }
+
+    /// Only prints it.
+    pub fn announce(&self, bug: &Bug) {
+        if !self.quiet {
+            warn(bug);
+        }
+    }
+
+    pub fn bug(&self, bug: Bug) {
+        self.record(&Entry::Bug(bug.into()));
+    }
+
+    pub fn followed_probes(&self) {
+        self.record(&Entry::FollowedProbes);
+    }
+
+    pub fn source(&self, key: u64, lines: Vec<SourceLine>) {
+        self.record(&Entry::Source(key, lines));
     }
 
     fn record(&self, entry: &Entry) {

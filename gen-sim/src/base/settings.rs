@@ -25,6 +25,10 @@ pub struct Settings {
     pub no_exec: bool,
     /// Whether the report lists launches as well as violations.
     pub record_launches: bool,
+    /// With timing, explains each launch's cycles.
+    pub profile: bool,
+    /// Kernels with probes stop for a debugger, and their threads and groups run in order.
+    pub debug: bool,
     /// Broken rules go to the report alone, and not to standard error as well.
     pub quiet: bool,
     /// Varies the order of threads and groups, the poison, and the math unit's errors.
@@ -53,6 +57,8 @@ impl Settings {
             slow_clock: NonZero::<u32>::MIN,
             no_exec: false,
             record_launches: true,
+            profile: false,
+            debug: false,
             quiet: false,
             seed: 0,
             watchdog: Self::DEFAULT_WATCHDOG,

@@ -1,5 +1,7 @@
 //! What threads do to memory and to each other, as events that a [`Watcher`] sees.
 
+use std::cell::Cell;
+
 use bitflags::bitflags;
 use gen_isa::{Descriptor, Direction, Message};
 
@@ -34,6 +36,8 @@ bitflags! {
         const EVERY_MESSAGE = 1 << 5;
         /// The lanes of scattered messages one by one, in the order in which they take effect.
         const SCATTERED_LANES = 1 << 6;
+        /// [`Event::Probe`], in place of a probe's accesses.
+        const PROBES = 1 << 7;
     }
 }
 
@@ -67,6 +71,7 @@ pub enum Event<'a> {
     /// The thread has named these registers, and so has waited for the fences and the sampler's
     /// messages that reply in any of them. It is reported before the thread's next message.
     Awaited(&'a ThreadId, RegisterSet),
+    Probe(Origin<'a>, &'a Probe<'a>),
 }
 
 impl<'a> Event<'a> {
@@ -143,6 +148,20 @@ impl Site {
                 | Scratch { .. }
         )
     }
+}
+
+/// A 32-bit compare-and-exchange on a surface with no bytes, by which a kernel talks to a watcher.
+#[derive(Debug)]
+pub struct Probe<'a> {
+    pub surface: u8,
+    pub mask: u32,
+    pub offsets: [u32; 16],
+    pub operands: [[u32; 16]; 2],
+    /// Zeros, as a GPU gives, unless the watcher sets them.
+    pub replies: [Cell<u32>; 16],
+    /// The group's local memory, and the thread's general registers.
+    pub local: &'a [u8],
+    pub registers: &'a [u8],
 }
 
 /// Who sends a message, and by which instruction.

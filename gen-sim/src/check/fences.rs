@@ -281,7 +281,7 @@ impl Watcher for Fences<'_> {
             Event::Awaited(thread, registers) => {
                 self.groups[thread.group.seat].take_answers(thread.index, registers)
             }
-            Event::Sent(..) | Event::Sampling { .. } => {}
+            Event::Sent(..) | Event::Sampling { .. } | Event::Probe(..) => {}
         }
         Ok(())
     }

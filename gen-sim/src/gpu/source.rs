@@ -1,74 +1,55 @@
-//! Names the source lines of a kernel whose code is preceded by a line record, in the format that
-//! `docs/controls.md` gives.
+//! Reads the record that a driver may put before a kernel's code, which names its source lines.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::sync::Arc;
 
-use serde::Deserialize;
+use gen_binary::Record;
+use rustc_hash::FxHashMap;
 
-use crate::base::report::LineCount;
 use crate::gpu::walker::Walker;
 
-const MARK: &[u8; 8] = b"GenLines";
+/// With more than this, all are forgotten.
+const MOST_RECORDS: usize = 1000;
 
-#[derive(Clone, Copy, Deserialize)]
-struct Location {
-    file: usize,
-    line: u32,
+fn record_bytes(walker: &Walker) -> Option<Vec<u8>> {
+    let before = |bytes: usize| {
+        let start = walker.dispatch.kernel.checked_sub(bytes as u64)?;
+        let mut found = walker.memory.is_mapped(start, bytes).then(|| vec![0; bytes])?;
+        walker.memory.read(start, &mut found).ok().map(|()| found)
+    };
+    before(Record::size_from(&before(Record::TRAILER_BYTES)?)?)
 }
 
-#[derive(Deserialize)]
+/// A kernel's record, and a digest that tells it from others.
+#[derive(Clone)]
 pub struct Source {
-    pub kernel: String,
-    files: Vec<String>,
-    rows: Vec<(u32, Location)>,
+    pub record: Arc<Record>,
+    pub digest: u64,
 }
 
-impl Source {
-    pub fn of(walker: &Walker) -> Option<Source> {
-        let before = |bytes: u32| {
-            let start = walker.dispatch.kernel.checked_sub(bytes.into())?;
-            let mut found = Vec::new();
-            walker
-                .memory
-                .is_mapped(start, bytes as usize)
-                .then(|| found.resize(bytes as usize, 0))?;
-            walker.memory.read(start, &mut found).ok().map(|()| found)
-        };
-        let size = before(16)?.strip_suffix(MARK)?.first_chunk().copied()?;
-        let record = before(u32::from_le_bytes(size))?;
-        serde_json::Deserializer::from_slice(&record).into_iter().next()?.ok()
-    }
+/// Those that have been parsed, by their digests.
+#[derive(Default)]
+pub struct Sources(FxHashMap<u64, Arc<Record>>);
 
-    /// The file and line of the instruction this far into the kernel.
-    pub fn at(&self, distance: u64) -> Option<(&str, u32)> {
-        let row = self.rows.partition_point(|row| u64::from(row.0) <= distance).checked_sub(1)?;
-        let Location { file, line } = self.rows[row].1;
-        Some((self.files.get(file)?, line))
-    }
-
-    /// Adds up, by line, how often the instruction at each distance ran.
-    pub fn profile(&self, executed: impl Iterator<Item = (u64, u64)>) -> Vec<LineCount> {
-        let mut sums = BTreeMap::new();
-        for (distance, count) in executed {
-            self.at(distance)
-                .into_iter()
-                .for_each(|place| *sums.entry(place).or_insert(0) += count);
+impl Sources {
+    pub fn of(&mut self, walker: &Walker) -> Option<Source> {
+        let bytes = record_bytes(walker)?;
+        let digest = gen_binary::digest(&bytes) as u64;
+        if !self.0.contains_key(&digest) {
+            if self.0.len() == MOST_RECORDS {
+                self.0.clear();
+            }
+            self.0.insert(digest, Arc::new(Record::from_bytes(&bytes)?));
         }
-        let entry = |((file, line), instructions): ((&str, u32), u64)| LineCount {
-            file: file.to_owned(),
-            line,
-            instructions,
-        };
-        sums.into_iter().map(entry).collect()
+        Some(Source { record: self.0[&digest].clone(), digest })
     }
 }
 
 /// Names an instruction by its distance from the kernel's start.
 pub fn locate(walker: &Walker, offset: usize, what: &dyn Display) -> String {
     let distance = walker.distance_into_kernel(offset);
-    let line = Source::of(walker)
-        .and_then(|source| source.at(distance).map(|(file, line)| format!(" ({file}:{line})")));
+    let record = record_bytes(walker).and_then(|bytes| Record::from_bytes(&bytes));
+    let line = record.and_then(|it| Some(format!(" ({})", it.name_of(it.location_at(distance)?))));
     let kernel = walker.dispatch.kernel;
     format!("kernel {kernel:#x}{:+}{}: {what}", distance as i64, line.unwrap_or_default())
 }

@@ -129,7 +129,7 @@ impl Engine {
 
     fn serve(self: Arc<Self>) {
         self.machine.waivers.clone().adopt();
-        let mut workers = Workers::new(&self.machine.watchers);
+        let mut workers = Workers::new();
         let mut queue = lock(&self.queue);
         loop {
             if queue.batches.is_empty() {

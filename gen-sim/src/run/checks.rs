@@ -56,3 +56,17 @@ impl Watcher for Checks<'_> {
         self.more.iter_mut().try_for_each(|watcher| watcher.see(event))
     }
 }
+
+/// Two watchers as one.
+pub struct Both<'a, A, B>(pub &'a mut A, pub &'a mut B);
+
+impl<A: Watcher, B: Watcher> Watcher for Both<'_, A, B> {
+    fn interests(&self) -> Interests {
+        self.0.interests() | self.1.interests()
+    }
+
+    fn see(&mut self, event: Event) -> Outcome {
+        self.0.see(event)?;
+        self.1.see(event)
+    }
+}

@@ -43,7 +43,8 @@ impl<'a> GroupQueue<'a> {
         let first = *started - within;
         *started += 1;
         let count = SHUFFLED_GROUPS.min(dispatch.groups() - first);
-        Some(first + permute(mix(settings.seed, first), within, count))
+        let shuffled = || permute(mix(settings.seed, first), within, count);
+        Some(first + if settings.debug { within } else { shuffled() })
     }
 
     fn release(&self, group: &Group) {

@@ -1,11 +1,12 @@
 //! What lasts from one batch to the next, whatever its context.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::checks::MakeWatcher;
 use crate::base::report::Journal;
 use crate::base::settings::Settings;
 use crate::base::waiver::Waivers;
+use crate::inspect::Inspection;
 use crate::timing::clock::Clock;
 
 /// One process's GPU.
@@ -15,6 +16,7 @@ pub struct Machine {
     pub waivers: Arc<Waivers>,
     pub clock: Clock,
     pub watchers: Vec<MakeWatcher>,
+    pub inspection: Mutex<Inspection>,
 }
 
 impl Machine {
@@ -25,6 +27,7 @@ impl Machine {
             settings: Arc::new(settings),
             journal,
             watchers,
+            inspection: Mutex::default(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod checks;
 mod groups;
+mod lines;
 mod machine;
 mod workers;
 

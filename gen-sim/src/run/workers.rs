@@ -2,17 +2,23 @@
 
 use std::num::NonZero;
 
-use super::checks::{Checklist, Checks, MakeWatcher};
+use gen_binary::lines::Location;
+use rustc_hash::FxHashSet;
+
+use super::checks::{Both, Checklist, Checks};
 use super::groups::GroupQueue;
-use crate::base::Outcome;
-use crate::base::report::Launch;
+use super::lines::by_line;
+use super::machine::Machine;
+use crate::base::{Outcome, lock};
+use crate::base::report::{Journal, Launch, SourceLine};
 use crate::base::waiver::Waivers;
 use crate::check::{Footprint, History};
 use crate::gpu::eu::{Executor, Program};
 use crate::gpu::port::Totals;
-use crate::gpu::source::Source;
+use crate::gpu::source::{Source, Sources};
 use crate::gpu::walker::Walker;
-use crate::timing;
+use crate::inspect::Inspector;
+use crate::timing::{self, Profiler};
 use crate::timing::timeouts::Stopwatch;
 
 /// Below this many instructions, starting host threads costs more than it saves.
@@ -34,41 +40,52 @@ impl Work {
 pub struct Workers {
     /// Decoded code for each host thread, kept from one walker to the next.
     programs: Vec<Program>,
-    watchers: Vec<MakeWatcher>,
+    sources: Sources,
+    /// The digests of those whose text is in the journal.
+    recorded: FxHashSet<u64>,
 }
 
 impl Workers {
-    /// `watchers` follow each walker, besides those that check the rules.
-    pub fn new(watchers: &[MakeWatcher]) -> Self {
+    pub fn new() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let programs = (0..cores).map(|_| Program::default()).collect();
-        Self { programs, watchers: watchers.to_vec() }
+        Self { programs, sources: Sources::default(), recorded: FxHashSet::default() }
     }
 
     /// Returns the report's entry. If other walkers run at the same time, `overlapping` holds what
     /// the earlier of them have touched, and gains what this one does.
     pub fn run(
         &mut self,
+        machine: &Machine,
         walker: Walker,
         history: &History,
         overlapping: Option<&mut Footprint>,
         stopwatch: &mut Stopwatch,
     ) -> Outcome<Launch> {
         self.programs.iter_mut().for_each(Program::begin_walker);
+        let settings = walker.settings;
         let checklist = Checklist {
             walker,
             history,
             overlapping: overlapping.as_deref(),
-            more: &self.watchers,
+            more: &machine.watchers,
         };
-        let mut cycles = None;
-        let Work { totals, footprint } = if walker.settings.no_exec {
+        let source = self.sources.of(&walker);
+        let record = source.as_ref().map(|source| &*source.record);
+        let mut launch = walker.dispatch.launch();
+        let mut profiler = (settings.timing && settings.profile)
+            .then(|| Profiler::new(settings.gpu(), walker.dispatch.simd, record));
+        let inspection = &mut *lock(&machine.inspection);
+        let Work { totals, footprint } = if settings.no_exec {
             Work::default()
-        } else if walker.settings.timing {
+        } else if settings.timing {
             let mut executor = Executor::new(walker, &mut self.programs[0]);
             let mut checks = Checks::new(checklist);
-            cycles = Some(timing::run(&mut executor, &mut checks, stopwatch)?);
+            let cycles = timing::run(&mut executor, &mut checks, profiler.as_mut(), stopwatch)?;
+            launch.cycles = Some(cycles);
             Work::of(executor, checks)
+        } else if let Some(source) = &source && let Some(inspector) = Inspector::new(walker, source, inspection, &machine.journal) {
+            run_inspected(&mut self.programs[0], checklist, inspector)?
         } else {
             run_untimed(&mut self.programs, checklist)?
         };
@@ -77,23 +94,48 @@ impl Workers {
         }
 
         let Totals { instructions, messages, scratch_messages, bytes } = totals;
-        let mut launch = Launch {
-            instructions,
-            messages,
-            scratch_messages,
-            bytes,
-            cycles,
-            ..walker.dispatch.launch()
-        };
-        if let Some(source) = Source::of(&walker) {
+        let mut launch = Launch { instructions, messages, scratch_messages, bytes, ..launch };
+        let line_of = |offset| record?.location_at(walker.distance_into_kernel(offset));
+        let profiled = profiler.zip(launch.cycles).map(|(it, cycles)| it.finish(cycles, line_of));
+        let (profile, profiles) = profiled.unzip();
+        launch.profile = profile;
+        if let Some(source) = source.as_ref().filter(|_| settings.record_launches) {
             let executed = self.programs.iter().flat_map(Program::executed);
-            let executed =
-                executed.map(|(offset, runs)| (walker.distance_into_kernel(offset), runs));
-            launch.lines = source.profile(executed);
-            launch.name = Some(source.kernel);
+            let executed = executed.map(|(offset, runs)| (line_of(offset), runs));
+            launch.lines = by_line(&source.record, executed, profiles.unwrap_or_default());
+            self.describe(&mut launch, source, &machine.journal);
         }
         Ok(launch)
     }
+
+    fn describe(&mut self, launch: &mut Launch, source: &Source, journal: &Journal) {
+        let record = &source.record;
+        launch.name = Some(record.kernel.clone());
+        launch.private_bytes_per_item =
+            Some(record.private_bytes_per_lane.saturating_add(record.large_private_bytes));
+        launch.scratch_bytes_per_thread = Some(record.scratch_bytes_per_thread);
+        // JSON's numbers are exact only to 53 bits.
+        let key = source.digest >> (u64::BITS - f64::MANTISSA_DIGITS);
+        launch.source = (!record.description.text.is_empty()).then_some(key);
+        if launch.source.is_some() && self.recorded.insert(key) {
+            let line = |(location, text): &(Location, String)| SourceLine {
+                file: record.file_of(*location).to_owned(),
+                line: location.line,
+                text: text.clone(),
+            };
+            journal.source(key, record.description.text.iter().map(line).collect());
+        }
+    }
+}
+
+/// Races between groups need one watcher for them all, and so one host thread.
+fn run_inspected(program: &mut Program, checklist: Checklist, mut inspector: Inspector) -> Outcome<Work> {
+    let mut executor = Executor::new(checklist.walker, program);
+    let mut checks = Checks::new(checklist);
+    let queue = GroupQueue::new(checklist.walker);
+    let outcome = queue.work(&mut executor, &mut Both(&mut checks, &mut inspector), u64::MAX);
+    inspector.finish();
+    outcome.map(|()| Work::of(executor, checks))
 }
 
 /// Uses up to one host thread for each of `programs`.

@@ -278,7 +278,7 @@ impl Streamer<'_> {
             self.stopwatch.start_walker(preemption.map(|control| control.granularity));
             let launch = self
                 .workers
-                .run(walker, &self.history, overlapping.as_mut(), self.stopwatch)
+                .run(self.machine, walker, &self.history, overlapping.as_mut(), self.stopwatch)
                 .map_err(|violation| violation.at(command))?;
             self.ended = dispatch.number;
             if settings.record_launches {

@@ -7,6 +7,7 @@ use super::parameters::*;
 use super::traffic::{Line, Sent};
 use crate::base::memory::LINE_BYTES;
 use crate::base::part::Part;
+use crate::base::profile::Unit;
 use crate::base::random::mix;
 
 /// Links keep time in fractions of a cycle.
@@ -49,6 +50,7 @@ impl<const WAYS: usize> Cache<WAYS> {
 #[derive(Clone, Copy, Default)]
 struct Link {
     free_at: u64,
+    busy: u64,
 }
 
 impl Link {
@@ -57,6 +59,7 @@ impl Link {
     fn reserve(&mut self, slice: u64, now: u64, duration: u64) -> u64 {
         let start = self.free_at.max(slice * FRACTION);
         self.free_at = start + duration;
+        self.busy += duration;
         (start / FRACTION).saturating_sub(now)
     }
 }
@@ -65,6 +68,22 @@ struct Subslice {
     port: Link,
     sampler: Link,
     instructions: Cache<INSTRUCTION_CACHE_WAYS>,
+}
+
+/// The work of the units that messages pass through.
+#[derive(Clone, Copy)]
+pub struct Load {
+    /// As if all copies of a unit shared it.
+    pub cycles: [(Unit, f64); 5],
+    pub dram_lines: u64,
+}
+
+impl Load {
+    pub fn since(mut self, earlier: Self) -> Self {
+        self.cycles.iter_mut().zip(earlier.cycles).for_each(|(now, then)| now.1 -= then.1);
+        self.dram_lines -= earlier.dram_lines;
+        self
+    }
 }
 
 pub struct Hierarchy {
@@ -105,6 +124,25 @@ impl Hierarchy {
             dram_line_time: FRACTION * LINE_BYTES * part.clock_mhz / part.dram_megabytes_per_second,
             objects: Vec::new(),
             slice: 0,
+        }
+    }
+
+    /// So far.
+    pub fn load(&self) -> Load {
+        let mean = |link: fn(&Subslice) -> Link| {
+            let sum: u64 = self.subslices.iter().map(|subslice| link(subslice).busy).sum();
+            sum as f64 / self.subslices.len() as f64
+        };
+        let fractions = [
+            (Unit::DataPort, mean(|subslice| subslice.port)),
+            (Unit::Sampler, mean(|subslice| subslice.sampler)),
+            (Unit::L3, self.l3_link.busy as f64),
+            (Unit::Llc, self.llc_link.busy as f64),
+            (Unit::Dram, self.dram.busy as f64),
+        ];
+        Load {
+            cycles: fractions.map(|(unit, busy)| (unit, busy / FRACTION as f64)),
+            dram_lines: self.dram.busy / self.dram_line_time,
         }
     }
 

@@ -12,5 +12,7 @@ mod traffic;
 
 // Layer: a walker's cycles
 mod model;
+mod profiler;
 
 pub use model::run;
+pub use profiler::Profiler;

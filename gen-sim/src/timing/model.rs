@@ -6,6 +6,7 @@ use gen_isa::Message;
 use super::cost::{Cost, Scoreboard, Unit};
 use super::hierarchy::Hierarchy;
 use super::parameters::*;
+use super::profiler::Profiler;
 use super::timeouts::Stopwatch;
 use super::traffic::Traffic;
 use crate::base::Outcome;
@@ -105,6 +106,7 @@ impl<W: Watcher> Watcher for Recorder<'_, W> {
 struct Model<'a, 'b, W> {
     executor: &'a mut Executor<'b>,
     checks: &'a mut W,
+    profiler: Option<&'a mut Profiler>,
     hierarchy: Hierarchy,
     vacancies: Vacancies,
     eus: Vec<Eu>,
@@ -126,6 +128,7 @@ struct Model<'a, 'b, W> {
 pub fn run(
     executor: &mut Executor,
     checks: &mut impl Watcher,
+    profiler: Option<&mut Profiler>,
     stopwatch: &mut Stopwatch,
 ) -> Outcome<u64> {
     let gpu = executor.walker.settings.gpu();
@@ -134,6 +137,7 @@ pub fn run(
     let mut model = Model {
         executor,
         checks,
+        profiler,
         hierarchy: Hierarchy::new(gpu),
         // Where a driver ends its batches varies from run to run, and must not show in the cycles.
         vacancies: Vacancies::new(gpu, dispatch, 0),
@@ -199,8 +203,11 @@ impl<W: Watcher> Model<'_, '_, W> {
                 let within = usize::from(placement.slots[thread] - placement.first_slot);
                 let place = 8 * (subslice * self.eus_per_subslice + within % self.eus_per_subslice)
                     + within / self.eus_per_subslice;
-                self.dispatcher_free_at =
-                    self.dispatcher_free_at.max(now) + THREAD_DISPATCH + payload.len() as u64 / 64;
+                let cycles = THREAD_DISPATCH + payload.len() as u64 / 64;
+                self.dispatcher_free_at = self.dispatcher_free_at.max(now) + cycles;
+                if let Some(profiler) = &mut self.profiler {
+                    profiler.start_thread(place, self.dispatcher_free_at, cycles);
+                }
                 let progress = &mut self.threads[place];
                 progress.group = index;
                 progress.thread = thread;
@@ -234,6 +241,9 @@ impl<W: Watcher> Model<'_, '_, W> {
                     Some(issued) => start = issued,
                     None => continue,
                 }
+            }
+            if let Some(profiler) = &mut self.profiler {
+                profiler.issue(place, index as usize, &self.costs[index as usize], start);
             }
             self.threads[place].next = index as usize + 1;
             self.schedule(place, start + u64::from(issue))?;
@@ -283,6 +293,9 @@ impl<W: Watcher> Model<'_, '_, W> {
             return Ok(false);
         }
         group.threads[progress.thread].clock = now;
+        if let Some(profiler) = &mut self.profiler {
+            profiler.start_block(place, &group.threads[progress.thread].lanes);
+        }
         progress.traffic.clear();
         let mut recorder = Recorder { checks: self.checks, traffic: &mut progress.traffic };
         self.executor.run_thread(group, progress.thread, 1, &mut recorder)?;
@@ -293,13 +306,13 @@ impl<W: Watcher> Model<'_, '_, W> {
         (progress.next, progress.end) = *self.block_costs[block].get_or_insert_with(|| {
             let start = self.costs.len();
             let base = self.executor.walker.dispatch.entry();
-            self.costs.extend(
-                self.executor
-                    .block(block)
-                    .instructions
-                    .iter()
-                    .map(|decoded| Cost::new(decoded, base)),
-            );
+            for decoded in &self.executor.block(block).instructions {
+                let cost = Cost::new(decoded, base);
+                if let Some(profiler) = &mut self.profiler {
+                    profiler.add_instruction(decoded, &cost);
+                }
+                self.costs.push(cost);
+            }
             (start, self.costs.len())
         });
         Ok(true)
@@ -312,7 +325,12 @@ impl<W: Watcher> Model<'_, '_, W> {
         let sent = &messages[done];
         let first_line = done.checked_sub(1).map_or(0, |last| messages[last].lines_end);
         let lines = &progress.traffic.lines[first_line..sent.lines_end];
+        let profiled = self.profiler.as_mut().map(|profiler| (profiler, self.hierarchy.load()));
         let answered = self.hierarchy.deliver(place / 8 / self.eus_per_subslice, sent, lines, now);
+        if let Some((profiler, before)) = profiled {
+            let load = self.hierarchy.load().since(before);
+            profiler.send(place, progress.next, sent, lines.len() as u64, load, answered);
+        }
         progress.scoreboard.record_response(
             &self.costs[progress.next],
             sent.descriptor.response,
@@ -363,6 +381,9 @@ impl<W: Watcher> Model<'_, '_, W> {
             self.vacancies.release_shared(self.executor.walker.dispatch, placement);
         }
         self.eus[place / 8].set_ready(place, NEVER);
+        if let Some(profiler) = &mut self.profiler {
+            profiler.end_thread(place, now);
+        }
         self.has_room = true;
         self.finished_at = self.finished_at.max(now);
         self.check_progress(group)

@@ -22,6 +22,7 @@ pub struct Sent {
     pub lines_end: usize,
     /// The cycles that local memory's banks, or atomics on one address, need.
     pub serial_cycles: u64,
+    pub bytes: u64,
 }
 
 #[derive(Default)]
@@ -30,6 +31,7 @@ pub struct Traffic {
     pub lines: Vec<Line>,
     /// The current message's dwords of local memory, or of global atomics.
     dwords: Vec<usize>,
+    bytes: u64,
 }
 
 impl Traffic {
@@ -40,6 +42,7 @@ impl Traffic {
 
     #[inline(always)]
     fn touch(&mut self, kind: AccessKind, place: Place, bytes: usize) {
+        self.bytes += bytes as u64;
         match place {
             Place::Outside => {}
             Place::Local { offset } => self.dwords.extend(offset / 4..(offset + bytes).div_ceil(4)),
@@ -74,6 +77,7 @@ impl Traffic {
             lanes: mask.count_ones(),
             lines_end: self.lines.len(),
             serial_cycles,
+            bytes: std::mem::take(&mut self.bytes),
         });
     }
 
@@ -92,7 +96,7 @@ impl Traffic {
 impl Watcher for Traffic {
     #[inline]
     fn interests(&self) -> Interests {
-        Interests::all() - Interests::OUTSIDE
+        Interests::all() - Interests::OUTSIDE - Interests::PROBES
     }
 
     #[inline(always)]
@@ -107,7 +111,7 @@ impl Watcher for Traffic {
                 },
             )?,
             Event::Sent(origin, mask) => self.end_message(&origin.site.descriptor, mask),
-            Event::GroupStart(_) | Event::Sampling { .. } | Event::Awaited(..) => {}
+            Event::GroupStart(_) | Event::Sampling { .. } | Event::Awaited(..) | Event::Probe(..) => {}
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use crate::core::program::pointer::{Base, Pointer};
 use crate::core::program::sampler;
 use crate::core::program::value::{Value, local_offset};
 use drm_intel::{Binding, Buffer, Engine, LaneOrder, MAX_SAMPLERS};
-use gen_binary::{ArgumentKind, Input, Sampler, Surface};
+use gen_binary::{ArgumentKind, Extent, Input, Sampler, Surface};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -105,6 +105,7 @@ impl Walker<'_> {
             Surface::Private => self.private.map(whole),
             Surface::Printf => self.printf.map(whole),
             Surface::Mailbox => self.mailbox().map(whole),
+            Surface::Probe => None,
         };
         binding.unwrap_or(Binding::NULL)
     }
@@ -132,6 +133,14 @@ impl Walker<'_> {
         image.map_or(0, property).into()
     }
 
+    fn extent(&self, index: u16, part: Extent) -> u64 {
+        match (self.pointer(index), self.launch.values.get(usize::from(index)), part) {
+            (Some(pointer), ..) => pointer.extent_part(part),
+            (None, Some(&Value::LocalBytes(bytes)), Extent::BytesAfter) => bytes as u64,
+            _ => 0,
+        }
+    }
+
     pub(super) fn write_input(&self, input: Input, region: &Region, place: &mut [u8]) {
         let range = &self.launch.range;
         let number = match input {
@@ -149,6 +158,7 @@ impl Walker<'_> {
             Input::ImageLevels { index } => {
                 self.of_image(index, |image| image.level_count().into())
             }
+            Input::Extent { index, part } => self.extent(index, part).min(u32::MAX.into()),
             Input::Sender => self.launch.mailbox.as_ref().map_or(0, |&(_, number)| number.into()),
             Input::WorkDimensions => range.dimensions.into(),
             Input::GlobalOffset(axis) => range.offset[usize::from(axis)].into(),

@@ -8,6 +8,7 @@ pub mod view;
 pub mod image;
 pub mod origin;
 pub mod shared;
+mod unset;
 // Layer: the memory behind an object
 pub mod storage;
 // Layer: memory that is reached in other ways too

@@ -1,7 +1,9 @@
 //! Buffers whose GPU address is their CPU address: shared virtual memory, and Intel's unified
 //! shared memory. The GPU has no memory of its own, so the kinds differ only in name.
 
+use super::unset::mark_unset;
 use crate::core::lock;
+use crate::os::span::Span;
 use drm_intel::Buffer;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -42,7 +44,9 @@ impl Allocation {
 pub struct SharedMemory(Mutex<BTreeMap<usize, Allocation>>);
 
 impl SharedMemory {
+    /// Takes a new allocation.
     pub fn add(&self, allocation: Allocation) {
+        mark_unset(&Span::of(&allocation.buffer));
         lock(&self.0).insert(allocation.address(), allocation);
     }
 

@@ -4,6 +4,7 @@ use super::image::Image;
 use super::origin::{Import, Source, SurfacePlane};
 use super::planar;
 use super::shared::SharedMemory;
+use super::unset::mark_unset;
 use super::view::View;
 use crate::core::callbacks::Destructors;
 use crate::core::device::CACHE_LINE_BYTES;
@@ -111,8 +112,9 @@ impl Storage {
         let margin = usize::from(naming == Naming::Address);
         let buffer = Arc::new(gpu.allocate(size.saturating_add(margin), Placement::Data)?);
         let data = Span::of(&buffer).part(0, size);
-        if let Some(source) = contents.initial() {
-            data.copy_from(source);
+        match contents.initial() {
+            Some(source) => data.copy_from(source),
+            None => mark_unset(&data),
         }
         Ok(Storage { host: contents.kept(), ..Storage::new(gpu, MemoryKind::Buffer, buffer, data) })
     }

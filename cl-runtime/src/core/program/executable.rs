@@ -8,6 +8,7 @@ use crate::core::device::compiler::{Binary, first_error};
 use crate::core::device::gpu::Gpu;
 use crate::core::error::{Result, bail, ensure};
 use crate::core::lock;
+use crate::os::settings::SETTINGS;
 use drm_intel::{Buffer, KERNEL_ALIGNMENT, KERNEL_PADDING, Placement};
 use gen_binary::protocol::{Job, Portable, Source};
 use opencl_sys::CL_OUT_OF_RESOURCES;
@@ -62,7 +63,10 @@ impl Executable {
     /// Builds kernels of the driver's own.
     pub fn own(gpu: &Gpu, name: &str, text: &str) -> Result<Arc<Executable>> {
         let source = Source { name: name.into(), text: text.into() };
-        let (log, binary) = gpu.device.run_compiler("-cl-std=CL3.0", Job::Build(source));
+        // They move unset bytes too, and are not the application's to check or debug.
+        let probes = if SETTINGS.probes.is_empty() { "none" } else { "lines" };
+        let options = format!("-cl-std=CL3.0 -cruller-probes={probes}");
+        let (log, binary) = gpu.device.run_compiler(&options, Job::Build(source));
         let Ok(binary) = binary else {
             bail!(CL_OUT_OF_RESOURCES, "cannot build the driver's {name}: {}", first_error(&log));
         };
@@ -78,7 +82,7 @@ impl Executable {
         let mut text = Vec::new();
         let mut code_offsets = Vec::new();
         for kernel in &binary.kernels {
-            text.extend(gen_binary::debug_info::line_record(kernel, KERNEL_ALIGNMENT));
+            text.extend(gen_binary::Record::bytes_of(kernel, KERNEL_ALIGNMENT));
             code_offsets.push(text.len() as u32);
             text.extend(&kernel.code.instructions);
             text.resize(text.len().next_multiple_of(KERNEL_ALIGNMENT), 0);

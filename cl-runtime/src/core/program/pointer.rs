@@ -5,7 +5,7 @@ use crate::core::error::{Result, bail};
 use crate::core::memory::addresses::Addresses;
 use crate::core::memory::storage::Storage;
 use drm_intel::{Binding, Buffer};
-use gen_binary::{Argument, ArgumentKind, ImageAccess, SURFACE_ALIGNMENT};
+use gen_binary::{Argument, ArgumentKind, Extent, ImageAccess, SURFACE_ALIGNMENT};
 use opencl_sys::CL_INVALID_KERNEL_ARGS;
 use std::ops::Range;
 use std::sync::Arc;
@@ -20,7 +20,8 @@ pub struct Pointer {
 #[derive(Clone)]
 enum Target {
     Object(Arc<Storage>),
-    Allocation(Arc<Buffer>),
+    /// With the bytes that were asked for.
+    Allocation(Arc<Buffer>, u64),
     /// A kernel may be given any address that it never follows.
     Nothing,
 }
@@ -59,14 +60,15 @@ impl Pointer {
 
     pub fn at(address: usize, addresses: &Addresses) -> Pointer {
         let target = match addresses.shared.find(address, 0) {
-            Some(allocation) => Target::Allocation(allocation.buffer),
+            Some(allocation) => Target::Allocation(allocation.buffer, allocation.size as u64),
             None => addresses.buffer_at(address as u64).map_or(Target::Nothing, Target::Object),
         };
         Pointer { address: address as u64, target }
     }
 
     pub fn to_start_of(buffer: Arc<Buffer>) -> Pointer {
-        Pointer { address: buffer.gpu_address(), target: Target::Allocation(buffer) }
+        let size = buffer.size();
+        Pointer { address: buffer.gpu_address(), target: Target::Allocation(buffer, size) }
     }
 
     pub fn storage(&self) -> Option<&Arc<Storage>> {
@@ -76,7 +78,7 @@ impl Pointer {
     pub fn buffer(&self) -> Option<&Arc<Buffer>> {
         match &self.target {
             Target::Object(storage) => Some(&storage.buffer),
-            Target::Allocation(buffer) => Some(buffer),
+            Target::Allocation(buffer, _) => Some(buffer),
             Target::Nothing => None,
         }
     }
@@ -85,10 +87,23 @@ impl Pointer {
     fn extent(&self) -> Range<u64> {
         let (start, len) = match &self.target {
             Target::Object(storage) => (storage.gpu_address(), storage.size() as u64),
-            Target::Allocation(buffer) => (buffer.gpu_address(), buffer.size()),
+            Target::Allocation(buffer, _) => (buffer.gpu_address(), buffer.size()),
             Target::Nothing => return 0..0,
         };
         surface_start(start)..start + len
+    }
+
+    pub fn extent_part(&self, part: Extent) -> u64 {
+        let (start, len) = match &self.target {
+            Target::Object(storage) => (storage.gpu_address(), storage.size() as u64),
+            Target::Allocation(buffer, len) => (buffer.gpu_address(), *len),
+            Target::Nothing => return 0,
+        };
+        match part {
+            Extent::BytesBefore => self.address - start,
+            Extent::BytesAfter => start + len - self.address,
+            Extent::IsReadOnly => self.storage().is_some_and(|it| it.is_read_only).into(),
+        }
     }
 
     /// From the start of a surface with [`Base::Target`].
@@ -125,7 +140,7 @@ impl Pointer {
     pub fn is_exposed(&self) -> bool {
         match &self.target {
             Target::Object(storage) => storage.is_exposed(),
-            Target::Allocation(buffer) => buffer.gpu_address() == buffer.as_ptr() as u64,
+            Target::Allocation(buffer, _) => buffer.gpu_address() == buffer.as_ptr() as u64,
             Target::Nothing => false,
         }
     }

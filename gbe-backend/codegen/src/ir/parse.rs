@@ -207,6 +207,9 @@ fn input(parts: &[&str]) -> Option<Input> {
         ["global_size", axis] => Input::GlobalSize(axis.parse().ok()?),
         ["local_size", axis] => Input::LocalSize(axis.parse().ok()?),
         ["image_levels", index] => Input::ImageLevels { index: index.parse().ok()? },
+        ["extent", index, part] => {
+            Input::Extent { index: index.parse().ok()?, part: gen_binary::Extent::from_name(part)? }
+        }
         ["sender"] => Input::Sender,
         ["private_start"] => Input::PrivateStart,
         ["private_stride", axis] => Input::PrivateStride(axis.parse().ok()?),
@@ -245,6 +248,7 @@ fn surface(name: &str) -> Option<Surface> {
         "constants" => Some(Surface::Constants),
         "printf" => Some(Surface::Printf),
         "mailbox" => Some(Surface::Mailbox),
+        "probe" => Some(Surface::Probe),
         "interleaved" => Some(Surface::Private),
         _ => name.strip_prefix("arg")?.parse().ok().map(Surface::Argument),
     }

@@ -36,6 +36,7 @@ fn surface_name(surface: Surface) -> String {
         Surface::Constants => "constants".into(),
         Surface::Printf => "printf".into(),
         Surface::Mailbox => "mailbox".into(),
+        Surface::Probe => "probe".into(),
         Surface::Private => "interleaved".into(),
         Surface::Blocks(_) | Surface::AddressSpace => unreachable!("only selection binds it"),
     }
@@ -77,6 +78,7 @@ fn write_input(f: &mut Formatter<'_>, input: Input) -> Result {
         Input::LocalSize(axis) => write!(f, "local_size.{axis}"),
         Input::EnqueuedLocalSize(axis) => write!(f, "enqueued_local_size.{axis}"),
         Input::ImageLevels { index } => write!(f, "image_levels.{index}"),
+        Input::Extent { index, part } => write!(f, "extent.{index}.{}", part.name()),
         Input::Sender => f.write_str("sender"),
         Input::PrivateStart => f.write_str("private_start"),
         Input::PrivateStride(axis) => write!(f, "private_stride.{axis}"),

@@ -14,9 +14,12 @@ pub fn make(kernel: &Function) -> Option<Template> {
             || op.space() == Some(Space::Surface(Surface::Printf))
     };
     let ops = || kernel.insts().map(|inst| inst.op);
+    let lines = || kernel.insts().map(|inst| inst.location);
+    let has_lines = lines().any(|location| location.line != 0);
     (ops().count() <= MAX_TEMPLATE_INSTS && !ops().any(needs_program)).then(|| Template {
         ir: kernel.to_string(),
         settings: assume::settings(kernel),
         shows_width: ops().any(teamwork::is_visible_in),
+        lines: lines().filter(|_| has_lines).collect(),
     })
 }

@@ -20,6 +20,8 @@ impl Compiler<'_> {
         let internal = |error: &dyn std::error::Error| Error::Internal(error.to_string());
         let mut general: Function = template.ir.parse().map_err(|error| internal(&error))?;
         general.verify().map_err(|error| internal(&error))?;
+        let insts = general.blocks.iter_mut().flat_map(|block| &mut block.insts);
+        insts.zip(&template.lines).for_each(|(inst, &line)| inst.location = line);
         assume::run(&mut general, facts);
         let clean_up = [Simplify, Branches, Simplify, Branches];
         self.run(&clean_up, &mut general, &self.context())?;

@@ -124,8 +124,9 @@ impl<'a> Executor<'a> {
             let before = group.instructions;
             group.noise = mix(group.noise, 0);
             for turn in 0..count {
-                let index = permute(group.noise, turn, count) as usize;
-                self.run_thread(group, index, THREAD_TURN, watcher)?;
+                let is_ordered = self.walker.settings.debug;
+                let index = if is_ordered { turn } else { permute(group.noise, turn, count) };
+                self.run_thread(group, index as usize, THREAD_TURN, watcher)?;
             }
             if group.threads.iter().all(|thread| thread.state == State::Ended) {
                 return Ok(true);

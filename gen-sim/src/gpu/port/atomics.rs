@@ -6,6 +6,7 @@ use super::Port;
 use super::access::Aim;
 use super::locate::Location;
 use super::request::Request;
+use crate::base::watch::Interests;
 use crate::base::{Outcome, lanes_of};
 
 /// Rows of the payload, each with an element of `bytes` for each lane.
@@ -52,6 +53,13 @@ impl Port<'_> {
         bytes: usize,
     ) -> Outcome {
         request.limit_by_pixels(lanes, 0);
+        let may_be_probe = op == AtomicOp::CompareExchange && bytes == 4;
+        if may_be_probe
+            && request.is_watched_for(Interests::PROBES)
+            && self.try_probe(request, space, lanes)?
+        {
+            return Ok(());
+        }
         let target = self.target(request, space)?;
         let addresses = request.addresses(space, lanes, None);
         let mut locations = [Location::Outside; 16];

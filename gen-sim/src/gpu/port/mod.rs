@@ -16,6 +16,7 @@ mod blocks;
 mod filter;
 mod gateway;
 mod images;
+mod probes;
 mod sampler;
 mod scattered;
 
