@@ -13,7 +13,7 @@ case "$(scripts/llvm.sh config 2>/dev/null || echo /usr/bin/llvm-config)" in
                llvm-$LLVM llvm-$LLVM-dev zlib1g-dev"
         ;;
 esac
-TEST="clang-15 i965-va-driver intel-media-va-driver intel-opencl-icd libegl1 libgl1-mesa-dri
+TEST="clang-15 gdb i965-va-driver intel-media-va-driver intel-opencl-icd libegl1 libgl1-mesa-dri
       libigc-tools libva-drm2 llvm-spirv-15 ocl-icd-opencl-dev spirv-tools"
 VALIDATE="clinfo libclang-rt-$LLVM-dev oclgrind piglit python3-venv"
 APPLICATIONS="clblast-tests clfft-client clpeak darktable ffmpeg gegl hashcat hashcat-data

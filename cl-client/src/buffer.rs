@@ -18,12 +18,31 @@ pub struct Buffer<T> {
 impl Device {
     /// Makes a read-write buffer that holds a copy of `data`.
     pub fn buffer<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
-        let flags = CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR;
-        let host = data.as_ptr().cast_mut().cast();
-        // SAFETY: the driver only reads `data`, and only during the call.
-        let handle =
-            unsafe { create!(clCreateBuffer(self.context(), flags, size_of_val(data), host)) }?;
-        Ok(Buffer { device: self.clone(), handle, length: data.len(), element: PhantomData })
+        self.make_buffer(CL_MEM_READ_WRITE, data.len(), Some(data))
+    }
+
+    /// The same, but one that kernels must not write.
+    pub fn read_only_buffer<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        self.make_buffer(CL_MEM_READ_ONLY, data.len(), Some(data))
+    }
+
+    pub fn unset_buffer<T: Pod>(&self, length: usize) -> Result<Buffer<T>> {
+        self.make_buffer(CL_MEM_READ_WRITE, length, None)
+    }
+
+    /// `data` has `length` elements.
+    fn make_buffer<T: Pod>(
+        &self,
+        access: cl_mem_flags,
+        length: usize,
+        data: Option<&[T]>,
+    ) -> Result<Buffer<T>> {
+        let flags = access | data.map_or(0, |_| CL_MEM_COPY_HOST_PTR);
+        let host = data.map_or(ptr::null(), <[T]>::as_ptr).cast_mut().cast();
+        let bytes = length.saturating_mul(size_of::<T>());
+        // SAFETY: the driver only reads `data`, which has that many bytes, and only during the call.
+        let handle = unsafe { create!(clCreateBuffer(self.context(), flags, bytes, host)) }?;
+        Ok(Buffer { device: self.clone(), handle, length, element: PhantomData })
     }
 }
 

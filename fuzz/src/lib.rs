@@ -1,7 +1,7 @@
 //! The fuzzing targets. Each may refuse its input, but must not panic, hang or use up memory.
 
-use gen_binary::controls::Controls;
 use gen_binary::Record;
+use gen_binary::controls::Controls;
 use gen_binary::il::{Il, Spirv};
 use gen_binary::options::{Options, Stage};
 use gen_binary::{Program, read_binary};

@@ -39,7 +39,9 @@ impl Texts {
     pub fn of(module: &Module) -> Texts {
         let mut texts = FxHashMap::default();
         for note in module.notes(SOURCES_NOTE) {
-            let Ok((name, text)) = serde_json::from_str::<(String, String)>(&note) else { continue };
+            let Ok((name, text)) = serde_json::from_str::<(String, String)>(&note) else {
+                continue;
+            };
             let lines = lines_of(&text);
             // Linked objects may have one name.
             let known = texts.entry(name).or_insert_with(|| lines.clone());

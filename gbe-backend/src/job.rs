@@ -164,8 +164,15 @@ impl Build<'_> {
         let settings = Settings::new(&self.options, &[], self.family)?;
         let names_variables = settings.places_variables || settings.sends_probes();
         let detail = if names_variables { Detail::Variables } else { Detail::Lines };
-        let Compilation { messages, module } =
-            clang::compile(self.context, self.family, &self.options, source, headers, scope, detail);
+        let Compilation { messages, module } = clang::compile(
+            self.context,
+            self.family,
+            &self.options,
+            source,
+            headers,
+            scope,
+            detail,
+        );
         let Some(mut module) = module else { return Err(Error::Clang(messages)) };
         self.log += &messages;
         refusals::check_casts(&module)?;
@@ -255,8 +262,15 @@ impl Build<'_> {
         } else {
             let options = Options { language: Some((3, 0)), ..Options::default() };
             let source = Source { name: path.display().to_string(), text };
-            let Compilation { messages, module } =
-                clang::compile(self.context, self.family, &options, &source, &[], Scope::Part, Detail::Lines);
+            let Compilation { messages, module } = clang::compile(
+                self.context,
+                self.family,
+                &options,
+                &source,
+                &[],
+                Scope::Part,
+                Detail::Lines,
+            );
             module.ok_or(Error::Clang(messages))?
         };
         module.forget_lines();

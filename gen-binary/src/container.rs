@@ -307,7 +307,11 @@ fn write_elf(sections: &[(&str, &[u8])]) -> (Vec<u8>, usize) {
         writer.write_section_header(&SectionHeader {
             sh_name: writer.section_name_offset(Some(name)),
             sh_type: elf::SHT_PROGBITS,
-            sh_flags: if is_code { elf::SHF_ALLOC | elf::SHF_EXECINSTR } else { Default::default() },
+            sh_flags: if is_code {
+                elf::SHF_ALLOC | elf::SHF_EXECINSTR
+            } else {
+                Default::default()
+            },
             sh_offset,
             sh_size,
             sh_addralign: SECTION_ALIGNMENT,

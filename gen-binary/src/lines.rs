@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 /// A line of one of [`LineTable::files`]. Line 0 is none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Location {
     pub file: u16,
     pub line: u32,

@@ -56,7 +56,8 @@ impl Record {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Record> {
-        let record: Record = serde_json::Deserializer::from_slice(bytes).into_iter().next()?.ok()?;
+        let record: Record =
+            serde_json::Deserializer::from_slice(bytes).into_iter().next()?.ok()?;
         record.description.is_sound().then_some(record)
     }
 

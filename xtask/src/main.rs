@@ -33,7 +33,11 @@ enum Task {
     #[command(hide = true)]
     RunCalibration { part: calibrate::Part },
     #[command(hide = true)]
-    RunWorkload { description: String, memory: std::path::PathBuf },
+    RunWorkload {
+        description: String,
+        memory: std::path::PathBuf,
+        timing: Option<bench::launch::Timing>,
+    },
     #[command(hide = true)]
     RunHostCosts,
     #[command(hide = true)]
@@ -54,7 +58,9 @@ fn main() -> ExitCode {
         Task::Calibrate(arguments) => calibrate::run(&arguments),
         Task::Fuzz(arguments) => fuzz::run(&arguments),
         Task::RunCalibration { part } => calibrate::run_kernels(part),
-        Task::RunWorkload { description, memory } => bench::launch::run(&description, &memory),
+        Task::RunWorkload { description, memory, timing } => {
+            bench::launch::run(&description, &memory, timing)
+        }
         Task::RunHostCosts => bench::host::run(),
         Task::RunTransfers => bench::transfers::run(),
         Task::RunRoutine { name } => bench::clblast::run_alone(&name),

@@ -60,7 +60,8 @@ pub fn findings(kernel: &Kernel, whole: &Profile) -> Vec<Finding> {
     causes.sort_by_key(|&(_, cycles)| Reverse(cycles));
     let finding = |(cause, cycles)| {
         let losers = kernel.lines.iter().filter(|((_, line), _)| *line != 0);
-        let losers = losers.filter_map(|(&at, line)| Some((line.profile.lost.get(&cause)?, at, line)));
+        let losers =
+            losers.filter_map(|(&at, line)| Some((line.profile.lost.get(&cause)?, at, line)));
         let worst = losers.max_by_key(|loser| loser.0);
         Finding {
             cause,
@@ -91,7 +92,9 @@ fn advice(cause: Cause, kernel: &Kernel, whole: &Profile, line: &Profile) -> Str
              registers.",
             launch.private_bytes_per_item.unwrap_or(0)
         ),
-        Cause::Spills => "Too many values are live at once. Unroll less, or split the kernel.".into(),
+        Cause::Spills => {
+            "Too many values are live at once. Unroll less, or split the kernel.".into()
+        }
         Cause::Divergence => format!(
             "{}% of the lanes idle while others run. Let neighbouring work-items take the same \
              branches.",

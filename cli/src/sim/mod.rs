@@ -108,6 +108,7 @@ impl Arguments {
             record_launches: self.explains() || self.report.is_some(),
             profile: self.explains(),
             debug: self.debug,
+            keeps_order: self.debug || self.check && self.seed == 0,
             quiet: false,
             seed: self.seed,
             watchdog: self.watchdog,
@@ -140,7 +141,8 @@ struct Output<'a> {
 
 impl<'a> Output<'a> {
     fn create(path: &'a Path) -> anyhow::Result<Self> {
-        let file = File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
+        let file =
+            File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
         Ok(Self { file, path })
     }
 
@@ -179,7 +181,11 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 fn list_faults(Report { violations, bugs, .. }: &Report) {
     if !bugs.is_empty() {
         let times: u64 = bugs.iter().map(|bug| bug.count).sum();
-        eprintln!("cruller sim: bugs: {}, and repeats of them: {}", bugs.len(), times.saturating_sub(bugs.len() as u64));
+        eprintln!(
+            "cruller sim: bugs: {}, and repeats of them: {}",
+            bugs.len(),
+            times.saturating_sub(bugs.len() as u64)
+        );
     }
     if !violations.is_empty() {
         eprintln!("cruller sim: broken rules: {}", violations.len());
@@ -187,7 +193,11 @@ fn list_faults(Report { violations, bugs, .. }: &Report) {
 }
 
 /// Gives its exit status, as a shell would.
-fn run_program(arguments: &Arguments, installation: &Installation, session: &Session) -> anyhow::Result<i32> {
+fn run_program(
+    arguments: &Arguments,
+    installation: &Installation,
+    session: &Session,
+) -> anyhow::Result<i32> {
     let mut command = Command::new(&arguments.command[0]);
     session.apply(command.args(&arguments.command[1..]));
     if let probes @ [_, ..] = &arguments.probes()[..] {

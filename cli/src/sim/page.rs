@@ -15,7 +15,8 @@ const LEAST_PERCENT: u64 = 2;
 /// The kernels come in the order of their cycles.
 pub fn page(report: &Report) -> String {
     let kernels = Kernel::all_in(report);
-    let mut kernels = Vec::from_iter(kernels.iter().filter_map(|it| Some((it, it.profile.as_ref()?))));
+    let mut kernels =
+        Vec::from_iter(kernels.iter().filter_map(|it| Some((it, it.profile.as_ref()?))));
     kernels.sort_by_key(|(_, whole)| Reverse(whole.cycles));
     let all_cycles = kernels.iter().map(|(_, whole)| whole.cycles).sum();
     let mut rows = String::new();
@@ -91,7 +92,9 @@ fn annotated_source(kernel: &Kernel, whole: &Profile) -> String {
     for (at @ (file, number), text) in texts.into_iter().filter(|((_, number), _)| *number != 0) {
         match previous.replace(at) {
             Some((same, last)) if same == file && last + 1 == number => {}
-            Some((same, _)) if same == file => rows += "<tr><td><td><td><td class=\"quiet\">⋯<td>\n",
+            Some((same, _)) if same == file => {
+                rows += "<tr><td><td><td><td class=\"quiet\">⋯<td>\n"
+            }
             _ => {
                 rows += &format!(
                     "<tr><th class=\"number\">Cycles<th class=\"number\">Share<th><th>{}<th>Cause\n",

@@ -49,7 +49,8 @@ fn totals(kernel: &Kernel) -> String {
 fn explanation(kernel: &Kernel, whole: &Profile) -> String {
     let mut text = String::new();
     for (number, Finding { cause, percent, place, advice }) in (1..).zip(findings(kernel, whole)) {
-        let place = place.map(|place| format!(", most at {}", printable(&place))).unwrap_or_default();
+        let place =
+            place.map(|place| format!(", most at {}", printable(&place))).unwrap_or_default();
         let cause = name_of_cause(cause);
         text += &format!("  {number}. {cause}: {percent}% of the modelled cycles{place}\n");
         text += &format!("     {advice}\n");

@@ -16,10 +16,18 @@ use super::folder::Folder;
 pub enum Reason {
     /// No work-item has started yet.
     Launch,
-    Statement { item: WorkItem, site: usize },
-    Bug { item: WorkItem, site: usize },
+    Statement {
+        item: WorkItem,
+        site: usize,
+    },
+    Bug {
+        item: WorkItem,
+        site: usize,
+    },
     /// The work-item that the plan follows has ended.
-    Ended { item: WorkItem },
+    Ended {
+        item: WorkItem,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -116,7 +124,12 @@ impl Halt {
     }
 
     /// Takes an address as the work-item's pointers hold it. Gives nothing if there is no memory.
-    pub fn read(&mut self, item: WorkItem, address: u64, bytes: usize) -> io::Result<Option<Vec<u8>>> {
+    pub fn read(
+        &mut self,
+        item: WorkItem,
+        address: u64,
+        bytes: usize,
+    ) -> io::Result<Option<Vec<u8>>> {
         self.0.send(&Request::Read { item, address, bytes })?;
         self.0.receive()
     }

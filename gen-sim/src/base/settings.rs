@@ -27,8 +27,10 @@ pub struct Settings {
     pub record_launches: bool,
     /// With timing, explains each launch's cycles.
     pub profile: bool,
-    /// Kernels with probes stop for a debugger, and their threads and groups run in order.
+    /// Kernels with probes stop for a debugger.
     pub debug: bool,
+    /// Threads and groups run in the order of their ids, whatever the seed.
+    pub keeps_order: bool,
     /// Broken rules go to the report alone, and not to standard error as well.
     pub quiet: bool,
     /// Varies the order of threads and groups, the poison, and the math unit's errors.
@@ -59,6 +61,7 @@ impl Settings {
             record_launches: true,
             profile: false,
             debug: false,
+            keeps_order: false,
             quiet: false,
             seed: 0,
             watchdog: Self::DEFAULT_WATCHDOG,

@@ -64,7 +64,11 @@ pub enum Event<'a> {
     /// All accesses of a message whose lanes stay within one object, or within local memory.
     LaneAccesses(Origin<'a>, &'a LaneAccesses),
     /// The sampler is about to read the surface with this binding-table index.
-    Sampling { surface: u8, address: u64, format: u32 },
+    Sampling {
+        surface: u8,
+        address: u64,
+        format: u32,
+    },
     /// A message has taken effect for the lanes of a mask: a fence, a barrier's signal, the end of
     /// the thread or any other.
     Sent(Origin<'a>, u32),

@@ -74,7 +74,9 @@ impl Inspector<'_> {
             clocks.acquire(timeline, signal.item);
         }
         if access.kind == AccessKind::Update && reply != 0 {
-            self.report_unset(signal, reply, || "atomically updates a value that was never set".into());
+            self.report_unset(signal, reply, || {
+                "atomically updates a value that was never set".into()
+            });
         }
     }
 
@@ -123,7 +125,14 @@ impl Inspector<'_> {
     }
 
     #[cold]
-    fn report_access(&mut self, kind: BugKind, signal: Signal, access: &Access, object: usize, offset: i64) {
+    fn report_access(
+        &mut self,
+        kind: BugKind,
+        signal: Signal,
+        access: &Access,
+        object: usize,
+        offset: i64,
+    ) {
         let key = Key { kind, site: signal.site, object: Some(object), other: None };
         if self.findings.count(key) {
             return;
@@ -131,11 +140,14 @@ impl Inspector<'_> {
         let size = self.objects.placed[object].bytes;
         // A wide access may start inside.
         let starts_inside = kind == BugKind::OutOfBounds && offset >= 0;
-        let element = self.element(object, if starts_inside { offset.max(size as i64) } else { offset });
+        let element =
+            self.element(object, if starts_inside { offset.max(size as i64) } else { offset });
         let name = &element.variable;
         let fault = match (kind, size.checked_div(self.objects.described[object].element_bytes)) {
             (BugKind::ReadOnly, _) => format!("and {name} is read-only"),
-            (BugKind::Misaligned, _) => format!("as a type that is aligned to {} bytes", access.alignment),
+            (BugKind::Misaligned, _) => {
+                format!("as a type that is aligned to {} bytes", access.alignment)
+            }
             _ if self.objects.placed[object].start == 0 => format!("and {name} is null"),
             (_, Some(1)) => format!("and {name} has 1 element"),
             (_, Some(elements)) => format!("and {name} has {elements} elements"),
@@ -169,7 +181,10 @@ impl Inspector<'_> {
             let skipped = start.saturating_sub(4 * dword);
             let own = stamp.of_bytes(0xf << skipped & 0xf >> (4 * dword + 4).saturating_sub(end));
             let suspect = |earlier: Stamp| {
-                let Action::Access(other) = &self.record.description.sites[earlier.site()].action else { return };
+                let Action::Access(other) = &self.record.description.sites[earlier.site()].action
+                else {
+                    return;
+                };
                 if !may_overlap([access.order, other.order], memory) {
                     suspects.push((earlier, *other, 4 * dword + skipped - start));
                 }
@@ -186,14 +201,26 @@ impl Inspector<'_> {
 
     /// Each suspect is an access that nothing orders, and how far into this one they meet.
     #[cold]
-    fn judge(&mut self, signal: Signal, access: &Access, reach: Reach, local: &[u8], suspects: Vec<(Stamp, Access, usize)>) {
+    fn judge(
+        &mut self,
+        signal: Signal,
+        access: &Access,
+        reach: Reach,
+        local: &[u8],
+        suspects: Vec<(Stamp, Access, usize)>,
+    ) {
         let is_race = |(earlier, other, _): &(Stamp, Access, usize)| {
             [access.kind, other.kind] != [AccessKind::Write; 2]
                 || !self.stores_the_same(signal, access, reach, local, *earlier)
         };
         let Some((earlier, other, distance)) = suspects.into_iter().find(is_race) else { return };
         let other_site = Some(earlier.site());
-        let key = Key { kind: BugKind::Race, site: signal.site, object: Some(reach.object), other: other_site };
+        let key = Key {
+            kind: BugKind::Race,
+            site: signal.site,
+            object: Some(reach.object),
+            other: other_site,
+        };
         if self.findings.count(key) {
             return;
         }
@@ -211,13 +238,24 @@ impl Inspector<'_> {
             item: self.global_id(signal.seat, signal.item),
             message: format!("{} {}", verb(access), element.text),
             element: Some(element),
-            other: Some(self.findings.at_site(earlier.site(), Some(rival), format!("{} it, {apart}", verb(&other)))),
+            other: Some(self.findings.at_site(
+                earlier.site(),
+                Some(rival),
+                format!("{} it, {apart}", verb(&other)),
+            )),
         };
         self.findings.add(key, account);
     }
 
     /// Two writes of one value come out the same in either order.
-    fn stores_the_same(&self, signal: Signal, access: &Access, reach: Reach, local: &[u8], earlier: Stamp) -> bool {
+    fn stores_the_same(
+        &self,
+        signal: Signal,
+        access: &Access,
+        reach: Reach,
+        local: &[u8],
+        earlier: Stamp,
+    ) -> bool {
         if access.data != Data::Digest {
             return earlier.site() == signal.site;
         }
@@ -233,7 +271,14 @@ impl Inspector<'_> {
         let mut held = vec![0; reach.bytes];
         match self.objects.placed[reach.object].span {
             Some(span) => span.read(reach.offset, &mut held),
-            None => held = local.iter().skip(signal.operands[0] as usize).take(reach.bytes).copied().collect(),
+            None => {
+                held = local
+                    .iter()
+                    .skip(signal.operands[0] as usize)
+                    .take(reach.bytes)
+                    .copied()
+                    .collect()
+            }
         }
         digest_of_store(&held) == own
     }
@@ -245,14 +290,21 @@ impl Inspector<'_> {
         let offset = signal.operands[0] as usize + distance;
         match &self.objects.placed[reach.object] {
             Placed { space: Space::Local, .. } => group.local.of_number(offset, bytes),
-            Placed { space: Space::Private, .. } => group.items[signal.item].private.of_number(offset, bytes),
-            &Placed { span: Some(span), .. } if holds_pattern(span, reach.offset + distance, bytes) => NEVER_SET,
+            Placed { space: Space::Private, .. } => {
+                group.items[signal.item].private.of_number(offset, bytes)
+            }
+            &Placed { span: Some(span), .. }
+                if holds_pattern(span, reach.offset + distance, bytes) =>
+            {
+                NEVER_SET
+            }
             _ => 0,
         }
     }
 
     fn origin_of(&mut self, mark: u16, signal: Signal, reach: Reach, distance: usize) -> u16 {
-        let read = UnsetRead { site: signal.site, object: reach.object, offset: reach.offset + distance };
+        let read =
+            UnsetRead { site: signal.site, object: reach.object, offset: reach.offset + distance };
         if mark == NEVER_SET { self.unset_reads.add(read) } else { mark }
     }
 
@@ -269,7 +321,8 @@ impl Inspector<'_> {
         for lane in 0..lanes {
             let mark = self.mark_of(signal, reach, lane * lane_bytes, lane_bytes);
             if mark != 0 && shadow == 0 {
-                shadow = u32::from(self.origin_of(mark, signal, reach, lane * lane_bytes)) << ORIGIN_SHIFT;
+                shadow = u32::from(self.origin_of(mark, signal, reach, lane * lane_bytes))
+                    << ORIGIN_SHIFT;
             }
             shadow |= u32::from(mark != 0) << (lane % 16);
         }
@@ -284,7 +337,12 @@ impl Inspector<'_> {
         for distance in 0..reach.bytes {
             // One origin serves a whole dword.
             let starts_dword = (reach.offset + distance).is_multiple_of(4);
-            let mark = self.mark_of(signal, reach, distance, if is_global && starts_dword { 4 } else { 1 });
+            let mark = self.mark_of(
+                signal,
+                reach,
+                distance,
+                if is_global && starts_dword { 4 } else { 1 },
+            );
             if mark != NEVER_SET || origin == 0 || starts_dword {
                 origin = self.origin_of(mark, signal, reach, distance);
             }
@@ -302,11 +360,19 @@ impl Inspector<'_> {
             return;
         };
         let lanes = access.lanes.into();
-        item.store = Store { address: signal.address(), bytes, lanes, digest: item.digest, object: Some(object) };
+        item.store = Store {
+            address: signal.address(),
+            bytes,
+            lanes,
+            digest: item.digest,
+            object: Some(object),
+        };
         let marks = match self.objects.placed[object].space {
             Space::Local => &mut group.local,
             Space::Private => &mut item.private,
-            Space::Global => return group.threads[signal.item / self.simd].has_unfenced_writes = true,
+            Space::Global => {
+                return group.threads[signal.item / self.simd].has_unfenced_writes = true;
+            }
         };
         let offset = signal.operands[0] as usize;
         marks.fill(offset, bytes, 0);
@@ -332,7 +398,8 @@ impl Inspector<'_> {
         let Store { address, bytes, lanes, object: Some(object), .. } = item.store else { return };
         let placed = self.objects.placed[object];
         let lane_bytes = bytes / lanes.max(1);
-        let mut distances = (0..lanes).filter(|lane| unset_lanes >> lane & 1 != 0).map(|lane| lane * lane_bytes);
+        let mut distances =
+            (0..lanes).filter(|lane| unset_lanes >> lane & 1 != 0).map(|lane| lane * lane_bytes);
         let marks = match (placed.space, placed.span) {
             (Space::Local, _) => &mut group.local,
             (Space::Private, _) => &mut item.private,
@@ -340,7 +407,8 @@ impl Inspector<'_> {
             (Space::Global, Some(span)) => {
                 let offset = address.wrapping_sub(placed.start) as usize;
                 // A mere copy of a buffer's unset bytes leaves them unset, for a later use to find.
-                let source = self.unset_reads.get(origin).map(|read| self.objects.placed[read.object].space);
+                let source =
+                    self.unset_reads.get(origin).map(|read| self.objects.placed[read.object].space);
                 let is_result = |distance: &usize| {
                     let mut held = vec![0; lane_bytes];
                     span.read(offset + distance, &mut held);
@@ -348,12 +416,16 @@ impl Inspector<'_> {
                 };
                 if distances.find(is_result).is_some() {
                     let element = self.element(object, offset as i64);
-                    self.report_unset(signal, shadow, || format!("stores an uninitialised value in {}", element.text));
+                    self.report_unset(signal, shadow, || {
+                        format!("stores an uninitialised value in {}", element.text)
+                    });
                 }
                 return;
             }
         };
-        distances.for_each(|distance| marks.fill(address as u32 as usize + distance, lane_bytes, origin));
+        distances.for_each(|distance| {
+            marks.fill(address as u32 as usize + distance, lane_bytes, origin)
+        });
     }
 
     #[cold]
@@ -383,11 +455,13 @@ impl Inspector<'_> {
         let variable = usize::from(origin).checked_sub(1).and_then(|number| origins.get(number));
         let (element, other) = if let Some(UnsetRead { site, object, offset }) = read {
             let element = self.element(object, offset as i64);
-            let words = format!("it comes from {}, which is read here before it is set", element.text);
+            let words =
+                format!("it comes from {}, which is read here before it is set", element.text);
             (Some(element), Some(self.findings.at_site(site, None, words)))
         } else if let Some(variable) = variable.filter(|variable| variable.declared.line != 0) {
             let element = Element::new(&variable.object, variable.offset as i64);
-            let words = format!("it comes from {}, which is declared here with no value", element.text);
+            let words =
+                format!("it comes from {}, which is declared here with no value", element.text);
             (Some(element), Some(self.findings.at_line(variable.declared, words)))
         } else {
             (None, None)

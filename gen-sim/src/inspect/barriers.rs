@@ -55,7 +55,8 @@ impl Inspector<'_> {
         }
         let group = &mut self.groups[seat];
         let flags = std::mem::replace(&mut group.barrier_flags, u32::MAX);
-        let memories = [(CLK_LOCAL_MEM_FENCE, Shared::Local), (CLK_GLOBAL_MEM_FENCE, Shared::Global)];
+        let memories =
+            [(CLK_LOCAL_MEM_FENCE, Shared::Local), (CLK_GLOBAL_MEM_FENCE, Shared::Global)];
         for (_, memory) in memories.into_iter().filter(|it| site.is_some() && flags & it.0 != 0) {
             group.clocks.pass_barrier(&mut self.state.launch.timeline, memory);
         }

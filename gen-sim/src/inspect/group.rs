@@ -92,7 +92,13 @@ impl Group {
         }
     }
 
-    pub fn reset(&mut self, coordinates: [u32; 3], threads: usize, simd: usize, local_bytes: usize) {
+    pub fn reset(
+        &mut self,
+        coordinates: [u32; 3],
+        threads: usize,
+        simd: usize,
+        local_bytes: usize,
+    ) {
         self.coordinates = coordinates;
         self.barrier_flags = u32::MAX;
         self.threads.clear();

@@ -78,7 +78,8 @@ impl<'a> Inspector<'a> {
         let dispatch = walker.dispatch;
         let simd = dispatch.simd as usize;
         let fits = dispatch.threads.len() * simd <= ITEMS;
-        let surface = record.binding_of(Surface::Probe).filter(|_| fits && dispatch.groups() > 0)?;
+        let surface =
+            record.binding_of(Surface::Probe).filter(|_| fits && dispatch.groups() > 0)?;
         if state.launch.geometries.is_empty() {
             journal.followed_probes();
         }
@@ -208,7 +209,9 @@ impl Watcher for Inspector<'_> {
     fn see(&mut self, event: Event) -> Outcome {
         match event {
             Event::GroupStart(id) => self.start_group(id),
-            Event::Probe(origin, probe) if probe.surface == self.surface => self.follow(origin, probe),
+            Event::Probe(origin, probe) if probe.surface == self.surface => {
+                self.follow(origin, probe)
+            }
             Event::Sent(origin, mask) if mask != 0 => match origin.site.descriptor.message {
                 Message::Fence { commit: true, .. } => self.fence(origin.thread),
                 Message::Barrier => self.signal_barrier(origin.thread)?,

@@ -61,7 +61,12 @@ pub struct Cell {
 impl Cell {
     /// Notes a read, and shows each write that does not precede it to `suspect`.
     #[inline(always)]
-    pub fn read(&mut self, own: Stamp, precedes: impl Fn(Stamp) -> bool, suspect: impl FnMut(Stamp)) {
+    pub fn read(
+        &mut self,
+        own: Stamp,
+        precedes: impl Fn(Stamp) -> bool,
+        suspect: impl FnMut(Stamp),
+    ) {
         self.check_writes(own, &precedes, suspect);
         let [first, second] = &mut self.reads;
         let slot = if precedes(*first) { first } else { second };
@@ -70,7 +75,12 @@ impl Cell {
 
     /// The same for a write, and each earlier access.
     #[inline(always)]
-    pub fn write(&mut self, own: Stamp, precedes: impl Fn(Stamp) -> bool, mut suspect: impl FnMut(Stamp)) {
+    pub fn write(
+        &mut self,
+        own: Stamp,
+        precedes: impl Fn(Stamp) -> bool,
+        mut suspect: impl FnMut(Stamp),
+    ) {
         self.check_writes(own, &precedes, &mut suspect);
         for read in self.reads {
             if read.bytes() & own.bytes() != 0 && !precedes(read) {
@@ -85,7 +95,12 @@ impl Cell {
     }
 
     #[inline(always)]
-    fn check_writes(&self, own: Stamp, precedes: impl Fn(Stamp) -> bool, mut suspect: impl FnMut(Stamp)) {
+    fn check_writes(
+        &self,
+        own: Stamp,
+        precedes: impl Fn(Stamp) -> bool,
+        mut suspect: impl FnMut(Stamp),
+    ) {
         let mut last = Stamp::default();
         for (byte, &write) in self.writes.iter().enumerate() {
             if own.bytes() >> byte & 1 != 0 && write != last {
@@ -182,7 +197,12 @@ pub struct Clocks {
 }
 
 impl Clocks {
-    pub fn start(timeline: &mut Timeline, coordinates: [u32; 3], walker: usize, simd: usize) -> Self {
+    pub fn start(
+        timeline: &mut Timeline,
+        coordinates: [u32; 3],
+        walker: usize,
+        simd: usize,
+    ) -> Self {
         timeline.groups.push(PastGroup { coordinates, walker, released_at: 0 });
         Self {
             group: timeline.groups.len() as u32 - 1,

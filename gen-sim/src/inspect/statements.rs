@@ -50,7 +50,9 @@ impl Inspector<'_> {
         }
         let traps = &self.state.plan.traps;
         let is_caught = |site: usize, item| {
-            traps.iter().any(|trap: &Trap| trap.item == item && trap.sites.binary_search(&site).is_ok())
+            traps
+                .iter()
+                .any(|trap: &Trap| trap.item == item && trap.sites.binary_search(&site).is_ok())
         };
         let mut stops = arrivals.clone();
         stops.retain(|&(item, site)| is_caught(site, Some(item)));

@@ -36,7 +36,9 @@ impl Scene<'_> {
         loop {
             match line.receive()? {
                 Request::Find(item) => line.send(&self.state_of(item))?,
-                Request::Read { item, address, bytes } => line.send(&self.read(item, address, bytes))?,
+                Request::Read { item, address, bytes } => {
+                    line.send(&self.read(item, address, bytes))?
+                }
                 Request::Resume(plan) => return Ok(plan),
             }
         }

@@ -44,7 +44,7 @@ impl<'a> GroupQueue<'a> {
         *started += 1;
         let count = SHUFFLED_GROUPS.min(dispatch.groups() - first);
         let shuffled = || permute(mix(settings.seed, first), within, count);
-        Some(first + if settings.debug { within } else { shuffled() })
+        Some(first + if settings.keeps_order { within } else { shuffled() })
     }
 
     fn release(&self, group: &Group) {

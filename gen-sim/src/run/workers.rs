@@ -9,17 +9,17 @@ use super::checks::{Both, Checklist, Checks};
 use super::groups::GroupQueue;
 use super::lines::by_line;
 use super::machine::Machine;
-use crate::base::{Outcome, lock};
 use crate::base::report::{Journal, Launch, SourceLine};
 use crate::base::waiver::Waivers;
+use crate::base::{Outcome, lock};
 use crate::check::{Footprint, History};
 use crate::gpu::eu::{Executor, Program};
 use crate::gpu::port::Totals;
 use crate::gpu::source::{Source, Sources};
 use crate::gpu::walker::Walker;
 use crate::inspect::Inspector;
-use crate::timing::{self, Profiler};
 use crate::timing::timeouts::Stopwatch;
+use crate::timing::{self, Profiler};
 
 /// Below this many instructions, starting host threads costs more than it saves.
 const PARALLEL_INSTRUCTIONS: u64 = 200_000;
@@ -84,7 +84,9 @@ impl Workers {
             let cycles = timing::run(&mut executor, &mut checks, profiler.as_mut(), stopwatch)?;
             launch.cycles = Some(cycles);
             Work::of(executor, checks)
-        } else if let Some(source) = &source && let Some(inspector) = Inspector::new(walker, source, inspection, &machine.journal) {
+        } else if let Some(source) = &source
+            && let Some(inspector) = Inspector::new(walker, source, inspection, &machine.journal)
+        {
             run_inspected(&mut self.programs[0], checklist, inspector)?
         } else {
             run_untimed(&mut self.programs, checklist)?
@@ -129,7 +131,11 @@ impl Workers {
 }
 
 /// Races between groups need one watcher for them all, and so one host thread.
-fn run_inspected(program: &mut Program, checklist: Checklist, mut inspector: Inspector) -> Outcome<Work> {
+fn run_inspected(
+    program: &mut Program,
+    checklist: Checklist,
+    mut inspector: Inspector,
+) -> Outcome<Work> {
     let mut executor = Executor::new(checklist.walker, program);
     let mut checks = Checks::new(checklist);
     let queue = GroupQueue::new(checklist.walker);

@@ -75,7 +75,11 @@ impl Profiler {
         }
     }
 
-    pub(super) fn add_instruction(&mut self, Decoded { instruction, offset, .. }: &Decoded, cost: &Cost) {
+    pub(super) fn add_instruction(
+        &mut self,
+        Decoded { instruction, offset, .. }: &Decoded,
+        cost: &Cost,
+    ) {
         let types = || instruction.sources().iter().chain([&instruction.dst]).map(|it| it.ty);
         let nature = match cost.unit {
             cost::Unit::Wait => Some(Cause::Barriers),
@@ -112,7 +116,8 @@ impl Profiler {
         let usage = &mut self.usages[index];
         usage.thread_cycles += (start + cost.issue).saturating_sub(thread.free_at);
         thread.free_at = start + cost.issue;
-        if matches!(cost.unit, cost::Unit::EitherPipe | cost::Unit::SecondPipe | cost::Unit::Branch) {
+        if matches!(cost.unit, cost::Unit::EitherPipe | cost::Unit::SecondPipe | cost::Unit::Branch)
+        {
             usage.diverged_lanes += u64::from(thread.dispatched - thread.active);
             usage.absent_lanes += u64::from(self.simd - thread.dispatched);
             usage.lanes += u64::from(self.simd);
@@ -125,12 +130,22 @@ impl Profiler {
     }
 
     /// `load` is what the message has added to each unit's work.
-    pub(super) fn send(&mut self, place: usize, index: usize, sent: &Sent, lines: u64, load: Load, answered: u64) {
+    pub(super) fn send(
+        &mut self,
+        place: usize,
+        index: usize,
+        sent: &Sent,
+        lines: u64,
+        load: Load,
+        answered: u64,
+    ) {
         let usage = &mut self.usages[index];
         if sent.descriptor.response > 0 {
             self.threads[place].replies.push((answered, index));
         }
-        load.cycles.into_iter().for_each(|(unit, cycles)| *usage.busy.entry(unit).or_default() += cycles);
+        load.cycles
+            .into_iter()
+            .for_each(|(unit, cycles)| *usage.busy.entry(unit).or_default() += cycles);
         usage.dram_lines += load.dram_lines;
         usage.bytes += sent.bytes;
         let space = match sent.descriptor.message {
@@ -138,7 +153,8 @@ impl Profiler {
             Message::Scratch { .. } => return usage.nature = Some(Cause::Spills),
             Message::Atomic { .. } => {
                 usage.wasted_by = Some(Cause::Atomics);
-                return usage.waste += Ratio(sent.serial_cycles.saturating_sub(1), sent.serial_cycles);
+                return usage.waste +=
+                    Ratio(sent.serial_cycles.saturating_sub(1), sent.serial_cycles);
             }
             Message::Untyped { space, .. }
             | Message::ByteScattered { space, .. }
@@ -163,7 +179,11 @@ impl Profiler {
     }
 
     /// The whole walker's profile, and that of each of its parts. `part_of` takes an offset.
-    pub fn finish<P: Ord>(mut self, cycles: u64, part_of: impl Fn(usize) -> P) -> (Profile, BTreeMap<P, Profile>) {
+    pub fn finish<P: Ord>(
+        mut self,
+        cycles: u64,
+        part_of: impl Fn(usize) -> P,
+    ) -> (Profile, BTreeMap<P, Profile>) {
         let topology = self.gpu.topology;
         let eus = f64::from(topology.eus());
         let mut busy = BTreeMap::from([(Unit::Dispatcher, self.dispatch_cycles as f64)]);
@@ -175,7 +195,8 @@ impl Profiler {
         }
         let of_code = busy.iter().filter(|(unit, _)| **unit != Unit::Dispatcher);
         let busiest = of_code.max_by(|a, b| a.1.total_cmp(b.1));
-        let (limit, limit_cycles) = busiest.map_or((Unit::Arithmetic, 0.0), |(&unit, &it)| (unit, it));
+        let (limit, limit_cycles) =
+            busiest.map_or((Unit::Arithmetic, 0.0), |(&unit, &it)| (unit, it));
         let slack = ((cycles - WALKER_OVERHEAD) as f64 - limit_cycles).max(0.0);
         let thread_cycles: u64 = self.usages.iter().map(|usage| usage.thread_cycles).sum();
 
@@ -184,13 +205,17 @@ impl Profiler {
             let waiting = slack * Ratio(usage.thread_cycles, thread_cycles).value().unwrap_or(0.0);
             parts.entry(part_of(usage.offset)).or_default().add(usage, limit, waiting);
         }
-        let parts = BTreeMap::from_iter(parts.into_iter().map(|(part, share)| (part, share.rounded())));
+        let parts =
+            BTreeMap::from_iter(parts.into_iter().map(|(part, share)| (part, share.rounded())));
         let mut whole = Profile::default();
         parts.values().for_each(|part| whole += part);
         whole.cycles = cycles;
         whole.busy.insert(Unit::Dispatcher, self.dispatch_cycles);
         whole.lost.insert(Cause::LaunchOverhead, WALKER_OVERHEAD);
-        whole.occupancy = Ratio(self.resident_cycles, cycles * u64::from(topology.eus() * topology.threads_per_eu));
+        whole.occupancy = Ratio(
+            self.resident_cycles,
+            cycles * u64::from(topology.eus() * topology.threads_per_eu),
+        );
         (whole, parts)
     }
 }
@@ -241,6 +266,11 @@ impl Share {
             let rounded = sums.into_iter().map(|(key, sum)| (key, sum.round() as u64));
             rounded.filter(|entry| entry.1 != 0).collect()
         }
-        Profile { cycles: self.cycles.round() as u64, busy: round(self.busy), lost: round(self.lost), ..self.counts }
+        Profile {
+            cycles: self.cycles.round() as u64,
+            busy: round(self.busy),
+            lost: round(self.lost),
+            ..self.counts
+        }
     }
 }

@@ -111,7 +111,10 @@ impl Watcher for Traffic {
                 },
             )?,
             Event::Sent(origin, mask) => self.end_message(&origin.site.descriptor, mask),
-            Event::GroupStart(_) | Event::Sampling { .. } | Event::Awaited(..) | Event::Probe(..) => {}
+            Event::GroupStart(_)
+            | Event::Sampling { .. }
+            | Event::Awaited(..)
+            | Event::Probe(..) => {}
         }
         Ok(())
     }

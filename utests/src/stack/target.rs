@@ -29,6 +29,8 @@ pub struct Target {
     pub variables: Vec<(&'static str, OsString)>,
     /// The simulator's rules that the driver is known to break, as `--ignore-rule` takes them.
     pub ignored_rules: Option<&'static str>,
+    /// Programs run under `cruller sim --check`.
+    pub checks_kernels: bool,
 }
 
 impl Target {
@@ -38,7 +40,14 @@ impl Target {
         simulated_gpu: Option<String>,
     ) -> Target {
         let driver = driver.into();
-        Target { installation, driver, simulated_gpu, variables: Vec::new(), ignored_rules: None }
+        Target {
+            installation,
+            driver,
+            simulated_gpu,
+            variables: Vec::new(),
+            ignored_rules: None,
+            checks_kernels: false,
+        }
     }
 
     /// A command that runs `program` here. `options` are for `cruller sim`, under which the
@@ -49,6 +58,8 @@ impl Target {
             command = Command::new(self.installation.command());
             command.args(["sim", "--gpu", gpu]);
             command.args(self.ignored_rules.map(|rules| format!("--ignore-rule={rules}")));
+            let runs_kernels = !options.contains(&"--no-exec".as_ref());
+            command.args((self.checks_kernels && runs_kernels).then_some("--check"));
             command.args(options).arg("--").arg(program);
         }
         command.envs(self.variables.iter().cloned());

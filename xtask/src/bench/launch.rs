@@ -2,6 +2,7 @@
 
 use super::clblast;
 use super::list::{Argument, Element, Workload};
+use crate::process::cpu_seconds;
 use anyhow::{Context, Result, ensure};
 use cl_client::{Buffer, Device, Image, Local};
 use std::ffi::OsStr;
@@ -155,8 +156,36 @@ impl cl_client::Argument for Made {
     }
 }
 
+/// How a workload's process times its kernel, in CPU seconds of all threads.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Timing {
+    Once,
+    /// A driver may compile at the first launch, so the mean of later ones counts.
+    Warm,
+}
+
+impl Timing {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Once => "once",
+            Self::Warm => "warm",
+        }
+    }
+
+    fn measure(self, launch: impl Fn() -> cl_client::Result<()>) -> Result<f64> {
+        let (untimed, timed) = match self {
+            Self::Once => (0, 1),
+            Self::Warm => (2, 8),
+        };
+        (0..untimed).try_for_each(|_| launch())?;
+        let start = cpu_seconds(libc::RUSAGE_SELF)?;
+        (0..timed).try_for_each(|_| launch())?;
+        Ok((cpu_seconds(libc::RUSAGE_SELF)? - start) / f64::from(timed))
+    }
+}
+
 /// The body of the process that [`command`] starts.
-pub fn run(description: &str, memory: &Path) -> Result<bool> {
+pub fn run(description: &str, memory: &Path, timing: Option<Timing>) -> Result<bool> {
     let workload: Workload = serde_json::from_str(description)?;
     let device = Device::open()?;
     let make = |argument| match argument {
@@ -177,7 +206,12 @@ pub fn run(description: &str, memory: &Path) -> Result<bool> {
     mark()?;
     if workload.program.file.is_some() {
         let arguments: Vec<&dyn cl_client::Argument> = made.iter().map(|made| made as _).collect();
-        program.kernel(&workload.kernel)?.run(&arguments, &workload.global, &workload.local)?;
+        let kernel = program.kernel(&workload.kernel)?;
+        let launch = || kernel.run(&arguments, &workload.global, &workload.local);
+        match timing {
+            Some(timing) => println!("{}", timing.measure(launch)?),
+            None => launch()?,
+        }
     } else {
         let [Made::Buffer(a), Made::Buffer(b), Made::Buffer(c)] = &made[..] else {
             anyhow::bail!("a routine of CLBlast takes three buffers");

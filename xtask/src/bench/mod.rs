@@ -14,6 +14,7 @@ mod builds;
 mod code;
 pub mod host;
 mod scaling;
+pub mod simulator;
 pub mod transfers;
 
 // Layer: the tables against another revision
@@ -34,9 +35,9 @@ use utests::stack::{DEFAULT_GPU, Target, checkout};
 enum Part {
     /// Modelled cycles and exact counts of the generated code
     Code,
-    /// The same for the kernels of GEGL, PyOpenCL and clFFT, on which the compiler is never tuned
+    /// The same for the kernels of silx, PyOpenCL and clFFT, on which the compiler is never tuned
     Untuned,
-    /// The same for the kernels of ffmpeg, darktable and OpenCV
+    /// The same for the kernels of ffmpeg, darktable, OpenCV and GEGL
     Images,
     /// The same for each maths function
     Maths,
@@ -52,6 +53,10 @@ enum Part {
     Host,
     /// The host's CPU time for transfers
     Transfers,
+    /// The checker's reports on the workloads, and its speed against Oclgrind's
+    Checker,
+    /// The simulator's speed against PoCL's
+    Simulator,
     /// Compile time, host costs and the simulator's speed, against --compare-with
     Times,
     /// Whether code and batches are those of --compare-with, on every GPU
@@ -84,6 +89,9 @@ pub struct Arguments {
     /// The build folder of llama.cpp, with test-backend-ops in its bin
     #[arg(long, value_name = "FOLDER")]
     llama: Option<PathBuf>,
+    /// PoCL's ICD file or library, for the part `simulator`
+    #[arg(long, value_name = "FILE", default_value = "/etc/OpenCL/vendors/pocl.icd")]
+    pocl: PathBuf,
     /// How many times each time is taken; the median counts
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     repeats: u32,
@@ -169,6 +177,14 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
     }
     if parts.contains(&Part::Transfers) {
         transfers::report(&contenders, *repeats)?;
+    }
+    if parts.contains(&Part::Checker) {
+        is_good &= simulator::report_checker(&contenders.ours, &workloads, *repeats, &folder)?;
+    }
+    if parts.contains(&Part::Simulator) {
+        let pocl = std::path::absolute(&arguments.pocl)?;
+        ensure!(pocl.exists(), "there is no {}: install PoCL, or use --pocl", pocl.display());
+        is_good &= simulator::report_speed(&contenders.ours, &pocl, &workloads, *repeats, &folder)?;
     }
     if let Some(revision) = &contenders.earlier {
         let list = List { programs, workloads };

@@ -1,6 +1,7 @@
 //! `cargo xtask calibrate`: the simulator's timing model against published measurements, and its
 //! speed against Oclgrind's.
 
+use crate::bench::simulator::OCLGRIND;
 use crate::stack::{self, Profile};
 use anyhow::{Context, Result};
 use std::env;
@@ -8,7 +9,6 @@ use utests::stack::{DEFAULT_GPU, Report, Target, output};
 use utests::{Device, compare};
 
 const SOURCE: &str = include_str!("kernels.cl");
-const OCLGRIND: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
 const CLOCK_GHZ: f64 = 1.15;
 const TOLERANCE: f64 = 0.15;
 const LEAST_SPEED_UP: f64 = 100.0;

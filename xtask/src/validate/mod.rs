@@ -86,6 +86,9 @@ pub struct Arguments {
     /// For `--driver beignet`: where the package beignet-opencl-icd is unpacked
     #[arg(long, value_name = "FOLDER", default_value = "/")]
     beignet_package: PathBuf,
+    /// Run each test under the simulator's checker, so that it also fails if a kernel has a bug
+    #[arg(long, conflicts_with = "update")]
+    check: bool,
     /// Test the release build, which is faster but does not verify after each pass
     #[arg(long)]
     release: bool,
@@ -226,6 +229,7 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
             }
             driver => stack::target(&installation, driver, point.gpu)?,
         };
+        let target = Target { checks_kernels: arguments.check, ..target };
         let folder = stack::work_folder("validate")?.join(file_name(&point.folder_name()));
         for suite in Suite::chosen(arguments, point.driver) {
             let cell = Cell { point, target: target.clone(), folder: folder.join(suite.name()) };

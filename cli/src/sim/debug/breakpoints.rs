@@ -111,7 +111,9 @@ impl Breakpoints {
     }
 
     pub fn hit(&self, record: &Record, item: WorkItem, site: usize) -> Option<usize> {
-        let is_hit = |it: &Breakpoint| it.item.is_none_or(|own| own == item) && it.sites(record).contains(&site);
+        let is_hit = |it: &Breakpoint| {
+            it.item.is_none_or(|own| own == item) && it.sites(record).contains(&site)
+        };
         self.set.iter().find(|(_, breakpoint)| is_hit(breakpoint)).map(|(&number, _)| number)
     }
 

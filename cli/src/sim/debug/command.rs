@@ -89,7 +89,9 @@ fn breakpoint(text: &str) -> Result<Command> {
     let target = match last.parse() {
         Ok(line) => Target::Line { file: file.map(String::from), line },
         Err(_) if place.is_empty() => Target::Here,
-        Err(_) if place.chars().all(|it| it.is_alphanumeric() || it == '_') => Target::Function(place.into()),
+        Err(_) if place.chars().all(|it| it.is_alphanumeric() || it == '_') => {
+            Target::Function(place.into())
+        }
         Err(_) => bail!("`{place}` is not a line or a function. Try: break 12 item 5"),
     };
     Ok(Command::Break(target, work_item(item)?))
@@ -119,7 +121,9 @@ impl std::str::FromStr for Command {
                 ("locals", _) => Locals,
                 ("args", _) => Arguments,
                 ("breakpoints" | "break" | "b", _) => Breakpoints,
-                ("registers" | "r", name) => Registers(number(name.trim_start_matches(['$', 'r']))?),
+                ("registers" | "r", name) => {
+                    Registers(number(name.trim_start_matches(['$', 'r']))?)
+                }
                 _ => bail!("`{word}` takes locals, args, breakpoints or registers"),
             },
             "list" | "l" => List,

@@ -93,7 +93,8 @@ impl<'a> Parser<'a> {
         if !word.starts_with(|it: char| it.is_ascii_digit()) {
             return Ok(Expression::Variable(word.into()));
         }
-        match word.strip_prefix("0x").map_or(word.parse(), |digits| u64::from_str_radix(digits, 16)) {
+        match word.strip_prefix("0x").map_or(word.parse(), |digits| u64::from_str_radix(digits, 16))
+        {
             Ok(number) => Ok(Expression::Number(number.into())),
             Err(_) => bail!("`{word}` is not a whole number"),
         }

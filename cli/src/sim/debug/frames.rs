@@ -35,7 +35,9 @@ impl Frame<'_> {
     pub fn variables<'d>(&self, description: &'d Description) -> Vec<&'d Variable> {
         let is_declared = |variable: &&Variable| {
             let declared = variable.declared;
-            variable.parameter != 0 || declared.file != self.location.file || declared.line <= self.location.line
+            variable.parameter != 0
+                || declared.file != self.location.file
+                || declared.line <= self.location.line
         };
         let of_scope = |&scope| description.variables.iter().filter(move |it| it.scope == scope);
         self.scopes.iter().flat_map(of_scope).filter(is_declared).collect()

@@ -113,7 +113,9 @@ impl Debugger {
         let heading = match (reason, hit) {
             (Reason::Bug { .. }, _) => "Stopped at the bug, ".into(),
             (_, Some(number)) => format!("Breakpoint {number}, "),
-            _ if self.waits_for_first_line => "Stopped at the first line; `help` lists the commands.\n".into(),
+            _ if self.waits_for_first_line => {
+                "Stopped at the first line; `help` lists the commands.\n".into()
+            }
             _ => String::new(),
         };
         self.waits_for_first_line = false;
@@ -131,7 +133,8 @@ impl Debugger {
             if !line.trim().is_empty() {
                 self.editor.add_history_entry(&line).ok();
                 let command = line.parse();
-                self.last_motion = if let Ok(Command::Go(motion)) = command { Some(motion) } else { None };
+                self.last_motion =
+                    if let Ok(Command::Go(motion)) = command { Some(motion) } else { None };
                 return Some(command);
             } else if let Some(motion) = self.last_motion {
                 return Some(Ok(Command::Go(motion)));
@@ -164,7 +167,8 @@ impl Debugger {
                 format!("Deleted breakpoint {number}")
             }
             Command::Breakpoints => {
-                let rows = self.breakpoints.set.iter().map(|(number, it)| format!("{number}: {it}"));
+                let rows =
+                    self.breakpoints.set.iter().map(|(number, it)| format!("{number}: {it}"));
                 lines(rows.collect(), "No breakpoints")
             }
             Command::Backtrace => {
@@ -183,7 +187,9 @@ impl Debugger {
             }
             Command::Item(item) => stop.choose_item(item)?,
             Command::Locals => lines(stop.listed(stop.frame, |it| it.parameter == 0)?, "No locals"),
-            Command::Arguments => lines(stop.listed(stop.frame, |it| it.parameter != 0)?, "No arguments"),
+            Command::Arguments => {
+                lines(stop.listed(stop.frame, |it| it.parameter != 0)?, "No arguments")
+            }
             Command::Registers(register) => stop.registers(register)?,
             Command::List => {
                 let Location { file, line } = stop.location()?;
@@ -204,7 +210,8 @@ impl Stop {
     }
 
     fn frames(&self) -> Result<Vec<Frame<'_>>> {
-        let site = self.site.with_context(|| format!("{} is not running", name_of_item(self.item)))?;
+        let site =
+            self.site.with_context(|| format!("{} is not running", name_of_item(self.item)))?;
         Ok(frames_at(&self.record.description, site))
     }
 
@@ -220,7 +227,11 @@ impl Stop {
         let item = name_of_item(self.item);
         let has_ended = self.state().is_ok_and(|state| state.has_ended);
         let Ok(frames) = self.frames() else {
-            let state = if has_ended { "has ended" } else { "is not running. `step` waits for its next line" };
+            let state = if has_ended {
+                "has ended"
+            } else {
+                "is not running. `step` waits for its next line"
+            };
             return format!("{item} {state}");
         };
         let Frame { function, location, .. } = frames[self.frame];
@@ -239,7 +250,10 @@ impl Stop {
         let Some(item) = item else {
             let ItemState { local_id, group_id, thread, lane, .. } = self.state()?;
             let ids = format!("local id {local_id:?} of group {group_id:?}");
-            return Ok(format!("{}: {ids}, lane {lane} of thread {thread}", name_of_item(self.item)));
+            return Ok(format!(
+                "{}: {ids}, lane {lane} of thread {thread}",
+                name_of_item(self.item)
+            ));
         };
         if item != self.item {
             self.site = self.halt.find(item)?.filter(|it| !it.has_ended).and_then(|it| it.site);
@@ -261,7 +275,13 @@ impl Stop {
         let description = &self.record.description;
         let frames = self.site.map(|site| frames_at(description, site)).unwrap_or_default();
         let variables = frames[frame..].iter().flat_map(|it| it.variables(description)).collect();
-        Ok(Evaluator { description, variables, constants: self.constants, item: self.item, halt: &mut self.halt })
+        Ok(Evaluator {
+            description,
+            variables,
+            constants: self.constants,
+            item: self.item,
+            halt: &mut self.halt,
+        })
     }
 
     /// `NAME = VALUE` for some of a frame's own variables.
@@ -272,7 +292,8 @@ impl Stop {
         variables.retain(|variable| is_wanted(variable));
         variables.sort_by_key(|variable| variable.parameter);
         let row = |variable: &Variable| {
-            let shown = evaluator.variable(variable).and_then(|it| evaluator.show(it, Radix::Decimal));
+            let shown =
+                evaluator.variable(variable).and_then(|it| evaluator.show(it, Radix::Decimal));
             format!("{} = {}", variable.name, shown.unwrap_or_else(|error| format!("<{error}>")))
         };
         Ok(variables.into_iter().map(row).collect())
@@ -283,7 +304,9 @@ impl Stop {
         let registers = Vec::from_iter(registers.chunks(REGISTER_BYTES as usize).enumerate());
         ensure!(wanted.is_none_or(|number| number < registers.len()), "there is no such register");
         let mut text = format!("Thread {thread}, in which this is lane {lane} of {simd}:");
-        for (number, bytes) in registers.into_iter().filter(|it| wanted.is_none_or(|own| own == it.0)) {
+        for (number, bytes) in
+            registers.into_iter().filter(|it| wanted.is_none_or(|own| own == it.0))
+        {
             text += &format!("\nr{number:<4}");
             let dwords = bytes.as_chunks().0.iter().map(|&dword| u32::from_le_bytes(dword));
             text.extend(dwords.map(|dword| format!(" {dword:08x}")));

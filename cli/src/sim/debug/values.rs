@@ -57,7 +57,8 @@ impl<'a> Evaluator<'a> {
             Home::Local(offset) => Some(tagged(LOCAL_TAG, offset)),
             Home::Constants(offset) => Some(self.constants? + u64::from(offset)),
         });
-        let address = address.with_context(|| format!("{} is not kept in memory", variable.name))?;
+        let address =
+            address.with_context(|| format!("{} is not kept in memory", variable.name))?;
         Ok(Value::Stored { address, ty: variable.ty })
     }
 
@@ -153,7 +154,8 @@ impl<'a> Evaluator<'a> {
     fn bits(&mut self, address: u64, bytes: u64) -> Result<u64> {
         ensure!((1..=8).contains(&bytes), "numbers of {bytes} bytes cannot be shown");
         let found = self.halt.read(self.item, address, bytes as usize)?;
-        let found = found.with_context(|| format!("cannot read memory at {}", name_of_address(address)))?;
+        let found =
+            found.with_context(|| format!("cannot read memory at {}", name_of_address(address)))?;
         Ok(found.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte)))
     }
 
@@ -173,7 +175,9 @@ impl<'a> Evaluator<'a> {
                 (4, bits) => f32::from_bits(bits as u32).into(),
                 (_, bits) => f64::from_bits(bits),
             }),
-            Shape::Pointer(target) => Value::Pointer { address: self.bits(address, bytes)?, target },
+            Shape::Pointer(target) => {
+                Value::Pointer { address: self.bits(address, bytes)?, target }
+            }
             Shape::Array { element, .. } | Shape::Vector { element, .. } => {
                 Value::Pointer { address, target: element }
             }
@@ -210,7 +214,13 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn show_stored(&mut self, address: u64, ty: usize, radix: Radix, room: &mut usize) -> Result<String> {
+    fn show_stored(
+        &mut self,
+        address: u64,
+        ty: usize,
+        radix: Radix,
+        room: &mut usize,
+    ) -> Result<String> {
         let &Type { bytes, ref shape, ref name } = self.ty(ty);
         match *shape {
             Shape::Array { element, length } | Shape::Vector { element, length } => {

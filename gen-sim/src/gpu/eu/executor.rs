@@ -124,7 +124,7 @@ impl<'a> Executor<'a> {
             let before = group.instructions;
             group.noise = mix(group.noise, 0);
             for turn in 0..count {
-                let is_ordered = self.walker.settings.debug;
+                let is_ordered = self.walker.settings.keeps_order;
                 let index = if is_ordered { turn } else { permute(group.noise, turn, count) };
                 self.run_thread(group, index as usize, THREAD_TURN, watcher)?;
             }

@@ -12,7 +12,12 @@ use crate::gpu::thread::FILE_BYTES;
 
 impl Port<'_> {
     /// Returns `false`, with nothing done, if the surface has bytes.
-    pub(super) fn try_probe(&mut self, request: &mut Request, space: Space, lanes: u8) -> Outcome<bool> {
+    pub(super) fn try_probe(
+        &mut self,
+        request: &mut Request,
+        space: Space,
+        lanes: u8,
+    ) -> Outcome<bool> {
         let Target::Buffer { surface, bytes: 0, .. } = self.target(request, space)? else {
             return Ok(false);
         };
@@ -28,7 +33,9 @@ impl Port<'_> {
             local: &around.shared.local,
             registers: &thread.registers.0[..FILE_BYTES],
         };
-        around.watcher.see(Event::Probe(Origin { thread: &thread.id, site: &send.site }, &probe))?;
+        around
+            .watcher
+            .see(Event::Probe(Origin { thread: &thread.id, site: &send.site }, &probe))?;
         let replies = probe.replies.map(|reply| reply.get());
         if let Some(response) = send.response {
             thread.registers.set_dwords(response, replies, *mask);
