@@ -17,9 +17,9 @@ const UNCHECKED: [&str; 10] = [
     "sgemm",
     "convolve",
     "stencil",
-    "sort",
-    "fft",
-    "nbody",
+    "histogram",
+    "sgemm_naive",
+    "mix_longs",
     "sparse",
     "black_scholes",
 ];
@@ -102,8 +102,7 @@ pub fn report_speed(
     repeats: u32,
     folder: &Path,
 ) -> Result<bool> {
-    let mut pocl = on_the_host(ours, pocl);
-    pocl.variables.push(("POCL_MAX_PTHREAD_COUNT", "1".into()));
+    let pocl = on_the_host(ours, pocl);
     let mut ours = ours.clone();
     ours.variables.push(("CRULLER_SPECIALIZE", "never".into()));
     let sides = [&ours, &pocl].map(|target| Side { target, timing: Timing::Warm, repeats });

@@ -1,18 +1,18 @@
 //! Straight-line code, decoded and checked.
 
+use std::cell::OnceCell;
+
 use gen_isa::Decoded;
 
 use super::gate::Gate;
-use super::vector::Vector;
+use super::vector::Micro;
 use super::wide::Wide;
 use crate::base::Violation;
 use crate::base::watch::RegisterSet;
 use crate::gpu::port::Send;
 
 pub enum Action {
-    /// The common cases, on all lanes at once.
-    Vector(Vector),
-    /// Any other ALU instruction.
+    /// An ALU instruction.
     General,
     /// One that breaks [`gen_isa::WORDS_IN_SRC1`] or not, depending on its lanes.
     NeedsLowLanes,
@@ -25,8 +25,10 @@ pub enum Action {
 pub struct Step {
     pub gate: Gate,
     pub action: Action,
-    /// For an ALU instruction, the way to take when [`Action::Vector`] does not serve.
-    pub wide: Option<Box<Wide>>,
+    /// Where its micro-operations end among the block's.
+    pub micros_end: usize,
+    /// For an ALU instruction, the way to take when those decline. It is made at the first need.
+    pub wide: OnceCell<Option<Box<Wide>>>,
 }
 
 /// What a block's last instruction does.
@@ -45,6 +47,8 @@ pub struct Block {
     /// One for each step, and then that of a branch or a `wait`.
     pub instructions: Vec<Decoded>,
     pub steps: Vec<Step>,
+    /// At least one for each step.
+    pub micros: Vec<Micro>,
     pub exit: Exit,
     /// The registers that it names after its last send.
     pub named_last: RegisterSet,

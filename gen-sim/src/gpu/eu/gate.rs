@@ -46,6 +46,20 @@ impl Gate {
         Ok((if self.selects { live } else { live & holds }, holds))
     }
 
+    /// Whether each lane has a bit of the predicate to itself, if there is one.
+    pub fn is_by_lane(&self) -> bool {
+        self.predicate.is_none_or(|predicate| predicate.reduction == Reduction::None)
+    }
+
+    /// As [`Self::evaluate`], for such a gate.
+    #[inline(always)]
+    pub fn evaluate_by_lane(&self, thread: &mut Thread) -> (u32, u32) {
+        let live = (thread.lanes.active >> self.first_lane | self.unmasked) & self.all;
+        let Some(Predicate { inverted, .. }) = self.predicate else { return (live, u32::MAX) };
+        let holds = thread.flags.read(self.flag_shift) ^ u32::from(inverted).wrapping_neg();
+        (if self.selects { live } else { live & holds }, holds)
+    }
+
     fn reduce(&self, flags: &mut Flags, reduction: Reduction) -> Outcome<u32> {
         let size = reduction.group();
         let all = reduction.needs_all();

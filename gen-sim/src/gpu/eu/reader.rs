@@ -1,12 +1,12 @@
 //! Decodes a block, checks its instructions, and chooses how each is executed.
 
+use std::cell::OnceCell;
+
 use gen_isa::{Arf, Decoded, Instruction, Opcode, Operand, Options, Place, Region, Type};
 
 use super::block::{Action, Block, Exit, Step};
-use super::float::ROUNDING_BITS;
 use super::gate::Gate;
-use super::vector::Vector;
-use super::wide::Wide;
+use super::vector::{Micro, translate};
 use crate::base::waiver::break_rules;
 use crate::base::watch::RegisterSet;
 use crate::base::{Outcome, Rule, Violation, require};
@@ -81,6 +81,7 @@ impl Reader<'_> {
     pub fn block(&self, offset: u32, index: usize) -> Block {
         let mut instructions = Vec::new();
         let mut steps = Vec::new();
+        let mut micros = Vec::new();
         let mut end = offset as usize;
         let mut named = 0;
         let exit = loop {
@@ -112,18 +113,14 @@ impl Reader<'_> {
             } else if instruction.opcode == Opcode::Wait {
                 break Exit::Wait;
             }
-            let wide = match &action {
-                Action::Vector(vector) if vector.suits(ROUNDING_BITS) => None,
-                Action::Vector(_) | Action::General
-                    if !self.passes_signalling_nans(instruction) =>
-                {
-                    Wide::new(instruction).map(Box::new)
-                }
-                _ => None,
-            };
             let mut gate = Gate::new(instruction);
             gate.all &= chosen_lanes;
-            steps.push(Step { gate, action, wide });
+            let blank = Micro::declining(steps.len(), gate);
+            let is_usual = matches!(action, Action::General) && !self.passes_signalling_nans(instruction);
+            let translated = is_usual.then(|| translate(instruction, blank)).flatten();
+            micros.extend(translated.unwrap_or_else(|| vec![blank]));
+            let wide = if is_usual { OnceCell::new() } else { None.into() };
+            steps.push(Step { gate, action, micros_end: micros.len(), wide });
             if instruction.has(Options::END_OF_THREAD) {
                 break Exit::EndOfThread;
             }
@@ -135,6 +132,7 @@ impl Reader<'_> {
             unsettled_flags: unsettled_flags(&instructions),
             instructions,
             steps,
+            micros,
             exit,
             named_last: named,
             code,
@@ -219,10 +217,8 @@ impl Reader<'_> {
     /// `named` are the registers that the block has named since its last send.
     fn action(&self, decoded: &Decoded, named: RegisterSet) -> Action {
         let instruction = &decoded.instruction;
-        if self.passes_signalling_nans(instruction) {
+        if instruction.opcode.is_arithmetic() {
             Action::General
-        } else if instruction.opcode.is_arithmetic() {
-            Vector::new(instruction).map_or(Action::General, Action::Vector)
         } else if !instruction.opcode.is_send() {
             Action::Nothing
         } else if let Some(descriptor) = instruction.message() {

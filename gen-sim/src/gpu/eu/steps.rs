@@ -6,7 +6,7 @@ use gen_isa::{Decoded, Descriptor, DescriptorSource};
 
 use super::block::{Action, Block};
 use super::general;
-use super::wide::{Job, Rows};
+use super::wide::{Job, Rows, Wide};
 use crate::base::watch::RegisterSet;
 use crate::base::{Outcome, Rule, Violation, waiver};
 use crate::gpu::port::{Port, Send, Surroundings};
@@ -22,15 +22,23 @@ pub fn run_steps(
     block: &Block,
     steps: Range<usize>,
 ) -> Outcome {
-    for (index, step) in steps.clone().zip(&block.steps[steps]) {
+    let end_of = |steps: usize| steps.checked_sub(1).map_or(0, |last| block.steps[last].micros_end);
+    let micros = &block.micros[..end_of(steps.end)];
+    let mut next = end_of(steps.start);
+    while let Some(micro) = micros.get(next) {
+        next += 1;
+        if micro.run(thread) {
+            continue;
+        }
+        let index = micro.step as usize;
+        let step = &block.steps[index];
         let outcome = match (step.gate.evaluate(thread), &step.action) {
             (Err(violation), _) => Err(violation),
-            (Ok((mask, predicate)), Action::Vector(vector)) if vector.suits(thread.control) => {
-                vector.execute(thread, &step.gate, mask, predicate);
-                continue;
-            }
             (Ok((mask, _)), Action::Send(send)) => port.send(thread, around, send, mask),
-            (Ok(lanes), _) => run_rare_step(port, rows, thread, around, block, index, lanes),
+            (Ok(lanes), _) => {
+                next = step.micros_end;
+                run_rare_step(port, rows, thread, around, block, index, lanes)
+            }
         };
         if let Err(violation) = outcome {
             let decoded = &block.instructions[index];
@@ -40,7 +48,6 @@ pub fn run_steps(
     Ok(())
 }
 
-/// Kept apart so that the common steps are told by branches, which predict better than a table.
 #[inline(never)]
 fn run_rare_step(
     port: &mut Port,
@@ -64,7 +71,8 @@ fn run_rare_step(
             let gate = &step.gate;
             let seed = port.walker.settings.seed;
             let job = Job { thread, rows, instruction, gate, mask, predicate, seed };
-            if step.wide.as_ref().is_some_and(|wide| wide.execute(job)) {
+            let wide = step.wide.get_or_init(|| Wide::new(instruction).map(Box::new));
+            if wide.as_ref().is_some_and(|wide| wide.execute(job)) {
                 return Ok(());
             }
             general::execute(thread, decoded, gate, mask, predicate, seed)

@@ -65,6 +65,8 @@ pub struct Port<'a> {
     /// By binding-table index, read at their first use.
     surfaces: Vec<Option<Surface>>,
     windows: Vec<Option<Window>>,
+    /// One message has passed the checks on local memory, which are the same for all threads.
+    has_local_window: bool,
     /// The one that the last access led to, as the next mostly does.
     recent_object: usize,
 }
@@ -79,6 +81,7 @@ impl<'a> Port<'a> {
             slot_count: walker.dispatch.slot_count(gpu) as u16,
             surfaces: Vec::new(),
             windows: Vec::new(),
+            has_local_window: false,
             recent_object: 0,
         }
     }

@@ -115,6 +115,9 @@ impl Port<'_> {
         {
             return Ok(Some(known));
         }
+        if space == Space::LOCAL && self.has_local_window {
+            return Ok(Some(Window { span: request.local_span(), place: Place::Local { offset: 0 } }));
+        }
         self.find_window(request, space)
     }
 
@@ -139,6 +142,7 @@ impl Port<'_> {
         let memory = self.walker.memory;
         Ok(match self.target(request, space)? {
             Target::Local => {
+                self.has_local_window = !self.family.messages.needs_local_offset_copy;
                 Some(Window { span: request.local_span(), place: Place::Local { offset: 0 } })
             }
             Target::Buffer { surface, address, bytes, cache: None } => {

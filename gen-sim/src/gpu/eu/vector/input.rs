@@ -1,152 +1,135 @@
-//! Brings a source's lanes into an array of dwords.
+//! Lanes in the register file, and how a source's bits become their values.
 
-use gen_isa::{Instruction, Operand, Place};
+use gen_isa::{Instruction, Operand, Place, Type};
 
-use crate::gpu::thread::{FILE_BYTES, Registers, each_lane};
+use crate::gpu::thread::{Registers, temporary};
 
 pub const SIGN: u32 = 1 << 31;
-const EXPONENT: u32 = 0x7f80_0000;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Denormals {
-    Kept,
-    Flushed,
+/// A dword or a qword.
+pub trait Lane: Copy + Default {
+    const BYTES: usize;
+
+    fn narrowed(bits: u64) -> Self;
+    fn widened(self) -> u64;
+    fn adjusted(self, adjustment: &Adjustment) -> Self;
+    /// `set` if `mask` has the bit for `lane`, and else `clear`.
+    fn chosen(mask: u32, lane: usize, set: Self, clear: Self) -> Self;
+    fn load<const N: usize>(registers: &Registers, offset: u16) -> [Self; N];
+    fn store<const N: usize>(registers: &mut Registers, offset: u16, lanes: [Self; N]);
 }
 
-#[derive(Clone, Copy)]
-enum Load {
-    /// The element starts each dword.
-    Dwords,
-    Words,
-    Scalar,
-    Immediate,
-    Strided,
+macro_rules! lane {
+    ($($ty:ty),*) => {$(
+        impl Lane for $ty {
+            const BYTES: usize = size_of::<Self>();
+
+            #[inline(always)]
+            fn narrowed(bits: u64) -> Self {
+                bits as Self
+            }
+
+            #[inline(always)]
+            fn widened(self) -> u64 {
+                self.into()
+            }
+
+            #[inline(always)]
+            fn adjusted(self, &Adjustment { keep, flip, add }: &Adjustment) -> Self {
+                (self & keep as Self ^ flip as Self).wrapping_add(add as Self)
+            }
+
+            #[inline(always)]
+            fn chosen(mask: u32, lane: usize, set: Self, clear: Self) -> Self {
+                if mask as Self & 1 << lane != 0 { set } else { clear }
+            }
+
+            #[inline(always)]
+            fn load<const N: usize>(registers: &Registers, offset: u16) -> [Self; N] {
+                let start = usize::from(offset).min(temporary(3));
+                let elements = registers.0[start..][..N * Self::BYTES].as_chunks().0;
+                lanes(|lane| Self::from_le_bytes(elements[lane]))
+            }
+
+            #[inline(always)]
+            fn store<const N: usize>(registers: &mut Registers, offset: u16, lanes: [Self; N]) {
+                let start = usize::from(offset).min(temporary(3));
+                let elements = registers.0[start..][..N * Self::BYTES].as_chunks_mut().0;
+                for lane in 0..N {
+                    elements[lane] = lanes[lane].to_le_bytes();
+                }
+            }
+        }
+    )*};
 }
 
-#[derive(Clone, Copy)]
+lane!(u8, u16, u32, u64);
+
+/// As `std::array::from_fn`, but always inlined, and so compiled for the caller's vector unit.
+#[inline(always)]
+pub fn lanes<T: Copy + Default, const N: usize>(value: impl Fn(usize) -> T) -> [T; N] {
+    let mut values = [T::default(); N];
+    for (lane, slot) in values.iter_mut().enumerate() {
+        *slot = value(lane);
+    }
+    values
+}
+
+/// An element's extension and its modifiers, or an immediate, as `(x & keep ^ flip) + add`.
+#[derive(Clone, Copy, Default)]
+pub struct Adjustment {
+    keep: u64,
+    flip: u64,
+    add: u64,
+}
+
+impl Adjustment {
+    pub const NONE: Self = Self { keep: u64::MAX, flip: 0, add: 0 };
+
+    /// Gives nothing for the magnitude of an integer.
+    pub fn of(operand: Operand, instruction: &Instruction) -> Option<Self> {
+        let Operand { ty, negate, abs, .. } = operand;
+        let keep = u64::MAX >> (64 - 8 * ty.bytes());
+        let sign = keep ^ keep >> 1;
+        let of_register = if ty == Type::F {
+            Self { keep: if abs { sign - 1 } else { keep }, flip: u64::from(negate) * sign, add: 0 }
+        } else if abs {
+            return None;
+        } else {
+            let extension = if ty.is_signed_integer() { sign } else { 0 };
+            let carry = u64::from(!instruction.negation_inverts());
+            match negate {
+                false => Self { keep, flip: extension, add: extension.wrapping_neg() },
+                true => Self { keep, flip: !extension, add: extension.wrapping_add(carry) },
+            }
+        };
+        Some(match operand.place {
+            Place::Immediate(bits) => Self { keep: 0, flip: bits.adjusted(&of_register), add: 0 },
+            _ => of_register,
+        })
+    }
+}
+
+/// Where a source starts in the register file.
+#[derive(Clone, Copy, Default)]
 pub struct Input {
-    load: Load,
-    /// Whether the fields from `unused_bits` on change anything.
-    adjusted: bool,
-    step: u8,
-    /// The offset in the register file, or the immediate.
-    value: u32,
-    unused_bits: u8,
-    signed: bool,
-    /// Modifiers, as `(x & keep ^ flip) + carry`.
-    carry: bool,
-    keep: u32,
-    flip: u32,
+    pub offset: u16,
+    /// Not applied to packed lanes.
+    pub adjustment: Adjustment,
 }
 
 impl Input {
-    pub fn new(operand: Operand, instruction: &Instruction) -> Option<Self> {
-        let Operand { ty, negate, abs, .. } = operand;
-        let step = usize::from(operand.region.stride(instruction.lanes)?) * ty.bytes();
-        let (load, value) = match operand.place {
-            Place::Immediate(bits) if !ty.is_vector() => (Load::Immediate, bits as u32),
-            Place::Grf(offset) => {
-                let load = match step {
-                    0 => Load::Scalar,
-                    2 => Load::Words,
-                    4 => Load::Dwords,
-                    _ => Load::Strided,
-                };
-                (load, offset.into())
-            }
-            _ => return None,
-        };
-        if abs && !ty.is_float() || step >= 64 {
-            return None;
-        }
-        let mut input = Self {
-            load,
-            adjusted: negate || abs || ty.bytes() < 4,
-            step: step as u8,
-            value,
-            unused_bits: 32u8.saturating_sub(8 * ty.bytes() as u8),
-            signed: ty.is_signed_integer(),
-            carry: negate && !ty.is_float() && !instruction.negation_inverts(),
-            keep: if abs { !SIGN } else { u32::MAX },
-            flip: u32::from(negate) * if ty.is_float() { SIGN } else { u32::MAX },
-        };
-        if let Load::Immediate = load {
-            [input.value] = input.adjust([value]);
-            input.adjusted = false;
-        }
-        Some(input)
+    pub fn packed(offset: usize) -> Self {
+        Self { offset: offset as u16, adjustment: Adjustment::NONE }
     }
 
+    /// One value for all lanes, or else packed lanes.
     #[inline(always)]
-    fn adjust<const N: usize>(&self, raw: [u32; N]) -> [u32; N] {
-        let value = u32::MAX >> self.unused_bits;
-        let sign = if self.signed { SIGN >> self.unused_bits } else { 0 };
-        each_lane(|lane| {
-            let extended = (raw[lane] & value ^ sign).wrapping_sub(sign);
-            (extended & self.keep ^ self.flip).wrapping_add(self.carry.into())
-        })
-    }
-
-    pub fn is_plain(&self) -> bool {
-        !self.adjusted && matches!(self.load, Load::Dwords | Load::Scalar | Load::Immediate)
-    }
-
-    /// The lanes of a plain input.
-    #[inline(always)]
-    pub fn plain<const N: usize>(&self, registers: &Registers) -> [u32; N] {
-        let offset = self.value as usize % FILE_BYTES;
-        match self.load {
-            Load::Dwords => registers.dwords(offset),
-            Load::Scalar => [registers.dword(offset); N],
-            _ => [self.value; N],
+    pub fn read<T: Lane, const N: usize>(&self, registers: &Registers, is_uniform: bool) -> [T; N] {
+        if is_uniform {
+            [T::load::<1>(registers, self.offset)[0].adjusted(&self.adjustment); N]
+        } else {
+            T::load(registers, self.offset)
         }
     }
-
-    /// Returns where the lanes' dwords are: in place, or at `spare`.
-    #[inline(always)]
-    pub fn stage<const N: usize>(
-        &self,
-        registers: &mut Registers,
-        spare: usize,
-        denormals: Denormals,
-    ) -> usize {
-        let offset = self.value as usize % FILE_BYTES;
-        let mut at = spare;
-        match self.load {
-            Load::Dwords => at = offset,
-            Load::Scalar => registers.store(spare, [registers.dword(offset); N]),
-            Load::Immediate => registers.store(spare, [self.value; N]),
-            Load::Words => {
-                let words = registers.bytes::<32>(offset);
-                registers.store::<N>(
-                    spare,
-                    each_lane(|lane| u16::from_le_bytes(words.as_chunks().0[lane]).into()),
-                );
-            }
-            Load::Strided => {
-                let step = usize::from(self.step % 64);
-                registers
-                    .store::<N>(spare, each_lane(|lane| registers.dword(offset + lane * step)));
-            }
-        }
-        if self.adjusted {
-            registers.store::<N>(spare, self.adjust(registers.dwords(at)));
-            at = spare;
-        }
-        if denormals == Denormals::Flushed {
-            flush::<N>(registers, at, spare);
-            at = spare;
-        }
-        at
-    }
-}
-
-/// Copies floats, with denormals made zero.
-#[inline(always)]
-pub fn flush<const N: usize>(registers: &mut Registers, from: usize, to: usize) {
-    let values: [u32; N] = registers.dwords(from);
-    registers.store::<N>(
-        to,
-        each_lane(|lane| values[lane] & if values[lane] & EXPONENT == 0 { SIGN } else { u32::MAX }),
-    );
 }
