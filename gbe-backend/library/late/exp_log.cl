@@ -101,7 +101,8 @@ BUILTIN float acosh(float x) {
 }
 
 BUILTIN float atanh(float x) {
-  float a = ABS(x);
+  // Limited, as the reciprocal of a vast value may be flushed to zero.
+  float a = ABS(x) > 2 ? 2 : ABS(x);
   return COPYSIGN(0.5f * logarithm_above_one(2 * a * gen_rcp(1 - a), 0), x);
 }
 

@@ -2,6 +2,7 @@
 
 use crate::llvm;
 use gbe_codegen::ir::{Alu, BlockId, Cond, Convert, Function, Op, Operand, Type};
+use gen_device::Family;
 use smallvec::SmallVec;
 
 pub type Parts = SmallVec<[Operand; 4]>;
@@ -59,11 +60,16 @@ impl Sign {
 pub struct Emitter {
     pub function: Function,
     pub block: BlockId,
+    pub emulates_doubles: bool,
 }
 
 impl Emitter {
-    pub fn new(name: &str) -> Emitter {
-        Emitter { function: Function::new(name), block: BlockId::ENTRY }
+    pub fn new(name: &str, family: &Family) -> Emitter {
+        Emitter {
+            function: Function::new(name),
+            block: BlockId::ENTRY,
+            emulates_doubles: family.emulates_fp64,
+        }
     }
 
     pub fn type_of(&self, operand: Operand) -> Type {

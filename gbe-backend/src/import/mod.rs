@@ -104,7 +104,7 @@ pub fn kernel(
     };
     let Tables { files, description } = Tables::of(source);
     let mut importer = Importer {
-        emit: Emitter::new(&kernel.name),
+        emit: Emitter::new(&kernel.name, family),
         family,
         layout: module.layout(),
         data,
@@ -131,7 +131,7 @@ pub fn kernel(
     for (&function, order) in sources.iter().zip(&orders) {
         importer.function(function, order)?;
         debug_assert_eq!(importer.emit.function.verify(), Ok(()));
-        let mut next = Emitter::new(&kernel.name);
+        let mut next = Emitter::new(&kernel.name, family);
         next.function.local_bytes = importer.emit.function.local_bytes;
         let private_end = importer.emit.function.private_bytes;
         importer.subroutines.insert(function, Subroutine { index: functions.len(), private_end });

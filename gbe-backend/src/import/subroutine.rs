@@ -1,14 +1,15 @@
 //! Calls of the functions that were not inlined, and their parameters and results.
 //!
 //! A pointer travels as a phi's does: its address and, if its space is known, its offset. A
-//! 64-bit integer travels as two dwords, of which the callee often needs only one. Neither a
-//! struct, which its caller copies to a known place, nor a bound parameter travels at all.
+//! 64-bit integer travels as two dwords, of which the callee often needs only one, and so
+//! does an emulated double. Neither a struct, which its caller copies to a known place, nor a bound
+//! parameter travels at all.
 
 use super::Importer;
 use super::emit::{Emitter, Parts, one, part_types, zeros};
 use crate::error::{Result, Unsupported};
 use crate::llvm::{Opcode, Value};
-use gbe_codegen::ir::{BlockId, Edge, Inst, Op, Operand, Terminator, Type};
+use gbe_codegen::ir::{BlockId, Convert, Edge, Inst, Op, Operand, Terminator, Type};
 
 pub struct Subroutine {
     pub index: usize,
@@ -23,17 +24,25 @@ impl Emitter {
         ty: Type,
         mut next: impl FnMut(&mut Emitter, Type) -> Operand,
     ) -> Operand {
-        if ty != Type::I64 {
+        if !self.travels_in_halves(ty) {
             return next(self, ty);
         }
         let halves = [(); 2].map(|()| next(self, Type::I32));
-        self.op(Op::Pack, ty, &halves)
+        let whole = self.op(Op::Pack, Type::I64, &halves);
+        self.convert(Convert::Bitcast, whole, ty)
+    }
+
+    fn travels_in_halves(&self, ty: Type) -> bool {
+        ty == Type::I64 || ty == Type::F64 && self.emulates_doubles
     }
 
     fn travelling(&mut self, parts: &[Operand]) -> Parts {
-        let split = |&part: &Operand| match self.type_of(part) {
-            Type::I64 => self.function.append_halves(self.block, part)[..].into(),
-            _ => one(part),
+        let split = |&part: &Operand| {
+            if !self.travels_in_halves(self.type_of(part)) {
+                return one(part);
+            }
+            let whole = self.bits_of(part);
+            self.function.append_halves(self.block, whole)[..].into()
         };
         parts.iter().flat_map(split).collect()
     }

@@ -49,6 +49,18 @@ impl Span {
         Some(self.part(offset as usize, bytes as usize)).filter(|part| part.bytes as u64 == bytes)
     }
 
+    /// A hint to the host's cache, for any offset.
+    #[inline(always)]
+    pub fn prefetch(self, offset: usize) {
+        let address = self.start.wrapping_add(offset);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 CPU has the instruction, and it faults on no address.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(address.cast());
+        }
+    }
+
     #[inline(always)]
     fn checked(self, offset: usize, bytes: usize) -> *mut u8 {
         assert!(bytes <= self.bytes && offset <= self.bytes - bytes);

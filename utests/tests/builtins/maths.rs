@@ -118,6 +118,12 @@ fn floats_are_within_the_limits() {
 }
 
 #[test]
+fn atanh_of_a_vast_value_is_nan_when_subnormals_are_flushed() {
+    let line = "CONVERT(abs(isnan(atanh(copysign(0x1.04p126f, x))))) | 0 0 0 | 1";
+    sweep(line, FLOAT, "-cl-denorms-are-zero");
+}
+
+#[test]
 fn relaxed_logarithms_are_within_the_limits() {
     let logarithms = ["log", "log2", "log10"]
         .map(|name| format!("{name}(fabs(x) + 2) | 0 3 0 | {name}l((float)(fabsl(x) + 2))\n"));

@@ -99,6 +99,26 @@ fn groups_and_maths_functions_work_on_emulated_doubles() {
 }
 
 #[test]
+fn emulated_doubles_cross_calls() {
+    if std::env::var_os("CRULLER_FP64").is_none() {
+        return with_emulation("doubles::emulated_doubles_cross_calls");
+    }
+    let source = "__attribute__((noinline)) double2 pair(double a, double b) {
+        return (double2)(a / b, sqrt(a));
+    }
+    kernel void k(global double4 *out) {
+        double x = get_global_id(0) + 0x1p-40;
+        out[get_global_id(0)] = (double4)(pair(x, 3), pair(x + 1, x));
+    }";
+    let out = buffer(&[[0f64; 4]; 40]);
+    run(&build(source, ""), "k", &[&out], &[40], &[40]);
+    for (id, found) in (0..).zip(read(&out)) {
+        let x = f64::from(id) + 2f64.powi(-40);
+        assert_eq!(found, [x / 3.0, x.sqrt(), (x + 1.0) / x, (x + 1.0).sqrt()]);
+    }
+}
+
+#[test]
 fn a_build_that_wants_doubles_names_the_variable() {
     let built = device().build("kernel void k(global double *x) { *x += 1; }", "");
     let names_it = built.is_err_and(|error| error.to_string().contains("CRULLER_FP64=emulate"));

@@ -116,7 +116,8 @@ impl Reader<'_> {
             let mut gate = Gate::new(instruction);
             gate.all &= chosen_lanes;
             let blank = Micro::declining(steps.len(), gate);
-            let is_usual = matches!(action, Action::General) && !self.passes_signalling_nans(instruction);
+            let is_usual =
+                matches!(action, Action::General) && !self.passes_signalling_nans(instruction);
             let translated = is_usual.then(|| translate(instruction, blank)).flatten();
             micros.extend(translated.unwrap_or_else(|| vec![blank]));
             let wide = if is_usual { OnceCell::new() } else { None.into() };

@@ -17,6 +17,7 @@ mod filter;
 mod gateway;
 mod images;
 mod probes;
+mod rows;
 mod sampler;
 mod scattered;
 

@@ -6,10 +6,9 @@ use super::Port;
 use super::access::Aim;
 use super::request::Request;
 use super::window::OFFSETS;
-use crate::base::memory::Span;
 use crate::base::watch::Interests;
 use crate::base::{Outcome, lanes_of};
-use crate::gpu::thread::{each_lane, temporary, zip};
+use crate::gpu::thread::temporary;
 
 /// The part of a dword that a narrow read leaves undefined holds this.
 const UNDEFINED_BYTE: u8 = 0xcd;
@@ -48,38 +47,6 @@ impl Layout {
     }
 }
 
-/// Moves a dword for each of sixteen lanes at once, if they are consecutive, or all read one. `data`
-/// is where in the payload those to write start.
-#[inline(always)]
-fn move_row(request: &mut Request, direction: Direction, span: Span, data: usize) -> bool {
-    let send = request.send;
-    let registers = &mut request.thread.registers;
-    let offsets: [u32; 16] = registers.dwords(OFFSETS);
-    let first = offsets[0];
-    let has_step = |step: u32| {
-        let expected = each_lane(|lane| first.wrapping_add(step * lane as u32));
-        zip(offsets, expected, |a, b| a ^ b).into_iter().fold(0, |any, differs| any | differs) == 0
-    };
-    let mut row = [[0; 4]; 16];
-    match (direction, send.response) {
-        (Direction::Write, _) if has_step(4) => {
-            let values = send.row(registers, data / REGISTER_BYTES);
-            row.iter_mut().zip(values).for_each(|(bytes, value)| *bytes = value.to_le_bytes());
-            span.write(first as usize, row.as_flattened());
-        }
-        (Direction::Read, Some(response)) if has_step(4) => {
-            span.read(first as usize, row.as_flattened_mut());
-            registers.store::<16>(response, each_lane(|lane| u32::from_le_bytes(row[lane])));
-        }
-        (Direction::Read, Some(response)) if has_step(0) => {
-            span.read(first as usize, &mut row[0]);
-            registers.store(response, [u32::from_le_bytes(row[0]); 16]);
-        }
-        _ => return false,
-    }
-    true
-}
-
 impl Port<'_> {
     /// The usual untyped message, whose lanes are all aligned and in one object. Returns `false`,
     /// with nothing done, for any other.
@@ -99,13 +66,13 @@ impl Port<'_> {
         }
         let count = channels.count_ones() as usize;
         let row_bytes = 4 * usize::from(lanes);
+        if lanes == 16 && self.try_rows(request, direction, space, count)? {
+            return Ok(true);
+        }
         let Some(span) = self.reach(request, direction, space, 4 * count, 4)? else {
             return Ok(false);
         };
         let data = request.data_start(space, lanes);
-        if mask == 0xffff && count == 1 && move_row(request, direction, span, data) {
-            return Ok(true);
-        }
         let order =
             (direction == Direction::Write).then(|| request.store_order(self.walker.settings.seed));
         let registers = &mut request.thread.registers;

@@ -8,7 +8,7 @@ use super::request::Request;
 use crate::base::Outcome;
 use crate::base::memory::{Span, unmapped};
 use crate::base::watch::{AccessKind, Address, Event, Interests, LaneAccesses, Place};
-use crate::gpu::thread::{each_lane, select, temporary, zip};
+use crate::gpu::thread::{each_lane, lane_bits, select, temporary, zip};
 
 /// The temporary that holds each lane's offset in the window.
 pub const OFFSETS: usize = temporary(0);
@@ -42,11 +42,8 @@ impl Window {
         request.thread.registers.store(OFFSETS, offsets);
         // The rotation makes a misaligned offset larger than any other.
         let shift = alignment.trailing_zeros();
-        let mut highest = 0;
-        for offset in offsets {
-            highest = offset.rotate_right(shift).max(highest);
-        }
-        highest <= last >> shift
+        let is_outside = |lane: usize| offsets[lane].rotate_right(shift) > last >> shift;
+        lane_bits::<16>(each_lane(|lane| u32::from(is_outside(lane)).wrapping_neg())) == 0
     }
 }
 
@@ -74,6 +71,20 @@ impl Port<'_> {
             }
         };
         let Some(Window { span, place }) = found else { return Ok(None) };
+        self.account(request, direction, space, place, bytes)?;
+        Ok(Some(span))
+    }
+
+    /// Counts and reports the `bytes` that each lane accesses at its offset from `place`.
+    #[inline(always)]
+    pub(super) fn account(
+        &mut self,
+        request: &mut Request,
+        direction: Direction,
+        space: Space,
+        place: Place,
+        bytes: usize,
+    ) -> Outcome {
         self.totals.bytes += u64::from(request.mask.count_ones()) * bytes as u64;
         let kind = AccessKind::from(direction);
         if let (AccessKind::Write, Place::Object { index, .. }) = (kind, place) {
@@ -82,7 +93,7 @@ impl Port<'_> {
         if request.is_watched_for(Interests::in_access(kind, place, None)) {
             self.report_lanes(request, kind, space, place, bytes)?;
         }
-        Ok(Some(span))
+        Ok(())
     }
 
     #[inline(never)]
@@ -108,17 +119,33 @@ impl Port<'_> {
         request.report(|origin| Event::LaneAccesses(origin, &accesses))
     }
 
+    /// The span of a window that an earlier message has found.
+    #[inline(always)]
+    pub(super) fn known_span(&self, request: &mut Request, space: Space) -> Option<Span> {
+        match space {
+            Space::LOCAL if self.has_local_window => Some(request.local_span()),
+            Space::Surface(index) => Some(self.windows.get(usize::from(index))?.as_ref()?.span),
+            _ => None,
+        }
+    }
+
+    /// Where such a span starts.
+    #[inline(always)]
+    pub(super) fn known_place(&self, space: Space) -> Place {
+        if let Space::Surface(index) = space
+            && let Some(Some(window)) = self.windows.get(usize::from(index))
+        {
+            return window.place;
+        }
+        Place::Local { offset: 0 }
+    }
+
     #[inline(always)]
     fn surface_window(&mut self, request: &mut Request, space: Space) -> Outcome<Option<Window>> {
-        if let Space::Surface(index) = space
-            && let Some(&Some(known)) = self.windows.get(usize::from(index))
-        {
-            return Ok(Some(known));
+        match self.known_span(request, space) {
+            Some(span) => Ok(Some(Window { span, place: self.known_place(space) })),
+            None => self.find_window(request, space),
         }
-        if space == Space::LOCAL && self.has_local_window {
-            return Ok(Some(Window { span: request.local_span(), place: Place::Local { offset: 0 } }));
-        }
-        self.find_window(request, space)
     }
 
     /// The object that holds the first lane's 64-bit address, and each lane's offset in it.

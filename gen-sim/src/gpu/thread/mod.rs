@@ -1,15 +1,16 @@
 //! A hardware thread's state.
 
+mod arrays;
 mod registers;
 mod replies;
 
 use gen_device::Family;
 use gen_isa::REGISTER_BYTES;
 
-pub use registers::{FILE_BYTES, Registers, each_lane, select, temporary, zip};
+pub use arrays::{each_lane, equal_lanes, lane_bits, select, spread, zip};
+pub use registers::{FILE_BYTES, Registers, temporary};
 pub use replies::{Replies, registers_named, registers_of};
 
-use crate::base::lanes_of;
 use crate::base::random::poison;
 use crate::base::watch::ThreadId;
 
@@ -65,16 +66,17 @@ pub struct Lanes {
 }
 
 impl Lanes {
+    #[inline(always)]
     pub fn park(&mut self, lanes: u32, at: u32) {
-        self.active &= !lanes;
-        lanes_of(lanes).for_each(|lane| self.resume_at[lane] = at);
+        if lanes != 0 {
+            self.active &= !lanes;
+            self.resume_at = select(lanes, [at; 32], self.resume_at);
+        }
     }
 
     #[inline(always)]
     pub fn waiting_at(&self, at: u32) -> u32 {
-        let here =
-            (0..32).fold(0, |mask, lane| mask | u32::from(self.resume_at[lane] == at) << lane);
-        here & self.dispatched & !self.active
+        equal_lanes(self.resume_at, [at; 32]) & self.dispatched & !self.active
     }
 
     #[inline(always)]

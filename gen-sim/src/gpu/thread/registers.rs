@@ -1,6 +1,8 @@
-//! The register file, and arrays of lanes that the host's compiler vectorises.
+//! The register file.
 
 use gen_isa::{REGISTER_BYTES, REGISTER_COUNT};
+
+use super::arrays::{each_lane, select};
 
 pub const FILE_BYTES: usize = REGISTER_COUNT * REGISTER_BYTES;
 /// Lets vector code read sixteen elements from anywhere in the file without a bounds check.
@@ -78,33 +80,4 @@ impl Registers {
             _ => self.0[offset..][..8].copy_from_slice(&value),
         }
     }
-}
-
-/// As `std::array::from_fn`, but always inlined, and so compiled for the caller's vector unit.
-#[inline(always)]
-pub fn each_lane<const N: usize>(value: impl Fn(usize) -> u32) -> [u32; N] {
-    let mut values = [0; N];
-    for (lane, slot) in values.iter_mut().enumerate() {
-        *slot = value(lane);
-    }
-    values
-}
-
-/// Takes each lane from `set` or `clear`, by its bit of `mask`.
-#[inline(always)]
-pub fn select<const N: usize>(mask: u32, set: [u32; N], clear: [u32; N]) -> [u32; N] {
-    each_lane(|lane| {
-        let chosen = u32::from(mask & 1 << lane != 0).wrapping_neg();
-        set[lane] & chosen | clear[lane] & !chosen
-    })
-}
-
-/// Combines two arrays, lane by lane.
-#[inline(always)]
-pub fn zip<const N: usize>(
-    a: [u32; N],
-    b: [u32; N],
-    operation: impl Fn(u32, u32) -> u32,
-) -> [u32; N] {
-    each_lane(|lane| operation(a[lane], b[lane]))
 }

@@ -98,19 +98,25 @@ impl Choice {
         let common = if has(|ty| ty == Type::Ud) { Type::Ud } else { Type::D };
         let comparable = exact && (common == Type::D || !has(Type::is_signed_integer));
         let make = match instruction.opcode {
-            Opcode::Mov if dst == Type::F && exact && common == Type::D => Self::new::<op::SignedToFloat>,
+            Opcode::Mov if dst == Type::F && exact && common == Type::D => {
+                Self::new::<op::SignedToFloat>
+            }
             Opcode::Mov if dst == Type::F && exact => Self::new::<op::UnsignedToFloat>,
             Opcode::Cmp if comparable => return Some(Self::comparison(common)),
             _ if dst.is_float() => return None,
             Opcode::Sel if instruction.condition.is_none() => Self::new::<op::Select>,
-            Opcode::Sel if comparable => return Some(Self::new::<op::Extreme>(Role::Picks, common)),
+            Opcode::Sel if comparable => {
+                return Some(Self::new::<op::Extreme>(Role::Picks, common));
+            }
             Opcode::Mov => Self::new::<op::Move>,
             Opcode::And => Self::new::<op::And>,
             Opcode::Or => Self::new::<op::Or>,
             Opcode::Xor => Self::new::<op::Xor>,
             Opcode::Not => Self::new::<op::Not>,
             Opcode::Shl if exact => Self::new::<op::ShiftLeft>,
-            Opcode::Asr if exact && sources[0].ty.is_signed_integer() => Self::new::<op::ShiftRightSigned>,
+            Opcode::Asr if exact && sources[0].ty.is_signed_integer() => {
+                Self::new::<op::ShiftRightSigned>
+            }
             Opcode::Asr | Opcode::Shr if exact => Self::new::<op::ShiftRight>,
             Opcode::Add => Self::new::<op::Add>,
             Opcode::Mul => Self::new::<op::Multiply>,

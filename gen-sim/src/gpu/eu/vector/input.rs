@@ -2,7 +2,7 @@
 
 use gen_isa::{Instruction, Operand, Place, Type};
 
-use crate::gpu::thread::{Registers, temporary};
+use crate::gpu::thread::{Registers, spread, temporary};
 
 pub const SIGN: u32 = 1 << 31;
 
@@ -13,8 +13,6 @@ pub trait Lane: Copy + Default {
     fn narrowed(bits: u64) -> Self;
     fn widened(self) -> u64;
     fn adjusted(self, adjustment: &Adjustment) -> Self;
-    /// `set` if `mask` has the bit for `lane`, and else `clear`.
-    fn chosen(mask: u32, lane: usize, set: Self, clear: Self) -> Self;
     fn load<const N: usize>(registers: &Registers, offset: u16) -> [Self; N];
     fn store<const N: usize>(registers: &mut Registers, offset: u16, lanes: [Self; N]);
 }
@@ -37,11 +35,6 @@ macro_rules! lane {
             #[inline(always)]
             fn adjusted(self, &Adjustment { keep, flip, add }: &Adjustment) -> Self {
                 (self & keep as Self ^ flip as Self).wrapping_add(add as Self)
-            }
-
-            #[inline(always)]
-            fn chosen(mask: u32, lane: usize, set: Self, clear: Self) -> Self {
-                if mask as Self & 1 << lane != 0 { set } else { clear }
             }
 
             #[inline(always)]
@@ -73,6 +66,13 @@ pub fn lanes<T: Copy + Default, const N: usize>(value: impl Fn(usize) -> T) -> [
         *slot = value(lane);
     }
     values
+}
+
+/// `set` if `mask` has the bit for `lane`, and else `clear`.
+#[inline(always)]
+pub fn chosen<T: Lane>(mask: u32, lane: usize, set: T, clear: T) -> T {
+    let ones = i64::from(spread(mask, lane) as i32) as u64;
+    T::narrowed(set.widened() & ones | clear.widened() & !ones)
 }
 
 /// An element's extension and its modifiers, or an immediate, as `(x & keep ^ flip) + add`.

@@ -2,10 +2,10 @@
 
 use std::marker::PhantomData;
 
-use super::input::{Lane, SIGN, lanes};
+use super::input::{Lane, SIGN, chosen, lanes};
 use super::micro::{Micro, Routine, Test};
 use crate::gpu::eu::float::{KEEP_FLOAT_DENORMALS, ROUNDING_BITS};
-use crate::gpu::thread::Thread;
+use crate::gpu::thread::{Thread, lane_bits};
 
 const EXPONENT: u32 = 0x7f80_0000;
 
@@ -72,11 +72,15 @@ impl<O: Operation, const N: usize, const UNIFORM: u8> Compute<O, N, UNIFORM> {
                 if O::MANNER == Manner::Arithmetic { flush(result) } else { result }
             },
         );
-        let old: [O::Lane; N] = Lane::load(registers, micro.output);
-        let merged = lanes(|lane| Lane::chosen(mask, lane, results[lane], old[lane]));
-        Lane::store::<N>(registers, micro.output, merged);
+        if mask == (1 << N) - 1 {
+            Lane::store::<N>(registers, micro.output, results);
+        } else {
+            let old: [O::Lane; N] = Lane::load(registers, micro.output);
+            let merged = lanes(|lane| chosen(mask, lane, results[lane], old[lane]));
+            Lane::store::<N>(registers, micro.output, merged);
+        }
         if O::WRITES_FLAGS {
-            let bits = (0..N).fold(0, |bits, lane| bits | results[lane].widened() as u32 & 1 << lane);
+            let bits = lane_bits::<N>(lanes(|lane| results[lane].widened() as u32));
             thread.flags.write(micro.gate.flag_shift, bits, mask);
         }
     }
@@ -181,7 +185,7 @@ macro_rules! choices {
 
 // Each says whether it writes flags. An extreme is a `sel` with a condition.
 choices! {
-    Select: Plain, false, |a, b, lane, predicate, _| Lane::chosen(predicate, lane, a, b);
+    Select: Plain, false, |a, b, lane, predicate, _| chosen(predicate, lane, a, b);
     Compare: Plain, true, |a, b, _, _, test| test.of_integers(a, b);
     FloatCompare: Ordering, true, |a, b, _, _, test| test.of_floats(a, b);
     Extreme: Plain, false, |a, b, _, _, test| if test.of_integers(a, b) != 0 { a } else { b };

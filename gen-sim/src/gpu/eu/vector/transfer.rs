@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::input::{Lane, lanes};
+use super::input::{Lane, chosen, lanes};
 use super::micro::{Micro, Routine};
 use crate::gpu::eu::float::{fixed_modes, selectable_modes};
 use crate::gpu::thread::{FILE_BYTES, Thread};
@@ -15,7 +15,8 @@ impl<Step: Lane, T: Lane, const N: usize> Routine for Gather<Step, T, N> {
     fn run(micro: &Micro, Thread { registers, .. }: &mut Thread) -> bool {
         let input = &micro.inputs[0];
         let elements: [Step; N] = Lane::load(registers, input.offset % FILE_BYTES as u16);
-        let values = lanes(|lane| T::narrowed(elements[lane].widened()).adjusted(&input.adjustment));
+        let values =
+            lanes(|lane| T::narrowed(elements[lane].widened()).adjusted(&input.adjustment));
         T::store::<N>(registers, micro.output, values);
         true
     }
@@ -35,7 +36,7 @@ impl<Step: Lane, const BYTES: usize, const N: usize> Routine for Scatter<Step, B
         let own = u64::MAX >> (64 - 8 * BYTES);
         let merged = lanes(|lane| {
             let new = Step::narrowed(u64::from(values[lane]) & own | old[lane].widened() & !own);
-            Step::chosen(mask, lane, new, old[lane])
+            chosen(mask, lane, new, old[lane])
         });
         Step::store::<N>(registers, output, merged);
         true
@@ -51,7 +52,8 @@ impl<const N: usize> Routine for ReadAccumulator<N> {
         let (mask, _) = micro.gate.evaluate_by_lane(thread);
         let input = &micro.inputs[0];
         let first = usize::from(input.offset).min(thread.accumulator.len() - N);
-        let values = lanes(|lane| (thread.accumulator[first + lane] as u32).adjusted(&input.adjustment));
+        let values =
+            lanes(|lane| (thread.accumulator[first + lane] as u32).adjusted(&input.adjustment));
         u32::store::<N>(&mut thread.registers, micro.output, values);
         mask & !(thread.accumulator_defined >> first) == 0
     }
@@ -66,9 +68,11 @@ impl<const N: usize> Routine for WriteAccumulator<N> {
         let (mask, _) = micro.gate.evaluate_by_lane(thread);
         let values: [u32; N] = Lane::load(&thread.registers, micro.inputs[0].offset);
         let first = usize::from(micro.output).min(thread.accumulator.len() - N);
-        for (lane, element) in thread.accumulator[first..][..N].iter_mut().enumerate() {
-            *element = u64::chosen(mask, lane, values[lane].into(), *element as u64) as i64;
-        }
+        let elements: &mut [i64; N] =
+            thread.accumulator[first..].first_chunk_mut().expect("it is within");
+        *elements = lanes(|lane| {
+            chosen::<u64>(mask, lane, values[lane].into(), elements[lane] as u64) as i64
+        });
         thread.accumulator_defined |= mask << first;
         true
     }
@@ -86,5 +90,27 @@ impl Routine for AddModes {
             thread.control |= added | fixed_modes(thread.family);
         }
         is_allowed
+    }
+}
+
+/// The `mov` into n0.0 before a barrier's message.
+pub struct SetNotifications;
+
+impl Routine for SetNotifications {
+    #[inline(always)]
+    fn run(micro: &Micro, thread: &mut Thread) -> bool {
+        thread.notifications = 0u32.adjusted(&micro.inputs[0].adjustment);
+        true
+    }
+}
+
+/// The `mov` from a flag register to nowhere before a thread's end. The input's offset is its first bit.
+pub struct TouchFlags;
+
+impl Routine for TouchFlags {
+    #[inline(always)]
+    fn run(micro: &Micro, thread: &mut Thread) -> bool {
+        thread.flags.read(micro.inputs[0].offset as u8);
+        true
     }
 }

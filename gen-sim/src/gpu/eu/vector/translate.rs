@@ -7,7 +7,9 @@ use gen_isa::{Arf, Condition, Instruction, Opcode, Operand, Options, Place, Type
 use super::choice::{Choice, Role, Width};
 use super::input::{Adjustment, Input, Lane, SIGN};
 use super::micro::{Compiled, Micro, Test};
-use super::transfer::{AddModes, Gather, ReadAccumulator, Scatter, WriteAccumulator};
+use super::transfer::{
+    AddModes, Gather, ReadAccumulator, Scatter, SetNotifications, TouchFlags, WriteAccumulator,
+};
 use crate::gpu::eu::general::meets;
 use crate::gpu::eu::operands::accumulator_index;
 use crate::gpu::thread::temporary;
@@ -47,26 +49,46 @@ pub fn translate(instruction: &Instruction, blank: Micro) -> Option<Vec<Micro>> 
         _ => return None,
     };
     let mut translation = Translation { instruction, width, blank, micros: Vec::new() };
-    if adds_modes(instruction) {
-        let adjustment = Adjustment::of(instruction.src[1], instruction)?;
-        translation.push(Compiled::of::<AddModes>(), Input { offset: 0, adjustment }, 0);
+    if let Some((routine, input)) = on_thread_state(instruction) {
+        translation.push(routine, input, 0);
     } else {
         translation.compute(Choice::of(instruction)?)?;
     }
     Some(translation.micros)
 }
 
-fn adds_modes(instruction: &Instruction) -> bool {
-    let is_control = |it: Operand| it.place == Place::Arf(Arf::Control, 0) && it.ty == Type::Ud && !it.negate;
-    instruction.opcode == Opcode::Or
-        && instruction.lanes == 1
+/// The routine and input of the usual scalar instructions on cr0.0, n0.0 and the flags.
+fn on_thread_state(instruction: &Instruction) -> Option<(Compiled, Input)> {
+    let Instruction { opcode, dst, src, .. } = *instruction;
+    let is = |register, it: Operand| {
+        it.place == Place::Arf(register, 0) && it.ty == Type::Ud && !it.negate
+    };
+    let immediate = |value: Operand| {
+        let is_unsigned = value.is_immediate() && matches!(value.ty, Type::Uw | Type::Ud);
+        Some(Input {
+            offset: 0,
+            adjustment: Adjustment::of(value, instruction).filter(|_| is_unsigned)?,
+        })
+    };
+    let is_plain = instruction.lanes == 1
         && instruction.has(Options::NO_MASK)
         && instruction.predicate.is_none()
-        && instruction.condition.is_none()
-        && is_control(instruction.dst)
-        && is_control(instruction.src[0])
-        && instruction.src[1].is_immediate()
-        && matches!(instruction.src[1].ty, Type::Uw | Type::Ud)
+        && instruction.condition.is_none();
+    Some(match (opcode, src[0].place) {
+        _ if !is_plain => return None,
+        (Opcode::Or, _) if is(Arf::Control, dst) && is(Arf::Control, src[0]) => {
+            (Compiled::of::<AddModes>(), immediate(src[1])?)
+        }
+        (Opcode::Mov, _) if is(Arf::Notification, dst) => {
+            (Compiled::of::<SetNotifications>(), immediate(src[0])?)
+        }
+        (Opcode::Mov, Place::Arf(flag @ (Arf::Flag0 | Arf::Flag1), 0 | 2))
+            if dst.is_null() && src[0].ty == Type::Uw =>
+        {
+            (Compiled::of::<TouchFlags>(), Input::packed(if flag == Arf::Flag0 { 0 } else { 32 }))
+        }
+        _ => return None,
+    })
 }
 
 fn test(condition: Condition, ty: Type) -> Test {
@@ -87,7 +109,12 @@ struct Translation<'a> {
 impl Translation<'_> {
     fn push(&mut self, routine: Compiled, input: Input, output: usize) {
         let inputs = [input, Input::default(), Input::default()];
-        self.micros.push(Micro { routine: Some(routine), inputs, output: output as u16, ..self.blank });
+        self.micros.push(Micro {
+            routine: Some(routine),
+            inputs,
+            output: output as u16,
+            ..self.blank
+        });
     }
 
     fn compute(&mut self, choice: Choice) -> Option<()> {
@@ -96,19 +123,27 @@ impl Translation<'_> {
         let mut uniform = 0;
         for (index, &source) in self.instruction.sources().iter().enumerate() {
             let is_uniform;
-            (micro.inputs[index], is_uniform) = self.source(source, choice.lane_bytes, temporary(index))?;
+            (micro.inputs[index], is_uniform) =
+                self.source(source, choice.lane_bytes, temporary(index))?;
             uniform |= u8::from(is_uniform) << index;
         }
         let is_packed = dst.ty.bytes() == choice.lane_bytes
             && (self.width == Width::One || dst.lane_offset(1) == choice.lane_bytes);
-        let direct = if let Place::Grf(offset) = dst.place && is_packed { Some(offset) } else { None };
+        let direct = if let Place::Grf(offset) = dst.place
+            && is_packed
+        {
+            Some(offset)
+        } else {
+            None
+        };
         micro.routine = Some((choice.routine)(self.width, uniform));
         micro.output = direct.unwrap_or(RESULT as u16);
         micro.test = condition.map(|it| test(it, choice.tested)).unwrap_or_default();
         self.micros.push(micro);
         if direct.is_none() && !dst.is_null() {
             // A comparison has changed the flags by now, which may be the predicate too.
-            let has_lost_mask = choice.role == Role::Compares && self.instruction.predicate.is_some();
+            let has_lost_mask =
+                choice.role == Role::Compares && self.instruction.predicate.is_some();
             self.scatter(dst).filter(|()| !has_lost_mask && choice.lane_bytes == 4)?;
         }
         if choice.role == Role::Computes && condition.is_some() {
@@ -123,13 +158,19 @@ impl Translation<'_> {
     fn in_accumulator(&self, operand: Operand) -> Option<usize> {
         let Place::Arf(register, offset) = operand.place else { return None };
         let index = |lane| accumulator_index(operand, register, offset, lane);
-        let is_in_order = (0..self.instruction.lanes.into()).all(|lane| index(lane) == index(0) + lane);
+        let is_in_order =
+            (0..self.instruction.lanes.into()).all(|lane| index(lane) == index(0) + lane);
         let fits = index(0) + 16 <= ACCUMULATOR_ELEMENTS;
         (operand.is_accumulator() && operand.ty == Type::F && is_in_order && fits).then(|| index(0))
     }
 
     /// Also tells whether it is the same in all lanes.
-    fn source(&mut self, operand: Operand, lane_bytes: usize, spare: usize) -> Option<(Input, bool)> {
+    fn source(
+        &mut self,
+        operand: Operand,
+        lane_bytes: usize,
+        spare: usize,
+    ) -> Option<(Input, bool)> {
         let adjustment = Adjustment::of(operand, self.instruction)?;
         let step = usize::from(operand.region.stride(self.instruction.lanes)?) * operand.ty.bytes();
         let (routine, offset) = match operand.place {
