@@ -25,7 +25,7 @@ enum Task {
     /// Run one random kernel, and cut it down if it fails
     Random(random::Arguments),
     /// Compare generated code and compile time with Intel's driver
-    Bench(bench::Arguments),
+    Bench(Box<bench::Arguments>),
     /// Check the simulator's timing model against published figures, and its speed against Oclgrind
     Calibrate(calibrate::Arguments),
     /// Fuzz a reader of untrusted input

@@ -138,7 +138,7 @@ fn the_program_runs_on_when_the_input_ends() {
 #[test]
 fn gdb_and_dwarfdump_read_a_binary() {
     let desk = Desk::with_source(SOURCE);
-    succeed(desk.cruller("compile -t skl -o k.bin k.cl --options").arg("-g -cl-opt-disable"));
+    succeed(desk.cruller("compile -t skl -o k.bin k.cl").arg("--options=-g -cl-opt-disable"));
     let tool = |mut command: Command, words: &[&str]| {
         succeed(command.current_dir(&desk.0).args(words).arg("k.bin"))
     };

@@ -32,7 +32,7 @@ const OPERATORS: [(&str, &str); 10] = [
     ("MUL_MAT", "type_a=q8_0,type_b=f32,m=16,n=[18],k=256,bs=.1,1"),
     ("RMS_NORM", ""),
     ("NORM", ""),
-    ("SOFT_MAX", "ne=.16,"),
+    ("SOFT_MAX", "ne=.16,.*max_bias=0"),
     ("ROPE", "type=f32,ne_a=.128,32"),
     ("SWIGLU", ""),
     ("GET_ROWS", "type=f16,n=256,m=5,"),

@@ -97,7 +97,7 @@ fn install(cell: &Cell, arguments: &Arguments) -> Result<Target> {
     })
 }
 
-fn tools() -> [Run; 5] {
+fn tools() -> [Run; 6] {
     let clpeak = |name, flag: Option<&str>| Run::new(name, "clpeak", judge_clpeak).with(flag);
     let simple_kernel = piglit::program("cl-custom-run-simple-kernel");
     [
@@ -108,6 +108,10 @@ fn tools() -> [Run; 5] {
             options: &["--memory=128"],
             launches: 0,
             ..clpeak("clpeak/transfers", Some("--transfer-bandwidth"))
+        },
+        Run {
+            options: &["--memory=128"],
+            ..clpeak("clpeak/bandwidth", Some("--global-bandwidth"))
         },
         // Its other kernels would keep the simulator busy for hours, and it checks no result.
         Run { options: &["--memory=128", "--no-exec"], ..clpeak("clpeak/all-unexecuted", None) },

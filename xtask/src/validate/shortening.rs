@@ -61,11 +61,11 @@ fn switches(suite: &str, test: &str) -> &'static [&'static str] {
     match (suite, test) {
         // With more threads, each takes a smaller buffer.
         ("math_brute_force", "remquo") => &["-w -[16384] -1", "-w -[16384] -3 -d -g"],
-        ("math_brute_force", _) if is_among(OF_SEVERAL_ARGUMENTS, test) => &["-w -[16384] -t 16"],
+        ("math_brute_force", _) if is_among(OF_SEVERAL_ARGUMENTS, test) => &["-w -[8192] -t 16"],
         ("math_brute_force", _) if is_among(SWEPT_IN_BLOCKS, test) => {
             &["-w -[16384] -g -3", "-w -[128] -g -1", "-f -d -r"]
         }
-        ("math_brute_force", _) => &["-w -[16384] -t 16 -g", "-t 16 -f -d -r"],
+        ("math_brute_force", _) => &["-w -[8192] -t 16 -g", "-t 16 -f -d -r"],
         ("conversions" | "select", _) => &["-w -[65536]"],
         ("half", _) => &["-w -[65536] -r"],
         ("integer_ops" | "vectors", _) => &["-w"],

@@ -23,7 +23,7 @@ const MAY_USE: [(&str, &[&str]); 13] = [
     ("gbe-backend", &["gen-device", "gen-isa", "gen-binary", "gbe-codegen", "gbe-spirv"]),
     ("drm-intel", &["gen-device", "gen-commands"]),
     ("cl-runtime", &["gen-device", "gen-binary", "drm-intel"]),
-    ("gen-sim", &["gen-device", "gen-isa", "gen-commands"]),
+    ("gen-sim", &["gen-device", "gen-isa", "gen-commands", "gen-binary"]),
     ("cruller-sim", &["gen-sim"]),
     ("cl-client", &[]),
     ("workloads", &["cl-client"]),

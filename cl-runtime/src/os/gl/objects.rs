@@ -2,7 +2,10 @@
 //! function gives nothing unless the context is current and has such an object.
 
 use super::context::{Context, call};
-use super::*;
+use super::{
+    CUBE_FACES, Object, RENDERBUFFER, TEXTURE_1D, TEXTURE_1D_ARRAY, TEXTURE_2D, TEXTURE_2D_ARRAY,
+    TEXTURE_3D, TEXTURE_RECTANGLE,
+};
 
 const COPY_READ_BUFFER: u32 = 0x8f36;
 const CUBE_MAP: u32 = 0x8513;

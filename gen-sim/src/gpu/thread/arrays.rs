@@ -7,7 +7,7 @@ static SPREAD_MASKS: [[i32; 8]; 256] = {
     let mut table = [[0; 8]; 256];
     let mut entry = 0;
     while entry < 8 * 256 {
-        table[entry / 8][entry % 8] = -((entry / 8 >> (entry % 8) & 1) as i32);
+        table[entry / 8][entry % 8] = -(((entry / 8) >> (entry % 8) & 1) as i32);
         entry += 1;
     }
     table
