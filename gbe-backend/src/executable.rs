@@ -5,7 +5,7 @@ use crate::describe::Texts;
 use crate::dump::Dumps;
 use crate::error::{Error, Problem, Result};
 use crate::import::{self, Data, Imported};
-use crate::llvm::Module;
+use crate::llvm::{Module, Value};
 use crate::process::phase;
 use crate::settings::Settings;
 use crate::{optimize, signature};
@@ -25,6 +25,30 @@ pub struct Executable<'a> {
     pub emit: Option<Emit>,
     /// The kernels' SIMD widths, if an earlier build has settled them.
     pub widths: &'a [u32],
+}
+
+/// What is known of a kernel's SIMD width, apart from its attributes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Width {
+    Any,
+    AtMost16,
+    Settled(u32),
+}
+
+impl Width {
+    /// Programs count on the sub-groups that Intel's compiler gives them: up to 16 if they call one of
+    /// these functions, and else up to 32.
+    fn expected_by(kernel: Value) -> Self {
+        const NARROW: [&str; 5] = ["broadcast", "shuffle", "rotate", "block_read", "block_write"];
+        let is_narrow = |callee: Value| {
+            let name = callee.name();
+            name.contains("sub_group_") && NARROW.iter().any(|word| name.contains(word))
+        };
+        let functions = crate::calls::callees_first(kernel);
+        let mut callees =
+            functions.iter().flat_map(|it| it.instructions()).filter_map(Value::callee);
+        if callees.any(is_narrow) { Self::AtMost16 } else { Self::Any }
+    }
 }
 
 impl Executable<'_> {
@@ -59,13 +83,15 @@ impl Executable<'_> {
             .kernels()
             .map(|k| signature::describe(module, k, self.family))
             .collect::<Result<_>>()?;
+        let expectations = Vec::from_iter(module.kernels().map(Width::expected_by));
         dump_module(dumps, "linked", module);
         phase("LLVM's passes", || optimize::run(module, replacement, self.settings))?;
         dump_module(dumps, "optimized", module);
         let data = Data::lay_out(module)?;
         let mut emitted = String::new();
         for (index, kernel) in program.kernels.iter_mut().enumerate() {
-            let width = self.widths.get(index).copied();
+            let width =
+                self.widths.get(index).map_or(expectations[index], |&lanes| Width::Settled(lanes));
             self.kernel(module, kernel, width, &data, dumps, &mut emitted)?;
         }
         if !self.settings.controls.probes.is_empty() {
@@ -89,7 +115,7 @@ impl Executable<'_> {
         &self,
         module: &Module,
         kernel: &mut Kernel,
-        width: Option<u32>,
+        width: Width,
         data: &Data,
         dumps: &mut Dumps,
         emitted: &mut String,
@@ -108,7 +134,9 @@ impl Executable<'_> {
             entry.geometry.group_size = kernel.required_group_size;
         }
         let mut controls = settings.controls.clone();
-        if let Some(required) = width.or(required_width(kernel, family)) {
+        functions.iter_mut().for_each(|it| it.expects_16_lanes = width == Width::AtMost16);
+        let settled = if let Width::Settled(lanes) = width { Some(lanes) } else { None };
+        if let Some(required) = settled.or(required_width(kernel, family)) {
             controls.simd = Some(required);
             controls.sub_group_size = None;
         }

@@ -24,6 +24,25 @@ fn pressure_chooses_the_width_and_then_spills() {
     assert_eq!(choice(stir(200, Values::PerItem, "-cruller-simd=16")), (16, true));
 }
 
+/// ggml's softmax, for one, reduces over a group of 32 and asks for no size.
+#[test]
+fn sub_groups_get_the_width_that_intels_compiler_gives() {
+    let width = |value: &str| {
+        let source = format!(
+            "kernel void k(global uint *v) {{ uint i = get_global_id(0); v[i] = {value}; }}"
+        );
+        code(&build(&source, "-cl-std=CL3.0"), "k").simd
+    };
+    for wide in
+        ["sub_group_reduce_max(v[i])", "sub_group_scan_inclusive_add(v[i])", "get_sub_group_id()"]
+    {
+        assert_eq!(width(wide), widest(), "{wide}");
+    }
+    for narrow in ["sub_group_broadcast(v[i], 1)", "intel_sub_group_block_read(v + 64)"] {
+        assert_eq!(width(narrow), 16, "{narrow}");
+    }
+}
+
 #[test]
 fn a_shrunken_register_file_is_kept_to() {
     let statistics = stir(40, Values::PerItem, "-cruller-simd=16 -cruller-registers=32").statistics;

@@ -239,6 +239,8 @@ pub struct Function {
     pub private_bytes: u32,
     pub is_subroutine: bool,
     pub geometry: Geometry,
+    /// The kernel's source may count on sub-groups of at most 16, unless a size is asked for.
+    pub expects_16_lanes: bool,
     /// What a subroutine's callers must supply, scalars first. It is known once it is optimised.
     pub(crate) inputs: Vec<(Op, Type)>,
     pub(crate) overflow: Overflow,
@@ -255,6 +257,7 @@ impl Function {
             private_bytes: 0,
             is_subroutine: false,
             geometry: Geometry::default(),
+            expects_16_lanes: false,
             inputs: Vec::new(),
             overflow: Overflow::default(),
             types: Vec::new(),

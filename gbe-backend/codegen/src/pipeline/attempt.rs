@@ -66,7 +66,8 @@ pub struct Attempt {
 pub fn plan(functions: &[Function], family: &Family, controls: &Controls) -> Vec<Attempt> {
     use Spills::{Any, Few};
     let uses_sub_groups = functions.iter().flat_map(Function::insts).any(|i| i.op.is_about_lanes());
-    let may_choose_32 = family.flow.has_goto && !uses_sub_groups && functions.len() == 1;
+    let may_choose_32 =
+        family.flow.has_goto && matches!(functions, [kernel] if !kernel.expects_16_lanes);
     let demand = |simd| {
         let peak = functions.iter().map(|function| pressure::estimate(function, simd)).max();
         f64::from(peak.unwrap_or(0)) / f64::from(controls.registers * REGISTER_BYTES)
