@@ -116,3 +116,19 @@ fn vectors(program: &Program, input: &[u32], options: &str) {
     let actual: Vec<_> = read(&out).into_iter().map(|[x, y, z, _]| [x, y, z]).collect();
     assert_same(&actual, &expected, format!("vectors in {options}"));
 }
+
+/// One block message reads them all, and its reply is longer than a component of the writes.
+#[test]
+fn uniform_vectors_are_copied_whole() {
+    for width in [4, 8, 16] {
+        let source = format!(
+            "kernel void k(global uint{width} *out, global const uint{width} *in) {{ *out = *in; }}"
+        );
+        let input = words(width);
+        for options in variants() {
+            let out = buffer(&vec![0u32; width]);
+            run(&build(&source, options), "k", &[&out, &buffer(&input)], &[1], &[]);
+            assert_same(&read(&out), &input, format!("uint{width} in {options}"));
+        }
+    }
+}

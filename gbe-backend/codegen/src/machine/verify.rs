@@ -166,6 +166,9 @@ impl Program {
             let bytes: u32 = operands.iter().map(|operand| self.room(operand)).sum();
             let is_inside = u32::from(registers) * REGISTER_BYTES <= bytes;
             require!(is_inside, "a message reaches past its registers");
+            let last_start = operands.last().map_or(0, |last| bytes - self.room(last));
+            let is_reached = last_start == 0 || last_start < u32::from(registers) * REGISTER_BYTES;
+            require!(is_reached, "a message ends before its last register");
         }
         if let Ordering::Reads(class) | Ordering::Writes(class) = ordering {
             require!(class < Space::ALIAS_CLASSES, "no such class of memory");

@@ -157,7 +157,9 @@ impl Selector<'_> {
             if spread == Uniform && self.has_one_use(operand) && is_made_here && is_lone {
                 self.program.storage[vreg.index()] = scalar_component(step);
             }
-            if self.program[vreg].bytes >= step * NARROWEST_MESSAGE {
+            // The next component starts where this register ends.
+            let lanes = u32::from(self.lanes(spread).count).max(NARROWEST_MESSAGE);
+            if self.program[vreg].bytes == step * lanes {
                 return slot.write(whole);
             }
         }
