@@ -33,7 +33,7 @@ Provides: opencl-icd
 Section: libs
 Priority: optional
 Description: OpenCL driver for Intel Gen GPUs
- An installable client driver for Ivy Bridge to Ice Lake, with its compiler,
+ An installable client driver for Ivy Bridge to Raptor Lake, with its compiler,
  a GPU simulator and the cruller command.
 END
 dpkg-deb --root-owner-group -Zzstd --build "$root" "$built"

@@ -38,11 +38,38 @@ impl Device {
         }
     }
 
+    /// The names of all platforms that offer an Intel GPU, in the loader's order.
+    pub fn platforms_with_intel_gpus() -> Result<Vec<String>> {
+        const INTEL: cl_uint = 0x8086;
+        let mut count = 0;
+        // SAFETY: it only counts.
+        unsafe { call!(clGetPlatformIDs(0, ptr::null_mut(), &mut count))? };
+        let mut platforms = vec![ptr::null_mut(); count as usize];
+        // SAFETY: there is room for `count` handles.
+        unsafe { call!(clGetPlatformIDs(count, platforms.as_mut_ptr(), ptr::null_mut()))? };
+        let vendor_of_gpu = |platform| -> Result<cl_uint> {
+            let mut device = ptr::null_mut();
+            let mut vendor: cl_uint = 0;
+            let (size, value) = (size_of_val(&vendor), (&raw mut vendor).cast());
+            // SAFETY: each output has the size that the call is told.
+            unsafe {
+                call!(clGetDeviceIDs(
+                    platform,
+                    CL_DEVICE_TYPE_GPU,
+                    1,
+                    &mut device,
+                    ptr::null_mut()
+                ))?;
+                call!(clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, size, value, ptr::null_mut()))?;
+            }
+            Ok(vendor)
+        };
+        platforms.retain(|&platform| vendor_of_gpu(platform).is_ok_and(|vendor| vendor == INTEL));
+        platforms.into_iter().map(name_of).collect()
+    }
+
     pub fn platform_name(&self) -> Result<String> {
-        // SAFETY: `query_text` passes a buffer of the size that it states.
-        query_text(|size, value, size_out| unsafe {
-            call!(clGetPlatformInfo(self.platform(), CL_PLATFORM_NAME, size, value, size_out))
-        })
+        name_of(self.platform())
     }
 
     pub fn name(&self) -> Result<String> {
@@ -96,4 +123,11 @@ impl Drop for Handles {
             let _ = call!(clReleaseContext(self.context));
         }
     }
+}
+
+fn name_of(platform: cl_platform_id) -> Result<String> {
+    // SAFETY: `query_text` passes a buffer of the size that it states.
+    query_text(|size, value, size_out| unsafe {
+        call!(clGetPlatformInfo(platform, CL_PLATFORM_NAME, size, value, size_out))
+    })
 }

@@ -110,6 +110,8 @@ controls! {
     "coalescing" coalescing: bool = true, SWITCH, switch;
     /// Reorder instructions to hide latency
     "scheduling" scheduling: bool = true, SWITCH, switch;
+    /// On Gen12, make each instruction wait for all before it
+    "serialize" serialize: bool = false, SWITCH, switch;
     /// Encode instructions in 8 bytes where they fit
     "compaction" compaction: bool = true, SWITCH, switch;
     /// Pass short-lived floats through the accumulator

@@ -132,6 +132,7 @@ command_set! {
     BaseAddress,
     SystemRoutine,
     SaveArea,
+    ComputeMode,
     VertexStatistics,
     PipelineSelect,
     PipeControl,

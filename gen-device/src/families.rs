@@ -5,20 +5,11 @@ use crate::{
     L3Control, LocalSizeField, Messages, Regions, Sampling, ScratchField,
 };
 
-/// The families that the driver offers as OpenCL devices.
-const OFFERED: &[&str] =
-    &["ivb", "byt", "hsw", "bdw", "chv", "skl", "bxt", "kbl", "glk", "cfl", "icl", "ehl"];
-
 /// Every family that the table describes, oldest first.
-pub const FAMILIES: [&Family; 12] =
-    [&IVB, &BYT, &HSW, &BDW, &CHV, &SKL, &BXT, &KBL, &GLK, &CFL, &ICL, &EHL];
-
-impl Family {
-    /// Whether the driver offers this family's GPUs as OpenCL devices.
-    pub fn is_offered(&self) -> bool {
-        OFFERED.contains(&self.name)
-    }
-}
+pub const FAMILIES: [&Family; 17] = [
+    &IVB, &BYT, &HSW, &BDW, &CHV, &SKL, &BXT, &KBL, &GLK, &CFL, &ICL, &EHL, &TGL, &RKL, &ADLS,
+    &ADLP, &ADLN,
+];
 
 pub(crate) const IVB: Family = Family {
     name: "ivb",
@@ -26,6 +17,7 @@ pub(crate) const IVB: Family = Family {
     ip_version: IpVersion::new(7, 0, 0),
     encoding: Encoding::Gen7,
     has_split_send: false,
+    has_software_scoreboard: false,
     has_int64: false,
     has_fp64: true,
     has_conformant_fp64: false,
@@ -46,6 +38,7 @@ pub(crate) const IVB: Family = Family {
         has_half_math: false,
         has_math_immediate: false,
         has_mixed_float: false,
+        widens_sixteen_halves: false,
         has_ieee_macros: false,
         has_float_denormals: false,
         has_precise_math: false,
@@ -53,6 +46,10 @@ pub(crate) const IVB: Family = Family {
         has_dim: false,
         has_lrp: true,
         has_rotate: false,
+        has_pow: true,
+        has_dp4a: false,
+        has_one_pipe: false,
+        modifies_word_factors: true,
         logic_negation_inverts: false,
         has_simd16_three_source: false,
         has_simd16_bit_insert: true,
@@ -78,6 +75,9 @@ pub(crate) const IVB: Family = Family {
         branch_reach_bytes: 256 << 10,
         has_short_jmpi: true,
         needs_switch_after_call: false,
+        has_fused_eus: false,
+        needs_idle_csel: false,
+        needs_nop_after_eot: false,
     },
     messages: Messages {
         has_a64: false,
@@ -97,6 +97,8 @@ pub(crate) const IVB: Family = Family {
         has_stateless_untyped: false,
         has_stateless_byte_scatter: false,
         needs_fence_before_eot: false,
+        scatters_eight_bytes: true,
+        has_data_l1: false,
     },
     sampling: Sampling {
         has_integer_border: false,
@@ -145,6 +147,8 @@ pub(crate) const IVB: Family = Family {
         needs_general_state_size: false,
         counts_eight_threads_per_eu: false,
         forbids_state_prefetch: false,
+        preempts_within_threads: false,
+        has_compute_mode: false,
     },
     flushes: Flushes {
         stall_needs_companion: true,
@@ -153,6 +157,8 @@ pub(crate) const IVB: Family = Family {
         flush_needs_stall: false,
         needs_stall_before_write: false,
         texture_invalidation_needs_stall: false,
+        has_port_flush: false,
+        depth_flush_needs_depth_stall: false,
     },
     has_llc: true,
     misses_cached_writes: false,
@@ -160,6 +166,7 @@ pub(crate) const IVB: Family = Family {
     has_private_address_space: false,
     has_read_only_pages: false,
     reports_topology: false,
+    has_early_requests: true,
     slot_subslices_per_slice: 2,
     slots_per_subslice: 64,
     has_dense_thread_slots: true,
@@ -369,6 +376,7 @@ pub(crate) const SKL: Family = Family {
         max_surface_bytes: (4 << 30) - (8 << 10),
         used_subslices_per_slice: Some(3),
         has_preemption_control: true,
+        preempts_within_threads: true,
         starts_with_command_preemption: true,
         needs_front_end_after_select: false,
         has_masked_select: true,
@@ -377,11 +385,10 @@ pub(crate) const SKL: Family = Family {
     },
     flushes: Flushes {
         stall_needs_companion: false,
-        survives_bare_stall: true,
-        needs_every_fourth_stall: false,
         flush_needs_stall: false,
         needs_stall_before_write: true,
         texture_invalidation_needs_stall: true,
+        ..BDW.flushes
     },
     slot_subslices_per_slice: 4,
     has_dense_thread_slots: false,
@@ -497,4 +504,82 @@ pub(crate) const EHL: Family = Family {
     address_bits: 36,
     min_threads_per_group: 28,
     ..ICL
+};
+
+pub(crate) const TGL: Family = Family {
+    name: "tgl",
+    long_name: "Tiger Lake",
+    ip_version: IpVersion::new(12, 0, 0),
+    encoding: Encoding::Gen12,
+    has_software_scoreboard: true,
+    alu: Alu {
+        has_pow: false,
+        has_dp4a: true,
+        widens_sixteen_halves: true,
+        has_one_pipe: true,
+        modifies_word_factors: false,
+        ..ICL.alu
+    },
+    flow: Flow {
+        has_fused_eus: true,
+        needs_idle_csel: true,
+        needs_nop_after_eot: true,
+        ..ICL.flow
+    },
+    messages: Messages {
+        forbids_overlap: false,
+        scatters_eight_bytes: false,
+        has_data_l1: true,
+        ..ICL.messages
+    },
+    sampling: Sampling { needs_headerless_messages_enabled: false, ..ICL.sampling },
+    commands: Commands {
+        l3: L3Control::Preset,
+        // Entry 1 bypasses L3 on some of these, and is a copy of entry 2 on the others.
+        cache_policies: CachePolicies::entries(2, 61),
+        arbitration_register: None,
+        forbids_state_prefetch: false,
+        preempts_within_threads: false,
+        has_compute_mode: true,
+        ..ICL.commands
+    },
+    flushes: Flushes { has_port_flush: true, depth_flush_needs_depth_stall: true, ..ICL.flushes },
+    // A subslice here is a dual subslice, of sixteen EUs.
+    slot_subslices_per_slice: 6,
+    slots_per_subslice: 128,
+    timestamp_hz: 19_200_000,
+    ..ICL
+};
+
+pub(crate) const RKL: Family = Family {
+    name: "rkl",
+    long_name: "Rocket Lake",
+    ip_version: IpVersion::new(12, 1, 0),
+    has_early_requests: false,
+    slot_subslices_per_slice: 2,
+    ..TGL
+};
+
+pub(crate) const ADLS: Family = Family {
+    name: "adls",
+    long_name: "Alder and Raptor Lake S",
+    ip_version: IpVersion::new(12, 2, 0),
+    ..RKL
+};
+
+pub(crate) const ADLP: Family = Family {
+    name: "adlp",
+    long_name: "Alder and Raptor Lake P",
+    ip_version: IpVersion::new(12, 3, 0),
+    slot_subslices_per_slice: 6,
+    ..RKL
+};
+
+pub(crate) const ADLN: Family = Family {
+    name: "adln",
+    long_name: "Alder Lake N and Twin Lake",
+    ip_version: IpVersion::new(12, 4, 0),
+    // Wa_14014966230, in `iris_state.c`.
+    flushes: Flushes { needs_stall_before_write: true, ..RKL.flushes },
+    ..RKL
 };

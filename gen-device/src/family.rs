@@ -11,6 +11,7 @@ pub enum Encoding {
     Gen8,
     Gen9,
     Gen11,
+    Gen12,
 }
 
 /// The number by which Intel's software knows a design, such as 9.4.0 (NEO's `platforms.h`). That
@@ -40,6 +41,9 @@ pub struct Family {
 
     /// `sends` takes its address and its data from separate registers.
     pub has_split_send: bool,
+    /// Each instruction says which earlier ones it waits for, and the hardware finds out nothing
+    /// about general registers (`brw_fs_scoreboard.cpp`).
+    pub has_software_scoreboard: bool,
     /// The ALU works on 64-bit integers (`intel_device_info.c`).
     pub has_int64: bool,
     /// The ALU works on doubles (`intel_device_info.c`). Kernels get them only with
@@ -81,6 +85,8 @@ pub struct Family {
     pub has_read_only_pages: bool,
     /// The kernel reports the slices, subslices and EUs (Linux's `intel_sseu.c`).
     pub reports_topology: bool,
+    /// The kernel takes relocations, `PREAD` and `PWRITE` (`i915_gem_execbuffer.c`, `i915_gem.c`).
+    pub has_early_requests: bool,
 
     /// Thread slots are numbered as if each slice had this many subslices, enabled or not
     /// (`init_max_scratch_ids` in `intel_device_info.c`).

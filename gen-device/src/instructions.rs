@@ -19,6 +19,8 @@ pub struct Alu {
     pub has_math_immediate: bool,
     /// One instruction may mix halves and floats (`brw_eu_validate.c`; IGC avoids it on Gen11).
     pub has_mixed_float: bool,
+    /// A `mov` makes floats of sixteen halves at once, as in IGC's code.
+    pub widens_sixteen_halves: bool,
     /// `madm`, `math.invm` and `math.rsqtm` give IEEE division and square root (IGC, `hasMadm`).
     pub has_ieee_macros: bool,
     /// cr0 can keep single-precision denormals, which are otherwise flushed.
@@ -34,6 +36,16 @@ pub struct Alu {
     pub has_lrp: bool,
     /// `ror` and `rol` exist (`brw_eu.c`).
     pub has_rotate: bool,
+    /// `math.pow` and `math.fdiv` exist (IGC, `hasFdivPow`).
+    pub has_pow: bool,
+    /// `dp4a` exists (`brw_eu.c`).
+    pub has_dp4a: bool,
+    /// An EU has one ALU of eight lanes beside its math unit, not two of four (IGC,
+    /// `hasSingleALUPipe`).
+    pub has_one_pipe: bool,
+    /// The word by which `mul` multiplies a dword may have a modifier (Wa_1604601757 in
+    /// `brw_eu_validate.c`).
+    pub modifies_word_factors: bool,
     /// On logic instructions, negation is bitwise and `abs` undefined (`brw_eu_validate.c`).
     pub logic_negation_inverts: bool,
     /// Three-source instructions may be SIMD16 (`supports_simd16_3src` in `intel_device_info.c`).
@@ -108,6 +120,14 @@ pub struct Flow {
     /// An instruction with Switch, neither branch nor send, follows each `call`
     /// (WaThreadSwitchAfterCall).
     pub needs_switch_after_call: bool,
+    /// Two threads step through the code together. `jmpi` would take both along, and after nested
+    /// branches a thread may run the NoMask instructions of blocks that its lanes have passed by
+    /// (Wa_1407528679; IGC, `SWWA.cpp`).
+    pub has_fused_eus: bool,
+    /// A `csel` comes before each branch and each load that has a predicate (Wa_16012061344 in IGC).
+    pub needs_idle_csel: bool,
+    /// The code does not end in the message that ends the thread (Wa_16013338947 in IGC).
+    pub needs_nop_after_eot: bool,
 }
 
 /// Sends, and the data port.
@@ -152,4 +172,9 @@ pub struct Messages {
     pub has_stateless_byte_scatter: bool,
     /// A thread fences its writes before it ends (Wa_1807084924 in IGC 1.0.17537).
     pub needs_fence_before_eot: bool,
+    /// A byte scatter or gather with 64-bit addresses may move eight bytes (IGC,
+    /// `has8ByteA64Gather`).
+    pub scatters_eight_bytes: bool,
+    /// The data port has a cache before L3, which a fence for global memory flushes, as IGC's do.
+    pub has_data_l1: bool,
 }

@@ -1,7 +1,9 @@
 //! Every PCI id: those of Linux's `i915_pciids.h` and of Mesa's `pci_ids`, with Mesa's names and
 //! topologies. Ivy Bridge GT2 has the two half-slices of eight EUs that Beignet counts.
 
-use crate::families::{BDW, BXT, BYT, CFL, CHV, EHL, GLK, HSW, ICL, IVB, KBL, SKL};
+use crate::families::{
+    ADLN, ADLP, ADLS, BDW, BXT, BYT, CFL, CHV, EHL, GLK, HSW, ICL, IVB, KBL, RKL, SKL, TGL,
+};
 use crate::{Gpu, Topology};
 
 /// Each block is a family, a level, and its (slices, subslices in each, EUs in each, threads on
@@ -187,6 +189,38 @@ pub static GPUS: &[Gpu] = gpus! {
     EHL "2x4" (1, 2, 4, 7) {
         "UHD Graphics": 0x4541;
     }
+    TGL "GT2" (1, 6, 16, 7) {
+        "Iris(R) Xe Graphics": 0x9a49 0x9a40;
+        "UHD Graphics": 0x9a78 0x9ac0 0x9ac9 0x9ad9 0x9af8;
+        "Graphics": 0x9a59;
+    }
+    TGL "GT1" (1, 2, 16, 7) {
+        "UHD Graphics": 0x9a60 0x9a68 0x9a70;
+    }
+    RKL "GT1" (1, 2, 16, 7) {
+        "Graphics": 0x4c8a 0x4c80 0x4c8b 0x4c90 0x4c9a;
+    }
+    RKL "GT0.5" (1, 1, 16, 7) {
+        "Graphics": 0x4c8c;
+    }
+    ADLS "GT1" (1, 2, 16, 7) {
+        "UHD Graphics 770": 0x4680 0x4690;
+        "UHD Graphics 730": 0x4682 0x4692;
+        "UHD Graphics 710": 0x4693;
+        "UHD Graphics": 0x4688 0x468a;
+        "Graphics": 0xa780 0xa781 0xa782 0xa783 0xa788 0xa789 0xa78a 0xa78b;
+    }
+    ADLS "GT0.5" (1, 1, 16, 7) {
+        "UHD Graphics": 0x468b;
+    }
+    ADLP "GT2" (1, 6, 16, 7) {
+        "Graphics": 0x46a6 0x4626 0x4628 0x462a 0x46a0 0x46a1 0x46a2 0x46a3 0x46a8 0x46aa 0x46b0
+            0x46b1 0x46b2 0x46b3 0x46c0 0x46c1 0x46c2 0x46c3 0xa720 0xa721 0xa7a0 0xa7a1 0xa7a8
+            0xa7a9 0xa7aa 0xa7ab 0xa7ac 0xa7ad;
+    }
+    ADLN "GT1" (1, 2, 16, 7) {
+        "Graphics": 0x46d0 0x46d1 0x46d2 0x46d3 0x46d4;
+    }
 };
 
 impl Gpu {
@@ -221,7 +255,7 @@ mod tests {
     #[test]
     fn a_familys_name_selects_its_usual_part() {
         let eus = FAMILIES.map(|family| Gpu::by_name(family.name).unwrap().topology.eus());
-        assert_eq!(eus, [16, 4, 20, 24, 16, 24, 18, 24, 18, 24, 64, 32]);
+        assert_eq!(eus, [16, 4, 20, 24, 16, 24, 18, 24, 18, 24, 64, 32, 96, 32, 32, 96, 32]);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What a family's command streamer, state and sampler demand of a driver.
 
-/// How the L3 cache is divided, which on all but Gen11 is what gives local memory its room
+/// How the L3 cache is divided, which before Gen11 is what gives local memory its room
 /// (`intel_l3_config.c`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum L3Control {
@@ -15,12 +15,18 @@ pub enum L3Control {
     Unified,
     /// Register 0x7034. Local memory lies outside L3.
     SeparateLocalMemory,
+    /// Local memory lies outside L3, whose partition Intel's driver leaves as it finds it.
+    Preset,
 }
 
 impl L3Control {
+    pub const fn holds_local_memory(self) -> bool {
+        !matches!(self, L3Control::SeparateLocalMemory | L3Control::Preset)
+    }
+
     /// Whether one register holds the whole partition.
     pub const fn is_one_register(self) -> bool {
-        matches!(self, L3Control::Unified | L3Control::SeparateLocalMemory)
+        matches!(self, L3Control::Unified | L3Control::SeparateLocalMemory | L3Control::Preset)
     }
 }
 
@@ -162,6 +168,12 @@ pub struct Commands {
     pub counts_eight_threads_per_eu: bool,
     /// An interface descriptor must not prefetch bindings or samplers (Wa_1606682166).
     pub forbids_state_prefetch: bool,
+    /// The kernel can preempt a walker in the middle of a thread
+    /// (WaDisableGPGPUMidThreadPreemption in `intel_workarounds.c`).
+    pub preempts_within_threads: bool,
+    /// STATE_COMPUTE_MODE chooses whether stateless accesses snoop the CPU (NEO,
+    /// `command_encoder_gen12lp.cpp`).
+    pub has_compute_mode: bool,
 }
 
 /// Rules for PIPE_CONTROL's command-streamer stall (`crocus_state.c`, `iris_state.c`).
@@ -179,6 +191,10 @@ pub struct Flushes {
     pub needs_stall_before_write: bool,
     /// Invalidating the texture cache comes with a stall.
     pub texture_invalidation_needs_stall: bool,
+    /// The data port's queues have a flush of their own, which goes with the DC flush.
+    pub has_port_flush: bool,
+    /// A depth flush comes with a depth stall (Wa_1409600907).
+    pub depth_flush_needs_depth_stall: bool,
 }
 
 /// Images and the sampler.

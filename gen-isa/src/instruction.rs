@@ -1,7 +1,8 @@
 //! The instruction model, which does not depend on any encoding.
 
 use crate::{
-    Arf, Descriptor, MathFunction, Message, Opcode, Operand, Place, Type, UnfitMessage, named_enum,
+    Annotation, Arf, Descriptor, MathFunction, Message, Opcode, Operand, Place, SyncFunction, Type,
+    UnfitMessage, named_enum,
 };
 
 named_enum! {
@@ -117,6 +118,8 @@ bitflags::bitflags! {
         const BREAKPOINT = 1 << 9;
         /// On a logic instruction: negation is numeric, as it always is before Gen8.
         const NUMERIC_MODIFIERS = 1 << 10;
+        /// On a send: two fused threads send it one after the other.
+        const SERIALIZE = 1 << 11;
     }
 }
 
@@ -136,6 +139,7 @@ pub enum DescriptorSource {
 pub struct Instruction {
     pub opcode: Opcode,
     pub function: Option<MathFunction>,
+    pub sync_function: Option<SyncFunction>,
     /// The execution size: 1, 2, 4, 8, 16 or 32.
     pub lanes: u8,
     /// The first lane of the execution mask and the flag that it uses; a multiple of 4.
@@ -145,6 +149,7 @@ pub struct Instruction {
     /// Serves both the predicate and the condition.
     pub flag: Flag,
     pub options: Options,
+    pub annotation: Annotation,
     pub dst: Operand,
     pub src: [Operand; 3],
     /// In bytes from the start of this instruction, for `jmpi` too; absolute for `calla`. A `jmpi`
@@ -162,12 +167,14 @@ impl Instruction {
         Self {
             opcode,
             function: None,
+            sync_function: None,
             lanes,
             first_lane: 0,
             predicate: None,
             condition: None,
             flag: Flag::F0_0,
             options: Options::empty(),
+            annotation: Annotation::NONE,
             dst: Operand::NONE,
             src: [Operand::NONE; 3],
             jip: 0,
@@ -241,6 +248,11 @@ impl Instruction {
         wait
     }
 
+    /// An instruction that only waits.
+    pub fn sync(function: SyncFunction) -> Self {
+        Self { sync_function: Some(function), ..Self::bare(Opcode::Sync, 1).no_mask() }
+    }
+
     /// Sends `message`; the arguments are register numbers. The header or the addresses are at
     /// `payload`. The data is at `data`, which makes a split send, or else follows them.
     pub fn send(
@@ -264,8 +276,7 @@ impl Instruction {
         data: Option<usize>,
     ) -> Result<Self, UnfitMessage> {
         let mut send = Self::bare(if data.is_some() { Opcode::Sends } else { Opcode::Send }, lanes);
-        // Intel's compiler types a 16-lane response as words, which fit one register.
-        let ty = if lanes == 16 { Type::W } else { Type::Ud };
+        let ty = Self::response_type(lanes);
         let registers = |first| Operand::grf(first, 0, Type::Ud).scalar();
         send.dst = response.map_or(Operand::null(ty), |first| Operand::grf(first, 0, ty));
         send.src[0] = registers(payload);
@@ -277,6 +288,11 @@ impl Instruction {
             send.options |= Options::END_OF_THREAD | Options::NO_MASK;
         }
         Ok(send)
+    }
+
+    /// Intel's compiler types a 16-lane response as words, which fit one register.
+    pub(crate) const fn response_type(lanes: u8) -> Type {
+        if lanes == 16 { Type::W } else { Type::Ud }
     }
 
     pub fn with_options(mut self, options: Options) -> Self {
@@ -379,7 +395,7 @@ impl Instruction {
             Math => self.function.map_or(2, MathFunction::source_count),
             Mov | Not | Bfrev | Frc | Rndu | Rndd | Rnde | Rndz | Lzd | Fbh | Fbl | Cbit => 1,
             Send | Sendc | Wait | Ret | Dim | F32to16 | F16to32 => 1,
-            Jmpi | Call | Calla => usize::from(!self.src[0].is_null()),
+            Jmpi | Call | Calla | Sync => usize::from(!self.src[0].is_null()),
             Illegal | Nop => 0,
             opcode if opcode.is_branch() => 0,
             opcode if opcode.is_three_source() => 3,

@@ -26,6 +26,8 @@
 mod names;
 
 // Layer: the model, which is the same for every GPU
+mod annotation;
+mod dependence;
 mod instruction;
 mod message;
 mod opcode;
@@ -39,8 +41,12 @@ mod binary;
 mod text;
 mod validate;
 
+pub use annotation::{
+    Annotation, LONGEST_DISTANCE, PIPE_DEPTH, SyncFunction, TOKEN_COUNT, TokenSet, TokenUse,
+};
 pub use assembler::{Assembled, Assembler, Label};
 pub use binary::{Compaction, DecodeError, Decoded, EncodeError, decode, decode_all, encode};
+pub use dependence::{AwaitedTokens, RegisterSet, registers_of};
 pub use instruction::{
     Condition, DescriptorSource, Flag, Instruction, Options, Predicate, Reduction,
 };

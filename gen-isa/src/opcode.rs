@@ -55,6 +55,8 @@ named_enum! {
         /// Wakes the lanes that wait here, and goes to JIP if there are still none.
         Join = "join",
         Wait = "wait",
+        /// The function is [`Instruction::sync_function`](crate::Instruction::sync_function).
+        Sync = "sync",
         Send = "send",
         Sendc = "sendc",
         Sends = "sends",
@@ -77,6 +79,8 @@ named_enum! {
         Cbit = "cbit",
         Addc = "addc",
         Subb = "subb",
+        /// src0 plus the four products of the bytes of src1 and src2, whose types give their signs.
+        Dp4a = "dp4a",
         /// src0 + src1 * src2, fused.
         Mad = "mad",
         Lrp = "lrp",
@@ -130,7 +134,10 @@ impl Opcode {
     }
 
     pub const fn is_three_source(self) -> bool {
-        matches!(self, Self::Csel | Self::Bfe | Self::Bfi2 | Self::Mad | Self::Lrp | Self::Madm)
+        matches!(
+            self,
+            Self::Csel | Self::Bfe | Self::Bfi2 | Self::Dp4a | Self::Mad | Self::Lrp | Self::Madm
+        )
     }
 
     pub const fn is_logic(self) -> bool {
@@ -159,6 +166,6 @@ impl Opcode {
     pub const fn is_arithmetic(self) -> bool {
         !(self.is_branch()
             || self.is_send()
-            || matches!(self, Self::Illegal | Self::Nop | Self::Wait))
+            || matches!(self, Self::Illegal | Self::Nop | Self::Wait | Self::Sync))
     }
 }

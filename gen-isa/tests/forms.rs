@@ -13,10 +13,21 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 /// One of every form that the encoder knows, with the first and the last generation that has it.
-const FORMS: [(Encoding, Encoding, &str); 9] = [
+const FORMS: [(Encoding, Encoding, &str); 12] = [
     (
         Gen7,
         Gen11,
+        "
+    (W) wait n0.0<0;1,0>:ud
+    send (16|M0) r3:w r10 0xC a0.0
+    (f1.1) send (16|M16) r3:ud r10 0xC 0x4205E03
+    (W) send (8|M0) null:ud r127 0x27 0x2000010 {EOT}
+    add (16|M0) (sat)r3.0<1>:f r4.0<8;8,1>:f r[a0.3,-32]<0;1,0>:f {Atomic,NoDDChk,NoDDClr}
+    (W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x4C0:uw {Switch}",
+    ),
+    (
+        Gen7,
+        Gen12,
         "
     mad (16|M0) r8.0<1>:f r124.0<2;1>:f r6.2<0;0>:f r122.0<1>:f
     (~f1.1) mad (8|M8) (sat)r8.0<1>:f -r124.0<2;1>:f (abs)r6.3<0;0>:f -r122.0<1>:f
@@ -31,13 +42,9 @@ const FORMS: [(Encoding, Encoding, &str); 9] = [
     break (16|M0) END END
     call (16|M0) r6.0 END
     ret (16|M0) r6.0
-    (W) wait n0.0<0;1,0>:ud
-    send (16|M0) r3:w r10 0xC a0.0
-    (f1.1) send (16|M16) r3:ud r10 0xC 0x4205E03
-    (W) send (8|M0) null:ud r127 0x27 0x2000010 {EOT}
     mov (8|M0) r3.0<1>:d r[a0.0,-4]<1,0>:d
     mov (16|M0) r[a0.2,8]<1>:d -(abs)r[a0.3,32]<0;1,0>:d
-    add (16|M0) (sat)r3.0<1>:f r4.0<8;8,1>:f r[a0.3,-32]<0;1,0>:f {Atomic,NoDDChk,NoDDClr}
+    add (16|M0) (sat)r3.0<1>:f r4.0<8;8,1>:f r[a0.3,-32]<0;1,0>:f {Atomic}
     add (16|M0) r3.0<1>:d r4.0<8;8,1>:d -7:d
     add (8|M0) r3.0<1>:f r4.5<0;1,0>:f r5.0<8;8,1>:f
     mov (4|M4) r3.0<1>:f r4.0<4;4,1>:f
@@ -46,8 +53,7 @@ const FORMS: [(Encoding, Encoding, &str); 9] = [
     mov (4|M0) r3.0<1>:f 0x7FC00001:f
     mov (8|M0) r3.0<2>:hf r4.0<8;8,1>:f
     mov (8|M0) r3.0<1>:f r4.0<8;8,1>:hf
-    mov (1|M0) f1.1<1>:uw sr0.2<0;1,0>:uw
-    (W) or (1|M0) cr0.0<1>:ud cr0.0<0;1,0>:ud 0x4C0:uw {Switch}",
+    mov (1|M0) f1.1<1>:uw sr0.2<0;1,0>:uw",
     ),
     (
         Gen7,
@@ -61,7 +67,7 @@ const FORMS: [(Encoding, Encoding, &str); 9] = [
     (Gen75, Gen9, "(W) mad (1|M0) r8.3<1>:df r125.3<0;0>:df r6.2<0;0>:df r123.1<0>:df"),
     (
         Gen8,
-        Gen11,
+        Gen12,
         "
     csel (8|M0) (gt)f0.0 r8.0<1>:f r124.0<2;1>:f r6.3<0;0>:f r122.0<1>:f
     (~f0.0) goto (16|M0) END END
@@ -81,29 +87,49 @@ const FORMS: [(Encoding, Encoding, &str); 9] = [
     mov (4|M0) r3.0<1>:df 0.375:df",
     ),
     (Gen9, Gen9, "(W) mad (1|M0) r8.3<1>:hf r125.3<0;0>:hf r6.3<0;0>:hf r123.1<0>:hf"),
+    (Gen9, Gen12, "mad (16|M0) (sat)r8.0<1>:hf -r124.0<2;1>:hf (abs)r6.3<0;0>:hf r122.0<1>:hf"),
     (
         Gen9,
         Gen11,
         "
-    mad (16|M0) (sat)r8.0<1>:hf -r124.0<2;1>:hf (abs)r6.3<0;0>:hf r122.0<1>:hf
     sends (16|M0) null:w r10 r8 0x8C 0x4025EFF
     sends (16|M0) r3:w r10 r8 a0.2 a0.0
     send (16|M16) r3:ud r10 0x12340002 0x4205E03",
     ),
     (
         Gen11,
-        Gen11,
+        Gen12,
         "
     (W) mad (1|M0) r8.2<1>:f r125.3<0;0>:f r6.2<0;0>:f r123.1<0>:f
     mad (8|M0) r8.4<2>:w 5:w r6.0<4;2>:w -7:w
     (f0.0.any8h) mad (8|M0) acc0.0<1>:f r2.0<8;1>:f acc0.0<8;1>:f r122.0<1>:f
     rol (8|M0) r8.0<1>:ud r2.0<8;8,1>:ud 3:w",
     ),
+    (
+        Gen12,
+        Gen12,
+        "
+    (W) wait n0.0<0;1,0>:ud
+    sync.nop null {$3.src}
+    (W) sync.allrd ($1,$15) {@2}
+    sync.allwr null
+    nop {@7}
+    send.dc1 (16|M0) r3 r10 null 0x0 a0.0 {$2}
+    (f1.1) send.dc1 (16|M16) null r10 r8 0x80 0x4025EFF {@1,$15}
+    send.smpl (8|M0) r3 r10 null 0x12340000 0x4243A000 {Serialize,$0}
+    (W) send.ts (8|M0) null r127 null 0x0 0x2000010 {EOT,@1}
+    dp4a (16|M0) (sat)r10.0<1>:d r12.0<2;1>:d r14.0<2;1>:ud r16.3<0>:d {@3,$4.dst}
+    mad (2|M0) r8.0<1>:f acc0.0<2;1>:f r6.0<2;1>:f r122.0<1>:f
+    mov (16|M0) r3.0<1>:f -2.5:f
+    add (16|M0) r3.0<1>:d r4.0<8;8,1>:d -2048:w
+    add (16|M0) r3.0<1>:d r4.0<8;8,1>:d 2048:w
+    math.inv (8|M0) r3.0<1>:f r4.0<8;8,1>:f {@1,$1}",
+    ),
 ];
 
 /// The generations that iga64 knows.
-const PLATFORMS: [(Encoding, &str); 4] =
-    [(Gen75, "-p=7p5"), (Gen8, "-p=8"), (Gen9, "-p=9"), (Gen11, "-p=11")];
+const PLATFORMS: [(Encoding, &str); 5] =
+    [(Gen75, "-p=7p5"), (Gen8, "-p=8"), (Gen9, "-p=9"), (Gen11, "-p=11"), (Gen12, "-p=12p1")];
 
 fn forms(encoding: Encoding, compaction: Compaction) -> Vec<u8> {
     let known = FORMS.iter().filter(|(first, last, _)| (*first..=*last).contains(&encoding));

@@ -14,7 +14,7 @@ use utests::Installation;
 use utests::stack::{self, DEFAULT_GPU, Settings, Target};
 
 /// Between them these have every instruction set, and both kinds of cache.
-const CORE_GPUS: [&str; 5] = ["ivb", "hsw", "chv", "skl", "icl"];
+const CORE_GPUS: [&str; 6] = ["ivb", "hsw", "chv", "skl", "icl", "tgl"];
 
 /// The filters that pick a binary's tests for other GPUs.
 struct Repeats {
@@ -172,7 +172,7 @@ fn main() -> Result<ExitCode> {
     let mut passed = run(&target, &[])?;
     if !is_chosen && let Some(repeats) = Repeats::of(test.as_ref(), &arguments) {
         repeats.check_filters(&test)?;
-        for family in FAMILIES.iter().filter(|family| family.is_offered()) {
+        for family in FAMILIES {
             let filters = repeats.filters_for(family);
             let has_run = target.simulated_gpu.as_deref() == Some(family.name);
             if !has_run && !filters.is_empty() {

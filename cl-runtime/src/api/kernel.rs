@@ -310,7 +310,11 @@ fn clGetKernelWorkGroupInfo(
             let required = signature.required_group_size.unwrap_or_default();
             Info::array(&required.map(|size| size as usize))
         }
-        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::size(code.simd as usize),
+        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+            // Fused EUs run a group's threads in pairs. Intel's driver gives the same.
+            let is_fused = kernel.program.context.device.adapter.gpu.family.flow.has_fused_eus;
+            Info::size(code.simd as usize * if is_fused { 2 } else { 1 })
+        }
         CL_KERNEL_LOCAL_MEM_SIZE => Info::ulong(local_bytes(signature, &kernel.values())),
         CL_KERNEL_PRIVATE_MEM_SIZE => {
             let spilled = code.scratch_bytes_per_thread / code.simd;

@@ -2,6 +2,7 @@
 
 use crate::environment::is_simulated;
 use anyhow::{Result, anyhow};
+use cl_client::Device;
 use drm_intel::{Node, Refusal};
 use nix::unistd::{Gid, Group};
 use std::io;
@@ -40,6 +41,17 @@ pub fn find(nodes: &[Node]) -> Result<String> {
     ))
 }
 
+/// What a user should know if another driver offers an Intel GPU too. That is no fault.
+pub fn rivals(driver: &Path) -> Option<String> {
+    let names = Device::platforms_with_intel_gpus().ok().filter(|names| names.len() > 1)?;
+    Some(format!(
+        "these platforms each offer an Intel GPU, and most programs take the first: {}.\n\
+         To give a program Cruller alone, set OCL_ICD_VENDORS={}",
+        names.join("; "),
+        driver.display(),
+    ))
+}
+
 fn advice(node: &Path, refusal: &Refusal) -> String {
     match refusal {
         Refusal::Open(error) if error.kind() == io::ErrorKind::PermissionDenied => {
@@ -53,8 +65,14 @@ fn advice(node: &Path, refusal: &Refusal) -> String {
         }
         Refusal::OldKernel { .. } => " Upgrade Linux.".into(),
         Refusal::UnknownGpu { .. } => {
-            "\nCruller knows Ivy Bridge to Ice Lake. For a newer GPU, install Intel's driver \
+            "\nCruller knows Ivy Bridge to Raptor Lake. For a newer GPU, install Intel's driver \
              (Debian: intel-opencl-icd)."
+                .into()
+        }
+        Refusal::ForeignDriver { driver } if driver == "xe" => {
+            "\nxe takes a GPU up to Raptor Lake only if it is forced to. Remove xe.force_probe and \
+             i915.force_probe\nfrom the kernel's command line and from /etc/modprobe.d, and restart. \
+             A newer GPU needs Intel's driver."
                 .into()
         }
         Refusal::ForeignDriver { .. } => " It needs another OpenCL driver.".into(),

@@ -29,13 +29,11 @@ struct Findings {
 impl Findings {
     /// Prints a finding, and says whether it is good.
     fn add(&mut self, finding: Result<String>) -> bool {
-        let line = match &finding {
-            Ok(text) => format!("ok       {text}\n"),
-            Err(error) => {
-                let indented = format!("{error:#}").trim().replace('\n', "\n         ");
-                format!("problem  {indented}\n")
-            }
+        let (verdict, text) = match &finding {
+            Ok(text) => ("ok", text.clone()),
+            Err(error) => ("problem", format!("{error:#}")),
         };
+        let line = format!("{verdict:9}{}\n", text.trim().replace('\n', "\n         "));
         print!("{line}");
         self.text += &line;
         self.problems += usize::from(finding.is_err());
@@ -55,6 +53,9 @@ pub fn run(Arguments { report }: Arguments) -> Result<ExitCode> {
     findings.add(files::registration(&installation.driver()));
     let has_gpu = findings.add(gpu::find(&nodes));
     if has_gpu {
+        if let Some(rivals) = gpu::rivals(&installation.driver()) {
+            findings.add(Ok(rivals));
+        }
         for name in self_test::names() {
             findings.add(self_test::start(name, &installation.driver()));
         }

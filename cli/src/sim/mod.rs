@@ -87,7 +87,7 @@ pub struct Arguments {
     /// Give the GPU little memory: its address space is twice this
     #[arg(long, value_name = "MiB", value_parser = clap::value_parser!(u32).range(128..))]
     memory: Option<u32>,
-    /// Fail on purpose: CALL:ERRNO[@N[+]], reset[@N[+]], absent, foreign, foreign-first or unknown
+    /// Fail on purpose: CALL:ERRNO[@N[+]], reset[@N[+]], absent, foreign, foreign-first, xe or unknown
     #[arg(long = "fault", value_name = "FAULT")]
     faults: Vec<Fault>,
     /// The program and its arguments

@@ -31,8 +31,6 @@ pub enum Refusal {
     ForeignDriver { driver: String },
     #[error("its GPU, PCI id {pci_id:#06x}, is not one that this driver knows")]
     UnknownGpu { pci_id: u16 },
-    #[error("its GPU, PCI id {:#06x}, is a {}, which is not supported", .0.pci_id, .0.family.long_name)]
-    Unsupported(&'static Gpu),
     #[error("the kernel's i915 driver lacks {missing}")]
     OldKernel { missing: &'static str },
     #[error(transparent)]
@@ -64,9 +62,6 @@ fn probe(path: &Path) -> Result<Adapter, Refusal> {
     }
     let pci_id = file.parameter(Param::ChipsetId)? as u16;
     let gpu = Gpu::by_pci_id(pci_id).ok_or(Refusal::UnknownGpu { pci_id })?;
-    if !gpu.family.is_offered() {
-        return Err(Refusal::Unsupported(gpu));
-    }
     check_kernel(&file, gpu.family)?;
     let optional = |param| file.parameter(param).ok().filter(|&value| value != 0);
     // Linux 5.5 to 5.7 took Cherry Trail's own address spaces away (commit 0b718ba1e884).

@@ -20,5 +20,7 @@ pub fn completed(family: &Family, mut control: PipeControl) -> PipeControl {
     control.flush_data |= family.flushes.stall_needs_companion;
     // There typed writes pass through the render cache.
     control.flush_render_target |= control.flush_data && family.messages.needs_render_cache_fence;
+    control.flush_port = control.flush_data && family.flushes.has_port_flush;
+    control.depth_stall = control.flush_depth && family.flushes.depth_flush_needs_depth_stall;
     control
 }

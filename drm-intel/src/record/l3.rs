@@ -22,12 +22,15 @@ pub enum Partition {
 }
 
 pub fn set_partition(batch: &mut Batch, gpu: &Gpu, partition: Partition) -> Result<()> {
+    let control = gpu.family.commands.l3;
+    if control == L3Control::Preset {
+        return Ok(());
+    }
     batch.control(DRAIN)?;
     batch.control(INVALIDATE_ALL)?;
     batch.control(DRAIN)?;
-    let control = gpu.family.commands.l3;
     let (general_credits, priority_credits) = match control {
-        L3Control::Unified | L3Control::SeparateLocalMemory => {
+        L3Control::Unified | L3Control::SeparateLocalMemory | L3Control::Preset => {
             return batch.set_register(unified(gpu, partition));
         }
         L3Control::IvyBridge => (7, 3),

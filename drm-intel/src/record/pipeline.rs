@@ -10,12 +10,12 @@ use crate::launch::Launch;
 use crate::memory::Scratch;
 use gen_commands::media::FrontEnd;
 use gen_commands::pipeline::{
-    self, BaseAddress, ColorCalculator, Heap, PipelineMask, PipelineSelect,
+    self, BaseAddress, Coherence, ColorCalculator, ComputeMode, Heap, PipelineMask, PipelineSelect,
 };
 use gen_commands::registers::{
     Arbitration, BarrierMode, DebugControl, Preemption, PreemptionControl, RowControl, SamplerMode,
 };
-use gen_device::{ArbitrationRegister, Family, Gpu, L3Control};
+use gen_device::{ArbitrationRegister, Family, Gpu};
 use std::mem;
 
 /// What the hardware context remembers from earlier commands.
@@ -84,8 +84,7 @@ impl Pipeline {
     fn partition_for(&self, family: &Family, launch: &Launch) -> Partition {
         // Local memory's share is given back only at the start of a batch, where a stall is free.
         let keeps = self.batch_has_walkers && self.partition == Some(Partition::WithLocalMemory);
-        let shares_l3 = family.commands.l3 != L3Control::SeparateLocalMemory;
-        if shares_l3 && (launch.local_bytes != 0 || keeps) {
+        if family.commands.l3.holds_local_memory() && (launch.local_bytes != 0 || keeps) {
             Partition::WithLocalMemory
         } else {
             Partition::Cache
@@ -146,6 +145,10 @@ fn configure(batch: &mut Batch) -> Result<()> {
     if family.commands.has_preemption_control {
         // So that a long walker is not taken for a hang.
         batch.set_register(PreemptionControl { granularity: Preemption::BETWEEN_GROUPS })?;
+    }
+    if family.commands.has_compute_mode {
+        // As in Intel's driver. Memory changes hands only between batches.
+        batch.push(ComputeMode { coherence: Coherence::NONE })?;
     }
     if family.commands.needs_barrier_mode {
         batch.set_register(BarrierMode { serves_hull_shaders: false })?;

@@ -16,6 +16,8 @@ commands! {
         is_gpgpu: bool,
         bypasses_gateway: bool,
         resets_gateway_timer: bool,
+        /// Each thread runs alone. Source: NEO, `preamble_gen12lp.cpp`.
+        unfuses_eus: bool,
         /// Unless it is 0, threads can reach registers through the gateway.
         gateway_register_access: u32,
         urb_entries: u32,

@@ -22,6 +22,11 @@ commands! {
 
     struct SaveArea: SaveAreaLayout = ("GPGPU_CSR_BASE_ADDRESS", Opcode::render(0, 1, 0x04)) {}
 
+    /// Source: NEO, `hw_cmds_generated_gen12lp.inl`.
+    struct ComputeMode: ComputeModeLayout = ("STATE_COMPUTE_MODE", Opcode::render(0, 1, 0x05)) {
+        coherence: Coherence,
+    }
+
     struct VertexStatistics: VertexStatisticsLayout =
         ("3DSTATE_VF_STATISTICS", Opcode::render(1, 0, 0x0b)) {}
 
@@ -57,6 +62,8 @@ commands! {
         depth_stall: bool,
         /// The "DC flush".
         flush_data: bool,
+        /// The "HDC pipeline flush".
+        flush_port: bool,
         flush_depth: bool,
         flush_render_target: bool,
         invalidate_state: bool,
@@ -108,6 +115,13 @@ codes! {
     struct PipelineMask {
         NONE = 0,
         ALL = 3,
+    }
+
+    /// Whether stateless accesses keep in step with other processors' caches as they happen.
+    struct Coherence {
+        AS_ASKED = 0,
+        NOT_WITH_THE_CPU = 1,
+        NONE = 2,
     }
 
     struct PostSync {

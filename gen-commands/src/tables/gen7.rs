@@ -75,6 +75,7 @@ pub const GEN7: Table = Table {
     },
     system_routine: SystemRoutineLayout { dwords: 2 },
     save_area: SaveAreaLayout::ABSENT,
+    compute_mode: ComputeModeLayout::ABSENT,
     vertex_statistics: VertexStatisticsLayout { dwords: 1 },
     pipeline_select: PipelineSelectLayout {
         dwords: 1,
@@ -92,6 +93,7 @@ pub const GEN7: Table = Table {
         invalidate_state: bit(1, 2),
         invalidate_constants: bit(1, 3),
         flush_data: bit(1, 5),
+        flush_port: ABSENT,
         interrupt: bit(1, 8),
         invalidate_textures: bit(1, 10),
         invalidate_instructions: bit(1, 11),
@@ -115,6 +117,7 @@ pub const GEN7: Table = Table {
         gateway_register_access: bits(2, 4, 3),
         bypasses_gateway: bit(2, 6),
         resets_gateway_timer: bit(2, 7),
+        unfuses_eus: ABSENT,
         urb_entries: bits(2, 15, 8),
         threads: bits(2, 31, 16).less_one(),
         constant_registers: bits(4, 15, 0),

@@ -1,6 +1,7 @@
 //! The layout of every structure in each encoding.
 
 mod gen11;
+mod gen12;
 mod gen7;
 mod gen75;
 mod gen8;
@@ -21,6 +22,7 @@ pub fn with_table<R>(encoding: Encoding, user: impl FnOnce(&'static Table) -> R)
         Encoding::Gen8 => user(&gen8::GEN8),
         Encoding::Gen9 => user(&gen9::GEN9),
         Encoding::Gen11 => user(&gen11::GEN11),
+        Encoding::Gen12 => user(&gen12::GEN12),
     }
 }
 
@@ -78,6 +80,7 @@ table! {
     base_address: BaseAddress,
     system_routine: SystemRoutine,
     save_area: SaveArea,
+    compute_mode: ComputeMode,
     vertex_statistics: VertexStatistics,
     pipeline_select: PipelineSelect,
     color_calculator: ColorCalculator,

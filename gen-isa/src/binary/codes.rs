@@ -26,6 +26,16 @@ pub fn grf_offset(operand: Operand) -> Outcome<u32> {
     Ok(offset.into())
 }
 
+/// The number of a message's register.
+pub fn whole_register(operand: Operand) -> Outcome<u32> {
+    if operand.is_null() {
+        return Ok(0);
+    }
+    let offset = grf_offset(operand)?;
+    require(offset % 32 == 0, "messages use whole registers")?;
+    Ok(offset / 32)
+}
+
 /// The inverse of [`grf_offset`].
 pub fn grf(offset: u32) -> Outcome<Place> {
     let exists = (offset as usize) < REGISTER_COUNT * REGISTER_BYTES;

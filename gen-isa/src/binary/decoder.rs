@@ -2,8 +2,8 @@
 
 use super::bits::{Bits, Field};
 use super::codes::{grf, stride};
-use super::layout::{self, Distances, Layout, PlaceFields};
-use super::{Outcome, align1, ternary};
+use super::layout::{self, Distances, File, Layout, PlaceFields, ThreeSources};
+use super::{Outcome, align1, ternary, typeless, waits};
 use crate::{
     Arf, Condition, DescriptorSource, Flag, Instruction, MathFunction, Opcode, Operand, Options,
     Place, Predicate, Reduction, Region, Type,
@@ -15,25 +15,35 @@ pub fn opcode(layout: &Layout, bits: Bits) -> Outcome<Opcode> {
 
 /// `length` is what the instruction took before it was expanded.
 pub fn decode(layout: &Layout, opcode: Opcode, bits: Bits, length: usize) -> Outcome<Instruction> {
+    let mut instruction = unannotated(layout, opcode, bits, length)?;
+    if let Some(field) = layout.annotation {
+        instruction.annotation = waits::decode(&instruction, bits.get(field))?;
+    }
+    Ok(instruction)
+}
+
+fn unannotated(layout: &Layout, opcode: Opcode, bits: Bits, length: usize) -> Outcome<Instruction> {
     if matches!(opcode, Opcode::Illegal | Opcode::Nop) {
         return Ok(Instruction::bare(opcode, 1));
     }
-    if bits.is_set(layout.is_align16) && layout.align16.is_none() {
+    if layout.is_align16(bits) && !layout.has_align16() {
         return Err("this GPU has no Align16");
     }
     let mut instruction = controls(layout, opcode, bits)?;
     if opcode.is_three_source() {
-        match &layout.align16 {
-            Some(form) => three_sources(layout, form, bits, &mut instruction)?,
-            None => align1::decode(bits, &mut instruction)?,
+        match &layout.three_sources {
+            ThreeSources::Align16(form) => three_sources(layout, form, bits, &mut instruction)?,
+            ThreeSources::Align1(form) => align1::decode(form, bits, &mut instruction)?,
         }
+    } else if layout.is_typeless(opcode) {
+        typeless::decode(layout, bits, &mut instruction)?;
     } else if opcode.is_send() {
         message(layout, bits, &mut instruction)?;
     } else if opcode.is_branch() {
         branch(layout, bits, &mut instruction, length)?;
     } else if opcode == Opcode::Dim {
         instruction.dst = destination(layout, bits)?;
-        instruction.src[0] = Operand::immediate(bits.get_wide(layout.wide_immediate), Type::Df);
+        instruction.src[0] = Operand::immediate(bits.get_wide(layout.wide_immediate()?), Type::Df);
     } else if opcode == Opcode::Wait {
         instruction.src[0] = source(layout, bits, 0)?;
     } else {
@@ -51,7 +61,7 @@ fn controls(layout: &Layout, opcode: Opcode, bits: Bits) -> Outcome<Instruction>
     instruction.first_lane = 4 * bits.gather(&layout.first_lane) as u8;
     if bits.is_set(layout.predicate) {
         let reduction = Reduction::from_code(bits.get(layout.predicate))
-            .filter(|&reduction| reduction == Reduction::None || !bits.is_set(layout.is_align16))
+            .filter(|&reduction| reduction == Reduction::None || !layout.is_align16(bits))
             .ok_or("unknown predicate")?;
         let inverted = bits.is_set(layout.predicate_inverted);
         instruction.predicate = Some(Predicate { reduction, inverted });
@@ -68,7 +78,7 @@ fn controls(layout: &Layout, opcode: Opcode, bits: Bits) -> Outcome<Instruction>
     {
         instruction.flag = Flag::from_code(bits.get(layout.flag(opcode))).ok_or("unknown flag")?;
     }
-    for (option, field) in layout.options {
+    for &(option, field) in layout.options {
         instruction.options.set(option, bits.is_set(field));
     }
     let control = match opcode {
@@ -76,6 +86,7 @@ fn controls(layout: &Layout, opcode: Opcode, bits: Bits) -> Outcome<Instruction>
             Options::BRANCH_CONTROL
         }
         _ if opcode.is_branch() => Options::empty(),
+        _ if opcode.is_send() && layout.has_typeless_operands => Options::SERIALIZE,
         _ => Options::ACCUMULATOR_WRITE,
     };
     instruction.options.set(control, bits.is_set(layout.opcode_control));
@@ -83,19 +94,24 @@ fn controls(layout: &Layout, opcode: Opcode, bits: Bits) -> Outcome<Instruction>
 }
 
 fn register_type(layout: &Layout, code: u32) -> Outcome<Type> {
-    layout.register_types.get(code as usize).copied().ok_or("unknown type")
+    layout
+        .register_types
+        .get(code as usize)
+        .copied()
+        .filter(|ty| !ty.is_vector())
+        .ok_or("unknown type")
 }
 
 fn register(layout: &Layout, bits: Bits, fields: &PlaceFields, region: Region) -> Outcome<Operand> {
     let direct = bits.get(fields.direct);
-    let place = match bits.get(fields.file) {
-        layout::FILE_GENERAL if bits.is_set(fields.is_indirect) => Place::Indirect {
+    let place = match fields.file(bits) {
+        Some(File::General) if bits.is_set(fields.is_indirect) => Place::Indirect {
             address: bits.get(fields.address) as u8,
             offset: bits.gather_signed(&fields.indirect_offset) as i16,
         },
-        layout::FILE_GENERAL => grf(direct)?,
-        layout::FILE_ARCHITECTURE if direct >> 9 == 0 => Place::Null,
-        layout::FILE_ARCHITECTURE => Place::Arf(
+        Some(File::General) => grf(direct)?,
+        Some(File::Architecture) if direct >> 9 == 0 => Place::Null,
+        Some(File::Architecture) => Place::Arf(
             Arf::from_code(direct >> 5).ok_or("unknown architecture register")?,
             (direct & 31) as u8,
         ),
@@ -110,10 +126,10 @@ fn destination(layout: &Layout, bits: Bits) -> Outcome<Operand> {
 
 fn source(layout: &Layout, bits: Bits, index: usize) -> Outcome<Operand> {
     let fields = &layout.sources[index];
-    if bits.get(fields.place.file) == layout::FILE_IMMEDIATE {
+    if fields.place.file(bits) == Some(File::Immediate) {
         let code = bits.get(fields.place.ty) as usize;
         let ty = *layout.immediate_types.get(code).ok_or("unknown immediate type")?;
-        let field = if ty.bytes() == 8 { layout.wide_immediate } else { layout.immediate };
+        let field = if ty.bytes() == 8 { layout.wide_immediate()? } else { layout.immediate };
         return Ok(Operand::immediate(bits.get_wide(field), ty));
     }
     let vertical = match bits.get(fields.vertical) {
@@ -137,7 +153,7 @@ fn extension(code: u32) -> Option<u8> {
 }
 
 fn arithmetic(layout: &Layout, mut bits: Bits, instruction: &mut Instruction) -> Outcome {
-    if bits.is_set(layout.is_align16) != instruction.is_macro() {
+    if layout.is_align16(bits) != instruction.is_macro() {
         return Err("only macros and three-source instructions use Align16");
     }
     let count = instruction.source_count();
@@ -177,7 +193,7 @@ fn three_sources(
     bits: Bits,
     instruction: &mut Instruction,
 ) -> Outcome {
-    if !bits.is_set(layout.is_align16) {
+    if !layout.is_align16(bits) {
         return Err("three-source instructions need Align16");
     }
     let ty = ternary_type(form, bits, form.dst_type)?;
@@ -240,7 +256,7 @@ fn message(layout: &Layout, bits: Bits, instruction: &mut Instruction) -> Outcom
         return Err("a send with indirect registers");
     }
     instruction.dst = Operand::null(ty);
-    if bits.get(layout.dst.file) & layout::FILE_GENERAL != 0 {
+    if bits.get(layout.dst.file) & File::General as u32 != 0 {
         instruction.dst.place = registers(fields.response)?.place;
     }
     instruction.src[0] = registers(fields.payload)?;
@@ -263,7 +279,7 @@ fn message(layout: &Layout, bits: Bits, instruction: &mut Instruction) -> Outcom
     } else {
         // Beignet's fence from Gen8 on has its descriptor here, though src1's file is left at 0.
         // A real operand has no bits where a descriptor has its payload's length.
-        in_address = bits.get(layout.sources[1].place.file) != layout::FILE_IMMEDIATE
+        in_address = layout.sources[1].place.file(bits) != Some(File::Immediate)
             && bits.get(fields.payload_length) == 0;
         let high = bits.gather(fields.extended_high) as u32;
         instruction.extended_descriptor = DescriptorSource::Immediate(high << 16 | function);
@@ -290,7 +306,7 @@ fn branch(layout: &Layout, bits: Bits, instruction: &mut Instruction, length: us
         instruction.dst = destination(layout, bits)?.retyped(Type::D);
     }
     let target_in_register = (opcode == Opcode::Jmpi || opcode.is_call())
-        && bits.get(layout.sources[1].place.file) == layout::FILE_GENERAL;
+        && layout.sources[1].place.file(bits) == Some(File::General);
     if opcode == Opcode::Ret {
         instruction.src[0] = scalar(0)?;
     } else if target_in_register {

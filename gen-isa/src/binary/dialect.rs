@@ -5,7 +5,9 @@ use gen_device::Encoding;
 use super::Outcome;
 use super::layout::Layout;
 use crate::message::{from_native, to_native};
-use crate::{Arf, DescriptorSource, Instruction, Opcode, Operand, Options, Place, Region, Type};
+use crate::{
+    Arf, DescriptorSource, Instruction, Opcode, Operand, Options, Place, Region, SyncFunction, Type,
+};
 
 /// Ivy Bridge's `jmpi` has 16 bits, which count 8 bytes from the next instruction.
 const IVY_BRIDGE_REACH: i32 = (1 << 18) - 32;
@@ -16,12 +18,15 @@ pub fn native(encoding: Encoding, mut instruction: Instruction) -> Outcome<Instr
     let layout = Layout::of(encoding);
     let Instruction { opcode, dst, src: [source, ..], .. } = instruction;
     translate_descriptors(&mut instruction, |pair| to_native(encoding, pair))?;
-    if layout.align16.is_none() && opcode.is_three_source() {
+    if !layout.has_align16() && opcode.is_three_source() {
         for source in &mut instruction.src[..2] {
             let stride = source.region.stride(instruction.lanes).filter(|&stride| stride > 0);
             if let Some(stride @ ..=4) = stride {
-                *source =
+                let rows =
                     source.strided(stride).with_natural_rows(instruction.lanes.min(8 / stride));
+                // Gen12 gives the code of a vertical stride of 2 to that of 1.
+                let lacks_code = layout.has_typeless_operands && rows.region.vertical == 2;
+                *source = if lacks_code { source.strided(stride) } else { rows };
             }
         }
     }
@@ -39,6 +44,13 @@ pub fn native(encoding: Encoding, mut instruction: Instruction) -> Outcome<Instr
         {
             instruction.opcode = Opcode::Dim
         }
+        (Opcode::Wait, ..) if layout.has(Opcode::Sync) => {
+            instruction.opcode = Opcode::Sync;
+            instruction.sync_function = Some(SyncFunction::Barrier);
+            instruction.src[0] = Operand::NONE;
+        }
+        (Opcode::Sends, ..) if layout.has_typeless_operands => instruction.opcode = Opcode::Send,
+        (Opcode::Sendsc, ..) if layout.has_typeless_operands => instruction.opcode = Opcode::Sendc,
         (Opcode::Jmpi, ..) if layout.has_short_jmpi() => {
             if !source.is_null() {
                 return Err(NO_COMPUTED_JUMP);
@@ -77,6 +89,12 @@ pub fn neutral(encoding: Encoding, mut instruction: Instruction) -> Outcome<Inst
         (Opcode::F32to16 | Opcode::F16to32 | Opcode::Dim, _) => {
             return Err("a conversion has the wrong types");
         }
+        (Opcode::Sync, _) if instruction.sync_function == Some(SyncFunction::Barrier) => {
+            let Instruction { predicate, flag, options, annotation, .. } = instruction;
+            return Ok(Instruction { predicate, flag, options, annotation, ..Instruction::wait() });
+        }
+        (Opcode::Send, Place::Grf(_)) => instruction.opcode = Opcode::Sends,
+        (Opcode::Sendc, Place::Grf(_)) => instruction.opcode = Opcode::Sendsc,
         (Opcode::Add, Place::Immediate(distance))
             if layout.has_short_jmpi() && [dst.place, source.place] == [IP.place; 2] =>
         {
@@ -103,6 +121,11 @@ pub fn neutral(encoding: Encoding, mut instruction: Instruction) -> Outcome<Inst
 /// Whether an `else` names a UIP beside its JIP.
 pub fn has_else_uip(encoding: Encoding) -> bool {
     Layout::of(encoding).branches.has_control
+}
+
+/// Whether the text has Gen12's sends and three-source regions.
+pub fn has_typeless_operands(encoding: Encoding) -> bool {
+    Layout::of(encoding).has_typeless_operands
 }
 
 const NO_COMPUTED_JUMP: &str = "a distance in a register counts 8 bytes, which the model does not";

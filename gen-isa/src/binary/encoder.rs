@@ -1,27 +1,36 @@
 //! From the model to 128 bits.
 
 use super::bits::{Bits, Field};
-use super::codes::{grf_offset, log2, stride_code};
-use super::layout::{self, Distances, Layout, PlaceFields};
-use super::{FULL_BYTES, Outcome, align1, require, ternary};
+use super::codes::{grf_offset, log2, stride_code, whole_register};
+use super::layout::{self, Distances, File, Layout, PlaceFields, ThreeSources};
+use super::{FULL_BYTES, Outcome, align1, require, ternary, typeless, waits};
 use crate::{
-    Arf, DescriptorSource, Instruction, Opcode, Operand, Options, Place, REGISTER_BYTES, Region,
-    Type,
+    Annotation, Arf, DescriptorSource, Instruction, Opcode, Operand, Options, Place,
+    REGISTER_BYTES, Region, Type,
 };
+
+const THREAD_CONTROLS: Options =
+    Options::SWITCH.union(Options::NO_DEPENDENCY_CHECK).union(Options::NO_DEPENDENCY_CLEAR);
 
 pub fn encode(layout: &Layout, instruction: &Instruction) -> Outcome<Bits> {
     let mut bits = Bits::default();
     let opcode = instruction.opcode;
     bits.set(layout.opcode, layout.opcodes.number(opcode).ok_or("this GPU has no such opcode")?)?;
+    match layout.annotation {
+        Some(field) => bits.set(field, waits::encode(instruction)?)?,
+        None => require(instruction.annotation == Annotation::NONE, "this GPU has no annotations")?,
+    }
     if matches!(opcode, Opcode::Illegal | Opcode::Nop) {
         return Ok(bits);
     }
     controls(layout, &mut bits, instruction)?;
     if opcode.is_three_source() {
-        match &layout.align16 {
-            Some(form) => three_sources(layout, form, &mut bits, instruction)?,
-            None => align1::encode(&mut bits, instruction)?,
+        match &layout.three_sources {
+            ThreeSources::Align16(form) => three_sources(layout, form, &mut bits, instruction)?,
+            ThreeSources::Align1(form) => align1::encode(form, &mut bits, instruction)?,
         }
+    } else if layout.is_typeless(opcode) {
+        typeless::encode(layout, &mut bits, instruction)?;
     } else if opcode.is_send() {
         message(layout, &mut bits, instruction)?;
     } else if opcode.is_branch() {
@@ -29,7 +38,7 @@ pub fn encode(layout: &Layout, instruction: &Instruction) -> Outcome<Bits> {
     } else if let (Opcode::Dim, Place::Immediate(value)) = (opcode, instruction.src[0].place) {
         destination(layout, &mut bits, instruction.dst)?;
         immediate_type(layout, &mut bits, 0, Type::F)?;
-        bits.set(layout.wide_immediate, value)?;
+        bits.set(layout.wide_immediate()?, value)?;
     } else if opcode == Opcode::Wait {
         destination(layout, &mut bits, instruction.src[0].strided(1))?;
         source(layout, &mut bits, 0, instruction.src[0])?;
@@ -46,8 +55,7 @@ fn controls(layout: &Layout, bits: &mut Bits, instruction: &Instruction) -> Outc
     bits.scatter(&layout.first_lane, (first_lane / 4).into())?;
     if let Some(predicate) = instruction.predicate {
         let plain = predicate.reduction == crate::Reduction::None;
-        let align16 =
-            opcode.is_three_source() && layout.align16.is_some() || instruction.is_macro();
+        let align16 = opcode.is_three_source() && layout.has_align16() || instruction.is_macro();
         require(plain || !align16, "Align16 has no any or all predicates")?;
         bits.set(layout.predicate, predicate.reduction as u32)?;
         bits.set(layout.predicate_inverted, predicate.inverted)?;
@@ -61,20 +69,28 @@ fn controls(layout: &Layout, bits: &mut Bits, instruction: &Instruction) -> Outc
         bits.set(layout.function, instruction.function.ok_or("math needs a function")? as u32)?;
     }
     bits.set(layout.flag(opcode), instruction.flag as u32)?;
-    for (option, field) in layout.options {
+    let mut thread_controls = instruction.options & THREAD_CONTROLS;
+    for &(option, field) in layout.options {
         bits.set(field, instruction.has(option))?;
+        thread_controls.remove(option);
     }
+    require(thread_controls.is_empty(), "this GPU has neither Switch nor dependency hints")?;
+    require(
+        layout.is_typeless(opcode) || !instruction.has(Options::SERIALIZE),
+        "only Gen12's sends are serialised",
+    )?;
     require(
         layout.branches.has_control || !instruction.has(Options::BRANCH_CONTROL),
         "this GPU has no branch control",
     )?;
-    let control = Options::ACCUMULATOR_WRITE | Options::BRANCH_CONTROL;
+    let control = Options::ACCUMULATOR_WRITE | Options::BRANCH_CONTROL | Options::SERIALIZE;
     bits.set(layout.opcode_control, instruction.options.intersects(control))?;
     Ok(())
 }
 
 fn register_type(layout: &Layout, ty: Type) -> Outcome<u32> {
-    let code = layout.register_types.iter().position(|&candidate| candidate == ty);
+    let code =
+        layout.register_types.iter().position(|&candidate| candidate == ty && !ty.is_vector());
     Ok(code.ok_or("this GPU's registers have no such type")? as u32)
 }
 
@@ -83,7 +99,7 @@ fn register(layout: &Layout, bits: &mut Bits, fields: &PlaceFields, operand: Ope
     match operand.place {
         Place::Null => {}
         Place::Grf(_) => {
-            bits.set(fields.file, layout::FILE_GENERAL)?;
+            fields.set_file(bits, File::General)?;
             bits.set(fields.direct, grf_offset(operand)?)?;
         }
         Place::Arf(register, offset) => {
@@ -91,7 +107,7 @@ fn register(layout: &Layout, bits: &mut Bits, fields: &PlaceFields, operand: Ope
             bits.set(fields.direct, (register as u32) << 5 | u32::from(offset))?;
         }
         Place::Indirect { address, offset } => {
-            bits.set(fields.file, layout::FILE_GENERAL)?;
+            fields.set_file(bits, File::General)?;
             bits.set(fields.is_indirect, true)?;
             bits.set(fields.address, address)?;
             bits.scatter_signed(&fields.indirect_offset, offset.into())?;
@@ -112,7 +128,7 @@ fn immediate_type(layout: &Layout, bits: &mut Bits, index: usize, ty: Type) -> O
     require(ty.bytes() > 1, "there are no byte immediates")?;
     let code = layout.immediate_types.iter().position(|&candidate| candidate == ty);
     let fields = &layout.sources[index].place;
-    bits.set(fields.file, layout::FILE_IMMEDIATE)?;
+    fields.set_file(bits, File::Immediate)?;
     bits.set(fields.ty, code.ok_or("this GPU has no such immediate")? as u32)
 }
 
@@ -123,7 +139,7 @@ fn source(layout: &Layout, bits: &mut Bits, index: usize, operand: Operand) -> O
         match operand.ty.bytes() {
             8 => {
                 require(index == 0, "only a sole source can be a 64-bit immediate")?;
-                bits.set(layout.wide_immediate, value)?;
+                bits.set(layout.wide_immediate()?, value)?;
             }
             // The hardware wants a word in both halves.
             2 if !operand.ty.is_vector() => {
@@ -174,7 +190,7 @@ fn arithmetic(layout: &Layout, bits: &mut Bits, instruction: &Instruction) -> Ou
             .try_for_each(|(index, &src)| source(layout, bits, index, src));
     }
     require(layout.has(Opcode::Madm), "this GPU has no macros")?;
-    bits.set(layout.is_align16, true)?;
+    layout.set_align16(bits)?;
     bits.clear(layout.dst_stride);
     bits.set(layout.dst.extension, extension_code(instruction.dst)?)?;
     for (index, &operand) in sources.iter().enumerate() {
@@ -197,7 +213,7 @@ fn three_sources(
     instruction: &Instruction,
 ) -> Outcome {
     let Instruction { dst, src, lanes, .. } = *instruction;
-    bits.set(layout.is_align16, true)?;
+    layout.set_align16(bits)?;
     ternary_type(form, bits, form.dst_type, dst.ty)?;
     ternary_type(form, bits, form.source_type, src[0].ty)?;
     let looks_like_halves = src.map(|source| source.ty) == [Type::Hf, Type::F, Type::F];
@@ -255,15 +271,6 @@ fn three_sources(
     Ok(())
 }
 
-fn whole_register(operand: Operand) -> Outcome<u32> {
-    if operand.is_null() {
-        return Ok(0);
-    }
-    let offset = grf_offset(operand)?;
-    require(offset % 32 == 0, "messages use whole registers")?;
-    Ok(offset / 32)
-}
-
 fn message(layout: &Layout, bits: &mut Bits, instruction: &Instruction) -> Outcome {
     let Instruction { dst, src: [payload, data, _], .. } = *instruction;
     let fields = &layout.sends;
@@ -278,7 +285,7 @@ fn message(layout: &Layout, bits: &mut Bits, instruction: &Instruction) -> Outco
         bits.set(fields.split.data, whole_register(data)?)?;
     } else {
         bits.set(layout.dst_stride, 1u32)?;
-        bits.set(layout.sources[0].place.file, layout::FILE_GENERAL)?;
+        layout.sources[0].place.set_file(bits, File::General)?;
     }
     match instruction.descriptor {
         DescriptorSource::Immediate(descriptor) => {

@@ -2,10 +2,11 @@
 
 use gen_device::Encoding;
 
-use super::bits::Field;
+use super::bits::{Bits, Field};
 use super::opcodes::{self, Opcodes};
 use super::short_forms::{self, ShortForm};
 use super::ternary;
+use super::{Outcome, align1};
 use crate::Type::*;
 use crate::{Opcode, Options, Region, Type};
 
@@ -14,7 +15,8 @@ pub struct Layout {
     pub opcodes: Opcodes,
     pub opcode: Field,
     pub compacted: Field,
-    pub is_align16: Field,
+    pub is_align16: Option<Field>,
+    pub annotation: Option<Field>,
     pub lanes: Field,
     /// The first lane, in fours.
     pub first_lane: [Field; 2],
@@ -26,27 +28,33 @@ pub struct Layout {
     pub function: Field,
     /// Branch control on branches, and accumulator write elsewhere.
     pub opcode_control: Field,
-    pub options: [(Options, Field); 7],
+    pub options: &'static [(Options, Field)],
 
     pub dst: PlaceFields,
     pub dst_stride: Field,
     pub sources: [SourceFields; 2],
     pub immediate: Field,
-    pub wide_immediate: Field,
-    /// Indexed by their codes, like the next.
+    pub wide_immediate: Option<Field>,
+    /// Indexed by their codes, like the next. A vector's type fills a gap.
     pub register_types: &'static [Type],
     pub immediate_types: &'static [Type],
     /// On a logic instruction, a source's negation bit stands for the bitwise complement.
     pub negation_inverts: bool,
     /// Execution sizes and regions of doubles count 32-bit halves.
     pub counts_double_halves: bool,
-    /// `None` where three-source instructions use Align1.
-    pub align16: Option<ternary::Layout>,
+    pub three_sources: ThreeSources,
 
+    /// Sends and branches have [forms of their own](super::typeless), in place of the next two.
+    pub has_typeless_operands: bool,
     pub branches: BranchFields,
     pub sends: SendFields,
     short_form: ShortForm,
     ternary_short_form: Option<ShortForm>,
+}
+
+pub enum ThreeSources {
+    Align16(ternary::Layout),
+    Align1(align1::Layout),
 }
 
 pub struct BranchFields {
@@ -113,7 +121,8 @@ const GEN7: Layout = Layout {
     opcodes: opcodes::GEN7,
     opcode: Field(6, 0),
     compacted: Field::bit(29),
-    is_align16: Field::bit(8),
+    is_align16: Some(Field::bit(8)),
+    annotation: None,
     lanes: Field(23, 21),
     first_lane: [Field::bit(47), Field(13, 12)],
     predicate: Field(19, 16),
@@ -122,17 +131,18 @@ const GEN7: Layout = Layout {
     ternary_flag: Field(34, 33),
     function: Field(27, 24),
     opcode_control: Field::bit(28),
-    options: options(9, 10),
+    options: &options(9, 10),
     dst: place(32, 48, None),
     dst_stride: Field(62, 61),
     sources: [source(37, 64, None), source(42, 96, None)],
     immediate: Field(127, 96),
-    wide_immediate: Field(127, 64),
+    wide_immediate: Some(Field(127, 64)),
     register_types: &[Ud, D, Uw, W, Ub, B, Df, F],
     immediate_types: &[Ud, D, Uw, W, Uv, Vf, V, F],
     negation_inverts: false,
     counts_double_halves: true,
-    align16: Some(ternary::GEN7),
+    three_sources: ThreeSources::Align16(ternary::GEN7),
+    has_typeless_operands: false,
     branches: BranchFields {
         plain: SHORT,
         structured: SHORT,
@@ -173,13 +183,13 @@ const GEN8: Layout = Layout {
     first_lane: [Field::bit(11), Field(13, 12)],
     flag: Field(33, 32),
     ternary_flag: Field(33, 32),
-    options: options(34, 9),
+    options: &options(34, 9),
     dst: place(35, 48, Some(47)),
     sources: [source(41, 64, Some(95)), source(89, 96, Some(121))],
     register_types: &[Ud, D, Uw, W, Ub, B, Df, F, Uq, Q, Hf],
     immediate_types: &[Ud, D, Uw, W, Uv, Vf, V, F, Uq, Q, Df, Hf],
     negation_inverts: true,
-    align16: Some(ternary::GEN8),
+    three_sources: ThreeSources::Align16(ternary::GEN8),
     branches: BranchFields {
         plain: LONG,
         structured: LONG,
@@ -194,7 +204,7 @@ const GEN8: Layout = Layout {
 
 const GEN9: Layout = Layout {
     opcodes: opcodes::GEN9,
-    align16: Some(ternary::GEN9),
+    three_sources: ThreeSources::Align16(ternary::GEN9),
     branches: BranchFields { call_region: LINK_REGION, ..GEN8.branches },
     sends: SendFields {
         extended_high: &[Field(67, 64), Field(83, 80), Field(88, 85), Field(94, 91)],
@@ -207,11 +217,42 @@ const GEN11: Layout = Layout {
     opcodes: opcodes::GEN11,
     register_types: &[Ud, D, Uw, W, Ub, B, Uq, Q, Hf, F, Df],
     immediate_types: &[Ud, D, Uw, W, Uv, V, Uq, Q, Hf, F, Df, Vf],
-    align16: None,
+    three_sources: ThreeSources::Align1(align1::GEN11),
     branches: BranchFields { call_region: Region::new(2, 4, 1), ..GEN9.branches },
     short_form: short_forms::GEN11,
     ternary_short_form: None,
     ..GEN9
+};
+
+const GEN12: Layout = Layout {
+    opcodes: opcodes::GEN12,
+    is_align16: None,
+    annotation: Some(Field(15, 8)),
+    lanes: Field(18, 16),
+    first_lane: [Field::bit(19), Field(21, 20)],
+    predicate: Field(27, 24),
+    predicate_inverted: Field::bit(28),
+    flag: Field(23, 22),
+    ternary_flag: Field(23, 22),
+    function: Field(95, 92),
+    opcode_control: Field::bit(33),
+    options: &[
+        (Options::BREAKPOINT, Field::bit(30)),
+        (Options::NO_MASK, Field::bit(31)),
+        (Options::ATOMIC, Field::bit(32)),
+        (Options::SATURATE, Field::bit(34)),
+    ],
+    dst: PlaceFields { is_indirect: Field::bit(35), ..gen12_place(48, 36, None) },
+    dst_stride: Field(49, 48),
+    sources: [gen12_source(64, 40, 46, 44), gen12_source(96, 88, 47, 120)],
+    wide_immediate: None,
+    register_types: &[Ub, Uw, Ud, Uq, B, W, D, Q, Vf, Hf, F, Df],
+    immediate_types: &[Uv, Uw, Ud, Uq, V, W, D, Q, Vf, Hf, F, Df],
+    three_sources: ThreeSources::Align1(align1::GEN12),
+    has_typeless_operands: true,
+    short_form: short_forms::GEN12,
+    ternary_short_form: Some(short_forms::GEN12_TERNARY),
+    ..GEN11
 };
 
 impl Layout {
@@ -222,7 +263,29 @@ impl Layout {
             Encoding::Gen8 => &GEN8,
             Encoding::Gen9 => &GEN9,
             Encoding::Gen11 => &GEN11,
+            Encoding::Gen12 => &GEN12,
         }
+    }
+
+    pub fn has_align16(&self) -> bool {
+        matches!(self.three_sources, ThreeSources::Align16(_))
+    }
+
+    pub fn is_align16(&self, bits: Bits) -> bool {
+        self.is_align16.is_some_and(|field| bits.is_set(field))
+    }
+
+    pub fn set_align16(&self, bits: &mut Bits) -> Outcome {
+        bits.set(self.is_align16.ok_or("this GPU has no Align16")?, true)
+    }
+
+    pub fn wide_immediate(&self) -> Outcome<Field> {
+        self.wide_immediate.ok_or("this GPU has no 64-bit immediates")
+    }
+
+    /// Whether [`typeless`](super::typeless) has the opcode's operands.
+    pub fn is_typeless(&self, opcode: Opcode) -> bool {
+        self.has_typeless_operands && !opcode.is_arithmetic()
     }
 
     pub fn has(&self, opcode: Opcode) -> bool {
@@ -242,6 +305,15 @@ impl Layout {
         matches!(self.branches.plain, Distances::Short { .. })
     }
 
+    /// Branches never are, so that one pass settles every offset. Intel's decoder knows no short
+    /// `math` on Gen12.
+    pub fn may_compact(&self, opcode: Opcode) -> bool {
+        match opcode {
+            Opcode::Math => !self.has_typeless_operands,
+            _ => opcode.is_arithmetic() || opcode == Opcode::Sync,
+        }
+    }
+
     pub fn short_form(&self, opcode: Opcode) -> Option<&ShortForm> {
         if opcode.is_three_source() {
             self.ternary_short_form.as_ref()
@@ -251,13 +323,18 @@ impl Layout {
     }
 }
 
-pub const FILE_ARCHITECTURE: u32 = 0;
-pub const FILE_GENERAL: u32 = 1;
-pub const FILE_IMMEDIATE: u32 = 3;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum File {
+    Architecture = 0,
+    General = 1,
+    Immediate = 3,
+}
 
 /// The fields that name a register, in the one- and two-source form.
 pub struct PlaceFields {
     pub file: Field,
+    /// Where `file` has one bit, which an indirect operand's offset overlaps.
+    pub is_immediate: Option<Field>,
     pub ty: Field,
     /// The register's number above its five bits of byte offset.
     pub direct: Field,
@@ -268,6 +345,26 @@ pub struct PlaceFields {
     pub extension: Field,
 }
 
+impl PlaceFields {
+    pub fn file(&self, bits: Bits) -> Option<File> {
+        if self.is_immediate.is_some_and(|field| bits.is_set(field)) {
+            Some(File::Immediate)
+        } else if self.file.width() == 1 && bits.is_set(self.is_indirect) {
+            Some(File::General)
+        } else {
+            let files = [File::Architecture, File::General, File::Immediate];
+            files.into_iter().find(|&file| file as u32 == bits.get(self.file))
+        }
+    }
+
+    pub fn set_file(&self, bits: &mut Bits, file: File) -> Outcome {
+        match self.is_immediate {
+            Some(field) if file == File::Immediate => bits.set(field, true),
+            _ => bits.set(self.file, file as u32),
+        }
+    }
+}
+
 /// From Gen8 on, types and addresses have four bits, and an offset's sign lies apart.
 const fn place(file: u32, base: u32, offset_sign: Option<u32>) -> PlaceFields {
     let (extra, sign) = match offset_sign {
@@ -276,6 +373,7 @@ const fn place(file: u32, base: u32, offset_sign: Option<u32>) -> PlaceFields {
     };
     PlaceFields {
         file: Field(file + 1, file),
+        is_immediate: None,
         ty: Field(file + 4 + extra, file + 2),
         direct: Field(base + 12, base),
         is_indirect: Field::bit(base + 15),
@@ -305,6 +403,31 @@ const fn source(file: u32, base: u32, offset_sign: Option<u32>) -> SourceFields 
     }
 }
 
+/// It has no macros, and so no use for `extension`.
+const fn gen12_place(base: u32, ty: u32, is_immediate: Option<Field>) -> PlaceFields {
+    PlaceFields {
+        file: Field::bit(base + 2),
+        is_immediate,
+        ty: Field(ty + 3, ty),
+        direct: Field(base + 15, base + 3),
+        is_indirect: Field::bit(base + 16),
+        address: Field(base + 15, base + 12),
+        indirect_offset: [Field(base + 10, base + 2), Field::bit(base + 11)],
+        extension: Field(base + 6, base + 3),
+    }
+}
+
+const fn gen12_source(base: u32, ty: u32, is_immediate: u32, abs: u32) -> SourceFields {
+    SourceFields {
+        place: gen12_place(base, ty, Some(Field::bit(is_immediate))),
+        abs: Field::bit(abs),
+        negate: Field::bit(abs + 1),
+        horizontal: Field(base + 1, base),
+        width: Field(base + 19, base + 17),
+        vertical: Field(base + 23, base + 20),
+    }
+}
+
 pub const VERTICAL_ROW_ADDRESSES: u32 = 15;
 pub const NO_EXTENSION: u32 = 8;
 pub const SHORT_JUMP_BYTES: i32 = 8;
@@ -325,13 +448,15 @@ mod tests {
             let pairs = [
                 (layout.has_short_jmpi(), family.flow.has_short_jmpi),
                 (layout.has(Opcode::Goto), family.flow.has_goto),
-                (layout.has(Opcode::Sends), family.has_split_send),
+                (layout.has(Opcode::Sends) || layout.has_typeless_operands, family.has_split_send),
+                (layout.annotation.is_some(), family.has_software_scoreboard),
+                (layout.has(Opcode::Dp4a), family.alu.has_dp4a),
                 (layout.has(Opcode::Dim), family.alu.has_dim),
                 (layout.has(Opcode::Madm), family.alu.has_ieee_macros),
                 (layout.has(Opcode::Rol), family.alu.has_rotate),
                 (layout.negation_inverts, family.alu.logic_negation_inverts),
                 (layout.counts_double_halves, family.regions.counts_double_halves),
-                (layout.align16.is_some(), family.regions.has_align16),
+                (layout.has_align16(), family.regions.has_align16),
             ];
             assert_eq!(pairs.map(|pair| pair.0), pairs.map(|pair| pair.1), "{}", family.name);
         }

@@ -3,19 +3,21 @@
 // Layer: fields, and the codes that all generations share
 mod bits;
 mod codes;
+mod waits;
 
 // Layer: each generation's fields and numbers
+mod align1;
 mod layout;
 mod opcodes;
 mod short_forms;
 mod ternary;
 
 // Layer: from the model to bits, and back
-mod align1;
 mod compaction;
 mod decoder;
 mod dialect;
 mod encoder;
+mod typeless;
 
 use gen_device::Encoding;
 
@@ -23,7 +25,7 @@ use crate::Instruction;
 use bits::Bits;
 use layout::Layout;
 
-pub(crate) use dialect::{has_else_uip, native};
+pub(crate) use dialect::{has_else_uip, has_typeless_operands, native};
 
 /// The error says what the binary form demands.
 type Outcome<T = ()> = Result<T, &'static str>;
@@ -87,7 +89,7 @@ pub fn encode(
         .and_then(|native| encoder::encode(layout, &native))
         .map_err(|why| EncodeError::new(instruction, why))?;
     let opcode = instruction.opcode;
-    let may_compact = compaction == Compaction::On && opcode.is_arithmetic();
+    let may_compact = compaction == Compaction::On && layout.may_compact(opcode);
     let form = layout.short_form(opcode).filter(|_| may_compact);
     match form.and_then(|form| compaction::compact(layout, form, bits)) {
         Some(short) => code.extend(short.to_le_bytes()),

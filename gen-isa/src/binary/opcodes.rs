@@ -32,6 +32,15 @@ impl Opcodes {
         self
     }
 
+    const fn moving(mut self, mut moved: &[Opcode], distance: u8) -> Self {
+        while let [opcode, rest @ ..] = moved {
+            let number = self.numbers[*opcode as usize].expect("the opcode was there");
+            self = self.removing(&[*opcode]).adding(&[(*opcode, number + distance)]);
+            moved = rest;
+        }
+        self
+    }
+
     const fn removing(mut self, mut removed: &[Opcode]) -> Self {
         while let [opcode, rest @ ..] = removed {
             let number = self.numbers[*opcode as usize].take().expect("the opcode was there");
@@ -109,3 +118,9 @@ pub const GEN8: Opcodes = GEN75.removing(&[Dim, F32to16, F16to32]).adding(&[
 pub const GEN9: Opcodes = GEN8.adding(&[(Sends, 51), (Sendsc, 52)]);
 
 pub const GEN11: Opcodes = GEN9.removing(&[Madm]).adding(&[(Ror, 14), (Rol, 15)]);
+
+pub const GEN12: Opcodes = GEN11
+    .removing(&[Wait, Sends, Sendsc, Lrp, Nop])
+    .moving(&[Mov, Sel, Not, And, Or, Xor, Shr, Shl, Smov, Asr, Ror, Rol, Cmp, Cmpn, Csel], 0x60)
+    .moving(&[Bfrev, Bfe, Bfi1, Bfi2], 0x60)
+    .adding(&[(Sync, 1), (Dp4a, 88), (Nop, 96)]);

@@ -7,14 +7,22 @@ pub struct ShortForm {
     pub tables: &'static [Table],
     /// Fields that both forms hold whole: in the full form, then in the short one.
     pub copied: &'static [(Field, Field)],
-    /// Where a signed immediate takes the place of src1, if there can be one.
-    pub immediate: Option<[Field; 2]>,
+    /// Where an immediate takes the place of src1, if there can be one.
+    pub immediate: Option<ShortImmediate>,
+}
+
+#[derive(Clone, Copy)]
+pub enum ShortImmediate {
+    /// The low bits of a signed dword, whatever the type.
+    Signed([Field; 2]),
+    /// The high bits of a float or a half, and the low bits of anything else.
+    Typed(Field),
 }
 
 pub const GEN7: ShortForm = ShortForm {
     tables: &[GEN7_CONTROL, GEN7_TYPES, SUBREGISTERS, SRC0, SRC1],
     copied: COPIED,
-    immediate: Some([Field(63, 56), SRC1.index]),
+    immediate: Some(ShortImmediate::Signed([Field(63, 56), SRC1.index])),
 };
 
 pub const GEN8: ShortForm =
@@ -26,6 +34,18 @@ pub const GEN11: ShortForm =
 pub const GEN8_TERNARY: ShortForm = ShortForm {
     tables: &[TERNARY_CONTROL, TERNARY_SOURCES],
     copied: TERNARY_COPIED,
+    immediate: None,
+};
+
+pub const GEN12: ShortForm = ShortForm {
+    tables: &[GEN12_CONTROL, GEN12_TYPES, GEN12_SUBREGISTERS, GEN12_SRC0, GEN12_SRC1],
+    copied: GEN12_COPIED.split_last().unwrap().1,
+    immediate: Some(ShortImmediate::Typed(Field(63, 52))),
+};
+
+pub const GEN12_TERNARY: ShortForm = ShortForm {
+    tables: &[GEN12_TERNARY_CONTROL, GEN12_TERNARY_SOURCES, GEN12_TERNARY_SUBREGISTERS],
+    copied: GEN12_COPIED,
     immediate: None,
 };
 
@@ -133,4 +153,114 @@ const TERNARY_COPIED: &[(Field, Field)] = &[
     (Field(82, 76), Field(49, 43)),
     (Field(103, 97), Field(56, 50)),
     (Field(124, 118), Field(63, 57)),
+];
+
+const GEN12_CONTROL: Table = Table {
+    index: Field(28, 24),
+    fields: &[Field(28, 16), Field(34, 31), Field(95, 92)],
+    values: &[
+        0x4, 0x3, 0x2000, 0x2004, 0x2003, 0x80004, 0x24, 0xa0004, 0x0, 0x10004, 0x13, 0x60004,
+        0x20004, 0x22004, 0x40004, 0x104, 0xa0003, 0x184, 0x2001, 0x144, 0x1c4, 0x82004, 0x23,
+        0x33, 0xa2004, 0x80003, 0x22000, 0x10003, 0xa0084, 0x20003, 0x8003, 0x2024,
+    ],
+};
+
+const GEN12_TYPES: Table = Table {
+    index: Field(34, 30),
+    fields: &[Field(43, 35), Field(50, 46), Field::bit(66), Field(91, 88), Field::bit(98)],
+    values: &[
+        0xd6954, 0x6954, 0x2b54, 0x56d54, 0xd4954, 0xd2954, 0x54d54, 0x800, 0xd0954, 0x2eccc,
+        0xb68cc, 0x52d54, 0x96844, 0x50d54, 0x36ccc, 0x16c44, 0x7154, 0x2cccc, 0x822, 0x2844,
+        0x26c2a, 0xec22, 0x97044, 0x694c, 0x8c8cc, 0x6854, 0x2ec4c, 0x2822, 0x6834, 0x6814, 0x68d4,
+        0x2954,
+    ],
+};
+
+const GEN12_SUBREGISTERS: Table = Table {
+    index: Field(39, 35),
+    fields: &[Field(55, 51), Field(71, 67), Field(103, 99)],
+    values: &[
+        0x0, 0x4000, 0x1000, 0x3000, 0x80, 0x2000, 0x5000, 0x8, 0x100, 0x6000, 0x7000, 0x200, 0x4,
+        0x300, 0x280, 0x180, 0x380, 0x1c, 0x10, 0xc, 0x18, 0x14, 0x2, 0x140, 0x40, 0x84, 0x5c,
+        0x42, 0x18c, 0x20, 0x60, 0x6300,
+    ],
+};
+
+const GEN12_SRC0: Table = Table {
+    index: Field(51, 48),
+    fields: &[Field(45, 44), Field(65, 64), Field(87, 80)],
+    values: &[
+        0x464, 0x0, 0x466, 0x465, 0x2, 0x200, 0x240, 0x340, 0x224, 0x300, 0x226, 0x344, 0x467,
+        0x100, 0x1, 0xf10,
+    ],
+};
+
+const GEN12_SRC1: Table = Table {
+    index: Field(55, 52),
+    fields: &[Field(97, 96), Field(121, 112)],
+    values: &[
+        0x119, 0x0, 0x919, 0x800, 0x519, 0x8d0, 0x80, 0x89, 0x889, 0xd0, 0xd1, 0xc0, 0xd19, 0x400,
+        0xc00, 0x8d1,
+    ],
+};
+
+const GEN12_TERNARY_CONTROL: Table = Table {
+    index: Field(28, 24),
+    fields: &[
+        Field(28, 16),
+        Field(34, 31),
+        Field(42, 36),
+        Field::bit(48),
+        Field::bit(50),
+        Field(82, 80),
+        Field(90, 88),
+        Field(95, 92),
+    ],
+    values: &[
+        0x4a540004, 0x4a540003, 0x48540003, 0x4a542003, 0x48542003, 0x48540013, 0x4a540013,
+        0x48542013, 0x4a542013, 0x4a542004, 0x48540004, 0x4a550004, 0x4a540024, 0x48542004,
+        0x4a542000, 0x4a550003, 0x48542033, 0x48542023, 0x4a542033, 0x4a542023, 0x48540023,
+        0x48540033, 0x4a540023, 0x4a540033, 0x48550004, 0x4a552004, 0x4a542024, 0x4a442000,
+        0x48540024, 0x4a550024, 0x4a542002, 0x48550003,
+    ],
+};
+
+const GEN12_TERNARY_SOURCES: Table = Table {
+    index: Field(34, 30),
+    fields: &[
+        Field::bit(35),
+        Field(47, 43),
+        Field(66, 64),
+        Field(87, 83),
+        Field::bit(91),
+        Field(98, 96),
+        Field(114, 112),
+    ],
+    values: &[
+        0x12c300, 0x12c242, 0x16c343, 0x12c343, 0x160143, 0x16c34b, 0x14c343, 0x10c300, 0x16c300,
+        0x16cb43, 0x16e343, 0x160100, 0x10c343, 0x12e300, 0x12e343, 0x12c34b, 0x120143, 0x12c308,
+        0x120100, 0x16e300, 0x12cb00, 0x14c300, 0x12cb43, 0x16cb4b, 0x14c34b, 0x16e34b, 0x162143,
+        0x160943, 0x16c308, 0x16cb00, 0x120943, 0x14cb43,
+    ],
+};
+
+const GEN12_TERNARY_SUBREGISTERS: Table = Table {
+    index: Field(39, 35),
+    fields: &[Field(55, 51), Field(71, 67), Field(103, 99), Field(119, 115)],
+    values: &[
+        0x0, 0x20000, 0x180, 0xa0000, 0x80380, 0x60000, 0x40000, 0x2000, 0x1000, 0xc0000, 0x80000,
+        0xe0000, 0x6000, 0x80, 0x4000, 0x3000, 0x5000, 0x7000, 0x100, 0x200, 0x300, 0x280, 0x380,
+        0xc0380, 0x20100, 0x20180, 0x40180, 0x80300, 0x80280, 0x60080, 0xa0380, 0x40080,
+    ],
+};
+
+/// The last is src2's register.
+const GEN12_COPIED: &[(Field, Field)] = &[
+    (Field(6, 0), Field(6, 0)),
+    (Field::bit(30), Field::bit(7)),
+    (Field(15, 8), Field(15, 8)),
+    (Field(63, 56), Field(23, 16)),
+    (Field(79, 72), Field(47, 40)),
+    (Field(111, 104), Field(63, 56)),
+    (Field(127, 120), Field(55, 48)),
 ];

@@ -8,6 +8,17 @@ pub const CONSTANT_CACHE: u32 = 9;
 pub const DATA_CACHE_0: u32 = 10;
 pub const DATA_CACHE_1: u32 = 12;
 
+/// How Intel's assembler names them after `send`, from Gen12 on.
+pub const FUNCTION_NAMES: [(u32, &str); 7] = [
+    (SAMPLER, "smpl"),
+    (GATEWAY, "gtwy"),
+    (RENDER_CACHE, "rc"),
+    (SPAWNER, "ts"),
+    (CONSTANT_CACHE, "dcro"),
+    (DATA_CACHE_0, "dc0"),
+    (DATA_CACHE_1, "dc1"),
+];
+
 pub const SAMPLER_FLUSH: u32 = 0x7_f000;
 pub const BARRIER: u32 = 4;
 /// Tells the spawner not to free a URB handle, which compute threads do not own.

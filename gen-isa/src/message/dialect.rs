@@ -41,7 +41,7 @@ impl Dialect {
         match encoding {
             Encoding::Gen7 => Self::IvyBridge,
             Encoding::Gen75 => Self::Haswell,
-            Encoding::Gen8 | Encoding::Gen9 | Encoding::Gen11 => Self::Model,
+            Encoding::Gen8 | Encoding::Gen9 | Encoding::Gen11 | Encoding::Gen12 => Self::Model,
         }
     }
 }

@@ -4,6 +4,7 @@ mod codes;
 mod descriptor;
 mod dialect;
 
+pub(crate) use codes::FUNCTION_NAMES;
 pub use descriptor::{Descriptor, UnfitMessage, UnknownMessage};
 pub(crate) use dialect::{from_native, to_native};
 

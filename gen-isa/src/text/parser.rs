@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::str::FromStr;
 
 use super::{EXTENDED_END_OF_THREAD, OPTION_NAMES};
+use crate::message::FUNCTION_NAMES;
 use crate::{
     Arf, Assembler, Condition, DescriptorSource, Flag, Instruction, Label, MathFunction, Opcode,
-    Operand, Options, Place, Predicate, REGISTER_COUNT, Reduction, Region, Type,
+    Operand, Options, Place, Predicate, REGISTER_COUNT, Reduction, Region, SyncFunction,
+    TOKEN_COUNT, TokenUse, Type,
 };
 
 /// A line that is not an instruction.
@@ -69,19 +71,48 @@ pub fn parse_instruction(line: &str) -> Option<Labelled<'_>> {
         }
     }
     for name in options.strip_suffix('}')?.split(',').map(str::trim) {
-        if !matches!(name, "" | "Compacted" | "NoCompact") {
-            instruction.options |= OPTION_NAMES.iter().find(|(_, known)| *known == name)?.0;
-        }
+        option(&mut instruction, name)?;
     }
     let operands: Vec<&str> = words.collect();
     if instruction.opcode.is_branch() {
         return branch(instruction, &operands);
     } else if instruction.opcode.is_send() {
         send(&mut instruction, &operands)?;
+    } else if instruction.opcode == Opcode::Sync {
+        sync(&mut instruction, &operands)?;
     } else {
         arithmetic(&mut instruction, &operands)?;
     }
     Some((instruction, None))
+}
+
+fn option(instruction: &mut Instruction, name: &str) -> Option<()> {
+    if let Some(distance) = name.strip_prefix('@') {
+        instruction.annotation.distance = number(distance)?;
+    } else if name.starts_with('$') {
+        let (name, usage) = name.split_at(name.find('.').unwrap_or(name.len()));
+        instruction.annotation.token = Some((token(name)?, TokenUse::from_name(usage)?));
+    } else if !matches!(name, "" | "Compacted" | "NoCompact") {
+        instruction.options |= OPTION_NAMES.iter().find(|(_, known)| *known == name)?.0;
+    }
+    Some(())
+}
+
+fn token(name: &str) -> Option<u8> {
+    number(name.strip_prefix('$')?).filter(|&token| usize::from(token) < TOKEN_COUNT)
+}
+
+fn sync(instruction: &mut Instruction, operands: &[&str]) -> Option<()> {
+    match *operands {
+        ["null"] => {}
+        [list] => {
+            let mut names = parenthesised(list)?.split(',');
+            let tokens = names.try_fold(0, |tokens, name| Some(tokens | 1 << token(name)?))?;
+            instruction.src[0] = Operand::ud(tokens);
+        }
+        _ => return None,
+    }
+    Some(())
 }
 
 fn branch<'a>(mut instruction: Instruction, mut operands: &[&'a str]) -> Option<Labelled<'a>> {
@@ -150,8 +181,15 @@ fn mnemonic(instruction: &mut Instruction, word: &str) -> Option<()> {
         _ if instruction.opcode == Opcode::Math => {
             instruction.function = Some(MathFunction::from_name(suffix)?);
         }
+        _ if instruction.opcode == Opcode::Sync => {
+            instruction.sync_function = Some(SyncFunction::from_name(suffix)?);
+        }
         "b" if instruction.opcode.is_branch() => instruction.options |= Options::BRANCH_CONTROL,
         "" => {}
+        _ if instruction.opcode.is_send() => {
+            let (function, _) = FUNCTION_NAMES.iter().find(|(_, name)| *name == suffix)?;
+            instruction.extended_descriptor = DescriptorSource::Immediate(*function);
+        }
         _ => return None,
     }
     Some(())
@@ -165,17 +203,30 @@ fn send(instruction: &mut Instruction, operands: &[&str]) -> Option<()> {
         Some(Operand::new(place(name, ty)?, ty, Region::SCALAR))
     };
     instruction.dst = whole(dst)?.strided(1);
-    if sources.len() != instruction.source_count() {
+    // Gen12's text has named the shared function already, and always has two sources.
+    let DescriptorSource::Immediate(function) = instruction.extended_descriptor else {
+        return None;
+    };
+    if sources.len() != if function == 0 { instruction.source_count() } else { 2 } {
         return None;
     }
     for (slot, source) in instruction.src.iter_mut().zip(sources) {
         *slot = whole(source)?.retyped(Type::Ud);
     }
+    if function != 0 {
+        instruction.dst.ty = Instruction::response_type(instruction.lanes);
+        if instruction.opcode == Opcode::Send && !instruction.src[1].is_null() {
+            instruction.opcode = Opcode::Sends;
+        }
+    }
     let source = |text: &str, ignored: u32| match text.strip_prefix("a0.") {
         Some(dword) => number(dword).map(DescriptorSource::Address),
         None => Some(DescriptorSource::Immediate(u32::try_from(integer(text)?).ok()? & !ignored)),
     };
-    instruction.extended_descriptor = source(extended, EXTENDED_END_OF_THREAD)?;
+    instruction.extended_descriptor = match source(extended, EXTENDED_END_OF_THREAD)? {
+        DescriptorSource::Immediate(extended) => DescriptorSource::Immediate(extended | function),
+        in_address => in_address,
+    };
     instruction.descriptor = source(descriptor, 0)?;
     Some(())
 }

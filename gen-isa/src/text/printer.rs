@@ -5,11 +5,12 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use gen_device::Encoding;
 
-use super::{EXTENDED_END_OF_THREAD, OPTION_NAMES};
-use crate::binary::{has_else_uip, native};
+use super::{EXTENDED_END_OF_THREAD, OPTION_NAMES, SHARED_FUNCTION};
+use crate::binary::{has_else_uip, has_typeless_operands, native};
+use crate::message::FUNCTION_NAMES;
 use crate::{
-    Arf, Compaction, Decoded, DescriptorSource, Instruction, Opcode, Operand, Options, Place,
-    Predicate, REGISTER_BYTES, Reduction, Region, Type,
+    Annotation, Arf, Compaction, Decoded, DescriptorSource, Instruction, Opcode, Operand, Options,
+    Place, Predicate, REGISTER_BYTES, Reduction, Region, TOKEN_COUNT, Type,
 };
 
 /// A program with labels, one instruction a line, in its generation's own spelling. `iga64 -a`
@@ -92,30 +93,108 @@ impl Display for Line<'_> {
         if let Some(function) = instruction.function {
             write!(out, ".{}", function.name())?;
         }
+        if let Some(function) = instruction.sync_function {
+            write!(out, ".{}", function.name())?;
+        }
+        let named_function = shared_function(instruction).filter(|_| self.is_gen12());
+        if let Some(name) = named_function {
+            write!(out, ".{name}")?;
+        }
         if instruction.has(Options::BRANCH_CONTROL) {
             out.write_str(".b")?;
         }
-        if !matches!(opcode, Opcode::Illegal | Opcode::Nop | Opcode::Wait | Opcode::Jmpi) {
+        if !matches!(
+            opcode,
+            Opcode::Illegal | Opcode::Nop | Opcode::Wait | Opcode::Sync | Opcode::Jmpi
+        ) {
             write!(out, " ({}|M{})", instruction.lanes, instruction.first_lane)?;
         }
-        if opcode.is_send() {
+        if named_function.is_some() {
+            typeless_send_operands(out, instruction)?;
+        } else if opcode.is_send() {
             send_operands(out, instruction)?;
+        } else if opcode == Opcode::Sync {
+            token_list(out, instruction.src[0])?;
         } else if opcode.is_branch() {
             self.branch_operands(out)?;
         } else {
-            arithmetic_operands(out, instruction)?;
+            self.arithmetic_operands(out)?;
         }
         let mut unnamed = instruction.options;
         let named = OPTION_NAMES.iter().filter(|&&(option, _)| {
             unnamed.contains(option).then(|| unnamed.remove(option)).is_some()
         });
         let compacted = (self.compaction == Compaction::On).then_some("Compacted");
-        let names: Vec<_> = named.map(|(_, name)| *name).chain(compacted).collect();
+        let mut names: Vec<_> =
+            named.map(|(_, name)| *name).chain(compacted).map(String::from).collect();
+        let Annotation { distance, token } = instruction.annotation;
+        names.extend((distance != 0).then(|| format!("@{distance}")));
+        names.extend(token.map(|(token, usage)| format!("${token}{}", usage.name())));
         if names.is_empty() { Ok(()) } else { write!(out, " {{{}}}", names.join(",")) }
     }
 }
 
 impl Line<'_> {
+    fn is_gen12(&self) -> bool {
+        matches!(self.targets, Targets::Offsets { encoding, .. } if has_typeless_operands(encoding))
+    }
+
+    fn arithmetic_operands(&self, out: &mut Formatter) -> fmt::Result {
+        let instruction = self.instruction;
+        if let Some(condition) = instruction.condition {
+            write!(out, " ({}){}", condition.name(), instruction.flag.name())?;
+        } else if instruction.writes_flag() {
+            write!(out, " (eo){}", instruction.flag.name())?;
+        }
+        if instruction.opcode.is_arithmetic() {
+            let dst = instruction.dst;
+            out.write_str(if instruction.has(Options::SATURATE) { " (sat)" } else { " " })?;
+            if instruction.is_macro() {
+                macro_register(out, dst)?;
+            } else {
+                write!(out, "{}<{}>", Name(dst), dst.region.vertical)?;
+            }
+            write!(out, ":{}", dst.ty.name())?;
+        }
+        for (index, &source) in instruction.sources().iter().enumerate() {
+            out.write_char(' ')?;
+            if source.negate {
+                out.write_char(if instruction.negation_inverts() { '~' } else { '-' })?;
+            }
+            if source.abs {
+                out.write_str("(abs)")?;
+            }
+            if instruction.is_macro() {
+                macro_register(out, source)?;
+            } else {
+                write!(out, "{}", Name(source))?;
+                self.region(out, source, instruction.opcode.is_three_source().then_some(index))?;
+            }
+            write!(out, ":{}", source.ty.name())?;
+        }
+        Ok(())
+    }
+
+    fn region(
+        &self,
+        out: &mut Formatter,
+        source: Operand,
+        ternary_index: Option<usize>,
+    ) -> fmt::Result {
+        let Region { vertical, width, horizontal } = source.region;
+        match ternary_index {
+            _ if source.is_immediate() => Ok(()),
+            Some(2) if width == 1 => write!(out, "<{vertical}>"),
+            Some(_) if vertical == width.saturating_mul(horizontal) => {
+                write!(out, "<{vertical};{horizontal}>")
+            }
+            Some(_) if width == 1 && self.is_gen12() => write!(out, "<{vertical};0>"),
+            Some(_) if width == 1 => write!(out, "<{};{vertical}>", 2 * u32::from(vertical)),
+            _ if vertical == Region::ROW_ADDRESSES => write!(out, "<{width},{horizontal}>"),
+            _ => write!(out, "<{vertical};{width},{horizontal}>"),
+        }
+    }
+
     fn branch_operands(&self, out: &mut Formatter) -> fmt::Result {
         let instruction = self.instruction;
         for register in [instruction.dst, instruction.src[0]] {
@@ -150,72 +229,56 @@ fn masks(out: &mut Formatter, instruction: &Instruction) -> fmt::Result {
     write!(out, "({unmasked}{not}{}{dot}{}) ", instruction.flag.name(), reduction.name())
 }
 
-fn send_operands(out: &mut Formatter, instruction: &Instruction) -> fmt::Result {
-    let whole = |operand: Operand| match operand.place {
+fn token_list(out: &mut Formatter, list: Operand) -> fmt::Result {
+    let Place::Immediate(tokens) = list.place else { return out.write_str(" null") };
+    let listed = (0..TOKEN_COUNT).filter(|token| tokens >> token & 1 != 0);
+    write!(out, " ({})", Vec::from_iter(listed.map(|token| format!("${token}"))).join(","))
+}
+
+fn shared_function(instruction: &Instruction) -> Option<&'static str> {
+    let DescriptorSource::Immediate(extended) = instruction.extended_descriptor else {
+        return None;
+    };
+    FUNCTION_NAMES
+        .iter()
+        .find(|(code, _)| *code == extended & SHARED_FUNCTION)
+        .map(|(_, name)| *name)
+}
+
+fn whole(operand: Operand) -> String {
+    match operand.place {
         Place::Grf(offset) => format!("r{}", usize::from(offset) / REGISTER_BYTES),
         _ => Name(operand).to_string(),
-    };
+    }
+}
+
+fn descriptor(
+    out: &mut Formatter,
+    source: DescriptorSource,
+    shown: impl Fn(u32) -> u32,
+) -> fmt::Result {
+    match source {
+        DescriptorSource::Immediate(value) => write!(out, " {:#X}", shown(value)),
+        DescriptorSource::Address(dword) => write!(out, " a0.{dword}"),
+    }
+}
+
+fn typeless_send_operands(out: &mut Formatter, instruction: &Instruction) -> fmt::Result {
+    for operand in [instruction.dst, instruction.src[0], instruction.src[1]] {
+        write!(out, " {}", whole(operand))?;
+    }
+    descriptor(out, instruction.extended_descriptor, |value| value & !SHARED_FUNCTION)?;
+    descriptor(out, instruction.descriptor, |value| value)
+}
+
+fn send_operands(out: &mut Formatter, instruction: &Instruction) -> fmt::Result {
     write!(out, " {}:{}", whole(instruction.dst), instruction.dst.ty.name())?;
     for &source in instruction.sources() {
         write!(out, " {}", whole(source))?;
     }
     let end = if instruction.has(Options::END_OF_THREAD) { EXTENDED_END_OF_THREAD } else { 0 };
-    for (source, extra) in [(instruction.extended_descriptor, end), (instruction.descriptor, 0)] {
-        match source {
-            DescriptorSource::Immediate(value) => write!(out, " {:#X}", value | extra)?,
-            DescriptorSource::Address(dword) => write!(out, " a0.{dword}")?,
-        }
-    }
-    Ok(())
-}
-
-fn arithmetic_operands(out: &mut Formatter, instruction: &Instruction) -> fmt::Result {
-    if let Some(condition) = instruction.condition {
-        write!(out, " ({}){}", condition.name(), instruction.flag.name())?;
-    } else if instruction.writes_flag() {
-        write!(out, " (eo){}", instruction.flag.name())?;
-    }
-    if instruction.opcode.is_arithmetic() {
-        let dst = instruction.dst;
-        out.write_str(if instruction.has(Options::SATURATE) { " (sat)" } else { " " })?;
-        if instruction.is_macro() {
-            macro_register(out, dst)?;
-        } else {
-            write!(out, "{}<{}>", Name(dst), dst.region.vertical)?;
-        }
-        write!(out, ":{}", dst.ty.name())?;
-    }
-    for (index, &source) in instruction.sources().iter().enumerate() {
-        out.write_char(' ')?;
-        if source.negate {
-            out.write_char(if instruction.negation_inverts() { '~' } else { '-' })?;
-        }
-        if source.abs {
-            out.write_str("(abs)")?;
-        }
-        if instruction.is_macro() {
-            macro_register(out, source)?;
-        } else {
-            write!(out, "{}", Name(source))?;
-            region(out, source, instruction.opcode.is_three_source().then_some(index))?;
-        }
-        write!(out, ":{}", source.ty.name())?;
-    }
-    Ok(())
-}
-
-fn region(out: &mut Formatter, source: Operand, ternary_index: Option<usize>) -> fmt::Result {
-    let Region { vertical, width, horizontal } = source.region;
-    match ternary_index {
-        _ if source.is_immediate() => Ok(()),
-        Some(2) if width == 1 => write!(out, "<{vertical}>"),
-        Some(_) if vertical == width.saturating_mul(horizontal) => {
-            write!(out, "<{vertical};{horizontal}>")
-        }
-        Some(_) if width == 1 => write!(out, "<{};{vertical}>", 2 * u32::from(vertical)),
-        _ if vertical == Region::ROW_ADDRESSES => write!(out, "<{width},{horizontal}>"),
-        _ => write!(out, "<{vertical};{width},{horizontal}>"),
-    }
+    descriptor(out, instruction.extended_descriptor, |value| value | end)?;
+    descriptor(out, instruction.descriptor, |value| value)
 }
 
 fn macro_register(out: &mut Formatter, operand: Operand) -> fmt::Result {

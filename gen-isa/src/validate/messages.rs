@@ -141,6 +141,7 @@ fn check_support(findings: &mut Findings, family: &Family, descriptor: &Descript
         _ if is_a64 && !messages.has_a64 => false,
         Message::Atomic { op, .. } if op.is_float() => messages.has_float_atomics,
         Message::Atomic { bytes: 8, .. } => messages.has_int64_atomics,
+        Message::ByteScattered { bytes: 8, .. } => messages.scatters_eight_bytes,
         Message::Sample {
             kind: SampleKind::SampleLevelZero | SampleKind::LoadLevelZero, ..
         } => family.sampling.has_level_zero_messages,

@@ -43,6 +43,9 @@ pub fn validate(family: &Family, instruction: &Instruction) -> Vec<Violation> {
     let mut findings = Findings::default();
     let instruction = &instruction.as_masked_move().map_or(*instruction, |(plain, _)| plain);
     operations::check_lanes(&mut findings, instruction);
+    if family.has_software_scoreboard {
+        operations::check_annotation(&mut findings, instruction);
+    }
     if instruction.opcode.is_arithmetic() {
         regions::check(&mut findings, family, instruction);
         restrictions::check(&mut findings, family, instruction);

@@ -4,7 +4,7 @@
 use gen_device::{Alu, Family};
 
 use super::{Findings, rule};
-use crate::{Arf, Instruction, Opcode, Operand, Options, Place, Type};
+use crate::{Arf, Instruction, MathFunction, Opcode, Operand, Options, Place, Type};
 
 pub fn check_lanes(findings: &mut Findings, instruction: &Instruction) {
     let Instruction { lanes, first_lane, .. } = *instruction;
@@ -23,6 +23,24 @@ pub fn check_lanes(findings: &mut Findings, instruction: &Instruction) {
     }
 }
 
+/// Sources: Mesa's `brw_fs_scoreboard.cpp`, and `hasEOTWait` in IGC.
+pub fn check_annotation(findings: &mut Findings, instruction: &Instruction) {
+    let has_token = instruction.own_token().is_some();
+    if instruction.has(Options::END_OF_THREAD) {
+        findings.require(
+            instruction.annotation.distance == 1,
+            rule::END_OF_THREAD,
+            "an EOT send waits for the instruction before it",
+        );
+    } else {
+        findings.require(
+            has_token == instruction.is_out_of_order(),
+            rule::TOKENS,
+            "sends and math instructions take a token, and no others do",
+        );
+    }
+}
+
 pub fn check_control(findings: &mut Findings, family: &Family, instruction: &Instruction) {
     let unmasked = instruction.has(Options::NO_MASK);
     match instruction.opcode {
@@ -32,6 +50,7 @@ pub fn check_control(findings: &mut Findings, family: &Family, instruction: &Ins
                 rule::BRANCHES,
                 "jmpi is scalar and NoMask",
             );
+            findings.require(!family.flow.has_fused_eus, rule::FUSED_FLOW, "fused EUs run no jmpi");
         }
         Opcode::Goto => findings.require(
             instruction.has(Options::BRANCH_CONTROL) == (instruction.uip <= 0),
@@ -58,7 +77,7 @@ fn has_modifier(instruction: &Instruction) -> bool {
 
 pub fn check_arithmetic(findings: &mut Findings, family: &Family, instruction: &Instruction) {
     check_types(findings, family, instruction);
-    check_registers(findings, instruction);
+    check_registers(findings, family, instruction);
     check_alu(findings, &family.alu, instruction);
     let sources = instruction.sources();
     let has_condition = instruction.condition.is_some();
@@ -92,6 +111,12 @@ pub fn check_arithmetic(findings: &mut Findings, family: &Family, instruction: &
                 has_form || !instruction.multiplies_dwords(),
                 rule::DWORD_MULTIPLY,
                 "one source of mul is a word",
+            );
+            let modifies_word = first == 4 && second < 4 && (sources[1].negate || sources[1].abs);
+            findings.require(
+                family.alu.modifies_word_factors || !modifies_word,
+                rule::DWORD_MULTIPLY,
+                "the word that multiplies a dword has no modifier",
             );
             let truncates = first == 4 && instruction.dst.ty.bytes() <= 4;
             let plain = !truncates || !(saturates || has_condition);
@@ -174,6 +199,13 @@ fn check_alu(findings: &mut Findings, alu: &Alu, instruction: &Instruction) {
             );
         }
         Opcode::Math => {
+            let is_long =
+                matches!(instruction.function, Some(MathFunction::Pow | MathFunction::Fdiv));
+            findings.require(
+                alu.has_pow || !is_long,
+                rule::REMOVED_FORMS,
+                "there is neither pow nor fdiv",
+            );
             findings.require(
                 alu.has_half_math || !instruction.has_type(Type::Hf),
                 rule::MATH_OPERANDS,
@@ -252,7 +284,7 @@ fn check_types(findings: &mut Findings, family: &Family, instruction: &Instructi
     let dwords = execution.bytes() == 4 && !execution.is_float();
     let supported = match instruction.opcode {
         Not | And | Or | Xor | Shr | Shl | Asr | Avg => !execution.is_float() && !dst.is_float(),
-        Bfrev | Bfe | Bfi1 | Bfi2 | Addc | Subb | Mach => dwords,
+        Bfrev | Bfe | Bfi1 | Bfi2 | Addc | Subb | Mach | Dp4a => dwords,
         Lzd | Fbh | Fbl | Cbit => !execution.is_float() && execution.bytes() <= 4,
         Frc | Rndu | Rndd | Rnde | Rndz | Lrp => execution == Type::F,
         Ror | Rol => {
@@ -269,7 +301,7 @@ fn check_types(findings: &mut Findings, family: &Family, instruction: &Instructi
     findings.require(supported, rule::OPERAND_TYPES, "the opcode supports its operands' types");
 }
 
-fn check_registers(findings: &mut Findings, instruction: &Instruction) {
+fn check_registers(findings: &mut Findings, family: &Family, instruction: &Instruction) {
     let sources = instruction.sources();
     if let [first, second] = sources {
         let wide_immediate = second.is_immediate() && second.ty.bytes() == 8;
@@ -300,7 +332,15 @@ fn check_registers(findings: &mut Findings, instruction: &Instruction) {
                 "the accumulator holds eight dword integers, in acc0",
             );
         }
-        if matches!(operand.place, Place::Arf(Arf::Control, _)) {
+        if !matches!(operand.place, Place::Arf(Arf::Control, _)) {
+            continue;
+        } else if family.has_software_scoreboard {
+            findings.require(
+                instruction.annotation.distance == 1,
+                rule::CONTROL_REGISTER,
+                "access to cr0 waits for the instruction before it",
+            );
+        } else {
             findings.require(
                 instruction.has(Options::SWITCH),
                 rule::CONTROL_REGISTER,

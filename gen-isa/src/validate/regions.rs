@@ -182,8 +182,11 @@ fn check_halves(findings: &mut Findings, family: &Family, instruction: &Instruct
         );
     } else if instruction.has_type(Type::F) {
         let packed_halves = dst.ty == Type::Hf && step == 2;
+        let only_widens = instruction.opcode == Opcode::Mov && family.alu.widens_sixteen_halves;
         findings.require(
-            lanes <= 8 || !(packed_halves || dst.ty == Type::F) || !family.alu.has_mixed_float,
+            lanes <= 8
+                || !(packed_halves || dst.ty == Type::F && !only_widens)
+                || !family.alu.has_mixed_float,
             rule::CONVERSIONS,
             "mixed half and float is SIMD8 with a float or packed-half destination",
         );

@@ -50,6 +50,9 @@ rules! {
     ElseTarget = 24,
     AfterCall = 25,
     DependencyChain = 26,
+    Scoreboard = 27,
+    Tokens = 28,
+    FusedFlow = 29,
 
     // Messages and memory
     EndOfThread = 30,

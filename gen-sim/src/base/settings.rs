@@ -113,13 +113,20 @@ impl Settings {
 
     /// The PCI id that programs see.
     pub(crate) fn reported_pci_id(&self) -> u16 {
-        const TIGER_LAKE: u16 = 0x9a49;
-        if self.faults.contains(&Fault::Unknown) { TIGER_LAKE } else { self.pci_id }
+        // Intel's driver knows it, and Linux never has.
+        const LAKEFIELD: u16 = 0x9840;
+        if self.faults.contains(&Fault::Unknown) { LAKEFIELD } else { self.pci_id }
     }
 
     /// The one that the GPU's node belongs to.
     pub(crate) fn driver(&self) -> Driver {
-        if self.faults.contains(&Fault::Foreign) { Driver::Foreign } else { Driver::I915 }
+        if self.faults.contains(&Fault::Foreign) {
+            Driver::Foreign
+        } else if self.faults.contains(&Fault::Xe) {
+            Driver::Xe
+        } else {
+            Driver::I915
+        }
     }
 }
 
@@ -128,6 +135,8 @@ impl Settings {
 pub(crate) enum Driver {
     #[default]
     I915,
+    /// Intel's later one, whose own requests are not simulated.
+    Xe,
     /// Another vendor's.
     Foreign,
 }
@@ -136,13 +145,14 @@ impl Driver {
     pub fn name(self) -> &'static str {
         match self {
             Self::I915 => "i915",
+            Self::Xe => "xe",
             Self::Foreign => "amdgpu",
         }
     }
 
     pub fn vendor_id(self) -> u16 {
         match self {
-            Self::I915 => gen_device::INTEL_VENDOR_ID,
+            Self::I915 | Self::Xe => gen_device::INTEL_VENDOR_ID,
             Self::Foreign => 0x1002,
         }
     }
@@ -183,6 +193,8 @@ pub enum Fault {
     Foreign,
     /// Another vendor's node comes before the GPU's: `foreign-first`.
     ForeignFirst,
+    /// The node belongs to Intel's later driver: `xe`.
+    Xe,
     /// There is no node: `absent`.
     Absent,
     /// The GPU has a PCI id that is not in the device table: `unknown`.

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use bitflags::bitflags;
+pub use gen_isa::RegisterSet;
 use gen_isa::{Descriptor, Direction, Message};
 
 use super::bits::lanes_of;
@@ -122,9 +123,6 @@ pub struct ThreadId {
     /// Its place in the GPU, which is its FFTID.
     pub slot: u16,
 }
-
-/// A bit for each general register.
-pub type RegisterSet = u128;
 
 /// A send instruction.
 #[derive(Clone, Copy, Debug)]

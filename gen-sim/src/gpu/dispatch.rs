@@ -73,6 +73,7 @@ pub struct Dispatch {
     pub scratch: Option<Scratch>,
     /// How many threads may run at once.
     pub thread_limit: u32,
+    pub has_fused_eus: bool,
 }
 
 impl Dispatch {

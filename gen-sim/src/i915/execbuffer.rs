@@ -159,6 +159,7 @@ impl Call<'_> {
         };
         let entry = |request: ExecObject| {
             valid(known.contains(request.flags) && request.alignment.count_ones() <= 1)?;
+            valid(request.relocation_count == 0 || self.family().has_early_requests)?;
             let object = self.object(request.handle)?;
             object.pin()?;
             object.leave_aperture();

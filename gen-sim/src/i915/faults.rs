@@ -28,6 +28,7 @@ impl FromStr for Fault {
     fn from_str(text: &str) -> Result<Self, String> {
         match text {
             "foreign" => return Ok(Self::Foreign),
+            "xe" => return Ok(Self::Xe),
             "foreign-first" => return Ok(Self::ForeignFirst),
             "absent" => return Ok(Self::Absent),
             "unknown" => return Ok(Self::Unknown),
@@ -42,7 +43,7 @@ impl FromStr for Fault {
         }
         let (call, errno) = what
             .split_once(':')
-            .ok_or("expected CALL:ERRNO, reset, absent, foreign, foreign-first or unknown")?;
+            .ok_or("expected CALL:ERRNO, reset, absent, foreign, foreign-first, xe or unknown")?;
         let calls: Vec<_> = [Self::ANY_CALL].into_iter().chain(call_names()).collect();
         if !calls.contains(&call) {
             return Err(format!("`{call}` is not one of {}", calls.join(", ")));

@@ -78,6 +78,7 @@ impl Call<'_> {
     }
 
     pub(super) fn gem_pread(&self, transfer: &mut uapi::Transfer) -> Reply {
+        self.family().has_early_requests.then_some(()).ok_or(Errno::EOPNOTSUPP)?;
         let (_object, part) = self.idle_bytes(transfer)?;
         let mut bytes = vec![0u8; part.len()];
         part.read(0, &mut bytes);
@@ -85,6 +86,7 @@ impl Call<'_> {
     }
 
     pub(super) fn gem_pwrite(&self, transfer: &mut uapi::Transfer) -> Reply {
+        self.family().has_early_requests.then_some(()).ok_or(Errno::EOPNOTSUPP)?;
         let (object, part) = self.idle_bytes(transfer)?;
         valid(object.is_writable())?;
         part.write(0, &transfer.data.read_all(part.len().try_into().map_err(|_| Errno::EINVAL)?)?);

@@ -112,9 +112,8 @@ impl Device {
         let settings = &self.engine.machine.settings;
         let ioctl = IOCTLS.iter().find(|ioctl| ioctl.number == request as u8);
         let ioctl = ioctl.filter(|ioctl| ioctl.since <= settings.kernel).ok_or(Errno::EINVAL)?;
-        if file.driver == Driver::Foreign && DRIVER_NUMBERS.contains(&ioctl.number) {
-            let message =
-                "an i915 request went to another vendor's driver, where it means something else";
+        if file.driver != Driver::I915 && DRIVER_NUMBERS.contains(&ioctl.number) {
+            let message = "an i915 request went to another driver, where it means something else";
             return Err(self.refuse(Rule::NotSimulated, message, ioctl.name));
         }
         self.inject_faults(ioctl.name)?;

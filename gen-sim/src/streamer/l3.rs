@@ -20,6 +20,7 @@ impl Streamer<'_> {
     pub(super) fn check_l3_change(&self, register: u32, value: u32) -> Outcome {
         let is_one_register = self.family.commands.l3.is_one_register();
         match register {
+            _ if self.family.commands.l3 == L3Control::Preset => return Ok(()),
             L3Partition::OFFSET if is_one_register => {
                 self.check_unified(L3Partition::unpack(self.family.encoding, &[value]))?;
             }
@@ -44,7 +45,7 @@ impl Streamer<'_> {
     /// Checks the partition that a walker finds, and tells whether local memory has room.
     pub(super) fn has_local_partition(&self) -> Outcome<bool> {
         match self.family.commands.l3 {
-            L3Control::SeparateLocalMemory => Ok(true),
+            L3Control::SeparateLocalMemory | L3Control::Preset => Ok(true),
             L3Control::Unified => Ok(self.fields::<L3Partition>().has_local_memory),
             L3Control::IvyBridge | L3Control::BayTrail | L3Control::Haswell => {
                 let Some(ways) = self.written_fields::<L3Ways>() else { return Ok(false) };

@@ -62,6 +62,7 @@ impl Streamer<'_> {
             control: descriptor.rounding_mode << ROUNDING_MODE_BIT,
             scratch: resources.scratch,
             thread_limit: resources.threads,
+            has_fused_eus: resources.has_fused_eus,
         };
         self.check_resources(&dispatch, descriptor.threads)?;
         if let Some(text) = &mut self.dump {

@@ -42,6 +42,7 @@ struct Resources {
     scratch: Option<Scratch>,
     threads: u32,
     constant_bytes: usize,
+    has_fused_eus: bool,
 }
 
 /// The state that a hardware context keeps between batches.
@@ -208,6 +209,8 @@ impl Streamer<'_> {
             }
             // Nothing can be drawn, so the rest of the 3D pipeline's state has no effect.
             Command::VertexStatistics(_) | Command::RenderState(_) => {}
+            // Memory is flat.
+            Command::ComputeMode(_) => {}
             // Threads are never preempted, so the system routine and its save area go unused.
             Command::SystemRoutine(_)
             | Command::SaveArea(_)

@@ -60,6 +60,11 @@ impl Streamer<'_> {
             Rule::PipeControl,
             "every fourth PIPE_CONTROL has a CS stall"
         );
+        require!(
+            control.depth_stall || !(rules.depth_flush_needs_depth_stall && control.flush_depth),
+            Rule::PipeControl,
+            "a depth flush comes with a depth stall"
+        );
         if !self.image.is_gpgpu {
             return Ok(());
         }

@@ -102,6 +102,7 @@ impl Streamer<'_> {
             scratch: self.scratch(&front_end)?,
             threads,
             constant_bytes: front_end.constant_registers as usize * REGISTER_BYTES,
+            has_fused_eus: self.family.flow.has_fused_eus && !front_end.unfuses_eus,
         });
         Ok(())
     }

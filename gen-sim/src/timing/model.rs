@@ -230,9 +230,9 @@ impl<W: Watcher> Model<'_, '_, W> {
             let Eu { pipes, next, .. } = &mut self.eus[eu];
             let place = 8 * eu + thread;
             let Upcoming { index, issue, unit } = next[thread];
-            if matches!(unit, Unit::EitherPipe | Unit::SecondPipe) {
-                let pipe =
-                    usize::from((unit == Unit::SecondPipe) | (pipes[0] > start.max(pipes[1])));
+            if matches!(unit, Unit::EitherPipe | Unit::FirstPipe | Unit::SecondPipe) {
+                let prefers_second = (unit == Unit::EitherPipe) & (pipes[0] > start.max(pipes[1]));
+                let pipe = usize::from((unit == Unit::SecondPipe) | prefers_second);
                 start = start.max(pipes[pipe]);
                 pipes[pipe] = start + u64::from(issue);
                 self.threads[place].scoreboard.record(&self.costs[index as usize], start);
@@ -253,6 +253,8 @@ impl<W: Watcher> Model<'_, '_, W> {
     /// When an instruction that needs no pipe issues, or `None` if its thread has to sleep.
     #[inline(never)]
     fn issue_other(&mut self, unit: Unit, place: usize, now: u64) -> Outcome<Option<u64>> {
+        let progress = &mut self.threads[place];
+        progress.scoreboard.record(&self.costs[progress.next], now);
         match unit {
             Unit::Wait => return self.wait(place, now),
             Unit::Send => self.send(place, now),
@@ -306,8 +308,9 @@ impl<W: Watcher> Model<'_, '_, W> {
         (progress.next, progress.end) = *self.block_costs[block].get_or_insert_with(|| {
             let start = self.costs.len();
             let base = self.executor.walker.dispatch.entry();
+            let family = self.executor.walker.settings.gpu().family;
             for decoded in &self.executor.block(block).instructions {
-                let cost = Cost::new(decoded, base);
+                let cost = Cost::new(decoded, base, family);
                 if let Some(profiler) = &mut self.profiler {
                     profiler.add_instruction(decoded, &cost);
                 }

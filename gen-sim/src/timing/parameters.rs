@@ -1,16 +1,39 @@
 //! The model's numbers, in GPU clock cycles. `docs/simulator.md` gives the source of each.
 
-/// Each of an EU's two pipes takes this many bytes of a result in a cycle.
-pub const PIPE_BYTES: u64 = 16;
-/// No instruction holds its pipe for less.
-pub const LEAST_ISSUE: u64 = 2;
+/// An EU's arithmetic.
+pub struct Pipes {
+    /// A pipe takes this many bytes of a result in a cycle.
+    pub bytes: u64,
+    /// No instruction holds its pipe for less.
+    pub least_issue: u64,
+    pub latency: u64,
+    pub flag_latency: u64,
+    pub accumulator_latency: u64,
+    /// For eight lanes of the math unit: how long they hold it, and their latency.
+    pub math: (u64, u64),
+}
+
+pub const TWO_PIPES: Pipes = Pipes {
+    bytes: 16,
+    least_issue: 2,
+    latency: 8,
+    flag_latency: 12,
+    accumulator_latency: 4,
+    math: (4, 16),
+};
+pub const ONE_PIPE: Pipes = Pipes {
+    bytes: 32,
+    least_issue: 1,
+    latency: 10,
+    flag_latency: 16,
+    accumulator_latency: 6,
+    math: (4, 17),
+};
+
 pub const BRANCH_ISSUE: u64 = 8;
-pub const ALU_LATENCY: u64 = 8;
 pub const WIDE_LATENCY: u64 = 12;
-pub const FLAG_LATENCY: u64 = 12;
-pub const ACCUMULATOR_LATENCY: u64 = 4;
-/// For eight lanes of the math unit: how long they hold it, and their latency.
-pub const MATH: (u64, u64) = (4, 16);
+/// Where a token tells of it, a send has read its payload after this, and a cycle for each register.
+pub const PAYLOAD_LATENCY: u64 = 8;
 pub const MATH_POWER: (u64, u64) = (8, 24);
 pub const MATH_INTEGER_DIVIDE: (u64, u64) = (16, 28);
 

@@ -116,14 +116,13 @@ impl Profiler {
         let usage = &mut self.usages[index];
         usage.thread_cycles += (start + cost.issue).saturating_sub(thread.free_at);
         thread.free_at = start + cost.issue;
-        if matches!(cost.unit, cost::Unit::EitherPipe | cost::Unit::SecondPipe | cost::Unit::Branch)
-        {
+        if !matches!(cost.unit, cost::Unit::Send | cost::Unit::Wait) {
             usage.diverged_lanes += u64::from(thread.dispatched - thread.active);
             usage.absent_lanes += u64::from(self.simd - thread.dispatched);
             usage.lanes += u64::from(self.simd);
         }
         match cost.unit {
-            cost::Unit::EitherPipe => usage.pipe_cycles[0] += cost.issue,
+            cost::Unit::EitherPipe | cost::Unit::FirstPipe => usage.pipe_cycles[0] += cost.issue,
             cost::Unit::SecondPipe => usage.pipe_cycles[1] += cost.issue,
             _ => {}
         }
@@ -189,7 +188,9 @@ impl Profiler {
         let mut busy = BTreeMap::from([(Unit::Dispatcher, self.dispatch_cycles as f64)]);
         for usage in &mut self.usages {
             let [either, second] = usage.pipe_cycles.map(|cycles| cycles as f64);
-            usage.busy.insert(Unit::Arithmetic, (either + second) / (2.0 * eus));
+            let each_eu =
+                if self.gpu.family.alu.has_one_pipe { either } else { (either + second) / 2.0 };
+            usage.busy.insert(Unit::Arithmetic, each_eu / eus);
             usage.busy.insert(Unit::SecondPipe, second / eus);
             usage.busy.iter().for_each(|(&unit, more)| *busy.entry(unit).or_default() += more);
         }

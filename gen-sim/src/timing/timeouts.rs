@@ -49,8 +49,10 @@ impl Timeout {
                 Preemption::WITHIN_THREADS
             };
             match preemption.unwrap_or(initial) {
-                Preemption::WITHIN_THREADS => {}
-                Preemption::BETWEEN_GROUPS => timeouts.push(Self::GroupPreemption),
+                Preemption::WITHIN_THREADS if family.commands.preempts_within_threads => {}
+                Preemption::WITHIN_THREADS | Preemption::BETWEEN_GROUPS => {
+                    timeouts.push(Self::GroupPreemption)
+                }
                 _ => timeouts.push(Self::WalkerPreemption),
             }
         } else {

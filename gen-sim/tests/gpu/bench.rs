@@ -41,6 +41,20 @@ const EPILOGUE: &str = "
     (W) mov (1|M0) null<1>:ud f1.0<0;1,0>:ud
     (W) mov (8|M0) r127.0<1>:ud r0.0<8;8,1>:ud
     (W) send (8|M0) null r127 0x27 0x02000010 {EOT}";
+const ANNOTATED_EPILOGUE: &str = "
+    (W) mov (8|M0) r127.0<1>:ud r0.0<8;8,1>:ud
+    (W) send (8|M0) null r127 0x27 0x02000010 {EOT,@1}";
+
+/// Makes each instruction wait for all before it, where the GPU leaves that to annotations.
+pub fn in_order(gpu: &str, assembly: &str) -> String {
+    if !settings(gpu).gpu().family.has_software_scoreboard {
+        return assembly.into();
+    }
+    let waiting = |line: &str| {
+        format!("{line} {{@1,$0{}}}\n", if line.contains("send") { "" } else { ".dst" })
+    };
+    assembly.lines().filter(|line| !line.trim().is_empty()).map(waiting).collect()
+}
 
 pub fn pipe_control(flags: u32) -> [u32; 6] {
     [0x7a00_0004, flags, DATA, 0, 0, 0]
@@ -105,7 +119,9 @@ impl Bench {
         let gpu = settings.gpu();
         let encoding = settings.gpu().family.encoding;
         let threads = gpu.topology.eus() * gpu.topology.threads_per_eu;
-        let code = gen_isa::parse(&format!("{assembly}{EPILOGUE}"))
+        let epilogue =
+            if gpu.family.has_software_scoreboard { ANNOTATED_EPILOGUE } else { EPILOGUE };
+        let code = gen_isa::parse(&format!("{assembly}{epilogue}"))
             .unwrap()
             .finish(encoding, gen_isa::Compaction::On)
             .unwrap()
@@ -196,6 +212,7 @@ impl Bench {
         let (register, values) = match self.family().commands.l3 {
             L3Control::Unified => (0x7034, [0x8000_0340, L3_WITH_SLM[2]]),
             L3Control::SeparateLocalMemory => (0x7034, [0xa000_0720; 2]),
+            L3Control::Preset => return Vec::new(),
             L3Control::BayTrail => (0xb020, [0x0204_0040, 0x0204_0001]),
             _ => (0xb020, [0x0204_0040, 0x0204_00a1]),
         };

@@ -32,11 +32,14 @@ fn last_rule(node: &Node) -> Option<Rule> {
 fn every_topology_runs_its_threads_in_slots_that_scratch_covers() {
     let code = "(W) mov (8|M0) r4.0<1>:d r0.0<8;8,1>:d\n (W) send (8|M0) null r4 0xA 0x040E0000
         mov (16|M0) r4.0<1>:d 0:w\n send (16|M0) null:w r4 0xC 0x04008500";
-    for models in GPUS.chunk_by(|a, b| (a.family, a.topology) == (b.family, b.topology)) {
+    let sizes = GPUS.chunk_by(|a, b| (a.family, a.topology) == (b.family, b.topology));
+    // The bench fills its objects with PWRITE.
+    for models in sizes.filter(|models| models[0].family.has_early_requests) {
         let name = format!("{:#x}", models[0].pci_id);
         for timing in [false, true] {
-            let bench =
-                Bench::on(&name, code).threads(80, 7).with(|bench| bench.settings.timing = timing);
+            let bench = Bench::on(&name, &in_order(&name, code))
+                .threads(80, 7)
+                .with(|bench| bench.settings.timing = timing);
             assert_eq!(bench.results()[0], 80 * 7 * 16, "{name}");
         }
     }

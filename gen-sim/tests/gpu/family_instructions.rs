@@ -406,7 +406,7 @@ fn exchange(gpu: &str, fence: &str) -> Bench {
         send (16|M0) r10:w r4 0xC 0x04205EFE\n{PLAIN_STORE}",
         PLAIN_STORE.replace("5E00", "5EFE")
     );
-    Bench::on(gpu, &code).input(&Vec::from_iter(0..32)).threads(1, 2)
+    Bench::on(gpu, &in_order(gpu, &code)).input(&Vec::from_iter(0..32)).threads(1, 2)
 }
 
 const LOCAL_FENCE: &str = "(W) send (8|M0) r99 r0 0xA 0x0219E0FE\n";
@@ -414,7 +414,8 @@ const AWAIT: &str = "(W) mov (8|M0) null<1>:ud r99.0<8;8,1>:ud\n";
 
 #[test]
 fn every_family_shares_local_memory_across_a_barrier() {
-    for family in FAMILIES {
+    // The bench fills its objects with PWRITE.
+    for family in FAMILIES.into_iter().filter(|family| family.has_early_requests) {
         let fence = if family.messages.has_local_fence {
             [LOCAL_FENCE, AWAIT].concat()
         } else {

@@ -220,3 +220,15 @@ fn traces_and_dumps_describe_what_ran() {
         assert!(dump.contains(part), "{dump}");
     }
 }
+
+#[test]
+fn after_tiger_lake_there_is_neither_pread_nor_pwrite() {
+    for (gpu, expected) in [("tgl", Ok(())), ("rkl", Err(Errno::EOPNOTSUPP))] {
+        let node = Node::try_open(settings(gpu), Vec::new()).unwrap();
+        let handle = node.ioctl(GEM_CREATE, [4096, 0]).unwrap()[1];
+        for request in [0x5c, 0x5d] {
+            let outcome = node.ioctl(request, [handle, 0, 4, pointer(&mut [0u32])]);
+            assert_eq!(outcome.map(drop), expected, "{gpu}");
+        }
+    }
+}

@@ -44,7 +44,7 @@ fn the_gpu_is_found_behind_another_vendors() {
 #[test]
 fn no_gpu_needs_a_request_that_only_later_ones_answer() {
     let test = isolated(report_job);
-    for family in gen_device::FAMILIES.iter().filter(|family| family.is_offered()) {
+    for family in gen_device::FAMILIES {
         let faults = ["query:EIO", "gem_create_ext:EIO", "vm_create:EIO"].map(|it| ["--fault", it]);
         assert_eq!(test.run(&[&["--gpu", family.name], faults.as_flattened()].concat()), "right\n");
     }

@@ -12,7 +12,7 @@ fn every_pci_id_gives_a_device_with_its_name() {
         }
         println!("{}", device().name().unwrap());
     });
-    for gpu in GPUS.iter().filter(|gpu| gpu.family.is_offered()) {
+    for gpu in GPUS {
         let id = format!("{:#06x}", gpu.pci_id);
         assert_eq!(test.run(&["--gpu", &id]).trim_end(), gpu.marketing_name);
     }
@@ -40,7 +40,7 @@ fn every_size_of_gpu_runs_its_largest_groups() {
         assert!(kernel.run(&[&memory, &shared], &[size + 1], &[size + 1]).is_err());
         println!("{size}");
     });
-    let mut sizes = Vec::from_iter(GPUS.iter().filter(|gpu| gpu.family.is_offered()));
+    let mut sizes = Vec::from_iter(GPUS);
     sizes.dedup_by_key(|gpu| (gpu.family.name, gpu.level));
     for gpu in sizes {
         let printed = test.run(&["--gpu", &format!("{:#06x}", gpu.pci_id)]);
@@ -63,7 +63,7 @@ fn a_small_address_space_allows_the_allocation_that_hashcat_demands() {
 #[test]
 fn an_old_kernel_runs_every_family() {
     let test = isolated(step_once);
-    for family in FAMILIES.iter().filter(|family| family.is_offered()) {
+    for family in FAMILIES {
         // The simulated 4.9's command parser is too old for Haswell.
         let linux = if family.name == "hsw" { "4.10" } else { "4.9" };
         assert_eq!(test.run(&["--gpu", family.name, "--linux", linux]), "");

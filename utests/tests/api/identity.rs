@@ -28,6 +28,11 @@ fn each_family_has_the_ip_version_of_intels_driver() {
         ("cfl", 0x0240_8009),
         ("icl", 0x02c0_0000),
         ("ehl", 0x02c0_8000),
+        ("tgl", 0x0300_0000),
+        ("rkl", 0x0300_4000),
+        ("adls", 0x0300_8000),
+        ("adlp", 0x0300_c000),
+        ("adln", 0x0301_0000),
     ];
     assert_eq!(versions.map(|(name, _)| name), FAMILIES.map(|family| family.name));
     for (name, version) in versions {
@@ -50,7 +55,7 @@ fn every_size_of_gpu_tells_its_topology() {
         assert_eq!(topology.eus(), number(CL_DEVICE_MAX_COMPUTE_UNITS));
         let features: cl_ulong =
             query!(clGetDeviceInfo(device().id(), CL_DEVICE_FEATURE_CAPABILITIES_INTEL));
-        assert_eq!(features, 0);
+        assert_eq!(features, u64::from(gpu.family.ip_version.architecture == 12));
         print!("{:#06x}", gpu.pci_id);
     });
     let mut sizes = Vec::from_iter(GPUS);

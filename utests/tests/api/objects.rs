@@ -49,7 +49,9 @@ fn dot_products_and_float_atomics_are_described() {
     assert_eq!(bits(CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR), 3);
     let name = CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR;
     let accelerated: [cl_bool; 6] = query!(clGetDeviceInfo(device().id(), name));
-    assert_eq!(accelerated, [CL_FALSE; 6]);
+    let has_dp4a =
+        bits(CL_DEVICE_FEATURE_CAPABILITIES_INTEL) & CL_DEVICE_FEATURE_FLAG_DP4A_INTEL != 0;
+    assert_eq!(accelerated, [cl_bool::from(has_dp4a); 6]);
     let offered =
         [true, has("cl_khr_fp64") && has("cl_khr_int64_base_atomics"), has("cl_khr_fp16")];
     let expected = offered.map(|is_offered| if is_offered { 0x7_0007 } else { 0 });

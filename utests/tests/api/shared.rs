@@ -172,8 +172,10 @@ fn an_inner_pointer_leaves_the_sub_group_size_as_it_was_reported() {
             *x = get_max_sub_group_size() + x[1];
         }";
         let kernel = build(source, "-cl-std=CL3.0 -DCOUNT=40").kernel("k").unwrap();
-        let name = CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE;
-        let reported: usize = query!(clGetKernelWorkGroupInfo(kernel.raw(), null_mut(), name));
+        let name = CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE;
+        let size = size_of::<usize>();
+        let reported: usize =
+            query!(clGetKernelSubGroupInfo(kernel.raw(), null_mut(), name, size, input(&[1usize])));
         let inner = allocate(&[0u32; 64]).wrapping_add(1);
         check!(clSetKernelArgSVMPointer(kernel.raw(), 0, inner.cast()));
         check!(clSetKernelArg(kernel.raw(), 1, 4, input(&[2])));

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 const SOURCE: &str = include_str!("bugs.cl");
 const KINDS: [&str; 6] =
     ["out-of-bounds", "read-only", "misaligned", "race", "uninitialised", "barrier"];
-const GPUS: [&str; 5] = ["ivb", "hsw", "chv", "skl", "icl"];
+const GPUS: [&str; 6] = ["ivb", "hsw", "chv", "skl", "icl", "tgl"];
 const ITEMS: usize = 128;
 const GROUP: usize = 32;
 

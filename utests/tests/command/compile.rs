@@ -37,7 +37,7 @@ fn a_failed_compilation_names_its_cause_and_loses_nothing() {
         ("compile -t skl -o k.bin k.cl", "k.cl:1:46: error: use of undeclared identifier 'ANSWER'"),
         ("compile -t skl -o k.bin --options=-frobnicate k.cl", "-frobnicate"),
         ("compile -t skl -o k.bin absent.cl", "cannot read absent.cl"),
-        ("compile -t voodoo -o k.bin k.cl", "kbl, skl, or the PCI id"),
+        ("compile -t voodoo -o k.bin k.cl", "skl, tgl, or the PCI id"),
         ("compile -t skl -o ./k.cl --options=-DANSWER=1 k.cl", "would overwrite"),
         ("compile -t skl -o no/k.bin --options=-DANSWER=1 k.cl", "cannot write no/k.bin"),
         ("disasm k.cl", "not a Cruller program binary"),

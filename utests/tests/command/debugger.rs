@@ -103,7 +103,7 @@ fn a_work_item_is_followed_through_a_divergent_loop_and_a_barrier() {
         // Work-item 55 takes 5 steps, and its weight is 7.
         ("continue", "result 12\n"),
     ];
-    for gpu in ["hsw", "chv", "skl", "icl"] {
+    for gpu in ["hsw", "chv", "skl", "icl", "adln"] {
         let flags = format!("--gpu {gpu} --debug");
         assert!(converse(&flags, &script).succeeded && converse(&flags, &across).succeeded);
     }

@@ -1,6 +1,7 @@
 //! `cruller doctor`.
 
 use crate::desk::Desk;
+use utests::stack::INTEL_ICD;
 use utests::{installation, succeed};
 
 #[test]
@@ -11,7 +12,8 @@ fn the_doctor_says_why_there_is_no_device() {
         ("--fault open:EACCES", "/dev/dri/renderD128 cannot be used"),
         ("--fault absent", "there is no render node in /dev/dri"),
         ("--fault foreign", "belongs to the amdgpu driver"),
-        ("--fault unknown", "PCI id 0x9a49, is not one that this driver knows"),
+        ("--gpu adln --fault xe", "Remove xe.force_probe"),
+        ("--fault unknown", "PCI id 0x9840, is not one that this driver knows"),
         ("--linux 4.4", "Upgrade Linux"),
     ] {
         let mut doctor = desk.cruller(&format!("sim {flags} --"));
@@ -42,4 +44,16 @@ fn the_doctor_notices_a_hidden_driver() {
     let output = desk.cruller("doctor").env("OCL_ICD_VENDORS", ".").output().unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
     assert!(!output.status.success() && printed.contains("OCL_ICD_VENDORS=. hides"), "{printed}");
+}
+
+#[test]
+fn the_doctor_names_another_driver_of_the_same_gpu() {
+    let desk = Desk::with_source("");
+    desk.write("both/cruller.icd", &format!("{}\n", installation().driver().display()));
+    desk.write("both/intel.icd", &std::fs::read_to_string(INTEL_ICD).unwrap());
+    let mut doctor = desk.cruller("sim --gpu adln -- env OCL_ICD_VENDORS=both");
+    let printed = succeed(doctor.arg(installation().command()).arg("doctor"));
+    let line = printed.lines().find(|line| line.contains("each offer an Intel GPU"));
+    assert!(line.is_some_and(|it| it.contains("Cruller") && it.contains("Intel(R)")), "{printed}");
+    assert!(printed.contains("To give a program Cruller alone, set OCL_ICD_VENDORS="), "{printed}");
 }

@@ -1,6 +1,6 @@
 //! Kernels whose plainest code a GPU's errata forbid. The simulator's rules judge the code.
 
-use crate::support::{code, count, family, instructions};
+use crate::support::{code, count, family, instructions, words};
 use gen_isa::{Descriptor, Instruction, Message};
 use utests::*;
 
@@ -93,10 +93,61 @@ fn no_sample_has_a_reply_of_one_register() {
 
 /// Only Intel's later compilers do this, so the simulator cannot demand it either.
 #[test]
-fn gen11_fences_a_threads_writes_before_it_ends() {
+fn from_gen11_on_code_fences_a_threads_writes_before_it_ends() {
     let code = code(&build("kernel void k(global int *x) { x[get_global_id(0)] = 1; }", ""), "k");
     let messages = Vec::from_iter(instructions(&code).iter().filter_map(message));
     let is_fenced =
         matches!(messages[..], [.., Message::Fence { commit: true, .. }, Message::EndOfThread]);
-    assert_eq!(is_fenced, family().encoding == gen_device::Encoding::Gen11);
+    assert_eq!(is_fenced, family().encoding >= gen_device::Encoding::Gen11);
+}
+
+#[test]
+fn serializing_makes_every_instruction_of_gen12_wait() {
+    let source =
+        "kernel void k(global int *x) { x[get_global_id(0)] = x[get_global_id(0)] * 3 + 1; }";
+    let eager = |options| {
+        let program = build(source, options);
+        let values = buffer(&[1, 2, 3]);
+        run(&program, "k", &[&values], &[3], &[]);
+        assert_eq!(read(&values), [4, 7, 10], "{options}");
+        count(&code(&program, "k"), |it| it.is_in_order() && it.annotation.distance != 1)
+    };
+    let usual = eager("");
+    assert!(usual > 0);
+    assert_eq!(
+        eager("-cruller-serialize"),
+        if family().has_software_scoreboard { 0 } else { usual }
+    );
+}
+
+/// On fused EUs, a thread may run the unmasked instructions of the branches that it did not take.
+#[test]
+fn uniform_values_survive_the_nested_blocks_that_a_thread_skips() {
+    let source = "kernel void k(global uint *out, global const uint *table) {
+        uint choice = sub_group_broadcast((uint)get_local_id(0) / 8, 0), value = 1;
+        for (uint round = 0; round < 3; round++) {
+            if (choice >> round & 1) {
+                if (choice & 8) value = table[value % 16] + round;
+                else if (choice & 4) value = min(table[choice], value * 77);
+            }
+        }
+        out[get_global_id(0)] = value;
+    }";
+    let table = words(16);
+    let value = |item: u32| {
+        let choice = item / 8;
+        (0..3).filter(|round| choice >> round & 1 != 0).fold(1u32, |value, round| {
+            match choice / 4 {
+                0 => value,
+                1 => table[choice as usize].min(value.wrapping_mul(77)),
+                _ => table[value as usize % 16].wrapping_add(round),
+            }
+        })
+    };
+    for masks in ["", "-cruller-software-masks"] {
+        let program = build(source, &format!("-cl-std=CL3.0 -cruller-simd=8 {masks}"));
+        let out = buffer(&[0u32; 128]);
+        run(&program, "k", &[&out, &buffer(&table)], &[128], &[128]);
+        assert_same(&read(&out), &Vec::from_iter((0..128).map(value)), masks);
+    }
 }

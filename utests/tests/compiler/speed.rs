@@ -126,3 +126,37 @@ fn a_long_row_of_loops_keeps_its_variables() {
     };
     assert_same(&read(&values), &(0..).zip(words(5)).map(lane).collect::<Vec<_>>(), "sums");
 }
+
+#[test]
+fn four_products_of_bytes_are_one_dp4a() {
+    let source = "kernel void k(global A *a, global B *b, global int *sums) {
+        int i = get_global_id(0), sum = sums[i];
+        for (int row = 0; row < 2; row++) {
+            A x = a[2 * i + row];
+            B y = b[2 * i + row];
+            PRODUCTS;
+        }
+        sums[i] = sum;
+    }";
+    let written_out = "sum += x.x * y.x; sum += x.y * y.y; sum += x.z * y.z; sum += x.w * y.w";
+    let bytes = words(3 * 64);
+    let [a, b, start] = [&bytes[..64], &bytes[64..128], &bytes[128..160]];
+    for types in [["char", "char"], ["uchar", "char"], ["char", "uchar"], ["uchar", "uchar"]] {
+        let byte = |side: usize, word: u32, index: usize| match word.to_le_bytes()[index] {
+            byte if types[side] == "char" => i32::from(byte as i8),
+            byte => i32::from(byte),
+        };
+        let dot = |at: usize| (0..4).map(|it| byte(0, a[at], it) * byte(1, b[at], it)).sum::<i32>();
+        let sum = |item: usize| start[item].wrapping_add_signed(dot(2 * item) + dot(2 * item + 1));
+        for products in [written_out, "sum += dot(x, y)"] {
+            let options =
+                format!("-cl-std=CL3.0 -cruller-simd=16 -DA={}4 -DB={}4", types[0], types[1]);
+            let program = build(&source.replace("PRODUCTS", products), &options);
+            let sums = buffer(start);
+            run(&program, "k", &[&buffer(a), &buffer(b), &sums], &[32], &[]);
+            assert_same(&read(&sums), &Vec::from_iter((0..32).map(sum)), &options);
+            let dots = count(&code(&program, "k"), |it| it.opcode == Opcode::Dp4a);
+            assert_eq!(dots, if family().alu.has_dp4a { 2 } else { 0 }, "{options}: {products}");
+        }
+    }
+}

@@ -42,8 +42,8 @@ fn half_needs_no_pragma() {
 }
 
 #[test]
-fn the_widest_scope_has_its_names_but_not_its_feature() {
-    let check = "#ifdef __opencl_c_atomic_scope_all_devices\n#error\n#endif";
+fn the_widest_scope_has_its_names_and_its_feature() {
+    let check = "#ifndef __opencl_c_atomic_scope_all_devices\n#error\n#endif";
     for (version, scope) in [("2.0", "all_svm_devices"), ("3.0", "all_devices")] {
         let body = format!(
             "atomic_fetch_or_explicit((global atomic_int *)out, 1 << i, memory_order_relaxed,

@@ -9,7 +9,7 @@ use utests::random::RandomKernel;
 use utests::{VARIANTS, installation, kernel_path, succeed};
 
 /// With Skylake, one GPU for each encoding that iga64 knows.
-const OTHER_GPUS: [&str; 3] = ["hsw", "bdw", "icl"];
+const OTHER_GPUS: [&str; 4] = ["hsw", "bdw", "icl", "tgl"];
 const LANGUAGE: &str = "-cl-std=CL3.0";
 
 fn files(folder: &Path, ending: &str) -> Vec<PathBuf> {
@@ -40,6 +40,7 @@ fn assert_iga_agrees(gpu: &str, code: &[u8], what: &str) {
         Encoding::Gen8 => "-p=8",
         Encoding::Gen9 => "-p=9",
         Encoding::Gen11 => "-p=11",
+        Encoding::Gen12 => "-p=12p1",
     };
     let program =
         gen_isa::decode_all(encoding, code).unwrap_or_else(|error| panic!("{what}: {error}"));
@@ -105,11 +106,11 @@ fn iga_agrees_on_intels_code_for_the_test_kernels() {
         files(&kernel_path(""), ".cl").into_iter().zip(INTEL_GPUS.into_iter().cycle())
     {
         let gpu = able_gpu(&source, gpu);
-        let device = if gpu == "icl" { "icllp" } else { gpu };
+        let device = if matches!(gpu, "icl" | "tgl") { format!("{gpu}lp") } else { gpu.into() };
         let folder = tempfile::tempdir().unwrap();
         let ocloc = |task| {
             let mut command = Command::new("ocloc");
-            command.current_dir(&folder).args([task, "-q", "-device", device, "-file"]);
+            command.current_dir(&folder).args([task, "-q", "-device", &device, "-file"]);
             command
         };
         succeed(ocloc("compile").arg(&source).args(["-options", &options]));

@@ -6,7 +6,7 @@ use utests::{Device, offered_driver};
 use workloads::WORKLOADS;
 
 /// One GPU of each kind that Intel's driver supports.
-pub const INTEL_GPUS: [&str; 4] = ["bdw", "skl", "bxt", "icl"];
+pub const INTEL_GPUS: [&str; 5] = ["bdw", "skl", "bxt", "icl", "tgl"];
 
 fn run_workloads() {
     let device = Device::open().expect("Debian's intel-opencl-icd is needed");

@@ -117,7 +117,7 @@ fn mesa_is_right_on_the_simulator() {
         return std::mem::forget(egl);
     }
     let shaders: usize = CASES.iter().map(|(_, shaders, _)| shaders.len()).sum();
-    for gpu in ["ivb", "byt", "hsw", "chv", "skl"] {
+    for gpu in ["ivb", "byt", "hsw", "chv", "skl", "tgl"] {
         let variables = [
             (IN_CHILD, "1"),
             // Compressed images are cleared and resolved by drawing, which is not simulated.

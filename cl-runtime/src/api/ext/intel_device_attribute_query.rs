@@ -23,8 +23,9 @@ fn answer(subject: Subject, name: cl_uint) -> Result<Option<Info>> {
         }
         CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL => Info::uint(eus.div_ceil(subslices)),
         CL_DEVICE_NUM_THREADS_PER_EU_INTEL => Info::uint(gpu.topology.threads_per_eu),
-        // Its flags stand for `dp4a` and `dpas`, which came with Gen12.
-        CL_DEVICE_FEATURE_CAPABILITIES_INTEL => Info::ulong(0),
+        CL_DEVICE_FEATURE_CAPABILITIES_INTEL => {
+            Info::ulong(if gpu.family.alu.has_dp4a { CL_DEVICE_FEATURE_FLAG_DP4A_INTEL } else { 0 })
+        }
         _ => return Ok(None),
     }))
 }

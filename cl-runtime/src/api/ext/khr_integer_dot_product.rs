@@ -11,16 +11,16 @@ pub const EXTENSION: Extension =
 
 #[allow(non_upper_case_globals, reason = "Khronos's names")]
 fn answer(subject: Subject, name: cl_uint) -> Result<Option<Info>> {
-    let Subject::Device(_) = subject else { return Ok(None) };
+    let Subject::Device(device) = subject else { return Ok(None) };
     Ok(Some(match name {
         CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR => Info::ulong(
             CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
                 | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR,
         ),
-        // None of the six forms is faster than its products written out.
+        // Each of the six forms is a `dp4a`, with a saturating addition in three.
         CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR
         | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR => {
-            Info::array(&[CL_FALSE; 6])
+            Info::array(&[cl_bool::from(device.adapter.gpu.family.alu.has_dp4a); 6])
         }
         _ => return Ok(None),
     }))

@@ -1,9 +1,10 @@
 //! Emits ALU instructions, in as many parts as the hardware needs.
 
+use super::dragging::takes_no_guard;
 use super::{Emitter, on_lanes};
 use crate::machine::{Inst, Kind, Lanes};
 use crate::native::errata;
-use gen_device::Regions;
+use gen_device::Family;
 use gen_isa::{Arf, Instruction, Opcode, Operand, Options, Place, REGISTER_BYTES, Region, Type};
 use smallvec::SmallVec;
 
@@ -72,7 +73,7 @@ impl Emitter<'_> {
             let partial = Instruction::new(Opcode::Mul, count, accumulator, &[x, low_word]);
             let high = Instruction::new(Opcode::Mach, count, dst, &[x, y]);
             for instruction in [partial, high.with_options(Options::ACCUMULATOR_WRITE)] {
-                self.out.push(on_lanes(instruction, part));
+                self.push(on_lanes(instruction, part));
             }
         }
     }
@@ -91,7 +92,10 @@ impl Emitter<'_> {
             let add = Instruction::new(Opcode::Add, count, addresses, &[offsets, start]);
             // Unmasked, since Gen11 needs valid addresses in inactive lanes too.
             self.out.push(add.no_mask());
-            self.out.push(on_lanes(Instruction::mov(count, dst, gathered), lanes));
+            self.push(on_lanes(Instruction::mov(count, dst, gathered), lanes));
+            if let Some(vreg) = inst.srcs[0].vreg {
+                self.out.confine_gather(self.allocation.bytes_of(vreg));
+            }
         }
     }
 
@@ -104,7 +108,7 @@ impl Emitter<'_> {
         sources: &[Operand],
     ) {
         let family = self.family;
-        let whole = Unsplit { template, lanes, dst, sources, regions: &family.regions };
+        let whole = Unsplit { template, lanes, dst, sources, family };
         let narrowest = if lanes.masked { 8 } else { 1 };
         let has_more_rules = family.regions.needs_even_split || family.regions.needs_aligned_qwords;
         let mut width = whole.widest_part();
@@ -114,7 +118,10 @@ impl Emitter<'_> {
         {
             width /= 2;
         }
-        whole.parts(width).for_each(|part| self.out.push(part));
+        if self.dragging.is_possible() && !lanes.masked && takes_no_guard(&template) {
+            width = width.min(REGISTER_BYTES / dst.lane_offset(1).max(1));
+        }
+        whole.parts(width).for_each(|part| self.push(part));
     }
 }
 
@@ -124,19 +131,23 @@ struct Unsplit<'a> {
     lanes: Lanes,
     dst: Operand,
     sources: &'a [Operand],
-    regions: &'a Regions,
+    family: &'a Family,
 }
 
 impl Unsplit<'_> {
-    /// The most lanes that any GPU allows: an operand spans at most two registers, and integer
-    /// division and the conversion from half to float are SIMD8.
+    /// An operand spans at most two registers. Integer division is SIMD8, and on most GPUs so is
+    /// the conversion from half to float.
     fn widest_part(&self) -> usize {
         let Unsplit { template, lanes, dst, sources, .. } = *self;
         let steps = sources.iter().chain([&dst]).map(|operand| operand.lane_offset(1));
         let width = (2 * REGISTER_BYTES / steps.fold(1, usize::max)).min(lanes.count.into());
         let divides = template.function.is_some_and(|function| function.is_integer());
         let widens_halves = dst.ty == Type::F && sources.iter().any(|source| source.ty == Type::Hf);
-        if divides || widens_halves { width.min(8) } else { width }
+        if divides || widens_halves && !self.family.alu.widens_sixteen_halves {
+            width.min(8)
+        } else {
+            width
+        }
     }
 
     fn parts(&self, width: usize) -> impl Iterator<Item = Instruction> {
@@ -152,7 +163,8 @@ impl Unsplit<'_> {
             self.dst.from_lane(first),
             &sources,
         );
-        if self.regions.needs_spanning_sources && width * dst.lane_offset(1) > REGISTER_BYTES {
+        if self.family.regions.needs_spanning_sources && width * dst.lane_offset(1) > REGISTER_BYTES
+        {
             src = src.map(in_rows_of_eight);
         }
         let part = Instruction { lanes, dst, src, ..self.template };

@@ -42,6 +42,8 @@ pub struct Flags {
     contents: [Option<Contents>; 4],
     last_used: [u32; 4],
     clock: u32,
+    /// The flags that have a bit for each running lane.
+    running: Range<usize>,
 }
 
 impl Flags {
@@ -49,6 +51,9 @@ impl Flags {
     fn take(&mut self, choices: &[usize]) -> usize {
         let index = choices.iter().copied().min_by_key(|&index| self.last_used[index]).unwrap_or(0);
         self.contents[index] = None;
+        if self.running.contains(&index) {
+            self.running = 0..0;
+        }
         self.mark_used(index)
     }
 
@@ -60,6 +65,7 @@ impl Flags {
 
     pub fn forget(&mut self) {
         self.contents = Default::default();
+        self.running = 0..0;
     }
 
     /// Forgets the comparisons that read any of these bytes of the register file.
@@ -140,13 +146,43 @@ impl Emitter<'_> {
 
     /// A flag with every bit clear.
     pub(super) fn clear_flag(&mut self) -> Flag {
-        let flag = self.spare_flag(self.all_lanes());
+        self.clear_one_of(self.flags_for(self.all_lanes()))
+    }
+
+    fn clear_one_of(&mut self, choices: &[usize]) -> Flag {
+        let flag = Flag::ALL[self.flags.take(choices)];
         if self.allocation.program.halves > 1 {
             self.flags.take(&[flag as usize + 1]);
         }
         let bits = self.bits_of_all_lanes(flag);
         self.out.push(Instruction::mov(1, bits, Operand::immediate(0, bits.ty)).no_mask());
         flag
+    }
+
+    /// A flag and a predicate that hold if any lane is running. It leaves the `kept` flag alone.
+    pub(super) fn test_for_lanes(&mut self, kept: Option<Flag>) -> (Flag, gen_isa::Predicate) {
+        let lanes = self.all_lanes();
+        let flag_count = self.allocation.program.halves as usize;
+        if self.flags.running.is_empty() {
+            let mut choices = self.flags_for(lanes).to_vec();
+            choices.retain(|index| {
+                kept.is_none_or(|it| it as usize / flag_count != index / flag_count)
+            });
+            let flag = self.clear_one_of(&choices);
+            let any_word = Operand::grf(0, 0, Type::Uw).scalar();
+            self.out.push(Instruction::compare(
+                lanes.count,
+                Condition::Equal,
+                flag,
+                any_word,
+                any_word,
+            ));
+            self.flags.running = flag as usize..flag as usize + flag_count;
+        }
+        for index in self.flags.running.clone() {
+            self.flags.mark_used(index);
+        }
+        (Flag::ALL[self.flags.running.start], Reduction::any(lanes.count.max(HALF)).into())
     }
 
     fn bits_of_all_lanes(&self, flag: Flag) -> Operand {
@@ -164,7 +200,7 @@ impl Emitter<'_> {
             self.push_split(template, Lanes { first, ..inst.lanes }, discard, &[a, b]);
         }
         let bits = self.bits_of_all_lanes(flag).scalar();
-        self.out.push(Instruction::mov(1, self.physical(inst.dsts[0]), bits).no_mask());
+        self.push(Instruction::mov(1, self.physical(inst.dsts[0]), bits).no_mask());
     }
 }
 

@@ -40,7 +40,7 @@ impl Emitter<'_> {
             }
             Kind::Fence(message) => {
                 if let Some((message, reply)) = message.zip(response) {
-                    self.out.push(Instruction::send(message, 8, Some(reply), 0, None)?.no_mask());
+                    self.push(Instruction::send(message, 8, Some(reply), 0, None)?.no_mask());
                     self.await_reply(reply);
                 }
             }
@@ -63,7 +63,7 @@ impl Emitter<'_> {
         if let Some(guard) = &inst.guard {
             send = self.set_flag(guard, inst.lanes).on(send);
         }
-        self.out.push(on_lanes(send, inst.lanes));
+        self.push(on_lanes(send, inst.lanes));
         Ok(())
     }
 

@@ -3,10 +3,12 @@
 
 mod arithmetic;
 mod calls;
+mod dragging;
 mod flags;
 mod hardware_masks;
 mod messages;
 mod software_masks;
+mod spans;
 mod spills;
 mod structured;
 
@@ -19,6 +21,7 @@ use crate::machine::{Habits, Inst, Kind, Lanes, Ref};
 use crate::native::{self, Builder, Label};
 use crate::regalloc::{Allocation, Routine};
 use calls::Entry;
+use dragging::Dragging;
 use flags::Flags;
 use gen_device::Family;
 use gen_isa::{Arf, Instruction, Opcode, Operand, Options, Type};
@@ -69,6 +72,10 @@ pub fn run(
             entries: &mut entries,
             own_entry: index,
             flags: Flags::default(),
+            dragging: match family.flow.has_fused_eus {
+                true => Dragging::on_fused_eus(routine),
+                false => Dragging::Never,
+            },
         };
         match masks {
             Masks::Goto => emitter.blocks_with_hardware_masks()?,
@@ -118,6 +125,7 @@ struct Emitter<'a> {
     entries: &'a mut [Entry],
     own_entry: usize,
     flags: Flags,
+    dragging: Dragging,
 }
 
 impl<'a> Emitter<'a> {
@@ -143,6 +151,7 @@ impl<'a> Emitter<'a> {
     fn begin(&mut self, block: BlockId) {
         self.out.begin(block);
         self.flags.forget();
+        self.dragging.enter(block, self.allocation);
     }
 
     /// Emits a block's instructions, except a final branch, which it returns.
@@ -168,8 +177,7 @@ impl<'a> Emitter<'a> {
             _ => self.message(inst)?,
         }
         for vreg in inst.writes() {
-            let start = self.allocation.places[vreg.index()] as usize;
-            self.flags.overwritten(start..start + self.allocation.program[vreg].bytes as usize);
+            self.flags.overwritten(self.allocation.bytes_of(vreg));
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::ir::{BlockId, Function};
 use crate::machine::reserved::block_register;
 use crate::machine::{HALF, Inst, Ref};
-use crate::native::{Label, branch_reach};
+use crate::native::{Label, Targets, branch_reach};
 use gen_isa::{
     Arf, Condition, Flag, Instruction, Opcode, Operand, Place, Predicate, Reduction, Type,
 };
@@ -37,18 +37,23 @@ impl Emitter<'_> {
             self.place(block);
             self.masked_block(block)?;
             if let Some(header) = self.function[block].successors().find(|&next| next <= block) {
-                self.jump_on(any, Condition::LessOrEqual, block.0 as u16, header);
+                let flag = self.test_next_blocks(Condition::LessOrEqual, block.0 as u16);
+                self.jump_back(Some((flag, any)), header);
             }
         }
         if let Some(&first) = self.layout.frontiers.resumptions().first() {
-            self.jump_on(!any, Condition::GreaterOrEqual, AT_BARRIER, exit);
+            let flag = self.test_next_blocks(Condition::GreaterOrEqual, AT_BARRIER);
+            self.out.jump(self.thread_jump().with_predicate(flag, !any), self.label(exit));
             self.barrier()?;
             self.on_next_blocks(|lanes, next| {
                 Instruction::new(Opcode::And, lanes, next, &[next, Operand::uw(!AT_BARRIER)])
             });
-            self.out.jump(jmpi(), self.label(first));
+            self.jump_back(None, first);
         }
         self.place(exit);
+        if self.family.flow.has_fused_eus {
+            self.rejoin(Opcode::Join, None);
+        }
         self.body(exit)?;
         Ok(())
     }
@@ -122,12 +127,35 @@ impl Emitter<'_> {
         }
     }
 
-    /// Compares each lane's next block with `number`, and jumps if the outcomes meet `when`.
-    fn jump_on(&mut self, when: Predicate, condition: Condition, number: u16, target: BlockId) {
+    /// Compares each lane's next block with `number`.
+    fn test_next_blocks(&mut self, condition: Condition, number: u16) -> Flag {
         // `any` also reads the bits of lanes that were never dispatched (Beignet, commit 000d0870).
         let flag = self.clear_flag();
         self.compare_next_block(condition, number, flag);
-        self.out.jump(jmpi().with_predicate(flag, when), self.label(target));
+        flag
+    }
+
+    /// Takes every lane along. On fused EUs, a `join` must be where the thread goes on.
+    fn thread_jump(&self) -> Instruction {
+        match self.family.flow.has_fused_eus {
+            true => Instruction::branch(Opcode::Goto, self.all_lanes().count),
+            false => jmpi(),
+        }
+    }
+
+    fn jump_back(&mut self, when: Option<(Flag, Predicate)>, target: BlockId) {
+        let jump = self.thread_jump();
+        let jump = when.map_or(jump, |(flag, predicate)| jump.with_predicate(flag, predicate));
+        if !self.family.flow.has_fused_eus {
+            return self.out.jump(jump, self.label(target));
+        }
+        let next = self.out.label();
+        self.out.jump(jump, Targets { jip: next, uip: self.label(target) });
+        self.out.place(next);
+        // Without a condition it ends the last block but one, and the exit has its own.
+        if when.is_some() {
+            self.rejoin(Opcode::Join, None);
+        }
     }
 }
 

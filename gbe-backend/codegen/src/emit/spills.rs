@@ -37,7 +37,7 @@ impl Emitter<'_> {
             let header = self.free_header(piece);
             let message = self.prepare(Direction::Read, piece, header)?;
             let send = Instruction::send(message, piece.lanes(), Some(piece.first), header, None)?;
-            self.out.push(send.no_mask());
+            self.push(send.no_mask());
         }
         Ok(())
     }
@@ -64,7 +64,7 @@ impl Emitter<'_> {
         data: Option<usize>,
     ) -> Result<(), Error> {
         let message = self.prepare(Direction::Write, piece, header)?;
-        self.out.push(Instruction::send(message, piece.lanes(), None, header, data)?.no_mask());
+        self.push(Instruction::send(message, piece.lanes(), None, header, data)?.no_mask());
         Ok(())
     }
 

@@ -12,6 +12,11 @@ named_enum! {
         Mul = "mul",
         /// Of `i32`s, of which the second is below 2^16.
         MulWord = "mul_word",
+        /// Of `i32`s: the third, plus the four products of the first two's bytes. In `DotSU` the
+        /// first's are signed. Only GPUs with `dp4a` have them.
+        DotS = "dot_s",
+        DotU = "dot_u",
+        DotSU = "dot_su",
         /// The high half of the full product.
         MulHighS = "mulhi_s",
         MulHighU = "mulhi_u",
@@ -68,8 +73,6 @@ named_enum! {
         Sin = "sin",
         Cos = "cos",
         FDiv = "fdiv",
-        /// |a| to the power b.
-        Pow = "pow",
     }
 }
 
@@ -77,8 +80,8 @@ impl Alu {
     pub fn arity(self) -> usize {
         use Alu::*;
         match self {
-            Fma => 3,
-            FDiv | Pow => 2,
+            Fma | DotS | DotU | DotSU => 3,
+            FDiv => 2,
             Abs | LeadingZeros | TrailingZeros | PopCount | BitReverse => 1,
             _ if self >= FNeg => 1,
             _ => 2,
@@ -119,7 +122,7 @@ impl Alu {
     pub fn accepts(self, ty: Type) -> bool {
         match self {
             Alu::And | Alu::Or | Alu::Xor => !ty.is_float(),
-            Alu::MulWord => ty == Type::I32,
+            Alu::MulWord | Alu::DotS | Alu::DotU | Alu::DotSU => ty == Type::I32,
             _ if self.is_single_precision() => matches!(ty, Type::F16 | Type::F32),
             _ if self >= Alu::FAdd => ty.is_float(),
             _ => ty.is_integer(),

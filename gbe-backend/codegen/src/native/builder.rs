@@ -3,7 +3,8 @@
 use super::code::{Block, Code, Inst, Label, Targets};
 use crate::error::Error;
 use crate::ir::{BlockId, Location};
-use gen_isa::Instruction;
+use gen_isa::{Instruction, REGISTER_BYTES};
+use std::ops::Range;
 
 /// Its labels may be used before they are placed, and several may name one place.
 #[derive(Default)]
@@ -47,6 +48,13 @@ impl Builder {
         self.append(instruction, Some(targets.into()));
     }
 
+    /// Says which bytes of the register file the last instruction's indirect source lies in.
+    pub fn confine_gather(&mut self, bytes: Range<usize>) {
+        if let Some(last) = self.code.blocks.last_mut().and_then(|block| block.insts.last_mut()) {
+            last.gathers_from = [bytes.start, bytes.end - 1].map(|it| (it / REGISTER_BYTES) as u8);
+        }
+    }
+
     pub fn instruction_count(&self) -> usize {
         self.instruction_count
     }
@@ -64,7 +72,7 @@ impl Builder {
     }
 
     fn append(&mut self, instruction: Instruction, targets: Option<Targets>) {
-        let inst = Inst { instruction, targets, location: self.location };
+        let inst = Inst::new(instruction, targets, self.location);
         self.last_block_unless(Inst::ends_block).insts.push(inst);
         self.instruction_count += 1;
     }

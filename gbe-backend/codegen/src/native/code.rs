@@ -5,7 +5,7 @@
 
 use crate::ir::{BlockId, Location};
 use gen_device::Family;
-use gen_isa::{Instruction, Opcode, Options};
+use gen_isa::{Instruction, Opcode, Options, REGISTER_COUNT};
 use smallvec::SmallVec;
 
 const INSTRUCTION_BYTES: u32 = 16;
@@ -46,12 +46,18 @@ pub struct Inst {
     pub instruction: Instruction,
     pub targets: Option<Targets>,
     pub location: Location,
+    /// The first and the last register that an indirect source may lie in.
+    pub gathers_from: [u8; 2],
 }
 
 impl Inst {
+    pub fn new(instruction: Instruction, targets: Option<Targets>, location: Location) -> Inst {
+        Inst { instruction, targets, location, gathers_from: [0, REGISTER_COUNT as u8 - 1] }
+    }
+
     /// Another instruction, on the same source line.
     pub fn companion(&self, instruction: Instruction) -> Inst {
-        Inst { instruction, targets: None, location: self.location }
+        Inst::new(instruction, None, self.location)
     }
 
     pub fn ends_thread(&self) -> bool {

@@ -8,8 +8,11 @@ use gen_isa::{Instruction, Opcode, Place};
 const REACH: usize = 5;
 const GAP: usize = 3;
 
-pub const EARLY_TESTS: Pass =
-    Pass { name: "early_tests", is_needed: |_| true, run: |code, _| run(code) };
+pub const EARLY_TESTS: Pass = Pass {
+    name: "early_tests",
+    is_needed: |_, controls| controls.scheduling,
+    run: |code, _| run(code),
+};
 
 fn run(code: &mut Code) {
     for block in &mut code.blocks {

@@ -4,16 +4,18 @@
 
 use super::Pass;
 use super::code::{Code, Inst, branch_reach};
+use crate::machine::reserved::HEADER_REGISTER;
 use gen_device::Family;
 use gen_isa::{
-    Arf, Flag, Instruction, Message, Opcode, Operand, Options, Place, REGISTER_BYTES, Type,
+    Arf, Condition, Flag, Instruction, Message, Opcode, Operand, Options, Place, REGISTER_BYTES,
+    Type,
 };
 
 /// A thread copies its group's offset in local memory from r0.0 to sr0.1, or else all groups share
 /// one (Beignet, commits `db86e874` and `effba636`).
 pub const LOCAL_OFFSET: Pass = Pass {
     name: "local_offset",
-    is_needed: |family| family.messages.needs_local_offset_copy,
+    is_needed: |family, _| family.messages.needs_local_offset_copy,
     run: |code, _| copy_local_offset(code),
 };
 
@@ -31,7 +33,9 @@ fn copy_local_offset(code: &mut Code) {
 /// Mesa's `brw_fs_generator.cpp`).
 pub const NULL_COMPARE: Pass = Pass {
     name: "null_compare",
-    is_needed: |family| family.alu.needs_switch_on_null_compare || family.alu.needs_split_compare,
+    is_needed: |family, _| {
+        family.alu.needs_switch_on_null_compare || family.alu.needs_split_compare
+    },
     run: mend_null_compares,
 };
 
@@ -77,7 +81,7 @@ pub fn will_be_legal(mut instruction: Instruction, family: &Family) -> bool {
 /// An instruction with Switch follows each call (WaThreadSwitchAfterCall).
 pub const SWITCH_AFTER_CALL: Pass = Pass {
     name: "switch_after_call",
-    is_needed: |family| family.flow.needs_switch_after_call,
+    is_needed: |family, _| family.flow.needs_switch_after_call,
     run: |code, _| switch_after_calls(code),
 };
 
@@ -95,7 +99,7 @@ fn switch_after_calls(code: &mut Code) {
 /// n0 is cleared before each barrier message (WaResetN0BeforeGatewayMessage, in IGC).
 pub const NOTIFICATION_RESET: Pass = Pass {
     name: "notification_reset",
-    is_needed: |family| family.needs_notification_reset,
+    is_needed: |family, _| family.needs_notification_reset,
     run: |code, _| reset_notifications(code),
 };
 
@@ -110,7 +114,7 @@ fn reset_notifications(code: &mut Code) {
 /// A thread fences its writes before it ends (Wa_1807084924, in IGC 1.0.17537).
 pub const FINAL_FENCE: Pass = Pass {
     name: "final_fence",
-    is_needed: |family| family.messages.needs_fence_before_eot,
+    is_needed: |family, _| family.messages.needs_fence_before_eot,
     run: |code, _| fence_before_the_end(code),
 };
 
@@ -128,7 +132,7 @@ fn fence_before_the_end(code: &mut Code) {
 /// A flag that was written is read before the thread ends (WaClearArfDependenciesBeforeEot).
 pub const UNREAD_FLAGS: Pass = Pass {
     name: "unread_flags",
-    is_needed: |family| family.needs_flag_read_before_eot,
+    is_needed: |family, _| family.needs_flag_read_before_eot,
     run: |code, _| read_flags_before_the_end(code),
 };
 
@@ -166,10 +170,43 @@ fn maybe_unread_flags(code: &Code) -> u8 {
     left_unread | unread
 }
 
+/// A `csel` that changes nothing comes before each branch and each load that has a predicate
+/// (Wa_16012061344, in IGC).
+pub const IDLE_CSEL: Pass = Pass {
+    name: "idle_csel",
+    is_needed: |family, _| family.flow.needs_idle_csel,
+    run: |code, _| add_idle_csels(code),
+};
+
+fn add_idle_csels(code: &mut Code) {
+    // IGC's is of r0, for which messages that take that as their header would have to wait.
+    let words = Operand::grf(HEADER_REGISTER, 0, Type::W);
+    let csel = Instruction::new(Opcode::Csel, 4, words, &[words; 3]);
+    insert_before(code, csel.with_condition(Condition::Equal, Flag::ALL[0]).no_mask(), |next| {
+        let is_load = next.opcode.is_send() && !next.dst.is_null();
+        next.predicate.is_some() && (is_load || next.opcode.is_branch())
+    });
+}
+
+/// The message that ends the thread is not the last instruction (Wa_16013338947, in IGC).
+pub const FINAL_NOP: Pass = Pass {
+    name: "final_nop",
+    is_needed: |family, _| family.flow.needs_nop_after_eot,
+    run: |code, _| add_final_nop(code),
+};
+
+fn add_final_nop(code: &mut Code) {
+    let last = code.blocks.last().and_then(|block| block.insts.last());
+    if let Some(&end) = last.filter(|last| last.ends_thread()) {
+        let block = code.new_block(vec![end.companion(Instruction::bare(Opcode::Nop, 1))]);
+        code.blocks.push(block);
+    }
+}
+
 /// No two-register destination directly follows `pow` or `fdiv` (`hasFdivPowWA`, in IGC).
 pub const POW_GAP: Pass = Pass {
     name: "pow_gap",
-    is_needed: |family| family.alu.needs_gap_after_pow,
+    is_needed: |family, _| family.alu.needs_gap_after_pow,
     run: leave_gaps_after_pow,
 };
 
@@ -187,7 +224,7 @@ fn leave_gaps_after_pow(code: &mut Code, family: &Family) {
 /// and jumps over it instead (`GenEncoder::patchJMPI`).
 pub const FAR_JUMPS: Pass = Pass {
     name: "far_jumps",
-    is_needed: |family| family.flow.has_short_jmpi,
+    is_needed: |family, _| family.flow.has_short_jmpi,
     run: split_far_jumps,
 };
 

@@ -110,7 +110,7 @@ impl Parser {
             Some([jip, uip]) => Some(Targets { jip: self.label(jip)?, uip: self.label(uip)? }),
             None => None,
         };
-        let inst = Inst { instruction, targets, location: self.location };
+        let inst = Inst::new(instruction, targets, self.location);
         self.code.blocks.last_mut()?.insts.push(inst);
         Some(())
     }

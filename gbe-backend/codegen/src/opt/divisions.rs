@@ -26,7 +26,8 @@ pub fn run(function: &mut Function, alu: &gen_device::Alu) {
     rewrite(function, |b, inst| {
         let quicker = match (inst.op, &inst.args[..]) {
             (Op::Alu(Alu::FDiv), &[x, y]) if alu.has_precise_math => {
-                survey.of_floats(b, &inst, x, y)
+                let quicker = survey.of_floats(b, &inst, x, y);
+                quicker.or_else(|| (!alu.has_pow).then(|| survey.without_fdiv(b, &inst, x, y)))
             }
             (Op::Alu(op), &[x, y]) if op.is_division() => survey.of_integers(b, op, x, y),
             _ => None,
@@ -116,6 +117,27 @@ impl Survey {
         let is_shared = self.sharing.get(&y).is_some_and(|&count| count >= enough);
         (is_shared || self.is_uniform(y) && self.is_invariant(y, b.block()))
             .then(|| by_reciprocal(b, x, y))
+    }
+
+    fn without_fdiv(&self, b: &mut Builder<'_>, inst: &Inst, x: Operand, y: Operand) -> Operand {
+        if b.type_of(x) == Type::F16 {
+            let [x, y] = [x, y].map(|half| b.build(Convert::FloatResize, Type::F32, &[half]));
+            let reciprocal = b.unary(Alu::Reciprocal, y);
+            let quotient = b.binary(Alu::FMul, x, reciprocal);
+            return b.build(Convert::FloatResize, Type::F16, &[quotient]);
+        }
+        let first = by_reciprocal(b, x, y);
+        if !self.rounded.is_marked(inst.results[0]) {
+            return first;
+        }
+        // One correction makes a whole quotient exact. It would spoil zeros and infinities.
+        let negated = b.unary(Alu::FNeg, y);
+        let rest = b.build(Alu::Fma, Type::F32, &[negated, first, x]);
+        let correction = by_reciprocal(b, rest, y);
+        let second = b.binary(Alu::FAdd, first, correction);
+        let size = b.unary(Alu::FAbs, second);
+        let is_ordinary = b.compare(Cond::FGt, size, Operand::f32(0.0));
+        b.select(is_ordinary, second, first)
     }
 
     fn of_integers(&self, b: &mut Builder<'_>, op: Alu, x: Operand, y: Operand) -> Option<Operand> {

@@ -6,6 +6,7 @@ pub mod branches;
 pub mod builder;
 pub mod dead;
 pub mod divisions;
+pub mod dots;
 pub mod first_lane;
 pub mod hoist;
 pub mod merge;

@@ -99,7 +99,7 @@ fn cost(function: &Function, inst: &Inst) -> usize {
         Op::Reduce(_) | Op::Ballot => TOO_COSTLY,
         Op::Call { .. } | Op::Results => TOO_COSTLY,
         Op::Alu(alu) if alu.is_division() => USUAL_BUDGET,
-        Op::Alu(Alu::FDiv | Alu::Pow) => 8,
+        Op::Alu(Alu::FDiv) => 8,
         Op::Alu(alu) if alu >= Alu::Reciprocal => 6,
         Op::Load(_) => 2,
         Op::Store(_) | Op::Atomic(..) => 3,

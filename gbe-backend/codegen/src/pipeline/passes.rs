@@ -4,7 +4,7 @@ use super::attempt;
 use super::form::Form;
 use super::strategy::Strategy;
 use crate::error::Error;
-use crate::ir::Function;
+use crate::ir::{Alu, Function, Op};
 use crate::machine::reserved::HEADER_REGISTER;
 use crate::machine::{Program, REGISTER_BYTES};
 use crate::{layout, lower, native, opt, regalloc, tune};
@@ -73,6 +73,7 @@ named_enum! {
         Address = "address",
         Neighbours = "neighbours",
         Merge = "merge",
+        Dots = "dots",
         Predicate = "predicate",
         Overflow = "overflow",
         Lower = "lower",
@@ -106,6 +107,10 @@ impl Pass for IrPass {
                 function.blocks.len() > 1 && function.insts().any(opt::neighbours::is_candidate)
             }
             IrPass::Divisions => function.insts().any(opt::divisions::is_candidate),
+            IrPass::Dots => {
+                let multiplies = function.insts().any(|inst| inst.op == Op::Alu(Alu::Mul));
+                context.family.alu.has_dp4a && multiplies
+            }
             IrPass::RowIds => {
                 !context.prefers_squares
                     && !opt::row_ids::shared_axes(function, context.simd).is_empty()
@@ -133,6 +138,7 @@ impl Pass for IrPass {
             IrPass::Address => opt::address::run(f),
             IrPass::Neighbours => opt::neighbours::run(f),
             IrPass::Merge => opt::merge::run(f),
+            IrPass::Dots => opt::dots::run(f),
             IrPass::Predicate => opt::predicate::run(f, &family.messages, strategy.predicated),
             IrPass::Overflow => {
                 let widest = attempt::widest_with_calls(family, context.controls);
@@ -200,8 +206,7 @@ impl Pass for native::Pass {
     }
 
     fn is_needed(&self, _: &native::Code, context: &Context) -> bool {
-        let is_scheduling = self.name == native::EARLY_TESTS.name;
-        (self.is_needed)(context.family) && (context.controls.scheduling || !is_scheduling)
+        (self.is_needed)(context.family, context.controls)
     }
 
     fn run(&self, code: &mut native::Code, context: &Context) -> Result<(), Error> {

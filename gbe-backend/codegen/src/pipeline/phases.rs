@@ -44,7 +44,7 @@ impl Candidate {
 /// The optimisations that depend on neither the GPU's instructions nor the SIMD width. A template
 /// is what the first ones leave.
 const EARLY: &[IrPass] = &[Branches, Simplify, Narrow, Divisions];
-const LATE: &[IrPass] = &[FirstLane, Address, Neighbours, Merge, Branches, Predicate];
+const LATE: &[IrPass] = &[FirstLane, Address, Neighbours, Merge, Dots, Branches, Predicate];
 
 impl Compiler<'_> {
     pub fn compile(&mut self, imported: Vec<Function>) -> Result<Code, Error> {

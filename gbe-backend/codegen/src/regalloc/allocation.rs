@@ -3,8 +3,9 @@
 use super::calls::Window;
 use crate::ir::Function;
 use crate::layout::{Layout, Masks};
-use crate::machine::{Kind, Program};
+use crate::machine::{Kind, Program, VReg};
 use std::fmt::{self, Display, Formatter};
+use std::ops::Range;
 
 /// A function with its registers assigned.
 pub struct Routine {
@@ -34,6 +35,12 @@ impl Allocation {
             storage.fixed = Some(place);
         }
         placed
+    }
+
+    /// Of the register file.
+    pub fn bytes_of(&self, vreg: VReg) -> Range<usize> {
+        let start = self.places[vreg.index()] as usize;
+        start..start + self.program[vreg].bytes as usize
     }
 
     /// The share of the executed instructions that spill or fill, by loop depth.

@@ -27,6 +27,7 @@ impl Selector<'_> {
                 self.join_bytes(to, ty, bytes)
             }
             (Op::Alu(op), &[x, y]) => self.integer_binary(op, to, ty, x, y),
+            (Op::Alu(op), &[x, y, sum]) => self.dot(op, to, x, y, sum),
             (Op::Cmp(cond), &[x, y]) => self.store_comparison(cond, to, x, y),
             (Op::Convert(convert @ (Convert::FloatToSigned | Convert::FloatToUnsigned)), &[x])
                 if ty == Type::I8 && !self.lives_long[inst.results[0].index()] =>
@@ -181,6 +182,15 @@ impl Selector<'_> {
             _ => unreachable!("`{}` is lowered before selection", op.name()),
         };
         self.compute(kind, to, dst, &sources);
+    }
+
+    /// Each source's type gives the sign of its bytes.
+    fn dot(&mut self, op: Alu, to: Slot, x: Operand, y: Operand, sum: Operand) {
+        let first = if op == Alu::DotU { GenType::Ud } else { GenType::D };
+        let second = if op == Alu::DotS { GenType::D } else { GenType::Ud };
+        let sources = [self.packed(sum, first), self.packed(x, first), self.packed(y, second)];
+        self.align(to, THREE_SOURCE_ALIGN);
+        self.compute(Kind::Alu(Opcode::Dp4a), to, to.write(first), &sources);
     }
 
     /// The dword of which `x` and `y` are the two parts of a left rotation, and its count.
@@ -496,7 +506,6 @@ fn single_precision(op: Alu) -> Kind {
         Alu::Sin => Kind::Math(MathFunction::Sin),
         Alu::Cos => Kind::Math(MathFunction::Cos),
         Alu::FDiv => Kind::Math(MathFunction::Fdiv),
-        Alu::Pow => Kind::Math(MathFunction::Pow),
         _ => unreachable!("`{}` has more than one precision", op.name()),
     }
 }

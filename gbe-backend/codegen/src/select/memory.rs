@@ -15,6 +15,7 @@ use gen_isa::{Direction, Message, Type as GenType};
 pub const MAX_SURFACES: u32 = 240;
 /// The fence bit that flushes written data from L3, as IGC sets it for images.
 const FLUSH_FOR_SAMPLER: u8 = 0x10;
+const FLUSH_L1: u8 = 0x01;
 
 impl Selector<'_> {
     pub(super) fn select_memory(&mut self, inst: &ir::Inst) -> Result<(), Error> {
@@ -43,7 +44,8 @@ impl Selector<'_> {
     }
 
     fn fence_global_memory(&mut self) {
-        let flushes = if self.flushes_sampler() { FLUSH_FOR_SAMPLER } else { 0 };
+        let for_sampler = if self.flushes_sampler() { FLUSH_FOR_SAMPLER } else { 0 };
+        let flushes = for_sampler | if self.family.messages.has_data_l1 { FLUSH_L1 } else { 0 };
         self.await_reply(Some(Message::Fence { commit: true, flushes }));
         if self.habits.writes_images && self.family.messages.needs_render_cache_fence {
             self.await_reply(Some(Message::RenderFence));

@@ -11,7 +11,7 @@ fn compile(function: Function, family: &Family, controls: &Controls) -> Result<C
 }
 
 /// One of each kind of instruction set.
-const GPUS: [&str; 7] = ["ivb", "hsw", "bdw", "chv", "skl", "bxt", "icl"];
+const GPUS: [&str; 8] = ["ivb", "hsw", "bdw", "chv", "skl", "bxt", "icl", "tgl"];
 
 fn generated(function: Function, controls: Controls) -> (Code, Vec<Opcode>) {
     generated_for(skylake(), function, controls)
@@ -93,7 +93,9 @@ fn every_operation_on_every_kind_of_operand_gives_legal_code() {
                 let has_halves = types.contains(&Type::F16) && matches!(op, Op::Reduce(_));
                 for family in GPUS.map(family) {
                     let is_absent = has_doubles && !family.has_conformant_fp64
-                        || has_halves && !family.has_fp16;
+                        || has_halves && !family.has_fp16
+                        || matches!(op, Op::Alu(Alu::DotS | Alu::DotU | Alu::DotSU))
+                            && !family.alu.has_dp4a;
                     for simd in [8, 16, 32].into_iter().filter(|_| !is_absent) {
                         let controls = Controls { simd: Some(simd), ..Controls::default() };
                         generated_for(family, function.clone(), controls);

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use gen_isa::Decoded;
 
 use super::gate::Gate;
+use super::passages::Passages;
 use super::vector::Micro;
 use super::wide::Wide;
 use crate::base::Violation;
@@ -54,6 +55,7 @@ pub struct Block {
     pub named_last: RegisterSet,
     /// The flag registers, as bits, that may still be pending after it.
     pub unsettled_flags: u8,
+    pub passages: Passages,
     /// How often this walker has run it.
     pub runs: u64,
     pub(super) code: Vec<u8>,

@@ -1,5 +1,9 @@
 //! Starts groups, and runs their threads in turn.
 
+use std::ops::Range;
+
+use gen_isa::Decoded;
+
 use super::block::{Block, Exit};
 use super::program::Program;
 use super::steps::run_steps;
@@ -45,6 +49,8 @@ pub struct Executor<'a> {
     poisoned: Box<Registers>,
     rows: Rows,
     trace: Option<String>,
+    /// Threads may be dragged through blocks. The timing model counts only a thread's own.
+    is_fused: bool,
 }
 
 impl<'a> Executor<'a> {
@@ -52,7 +58,16 @@ impl<'a> Executor<'a> {
         let mut poisoned = Box::new(Registers([0; _]));
         poison(&mut poisoned.0, mix(walker.settings.seed, walker.dispatch.number.into()));
         let trace = walker.settings.trace.as_ref().map(|_| String::new());
-        Self { walker, port: Port::new(walker), program, poisoned, rows: Rows::default(), trace }
+        let is_fused = walker.dispatch.has_fused_eus && !walker.settings.timing;
+        Self {
+            walker,
+            port: Port::new(walker),
+            program,
+            poisoned,
+            rows: Rows::default(),
+            trace,
+            is_fused,
+        }
     }
 
     pub fn instructions(&self) -> u64 {
@@ -238,6 +253,9 @@ impl<'a> Executor<'a> {
         let mut executed = 0;
         while thread.state == State::Running && executed < budget {
             self.program.blocks[thread.block].runs += 1;
+            if thread.family.has_software_scoreboard {
+                self.check_annotations(thread)?;
+            }
             let block = &self.program.blocks[thread.block];
             let mut done = 0;
             while done < block.steps.len() {
@@ -270,9 +288,65 @@ impl<'a> Executor<'a> {
             if let Some(trace) = &mut self.trace {
                 *trace += &trace_line(&self.walker, thread, last);
             }
+            if self.is_fused && thread.nesting.follow(last, next) {
+                let first = (last.offset + last.length) as u32;
+                self.drag_through(thread, around, first..next)?;
+            }
             thread.block = self.program.successor(&self.walker, thread.block, next);
         }
         Ok(executed)
+    }
+
+    #[inline(never)]
+    fn check_annotations(&mut self, thread: &mut Thread) -> Outcome {
+        let Block { passages, instructions, .. } = &mut self.program.blocks[thread.block];
+        let passage = passages.after(thread.passage.take(), instructions);
+        thread.passage = Some(passage.map_err(|(index, violation)| {
+            let Decoded { offset, instruction, .. } = &instructions[index];
+            violation.at(locate(&self.walker, *offset, instruction))
+        })?);
+        Ok(())
+    }
+
+    /// Runs the NoMask instructions of some of the blocks that a thread skips. Its partner is of its
+    /// own group, and so skips a barrier too.
+    #[inline(never)]
+    fn drag_through(
+        &mut self,
+        thread: &mut Thread,
+        around: &mut Surroundings,
+        skipped: Range<u32>,
+    ) -> Outcome {
+        let active = std::mem::take(&mut thread.lanes.active);
+        let mut offset = skipped.start;
+        while offset < skipped.end && thread.nesting.is_dragged_on() {
+            let index = self.program.block_at(&self.walker, offset);
+            let block = &self.program.blocks[index];
+            let (Exit::Branch(_), Some(last)) = (&block.exit, block.instructions.last()) else {
+                break;
+            };
+            let steps = block.steps.iter().zip(&block.instructions).enumerate();
+            for (index, (step, decoded)) in
+                steps.take_while(|(_, (_, it))| (it.offset as u32) < skipped.end)
+            {
+                if step.gate.evaluate(thread).is_ok_and(|(enabled, _)| enabled != 0) {
+                    run_steps(
+                        &mut self.port,
+                        &mut self.rows,
+                        thread,
+                        around,
+                        block,
+                        index..index + 1,
+                    )?;
+                    if let Some(trace) = &mut self.trace {
+                        *trace += &trace_line(&self.walker, thread, decoded);
+                    }
+                }
+            }
+            offset = (last.offset + last.length) as u32;
+        }
+        thread.lanes.active = active;
+        Ok(())
     }
 }
 

@@ -68,6 +68,10 @@ pub fn execute(
         operands::check_all_addresses(thread, instruction)?;
     }
 
+    if let Some(passage) = &thread.passage {
+        operands::check_indirect_accesses(thread, passage, decoded, mask)?;
+    }
+
     let sources = instruction.sources();
     let is_float = instruction.execution_type().is_float();
     let saturates = is_float || instruction.has(Options::SATURATE);

@@ -60,6 +60,12 @@ pub fn compute(
         Opcode::Mul => a * b,
         Opcode::Mac => a * b + accumulator,
         Opcode::Mad => a + b * c,
+        Opcode::Dp4a => {
+            let byte = |value: i128, source: usize, index: u32| {
+                extend((value >> (8 * index)) as u64, instruction.src[source].ty.resized(1))
+            };
+            a + (0..4).map(|index| byte(b, 1, index) * byte(c, 2, index)).sum::<i128>()
+        }
         Opcode::Rol | Opcode::Ror => {
             let count =
                 if instruction.opcode == Opcode::Rol { count } else { count.wrapping_neg() };

@@ -16,6 +16,7 @@ mod wide;
 
 // Layer: decoded code
 mod block;
+mod passages;
 mod program;
 mod reader;
 

@@ -1,10 +1,10 @@
 //! Reads and writes one lane of any operand.
 
-use gen_isa::{Arf, Instruction, Operand, Place, REGISTER_BYTES, Region, Type};
+use gen_isa::{Arf, Decoded, Instruction, Operand, Place, REGISTER_BYTES, Region, Type};
 
 use super::float::{fixed_modes, selectable_modes};
-use crate::base::{Outcome, Rule, Violation, first_lanes, require};
-use crate::gpu::thread::{FILE_BYTES, Thread, each_lane};
+use crate::base::{Outcome, Rule, Violation, first_lanes, lanes_of, require};
+use crate::gpu::thread::{Area, FILE_BYTES, Passage, Thread, each_lane};
 
 fn low_bytes(value: u64, bytes: usize) -> u64 {
     value & u64::MAX >> (64 - 8 * bytes)
@@ -56,6 +56,26 @@ pub fn check_all_addresses(thread: &Thread, instruction: &Instruction) -> Outcom
             for lane in 0..instruction.lanes.into() {
                 indirect_offset(thread, source, address, offset, lane)?;
             }
+        }
+    }
+    Ok(())
+}
+
+/// Checks that the annotations cover what the indirect operands reach in the lanes of `mask`.
+pub fn check_indirect_accesses(
+    thread: &Thread,
+    passage: &Passage,
+    decoded: &Decoded,
+    mask: u32,
+) -> Outcome {
+    let Decoded { instruction, offset: here, .. } = decoded;
+    for (index, &operand) in [instruction.dst].iter().chain(instruction.sources()).enumerate() {
+        let Place::Indirect { address, offset } = operand.place else { continue };
+        let check =
+            if index == 0 { Passage::check_indirect_write } else { Passage::check_indirect_read };
+        for lane in lanes_of(mask) {
+            let start = indirect_offset(thread, operand, address, offset, lane)?;
+            check(passage, *here, Area::at(start, operand.ty.bytes()))?;
         }
     }
     Ok(())

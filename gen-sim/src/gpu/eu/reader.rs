@@ -6,6 +6,7 @@ use gen_isa::{Arf, Decoded, Instruction, Opcode, Operand, Options, Place, Region
 
 use super::block::{Action, Block, Exit, Step};
 use super::gate::Gate;
+use super::passages::Passages;
 use super::vector::{Micro, translate};
 use crate::base::waiver::break_rules;
 use crate::base::watch::RegisterSet;
@@ -137,6 +138,7 @@ impl Reader<'_> {
             exit,
             named_last: named,
             code,
+            passages: Passages::default(),
             runs: 0,
             generation: 0,
             successors: [(offset, index); 2],

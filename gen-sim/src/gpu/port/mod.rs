@@ -108,6 +108,9 @@ impl<'a> Port<'a> {
         mask: u32,
     ) -> Outcome {
         thread.replies.named |= send.named;
+        if let Some(passage) = &thread.passage {
+            thread.replies.named |= passage.settled_at(send.site.offset as usize);
+        }
         if let Some(registers) = thread.replies.take_awaited() {
             around.watcher.see(Event::Awaited(&thread.id, registers))?;
         }

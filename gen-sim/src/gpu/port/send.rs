@@ -1,9 +1,9 @@
 //! A send instruction, and where its payload and its response are.
 
-use gen_isa::{Decoded, Descriptor, Options, Place, REGISTER_BYTES};
+use gen_isa::{Decoded, Descriptor, Options, Place, REGISTER_BYTES, registers_of};
 
 use crate::base::watch::{RegisterSet, Site};
-use crate::gpu::thread::{Registers, each_lane, registers_of};
+use crate::gpu::thread::{Registers, each_lane};
 
 /// A send with its descriptor decoded. Offsets are into the register file.
 pub struct Send {

@@ -1,15 +1,21 @@
 //! A hardware thread's state.
 
 mod arrays;
+mod nesting;
+mod pending;
 mod registers;
 mod replies;
+
+use std::sync::Arc;
 
 use gen_device::Family;
 use gen_isa::REGISTER_BYTES;
 
 pub use arrays::{each_lane, equal_lanes, lane_bits, select, spread, zip};
+pub use nesting::Nesting;
+pub use pending::{Area, Passage};
 pub use registers::{FILE_BYTES, Registers, temporary};
-pub use replies::{Replies, registers_named, registers_of};
+pub use replies::{Replies, registers_named};
 
 use crate::base::random::poison;
 use crate::base::watch::ThreadId;
@@ -109,6 +115,9 @@ pub struct Thread {
     pub block: usize,
     pub has_used_scratch: bool,
     pub replies: Replies,
+    /// Through its current block, where the scoreboard is the software's.
+    pub passage: Option<Arc<Passage>>,
+    pub nesting: Nesting,
 }
 
 impl Thread {
@@ -130,6 +139,8 @@ impl Thread {
             block: 0,
             has_used_scratch: false,
             replies: Replies::default(),
+            passage: None,
+            nesting: Nesting::default(),
         }
     }
 
@@ -154,5 +165,7 @@ impl Thread {
         self.notifications = 0;
         self.has_used_scratch = false;
         self.replies = Replies::default();
+        self.passage = None;
+        self.nesting = Nesting::new(noise);
     }
 }

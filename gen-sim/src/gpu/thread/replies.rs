@@ -1,17 +1,10 @@
 //! The replies that a thread has not waited for. Messages take effect as they are sent here, but on
-//! hardware only an instruction that names a register of the reply shows that one has.
+//! hardware only an instruction that names a register of the reply, or on Gen12 its token, shows
+//! that one has.
 
-use std::ops::Range;
-
-use gen_isa::{Instruction, Place, REGISTER_BYTES};
+use gen_isa::{Instruction, Place, registers_of};
 
 use crate::base::watch::RegisterSet;
-
-/// The registers that hold these bytes of the file.
-pub fn registers_of(bytes: Range<usize>) -> RegisterSet {
-    let below = |register: usize| 1u128.unbounded_shl(register as u32).wrapping_sub(1);
-    below(bytes.end.div_ceil(REGISTER_BYTES)) & !below(bytes.start / REGISTER_BYTES)
-}
 
 /// What an instruction other than a send waits for. An indirect operand may be anywhere.
 pub fn registers_named(instruction: &Instruction) -> RegisterSet {

@@ -89,10 +89,12 @@ fn kernels_read_and_write_the_planes_of_surfaces_on_every_gpu() {
         invert_a_frame(&display, b"NV12", [200, 90]);
         invert_a_frame(&display, b"P010", [136, 72]);
     });
-    for family in FAMILIES.iter().filter(|family| family.is_offered()) {
+    // iHD does not know chv. On the others it needs a video engine, which is not simulated.
+    const BEYOND_IHD: [&str; 5] = ["chv", "tgl", "adls", "adlp", "adln"];
+    for family in FAMILIES {
         let knows = [
             ("i965", family.encoding < Encoding::Gen11),
-            ("iHD", family.encoding >= Encoding::Gen8 && family.name != "chv"),
+            ("iHD", family.encoding >= Encoding::Gen8 && !BEYOND_IHD.contains(&family.name)),
         ];
         for (driver, _) in knows.into_iter().filter(|&(_, knows)| knows) {
             with_driver(&mut test, driver);
