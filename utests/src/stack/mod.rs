@@ -10,4 +10,4 @@ pub use checkout::{build, checkout, profile_folder};
 pub use report::{Launch, Report};
 pub use settings::Settings;
 pub use target::{DEFAULT_GPU, INTEL_ICD, Target, real_gpu};
-pub use tools::{llvm_tool, output};
+pub use tools::{llvm_tool, ocloc, output};

@@ -2,6 +2,7 @@
 
 use super::checkout::checkout;
 use anyhow::{Context, Result, ensure};
+use gen_device::Gpu;
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -22,4 +23,12 @@ pub fn llvm_tool(name: &str) -> Command {
         output(&mut Command::new(checkout().join("scripts/llvm.sh"))).expect("the build ran it too")
     });
     Command::new(format!("{name}-{}", RELEASE.trim()))
+}
+
+/// Intel's offline compiler, set to a `task` for a GPU. Its names are not ours, so it gets the PCI id.
+pub fn ocloc(task: &str, gpu: &str) -> Result<Command> {
+    let pci_id = Gpu::by_name(gpu).with_context(|| format!("there is no GPU `{gpu}`"))?.pci_id;
+    let mut command = Command::new("ocloc");
+    command.args([task, "-q", "-device", &format!("{pci_id:#06x}")]);
+    Ok(command)
 }

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use utests::random::RandomKernel;
-use utests::{VARIANTS, installation, kernel_path, succeed};
+use utests::{VARIANTS, installation, kernel_path, stack, succeed};
 
 /// With Skylake, one GPU for each encoding that iga64 knows.
 const OTHER_GPUS: [&str; 4] = ["hsw", "bdw", "icl", "tgl"];
@@ -106,11 +106,10 @@ fn iga_agrees_on_intels_code_for_the_test_kernels() {
         files(&kernel_path(""), ".cl").into_iter().zip(INTEL_GPUS.into_iter().cycle())
     {
         let gpu = able_gpu(&source, gpu);
-        let device = if matches!(gpu, "icl" | "tgl") { format!("{gpu}lp") } else { gpu.into() };
         let folder = tempfile::tempdir().unwrap();
         let ocloc = |task| {
-            let mut command = Command::new("ocloc");
-            command.current_dir(&folder).args([task, "-q", "-device", &device, "-file"]);
+            let mut command = stack::ocloc(task, gpu).unwrap();
+            command.current_dir(&folder).arg("-file");
             command
         };
         succeed(ocloc("compile").arg(&source).args(["-options", &options]));

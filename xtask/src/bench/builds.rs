@@ -6,7 +6,7 @@ use crate::process;
 use anyhow::{Context, Result};
 use std::path::Path;
 use std::process::Command;
-use utests::stack::Target;
+use utests::stack::{Target, ocloc};
 
 pub const BINARY: &str = "cruller.bin";
 
@@ -27,9 +27,8 @@ pub fn crullers_build(target: &Target, program: &Program) -> Result<Command> {
 
 fn intels_build(target: &Target, program: &Program) -> Result<Command> {
     let Some(file) = &program.file else { return routine(target, &program.options) };
-    let mut command = Command::new("ocloc");
-    command.args(["compile", "-q", "-device", gpu_of(target), "-options", &program.options]);
-    command.arg("-file").arg(file);
+    let mut command = ocloc("compile", gpu_of(target))?;
+    command.args(["-options", &program.options, "-file"]).arg(file);
     Ok(command)
 }
 
