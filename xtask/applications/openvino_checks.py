@@ -66,9 +66,13 @@ def check_network(build: Callable[[], Network], precision: str) -> None:
     on_gpu = compile_for_gpu(network, precision)
     compare_with_cpu(network, on_gpu, precision)
     layers = [layer.get_rt_info() for layer in on_gpu.get_runtime_model().get_ops()]
-    print("kernels:", *sorted({layer["primitiveType"].astype(str) for layer in layers}))
+    kernels = {layer["primitiveType"].astype(str) for layer in layers}
+    print("kernels:", *sorted(kernels))
     used = {layer["runtimePrecision"].astype(str) for layer in layers}
-    require(("f16" in used) == (precision == "f16"), f"the plugin computed in {used}")
+    # With dp4a the plugin keeps a quantised network in bytes, which leaves no layer for halves.
+    in_bytes = network.step > 0 and architecture() >= 12
+    require(("f16" in used) == (precision == "f16" and not in_bytes), f"the layers are in {used}")
+    require(not in_bytes or any("imad" in name for name in kernels), "no kernel uses dp4a")
 
 
 def check_cache() -> None:
