@@ -58,3 +58,12 @@ fn messages_and_maths_take_a_token() {
     Bench::on("tgl", "math.inv (8|M0) r10.0<1>:f r1.0<8;8,1>:f")
         .breaks(Rule::Tokens, "take a token");
 }
+
+#[test]
+fn maths_holds_only_the_bytes_of_its_operands() {
+    let set = |element| format!("(W) mov (1|M0) r10.{element}<1>:f 2.0:f");
+    let inverse = format!("{}\n(W) math.inv (1|M0) r10.1<1>:f r10.0<0;1,0>:f {{@1,$3}}", set(0));
+    needs_wait(&inverse, &set(0), ["", "{$3.src}"], "owner of token 3");
+    needs_wait(&inverse, &set(1), ["{$3.src}", "{$3.dst}"], "owner of token 3");
+    Bench::on("tgl", &format!("{inverse}\n{}", set(2))).results();
+}

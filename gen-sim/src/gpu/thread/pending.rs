@@ -121,11 +121,12 @@ impl Route {
     }
 }
 
-/// The registers that a token's owner has yet to read and to write.
+/// What a token's owner has yet to read and to write. For `math` that may be part of a register:
+/// IGC uses the rest of it without a wait.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Owner {
-    unread: RegisterSet,
-    unwritten: RegisterSet,
+    unread: [Area; 3],
+    unwritten: Area,
     route: Option<Route>,
     /// The tokens of those before it in its unit, which reads sources in their order.
     follows: TokenSet,
@@ -143,7 +144,7 @@ impl Pending {
         let awaited = instruction.awaited_tokens();
         let named = awaited.sources | awaited.results;
         let read = lanes_of(named.into()).fold(named, |all, it| all | self.owners[it].follows);
-        lanes_of(read.into()).for_each(|token| self.owners[token].unread = 0);
+        lanes_of(read.into()).for_each(|token| self.owners[token].unread = Default::default());
         lanes_of(awaited.results.into()).for_each(|token| self.owners[token] = Owner::default());
         if let Some(first_finished) = instruction.annotation.distance.checked_sub(1) {
             self.pipe[first_finished.into()..].fill(Accesses::default());
@@ -152,12 +153,12 @@ impl Pending {
 
     fn check_read(&self, area: Area) -> Outcome {
         for (token, owner) in self.owners.iter().enumerate() {
-            let clash = owner.unwritten & area.registers;
+            let clash = owner.unwritten.meets(area);
             require!(
-                clash == 0,
+                clash.is_none(),
                 Rule::Scoreboard,
                 "r{} is used before the result of token {token} is awaited",
-                clash.trailing_zeros()
+                clash.unwrap_or_default()
             );
         }
         self.check_pipe(area, "writes", |earlier| [earlier.written])
@@ -167,13 +168,14 @@ impl Pending {
     /// order, and behind its reads.
     fn check_write(&self, area: Area, route: Option<Route>) -> Outcome {
         for (token, owner) in self.owners.iter().enumerate() {
-            let unread = if route.is_some() && route == owner.route { 0 } else { owner.unread };
-            let clash = (unread | owner.unwritten) & area.registers;
+            let is_in_line = route.is_some() && route == owner.route;
+            let unread = if is_in_line { &[][..] } else { &owner.unread };
+            let clash = unread.iter().chain([&owner.unwritten]).find_map(|used| used.meets(area));
             require!(
-                clash == 0,
+                clash.is_none(),
                 Rule::Scoreboard,
                 "r{} is overwritten while the owner of token {token} may still use it",
-                clash.trailing_zeros()
+                clash.unwrap_or_default()
             );
         }
         Ok(())
@@ -212,15 +214,15 @@ impl Pending {
             self.pipe[0] = accesses;
         }
         if let Some(token) = instruction.own_token() {
-            let (unread, unwritten) = instruction.registers_used();
             let mut follows = 0;
             for (other, owner) in self.owners.iter_mut().enumerate() {
                 let is_ahead =
                     route.zip(owner.route).is_some_and(|(own, its)| own.unit == its.unit);
-                follows |= TokenSet::from(is_ahead && owner.unread != 0) << other;
+                let is_reading = owner.unread.iter().any(|area| area.registers != 0);
+                follows |= TokenSet::from(is_ahead && is_reading) << other;
                 owner.follows &= !(1 << token);
             }
-            self.owners[token] = Owner { unread, unwritten, route, follows };
+            self.owners[token] = Owner { unread: read, unwritten: written, route, follows };
         }
         Ok(())
     }
@@ -254,7 +256,8 @@ impl Passage {
                 passage.at_indirect.push((*offset, passage.after.clone()));
             }
             if instruction.opcode.is_send() {
-                let unwritten = passage.after.owners.iter().fold(0, |all, it| all | it.unwritten);
+                let unwritten =
+                    passage.after.owners.iter().fold(0, |all, it| all | it.unwritten.registers);
                 passage.at_sends.push((*offset, unwritten));
             }
             passage.after.issue(instruction).map_err(|violation| (index, violation))?;
