@@ -35,6 +35,11 @@ impl Device {
         &self.adapter
     }
 
+    /// The sizes of the application's buffers that are in use.
+    pub fn application_bytes(&self) -> u64 {
+        lock(&self.heap).application_bytes()
+    }
+
     /// The present value of the counter that [`Timestamp`](crate::Timestamp)s record.
     pub fn timestamp(&self) -> Result<u64> {
         Ok(self.file.request(uapi::RegRead { offset: uapi::RENDER_TIMESTAMP, value: 0 })?.value)

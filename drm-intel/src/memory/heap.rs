@@ -82,6 +82,10 @@ impl Heap {
         }
     }
 
+    pub fn application_bytes(&self) -> u64 {
+        self.claimed.by_application
+    }
+
     /// An object with room for `size` bytes, and their offset in it.
     pub fn allocate(&mut self, size: u64, placement: Placement) -> Result<(Object, u64)> {
         // Pages come only on first use, when running out would invite the kernel's OOM killer.

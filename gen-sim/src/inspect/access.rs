@@ -143,6 +143,8 @@ impl Inspector<'_> {
         let element =
             self.element(object, if starts_inside { offset.max(size as i64) } else { offset });
         let name = &element.variable;
+        // Indices count from the pointer, and so must the size.
+        let size = size - self.objects.placed[object].before;
         let fault = match (kind, size.checked_div(self.objects.described[object].element_bytes)) {
             (BugKind::ReadOnly, _) => format!("and {name} is read-only"),
             (BugKind::Misaligned, _) => {

@@ -45,10 +45,17 @@ pub struct Placed {
     pub span: Option<Span>,
 }
 
+impl Placed {
+    /// Where the variable's name points.
+    fn pointer(&self) -> u64 {
+        self.start.wrapping_add(self.before)
+    }
+}
+
 pub struct Objects<'a> {
     pub described: &'a [Object],
     pub placed: Vec<Placed>,
-    /// Every thread declares them all, and the first suffices.
+    /// Every thread declares them all, and the first suffices. Until then, repeats change nothing.
     is_settled: bool,
 }
 
@@ -63,7 +70,9 @@ impl<'a> Objects<'a> {
 
     pub fn set_address(&mut self, object: Option<usize>, address: u64) {
         let described = object.and_then(|object| self.described.get(object));
-        if let Some((placed, described)) = self.unsettled(object).zip(described) {
+        if let Some((placed, described)) = self.unsettled(object).zip(described)
+            && placed.pointer() != address
+        {
             *placed = Placed {
                 space: Space::of(address),
                 start: address,
@@ -76,8 +85,8 @@ impl<'a> Objects<'a> {
 
     pub fn set_extent(&mut self, object: Option<usize>, [before, after]: [u32; 2]) {
         if let Some(placed) = self.unsettled(object) {
+            placed.start = placed.pointer().wrapping_sub(before.into());
             placed.before = before.into();
-            placed.start = placed.start.wrapping_sub(placed.before);
             placed.bytes = placed.before + u64::from(after);
         }
     }

@@ -3,6 +3,8 @@
 use crate::desk::Desk;
 use crate::guest::{guest_options, kernel_names, open, visit};
 use cl_client::Local;
+use gen_binary::probes::UNSET_PATTERN;
+use opencl_sys::{clSVMAlloc, clSetKernelArgSVMPointer};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -120,6 +122,44 @@ fn groups_race_across_the_walkers_of_one_launch() {
     }
     let run = visit(&Desk::with_source(""), "--check", "-cl-std=CL2.0", "");
     assert!(run.stderr.contains("work-item (16, 0, 0) writes out[0]"), "{}", run.stderr);
+}
+
+#[test]
+fn a_pointer_into_an_allocation_may_reach_all_of_it() {
+    const SOURCE: &str = "__attribute__((intel_reqd_sub_group_size(LANES)))
+        kernel void k(global int *out) { out[(int)get_global_id(0) - 200] = 1; }";
+    if let Some(options) = guest_options() {
+        let device = open();
+        let kernel = device.build(SOURCE, &options).unwrap().kernel("k").unwrap();
+        // SAFETY: the handles are alive, and the pointer stays inside the allocation.
+        let status = unsafe {
+            let allocation = clSVMAlloc(device.context(), 0, 4 * 256, 0).cast::<i32>();
+            clSetKernelArgSVMPointer(kernel.raw(), 0, allocation.add(200).cast())
+        };
+        assert_eq!(status, 0);
+        return kernel.run(&[], &[257], &[]).unwrap();
+    }
+    for lanes in [8, 16, 32] {
+        let run = visit(&Desk::with_source(""), "--check", &format!("-DLANES={lanes}"), "");
+        let report = "work-item (256, 0, 0) writes out[56], and out has 56 elements";
+        assert!(run.stderr.contains(report), "{}", run.stderr);
+        assert!(run.stderr.contains("bugs: 1, and repeats of them: 0"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_program_that_takes_all_memory_does_not_have_it_all_touched() {
+    if guest_options().is_some() {
+        let device = open();
+        let new_buffer = |length| device.unset_buffer::<u32>(length).unwrap();
+        let is_marked = || new_buffer(1).read().unwrap() == [UNSET_PATTERN];
+        let gibibyte = new_buffer(1 << 28);
+        assert!(!is_marked());
+        drop(gibibyte);
+        return assert!(is_marked());
+    }
+    let run = visit(&Desk::with_source(""), "--check --memory=4096", "", "");
+    assert!(run.stdout.contains("1 passed"), "{}{}", run.stdout, run.stderr);
 }
 
 #[test]

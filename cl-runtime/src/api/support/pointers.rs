@@ -72,7 +72,7 @@ pub fn allocate_shared(
     let buffer = context.gpu.allocate(size.max(least), Placement::Shared);
     let buffer = Arc::new(buffer.map_err(|error| error.with_status(CL_OUT_OF_RESOURCES))?);
     let pointer = buffer.as_ptr().cast();
-    context.addresses.shared.add(Allocation { buffer, size, unified });
+    context.addresses.shared.add(&context.gpu, Allocation { buffer, size, unified });
     Ok(pointer)
 }
 

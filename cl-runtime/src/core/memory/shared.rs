@@ -2,6 +2,7 @@
 //! shared memory. The GPU has no memory of its own, so the kinds differ only in name.
 
 use super::unset::mark_unset;
+use crate::core::device::gpu::Gpu;
 use crate::core::lock;
 use crate::os::span::Span;
 use drm_intel::Buffer;
@@ -45,8 +46,8 @@ pub struct SharedMemory(Mutex<BTreeMap<usize, Allocation>>);
 
 impl SharedMemory {
     /// Takes a new allocation.
-    pub fn add(&self, allocation: Allocation) {
-        mark_unset(&Span::of(&allocation.buffer));
+    pub fn add(&self, gpu: &Gpu, allocation: Allocation) {
+        mark_unset(gpu, &Span::of(&allocation.buffer));
         lock(&self.0).insert(allocation.address(), allocation);
     }
 

@@ -114,7 +114,7 @@ impl Storage {
         let data = Span::of(&buffer).part(0, size);
         match contents.initial() {
             Some(source) => data.copy_from(source),
-            None => mark_unset(&data),
+            None => mark_unset(gpu, &data),
         }
         Ok(Storage { host: contents.kept(), ..Storage::new(gpu, MemoryKind::Buffer, buffer, data) })
     }
